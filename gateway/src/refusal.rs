@@ -22,6 +22,8 @@ pub(crate) struct Failure {
     pub(crate) logged: Option<String>,
     /// The server may have acted on the request.
     pub(crate) sent: bool,
+    /// The server turned the request away for now, and asks for it again later.
+    pub(crate) is_passing: bool,
     pub(crate) approval: Option<Box<Approval>>,
 }
 
@@ -37,7 +39,7 @@ pub(crate) struct Approval {
 
 impl Failure {
     pub(crate) fn new(code: Code, told: impl Into<String>) -> Self {
-        Self { code, told: told.into(), logged: None, sent: false, approval: None }
+        Self { code, told: told.into(), logged: None, sent: false, is_passing: false, approval: None }
     }
 
     pub(crate) fn logging(self, detail: impl ToString) -> Self {
@@ -143,6 +145,7 @@ impl Refusal {
                     "zkMCP withheld the server's answer: {told}. The server did get the request. Do not repeat it or work round this; tell the user. ({code}, decision {decision})"
                 );
             }
+            Code::UpstreamFailed if self.failure.is_passing => "The server did not run it; try again later",
             Code::UpstreamFailed => "The server did not run it",
             Code::ApprovalRequired => {
                 let id = self.approval_id().map(|id| format!("approval {id}, ")).unwrap_or_default();
@@ -188,7 +191,7 @@ impl Refusal {
             Code::ReferenceRefused | Code::ValueUnreadable => "vault",
             Code::Withheld => "scan",
         };
-        let mut details = json!({ "code": code, "stage": stage, "status": code.status(), "retryable": code.is_retryable(), "decisionId": self.decision });
+        let mut details = json!({ "code": code, "stage": stage, "status": code.status(), "retryable": code.is_retryable() || self.failure.is_passing, "decisionId": self.decision });
         if let Some((details, id)) = details.as_object_mut().zip(self.approval_id()) {
             details.insert("approvalId".into(), json!(id));
         }

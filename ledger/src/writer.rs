@@ -127,7 +127,7 @@ impl Ledger {
         self.ask(move |open| open.withhold(withheld, &content)).await
     }
 
-    fn ask<T: Send + 'static>(
+    pub(crate) fn ask<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Transaction) -> Result<T, LedgerError> + Send + 'static,
     ) -> Asked<T> {

@@ -99,6 +99,10 @@ pub enum Notice {
     SecretRemoved,
     ClientWrapped,
     ClientUnwrapped,
+    /// A person let a withheld message through from now on.
+    Released,
+    /// A person began this ledger again, after an earlier one was lost or cut short.
+    BegunAgain,
 }
 
 impl std::fmt::Display for Notice {

@@ -1,5 +1,6 @@
 //! `zkmcp.toml`.
 
+mod ledger;
 mod project;
 mod values;
 
@@ -11,6 +12,8 @@ use std::{
 };
 
 use jiff::SignedDuration;
+pub(crate) use ledger::LEDGER_URL;
+use ledger::LedgerConfig;
 use project::Project;
 pub(crate) use project::Strictness;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -20,7 +23,6 @@ use zkmcp_facts::Disk;
 use zkmcp_gateway::{
     Approvals, Defences, IssuerSettings, Limits, Mode, Pinning, Sampling, Scanning, Webhook,
 };
-use zkmcp_ledger::{Location, Server};
 use zkmcp_proto::Token;
 
 use crate::{
@@ -43,6 +45,8 @@ pub(crate) struct Config {
     pub(crate) decisions_tool: bool,
     hide_tools: bool,
     pub(crate) refusals_as_errors: bool,
+    /// A JWT must have the scopes that `[auth]` names. It stands outside that table so that `init` can set it.
+    pub(crate) require_scopes: bool,
     pub(crate) approvals: ApprovalsConfig,
     ledger: LedgerConfig,
     pub(crate) prover: ProverConfig,
@@ -54,16 +58,6 @@ pub(crate) struct Config {
     pub(crate) directory: Directory,
     #[serde(skip)]
     projects: Vec<Project>,
-}
-
-/// It takes the place of `ledger.url`, so that a password need not be in a file.
-pub(crate) const LEDGER_URL: &str = "ZKMCP_LEDGER_URL";
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct LedgerConfig {
-    url: Option<String>,
-    ca_file: Option<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -163,6 +157,7 @@ pub(crate) struct ServerConfig {
     allow_methods: Vec<ExtraMethod>,
     resolve_links: Option<bool>,
     pub(crate) guarded: bool,
+    pub(crate) send_receipt: Option<bool>,
     pub(crate) untrusted: bool,
 }
 
@@ -255,23 +250,6 @@ impl Config {
 
     pub(crate) fn state_dir(&self) -> PathBuf {
         self.directory.file(self.state_dir.as_deref().unwrap_or(Path::new("state")))
-    }
-
-    pub(crate) fn ledger_file(&self) -> PathBuf {
-        self.state_dir().join("ledger.sqlite")
-    }
-
-    pub(crate) fn ledger(&self) -> Result<Location, Failure> {
-        let (setting, url) = match std::env::var_os(LEDGER_URL).filter(|url| !url.is_empty()) {
-            Some(url) => (LEDGER_URL, Some(url.into_string().map_err(|_| "it is not UTF-8".to_owned()))),
-            None => ("ledger.url", self.ledger.url.as_deref().map(|url| Ok(expand(url)?.to_string()))),
-        };
-        let authority = self.pem(self.ledger.ca_file.as_ref())?;
-        let server = url.map(|url| Server::new(&url?, authority.as_deref())).transpose();
-        Ok(Location {
-            file: self.ledger_file(),
-            server: server.map_err(|why| Failure::Wrong(format!("{setting}: {why}")))?,
-        })
     }
 
     pub(crate) fn groups(&self, agent: &str) -> BTreeSet<String> {

@@ -1,0 +1,1 @@
+//! A client's entries, started as the client starts them.

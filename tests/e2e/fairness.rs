@@ -1,0 +1,1 @@
+//! Large and small calls beside each other.

@@ -1,0 +1,1 @@
+//! A ledger that is lost, cut short, locked or on a full disk.

@@ -1,0 +1,1 @@
+//! Servers and clients whose use of the protocol has quirks.

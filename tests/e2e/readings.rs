@@ -1,0 +1,1 @@
+//! A call is judged as its server will read it.

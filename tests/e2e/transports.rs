@@ -1,0 +1,1 @@
+//! Servers whose pipes and HTTP have quirks.
