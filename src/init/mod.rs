@@ -25,6 +25,8 @@ use crate::{
 const CONFIG_HEAD: &str = "\
 # strict forwards only proved calls, warn forwards the rest with a warning, and audit only records.
 mode = \"strict\"
+# With [auth], a JWT must have the scopes that it names.
+require_scopes = true
 ";
 
 const FACTS_HEAD: &str = "\
