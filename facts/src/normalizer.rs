@@ -148,6 +148,11 @@ impl Normalizer {
             || self.actions.iter().any(|action| action.server == server && action.untrusted)
     }
 
+    /// Whether `completion/complete` may reach the server. No policy judges what it answers.
+    pub fn offers_completions(&self, server: &str) -> bool {
+        self.document.facts.servers.get(server).is_none_or(|server| server.completions != Some(false))
+    }
+
     pub fn marks_untrusted(&self) -> bool {
         self.document.facts.servers.values().any(|server| server.untrusted)
             || self.actions.iter().any(|action| action.untrusted)

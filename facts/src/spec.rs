@@ -28,6 +28,8 @@ pub(crate) struct Spec {
 pub(crate) struct ServerSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) untrusted: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) completions: Option<bool>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) tools: BTreeMap<String, ActionSpec>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

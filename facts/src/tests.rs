@@ -295,3 +295,12 @@ fn links_and_folders_add_what_they_lead_to() {
     }
     assert_eq!(resolve(false, "home").unwrap(), "");
 }
+
+#[test]
+fn completions_are_offered_unless_the_stored_normalizer_turns_them_off() {
+    let source = "[servers.quiet]\ncompletions = false\n[servers.plain]";
+    let stored = Normalizer::from_toml(source).unwrap().to_json().unwrap();
+    let normalizer = Normalizer::from_json(&stored).unwrap();
+    assert!(!normalizer.offers_completions("quiet"));
+    assert!(normalizer.offers_completions("plain"));
+}

@@ -43,7 +43,7 @@ fn is_plain(name: &str) -> bool {
 }
 
 pub(super) fn facts(server: &str, offer: &Offer, ready: &Ready) -> String {
-    let mut text = format!("\n[servers.{server}]\n");
+    let mut text = format!("\n[servers.{server}]\n{}", ready.settings);
     let mut seen = std::collections::BTreeSet::new();
     for tool in offer.tools.iter().filter(|tool| seen.insert(&tool.name)) {
         if !is_plain(&tool.name)

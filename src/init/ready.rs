@@ -40,6 +40,8 @@ const EXAMPLES: [Example; 5] = [
 #[derive(Default)]
 pub(super) struct Ready {
     pub(super) title: &'static str,
+    /// What is in the server's own table.
+    pub(super) settings: String,
     /// For each tool that fits: the comment above its table, and what is in the table.
     pub(super) tables: BTreeMap<String, (String, String)>,
     /// As comments.
@@ -77,7 +79,9 @@ impl Example {
     /// Classes span servers, so each gets this server's name: no permit that is already there covers it.
     fn under(&self, server: &str, tools: &[&Tool]) -> Option<Ready> {
         let (mut document, namespace) = (self.facts.parse::<DocumentMut>().ok()?, server.replace('-', "_"));
-        let all = document.get_mut("servers")?.get_mut(self.name)?.get_mut("tools")?;
+        let own = document.get_mut("servers")?.get_mut(self.name)?.as_table_mut()?;
+        let settings = own.to_string();
+        let all = own.get_mut("tools")?;
         let mut tables = BTreeMap::new();
         for Tool { name, .. } in tools {
             let table = all.get_mut(name)?.as_table_mut()?;
@@ -99,6 +103,6 @@ impl Example {
             .replace(&format!("Server::\"{}\"", self.name), &format!("Server::\"{server}\""));
         let commented =
             policy.lines().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect();
-        Some(Ready { title: self.title, tables, policy: commented })
+        Some(Ready { title: self.title, settings, tables, policy: commented })
     }
 }
