@@ -1,13 +1,19 @@
 //! A server at a URL, and the credentials that go to that URL alone.
 
-use std::sync::Arc;
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
 
 use reqwest::{
     Client, Method, Response, StatusCode, Url,
-    header::{AUTHORIZATION, HeaderMap, HeaderValue},
+    header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION},
 };
 
-use crate::{refusal::Failure, web::cause};
+use crate::{lock, refusal::Failure, web::cause};
+
+/// For each configured URL that has redirected, its new address, if that may be taken.
+static MOVES: Mutex<BTreeMap<Url, Option<Url>>> = Mutex::new(BTreeMap::new());
 
 /// Where the tokens of `zkmcp login` come from.
 #[tonic::async_trait]
@@ -28,6 +34,33 @@ pub struct Remote {
 }
 
 impl Remote {
+    /// The address that the last 307 or 308 named, if it has the same origin as `url`.
+    pub fn moved_to(&self) -> Option<Url> {
+        lock(&MOVES).get(&self.url).cloned().flatten()
+    }
+
+    /// Takes note of where a redirect leads, and says so.
+    fn redirected(&self, response: &Response) -> Failure {
+        let status = response.status().as_u16();
+        let refusal = format!("the server redirects (HTTP {status}), which is never followed");
+        let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        let address = location.and_then(|location| self.url.join(location).ok());
+        // The other redirects turn a POST into a GET, and so name no endpoint.
+        if matches!(status, 307 | 308) {
+            let is_ours = |address: &Url| {
+                address.origin() == self.url.origin() && crate::safe_url(address.as_str()).is_ok()
+            };
+            lock(&MOVES).insert(self.url.clone(), address.clone().filter(is_ours));
+        }
+        let Some(address) = address else {
+            return Failure::unreachable(format!("{refusal}, and it names no new address"));
+        };
+        // A user name, a password or a query may hold a secret.
+        let shown = format!("{}{}", address.origin().ascii_serialization(), address.path());
+        let query = if address.query().is_some() { " (less its query)" } else { "" };
+        Failure::unreachable(format!("{refusal}; put its new address in `url`: {shown:.300}{query}"))
+    }
+
     pub(super) async fn token(&self) -> Result<Option<HeaderValue>, Failure> {
         self.token_other_than(None).await
     }
@@ -68,12 +101,7 @@ impl Remote {
             })?;
             match response.status() {
                 StatusCode::UNAUTHORIZED => {}
-                status if status.is_redirection() => {
-                    return Err(Failure::unreachable(format!(
-                        "the server redirects (HTTP {}), which is never followed; put its new address in `url`",
-                        status.as_u16()
-                    )));
-                }
+                status if status.is_redirection() => return Err(self.redirected(&response)),
                 _ => return Ok(response),
             }
             let renewed =
