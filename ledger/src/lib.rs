@@ -4,6 +4,7 @@
 //! This crate must not know how a decision is made. It is internal to `zkmcp`: its interface is
 //! not a public API.
 
+mod error;
 mod history;
 mod listing;
 mod location;
@@ -23,6 +24,7 @@ mod transaction;
 mod usage;
 mod writer;
 
+pub use error::LedgerError;
 pub use history::History;
 pub use listing::{Filter, Listed, Minute};
 pub use location::Location;
@@ -39,45 +41,3 @@ pub use tasks::Task;
 pub use transaction::{InForce, Record, Recorded, Verdict};
 pub use usage::Meter;
 pub use writer::Ledger;
-use zkmcp_receipt::Fault;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum LedgerError {
-    #[error("another card is in force")]
-    StaleCard,
-    #[error("the usage, taint or approvals have changed")]
-    Overtaken,
-    #[error("this nullifier has been used")]
-    Replay,
-    #[error("{0}")]
-    Refused(String),
-    #[error("{0}")]
-    Unavailable(String),
-}
-
-impl LedgerError {
-    fn at(self, location: &Location) -> Self {
-        match self {
-            Self::Refused(why) => Self::Refused(format!("{location}: {why}")),
-            other => Self::Unavailable(format!("{location}: {other}")),
-        }
-    }
-}
-
-impl From<std::io::Error> for LedgerError {
-    fn from(error: std::io::Error) -> Self {
-        Self::Unavailable(error.to_string())
-    }
-}
-
-impl From<serde_json::Error> for LedgerError {
-    fn from(error: serde_json::Error) -> Self {
-        Self::Unavailable(format!("a stored record is damaged: {error}"))
-    }
-}
-
-impl From<Fault> for LedgerError {
-    fn from(fault: Fault) -> Self {
-        Self::Unavailable(format!("a stored record is damaged: {fault}"))
-    }
-}

@@ -132,6 +132,16 @@ impl<'a> Transaction<'a> {
         self.sql.commit().map(|()| self.last)
     }
 
+    /// SQLite is given more pages to write than an ordinary call has, so that the probe does not fit
+    /// into room that is too small for one.
+    pub(crate) fn probe(&self) -> Result<(), LedgerError> {
+        self.sql.batch(
+            "INSERT INTO entries (position, entry) VALUES (-1, hex(zeroblob(32768)));
+             DELETE FROM entries WHERE position = -1",
+            "UPDATE head SET size = size",
+        )
+    }
+
     fn latest_card(&self) -> Result<Option<CardRow>, LedgerError> {
         self.sql.optional("SELECT serial, commitment, owner FROM cards ORDER BY serial DESC LIMIT 1", &[])
     }

@@ -71,6 +71,11 @@ impl Ledger {
         self.ask(|_| Ok(())).await
     }
 
+    /// Finds out whether a call could be recorded now, by committing a write that changes nothing.
+    pub async fn probe(&self) -> Result<(), LedgerError> {
+        self.ask(|open| open.probe()).await
+    }
+
     pub async fn keep_task(&self, task: Task, nullifier: Digest, untrusted: bool) -> Result<(), LedgerError> {
         self.ask(move |open| task.keep(&open.sql, nullifier, untrusted)).await
     }
@@ -187,7 +192,9 @@ fn step<T>(
     job: impl FnOnce(&mut Transaction) -> Result<T, LedgerError>,
 ) -> Result<T, LedgerError> {
     let result = job(transaction.as_mut().map_err(|error| error.clone())?);
-    if let Err(error @ LedgerError::Unavailable(_)) = &result {
+    if let Err(error) = &result
+        && error.is_fault()
+    {
         *transaction = Err(error.clone());
     }
     result

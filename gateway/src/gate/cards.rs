@@ -55,9 +55,13 @@ impl Cards {
         let mut card = Watched::new(files.card);
         card.changed();
         let offered = read(card.path(), &files.normalizers, gateway_key)?;
-        let active = offer(&ledger, Some(offered), gateway_key)
-            .await
-            .map_err(|error| SetupError::at(card.path(), format!("the ledger does not take it: {error}")))?;
+        let active = match offer(&ledger, Some(offered), gateway_key).await {
+            Ok(active) => active,
+            Err(LedgerError::Refused(why)) => {
+                return Err(SetupError::at(card.path(), format!("the ledger does not take it: {why}")));
+            }
+            Err(fault) => return Err(fault.into()),
+        };
         let mut state = State {
             active,
             card,
