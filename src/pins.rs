@@ -94,6 +94,6 @@ fn report_accepted(before: &ServerPins, forced: &[String]) {
     }
     say(match taken.is_empty() {
         true => "No tool was waiting to be accepted.",
-        false => "Running gateways take this up at once. A client sees the tools when it next lists them.",
+        false => "Running gateways take this up at once, and tell their clients to list the tools again.",
     });
 }

@@ -18,11 +18,20 @@ pub(crate) const ONE_CLIENTS_QUEUE: usize = 4000;
 
 pub(crate) fn settings(config: &Config, server: &str, mode: Option<Mode>) -> Result<Arc<Settings>, Failure> {
     let (own, strictness) = (config.servers.get(server), config.strictness_in(server, mode));
+    let guarded = own.is_some_and(|own| own.guarded);
+    let sends_receipt = own.and_then(|own| own.send_receipt).unwrap_or(true);
+    if guarded && !sends_receipt {
+        let why = format!(
+            "[servers.{server}]: a guard needs each call's receipt, so remove `send_receipt = false`"
+        );
+        return Err(why).at(&config.path());
+    }
     Ok(Arc::new(Settings {
         server: server.into(),
         mode: strictness.mode,
         disk: config.disk(server)?,
-        guarded: own.is_some_and(|own| own.guarded),
+        guarded,
+        sends_receipt,
         decisions_tool: config.decisions_tool,
         untrusted: strictness.untrusted,
         hide_tools: strictness.hide_tools,

@@ -1,6 +1,6 @@
 //! What a server offers, read as a client would, in whichever era and over whichever transport.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -54,26 +54,43 @@ impl Client {
         );
         let welcome = self.ask(hello.with("clientInfo", OURSELVES)).await?;
         self.send(FromClient::Notification(Request { method: "notifications/initialized", params: None }));
-        let mut lists = [("tools", "tools/list", Vec::new()), ("prompts", "prompts/list", Vec::new())];
-        for (name, method, all) in lists
-            .iter_mut()
-            .filter(|(name, ..)| Object::of(&welcome).object("capabilities").get(name).is_some())
-        {
-            let mut params = Some(json!({}));
-            for _ in 0..MAX_PAGES {
-                let Some(asked) = params else { break };
-                let page = self.ask(Request::new(method, asked)).await?;
-                let page = Object::of(&page);
-                all.extend(elements(page.get(name)).into_iter().map(str::to_owned));
-                params = page.string("nextCursor").map(|cursor| json!({ "cursor": cursor }));
-            }
-            if params.is_some() {
-                return Err(format!("its {name} take more than {MAX_PAGES} pages"));
+        let declares = |list| Object::of(&welcome).object("capabilities").get(list).is_some();
+        let tools = match self.all_pages("tools/list", "tools").await {
+            Ok(tools) => tools,
+            Err(why) if declares("tools") => return Err(format!("tools/list failed: {why}")),
+            // Some servers have tools and do not say so, which is why each is asked.
+            Err(_) => Vec::new(),
+        };
+        let mut prompts = Vec::new();
+        if declares("prompts") {
+            match self.all_pages("prompts/list", "prompts").await {
+                Ok(listed) => prompts = listed,
+                Err(why) => {
+                    tracing::warn!("the server has no prompts to offer, since prompts/list failed: {why}")
+                }
             }
         }
-        let [(.., tools), (.., prompts)] = lists;
         let modern = self.connection.server_era() == Era::Modern;
         Ok(Listing { tools, prompts, version: version_in(&welcome), modern })
+    }
+
+    /// The items at `key` of each page, each once. A cursor that comes again ends the list.
+    async fn all_pages(&mut self, method: &'static str, key: &str) -> Result<Vec<String>, String> {
+        let mut request = Request::new(method, "{}");
+        let mut items = Vec::new();
+        let mut known = HashSet::new();
+        let mut cursors = HashSet::new();
+        while cursors.len() < MAX_PAGES {
+            let page = self.ask(request.clone()).await?;
+            let page = Object::of(&page);
+            let listed = elements(page.get(key)).into_iter().map(str::to_owned);
+            items.extend(listed.filter(|item| known.insert(item.clone())));
+            match page.given("nextCursor") {
+                Some(cursor) if cursors.insert(cursor.to_owned()) => request = request.with("cursor", cursor),
+                _ => return Ok(items),
+            }
+        }
+        Err(format!("its {key} take more than {MAX_PAGES} pages"))
     }
 
     fn send(&self, message: FromClient) {

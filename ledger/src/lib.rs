@@ -25,11 +25,11 @@ mod usage;
 mod writer;
 
 pub use error::LedgerError;
-pub use history::History;
+pub use history::{Accepted, History};
 pub use listing::{Filter, Listed, Minute};
 pub use location::Location;
 pub use notices::Note;
-pub use pins::{Change, Definition, ServerPins, Sighting, Status};
+pub use pins::{Audience, Change, Definition, ServerPins, Sighting, Status};
 pub use quarantine::Withheld;
 pub use queue::{Hold, Queued, Subject, Waiting};
 pub use reader::Reader;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::{Map, Value};
 use zkmcp_receipt::{Digest, Notice};
 
 use crate::{
@@ -19,18 +20,38 @@ const FIRST_SIGHT_SECONDS: i64 = 60;
 const MAX_TOOLS: i64 = 10_000;
 const MAX_BYTES: i64 = 64 << 20;
 
+const ADD_PIN: &str =
+    "INSERT INTO pins (server, tool, modern, forced, definition) VALUES (?1, ?2, ?3, ?4, ?5)";
+
 /// One page of a server's tools.
 pub struct Sighting {
     pub time: Timestamp,
     pub server: String,
     pub agent: String,
     pub version: String,
-    /// A server may word one tool differently in the two eras of MCP, so each has a pin of its own.
-    pub modern: bool,
+    pub audience: Audience,
     pub is_last_page: bool,
     /// What a new or changed tool is noted as. Without it nothing is pinned, and only objections count.
     pub on_change: Option<Notice>,
     pub tools: Vec<Definition>,
+}
+
+/// A server may word one tool differently for each kind of client, so each has a pin of its own.
+#[derive(Clone, Copy, Default)]
+pub struct Audience {
+    /// The server speaks the modern revision of MCP to it.
+    pub is_modern: bool,
+    /// It has declared that it shows a tool's user interface.
+    pub shows_ui: bool,
+}
+
+impl Audience {
+    const UI: i64 = 2;
+
+    /// As the column `modern` holds it.
+    fn number(self) -> i64 {
+        i64::from(self.is_modern) + Self::UI * i64::from(self.shows_ui)
+    }
 }
 
 pub struct Definition {
@@ -81,11 +102,40 @@ impl ServerPins {
     }
 }
 
-/// The pin for this era, or else the other's; and whether a person took it against the scan's objection.
-fn pin(sql: &Sql, server: &str, tool: &str, modern: bool) -> Result<Option<(String, bool)>, LedgerError> {
-    let query =
-        "SELECT definition, forced FROM pins WHERE server = ?1 AND tool = ?2 ORDER BY modern != ?3 LIMIT 1";
-    sql.optional(query, params![server, tool, modern])
+struct Pin {
+    definition: String,
+    /// A person took it against the scan's objection.
+    forced: bool,
+    audience: i64,
+}
+
+/// The pin for this audience, or else for the one that is most like it.
+fn pin(sql: &Sql, server: &str, tool: &str, audience: i64) -> Result<Option<Pin>, LedgerError> {
+    let query = "SELECT definition, forced, modern FROM pins WHERE server = ?1 AND tool = ?2";
+    let rows = sql.all(query, params![server, tool])?;
+    let pins = rows.into_iter().map(|(definition, forced, audience)| Pin { definition, forced, audience });
+    Ok(pins.min_by_key(|pin| pin.audience ^ audience))
+}
+
+/// A definition less what MCP's extension for user interfaces adds to it.
+fn without_ui(definition: &str) -> Option<Value> {
+    let mut tool: Map<String, Value> = serde_json::from_str(definition).ok()?;
+    if let Some(Value::Object(meta)) = tool.get_mut("_meta") {
+        meta.retain(|key, _| key != "ui" && key != "ui/resourceUri");
+        if meta.is_empty() {
+            tool.remove("_meta");
+        }
+    }
+    Some(tool.into())
+}
+
+impl Pin {
+    /// Whether `offered` is this tool, as the first client on the other side of the UI extension gets it.
+    fn has_other_form(&self, offered: &Definition, audience: i64) -> bool {
+        let is_across = (self.audience ^ audience) & Audience::UI != 0;
+        let is_harmless = offered.objection.is_none() || self.forced && self.definition == offered.text;
+        is_across && is_harmless && without_ui(&self.definition) == without_ui(&offered.text)
+    }
 }
 
 fn status(objection: Option<&String>, is_pinned: bool) -> Status {
@@ -105,28 +155,34 @@ impl Sighting {
 impl Transaction<'_> {
     /// How each tool stands, and what there was to note. A change is noted once.
     pub(crate) fn sight(&mut self, page: &Sighting) -> Result<(Vec<Status>, Vec<Note>), LedgerError> {
-        let Sighting { server, modern, .. } = page;
+        let server = &page.server;
+        let audience = page.audience.number();
         let (mut notes, mut statuses, mut pinned, mut room) = (Vec::new(), Vec::new(), 0, None);
         let is_first_sight = page.on_change.is_some() && self.sight_server(page, &mut notes)?;
         let unchanged = self.unchanged(page)?;
-        for Definition { name, text, objection } in &page.tools {
+        for offered in &page.tools {
+            let Definition { name, text, objection } = offered;
             if objection.is_none() && unchanged.get(name) == Some(text) {
                 statuses.push(Status::Pinned);
                 continue;
             }
-            let pin = pin(&self.sql, server, name, *modern)?;
+            let mut pin = pin(&self.sql, server, name, audience)?;
+            if let Some(other) = pin.as_mut().filter(|pin| pin.has_other_form(offered, audience))
+                && self.take_room(server, text, &mut room)?
+            {
+                other.definition.clone_from(text);
+                self.sql.execute(ADD_PIN, params![server, name, audience, other.forced, text])?;
+                pinned += 1;
+            }
             let mut status = status(objection.as_ref(), pin.is_some());
-            if pin.is_some_and(|(pinned, forced)| pinned == *text && (forced || objection.is_none())) {
+            if pin.is_some_and(|pin| pin.definition == *text && (pin.forced || objection.is_none())) {
                 self.sql.execute(
                     "DELETE FROM changes WHERE server = ?1 AND tool = ?2 AND modern = ?3",
-                    params![server, name, modern],
+                    params![server, name, audience],
                 )?;
                 status = Status::Pinned;
             } else if is_first_sight && status == Status::New && self.take_room(server, text, &mut room)? {
-                self.sql.execute(
-                    "INSERT INTO pins VALUES (?1, ?2, ?3, 0, ?4)",
-                    params![server, name, modern, text],
-                )?;
+                self.sql.execute(ADD_PIN, params![server, name, audience, false, text])?;
                 (status, pinned) = (Status::Pinned, pinned + 1);
             } else if self.keep_change(page, (name, text, objection), &mut room)? {
                 let (kind, why) = match (objection, status) {
@@ -154,7 +210,7 @@ impl Transaction<'_> {
         );
         let mut pins = BTreeMap::new();
         for tools in page.tools.chunks(AT_ONCE) {
-            let mut params = params![page.server, page.modern].to_vec();
+            let mut params = params![page.server, page.audience.number()].to_vec();
             params.extend(tools.iter().cycle().take(AT_ONCE).map(|tool| tool.name.clone().into()));
             pins.extend(self.sql.all::<(String, String)>(&query, &params)?);
         }
@@ -183,7 +239,7 @@ impl Transaction<'_> {
     /// False if it was known, or there is no room for it.
     fn keep_change(
         &self,
-        Sighting { server, modern, .. }: &Sighting,
+        Sighting { server, audience, .. }: &Sighting,
         (name, text, objection): (&str, &str, &Option<String>),
         room: &mut Option<(i64, i64)>,
     ) -> Result<bool, LedgerError> {
@@ -193,7 +249,7 @@ impl Transaction<'_> {
         {
             return Ok(false);
         }
-        let row = params![server, name, modern, objection, text];
+        let row = params![server, name, audience.number(), objection, text];
         Ok(self.sql.execute("INSERT INTO changes VALUES (?1, ?2, ?3, ?4, 0, ?5)
             ON CONFLICT (server, tool) DO UPDATE SET modern = ?3, objection = ?4, left_hidden = 0, definition = ?5", row)? > 0)
     }
@@ -271,7 +327,7 @@ pub(crate) fn list(sql: &Sql) -> Result<Vec<ServerPins>, LedgerError> {
     for (server, tool, modern, objection, left, offered) in
         sql.all::<(String, String, _, Option<_>, _, _)>(changes, &[])?
     {
-        let pinned = pin(sql, &server, &tool, modern)?.map(|(definition, _)| definition);
+        let pinned = pin(sql, &server, &tool, modern)?.map(|pin| pin.definition);
         let status = status(objection.as_ref(), pinned.is_some());
         let change = Change { tool, status, objection, left, pinned, offered };
         all.entry(server).and_modify(|pins| pins.changes.push(change));

@@ -38,14 +38,14 @@ fn a_legacy_client_is_asked_and_only_a_ticked_box_approves() {
     let site = Site::firm();
     site.configure(TRUSTED);
     let wire = greeted(&site, hello());
-    for answer in [
-        json!({ "action": "decline" }),
-        json!({ "action": "cancel" }),
-        json!({ "action": "accept", "content": { "approve": false } }),
-    ] {
+    for answer in
+        [json!({ "action": "decline" }), json!({ "action": "accept", "content": { "approve": false } })]
+    {
         wire.client.answer(&question(&wire), answer);
         wire.assert_refusal(DECLINED, "did not approve");
     }
+    wire.client.answer(&question(&wire), json!({ "action": "cancel" }));
+    wire.assert_refusal(HELD, "approval 0x");
     wire.client.answer(&question(&wire), yes());
     let passed = wire.passed();
     let opened = site.opened(passed.nullifier());

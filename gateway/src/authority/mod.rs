@@ -2,6 +2,7 @@
 
 mod delegation;
 mod desk;
+mod dialog;
 mod holder;
 mod sentence;
 mod webhook;
@@ -11,6 +12,7 @@ use std::time::Duration;
 pub use delegation::{Delegations, Grant, Issued, Narrowing, Token, check_scope};
 pub(crate) use delegation::{Delegator, TOKEN_KEY as DELEGATION_KEY};
 pub use desk::{Desk, Request};
+pub(crate) use dialog::dialog;
 pub use holder::{Holder, is_over};
 pub use sentence::{every_argument, sentence};
 pub use webhook::Webhook;

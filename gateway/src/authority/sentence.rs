@@ -15,7 +15,7 @@ pub fn every_argument(call: &Call) -> Vec<(String, String)> {
 }
 
 /// As it is if it is one word, and otherwise in quotes.
-fn plain(name: &str) -> String {
+pub(super) fn plain(name: &str) -> String {
     let is_word =
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte));
     if is_word { name.into() } else { Shown(&Json::String(name.into()).canonical()).to_string() }

@@ -10,6 +10,7 @@ use zkmcp_receipt::SecretKey;
 
 use super::{
     Caller, CardFiles, ProverLink,
+    acceptances::Acceptances,
     cards::{Active, Cards},
     meters::Meters,
     queue::Queue,
@@ -41,6 +42,8 @@ pub struct Settings {
     pub disk: Disk,
     /// The server stands behind `zkmcp guard`, and is sent each call's opening.
     pub guarded: bool,
+    /// The server is sent each call's receipt. Some servers refuse any `_meta`.
+    pub sends_receipt: bool,
     /// An agent may read its own decisions through a tool.
     pub decisions_tool: bool,
     /// What comes back from it taints the agent.
@@ -63,6 +66,7 @@ pub struct Options {
 pub struct Gateway {
     pub(crate) ledger: Ledger,
     pub(crate) history: Arc<History>,
+    pub(crate) acceptances: Acceptances,
     pub(crate) approvals: Approvals,
     pub(crate) vault: Vault,
     pub(super) cards: Cards,
@@ -84,9 +88,11 @@ impl Gateway {
         let public = key.public();
         let ledger = Ledger::open(&location, key)?;
         let cards = Cards::open(files, public, ledger.clone()).await?;
+        let history = Arc::new(History::new(location));
         Ok(Self {
             ledger,
-            history: Arc::new(History::new(location)),
+            acceptances: Acceptances::new(history.clone()),
+            history,
             approvals,
             vault,
             cards,

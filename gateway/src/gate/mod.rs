@@ -1,5 +1,6 @@
 //! What stands between the relay and a server, and alone hands out permits.
 
+mod acceptances;
 pub(crate) mod cards;
 mod context;
 mod gateway;

@@ -12,16 +12,13 @@ use super::{
     queue::Place,
 };
 use crate::{
-    authority::{every_argument, sentence},
+    authority::dialog,
     metrics::timed,
     refusal::{Approval, Failure, Refusal},
 };
 
 /// How often one call is decided again. Each time, another call or a new card has got through.
 const TRIES: usize = 1000;
-
-/// A call with more to read than this is not put to a person in a dialog, but waits in the queue.
-const MAX_PROMPT_BYTES: usize = 8 << 10;
 
 /// One call on its way.
 struct Passage<'a> {
@@ -162,7 +159,7 @@ impl Gateway {
             match failure.as_mut().and_then(|failure| failure.approval.as_deref_mut()).filter(|_| enforced) {
                 Some(Approval { needed, prompt, .. }) => {
                     *prompt = (*needed == 1 && admitted.prompt == Prompt::Possible)
-                        .then(|| question(active, &opening))
+                        .then(|| dialog(&opening.context.agent, &opening.call))
                         .flatten();
                     let hold =
                         Hold { subject: premises.subject, needed: *needed, most: self.approvals.max_waiting };
@@ -225,12 +222,4 @@ impl Gateway {
         }
         failure
     }
-}
-
-/// What a person is asked through their client, if all of it fits.
-fn question(active: &Active, Opening { call, context, .. }: &Opening) -> Option<String> {
-    let arguments =
-        (call.arguments.get().len() + call.name.len() <= MAX_PROMPT_BYTES).then(|| every_argument(call))?;
-    let lines: String = arguments.iter().map(|(name, value)| format!("\n{name} = {value}")).collect();
-    Some(format!("zkMCP: {}\n{lines}", sentence(Some(&active.normalizer), &context.agent, call)))
 }

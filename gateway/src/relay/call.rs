@@ -19,7 +19,7 @@ use crate::{
     screen::{SCAN_KEY, Standing},
     upstream::Link,
     vault::Filling,
-    wire::{Era, HEADER_MISMATCH, Request, Response, headers, quoted},
+    wire::{Era, HEADER_MISMATCH, Object, Request, Response, headers, quoted},
 };
 
 /// How often a modern server may ask a legacy client for more, in one call.
@@ -67,6 +67,10 @@ impl Connection {
             return Ok(error);
         }
         let paused = self.state().rounds.resume(&job.asked.request, &call);
+        if matches!(paused, Ok(Some(Paused::ForRoots))) {
+            self.answer_kept_roots_question(&job.asked.request).await;
+            job.asked.request = job.asked.request.without(&["inputResponses"]);
+        }
         let (mut permit, resume) = match paused {
             Err(error) => return Ok(error),
             Ok(Some(Paused::Permitted(permit, resume))) => (*permit, resume),
@@ -74,7 +78,13 @@ impl Connection {
                 let answer = prompt::take_answer(job, deadline);
                 (self.decide(job, &link, &call, &cleared, answer).await?, Resume::State(None))
             }
-            Ok(None) => {
+            Ok(None | Some(Paused::ForRoots)) => {
+                if job.asked.era == Era::Modern
+                    && let Some(asking) = self.roots_wanted()
+                {
+                    let handle = self.pause(&call, Paused::ForRoots);
+                    return Ok(Response::Result(Object::of(&asking).with("requestState", &quoted(&handle))));
+                }
                 // A dialog's approval has no signature, and does not cover a secret.
                 let has_secrets =
                     cleared.as_ref().is_ok_and(|cleared| cleared.filling.names().next().is_some());
@@ -172,12 +182,14 @@ impl Connection {
         }
         let (era, mut request) =
             (job.asked.era, filling.put_into(job.asked.request.without(&["requestState"])));
+        let sends_receipt = self.route.gate.gateway().is_none_or(|(_, settings)| settings.sends_receipt);
+        let mut stamps = move || if sends_receipt { permit.for_server() } else { Vec::new() };
         let mut send = |request: &Request, job: &Job| match job.cancel.token.is_cancelled() {
             true => Err(Failure::cancelled()),
             false => Ok(self.send(
                 link,
                 era,
-                request.stamped(&permit.for_server()).map_err(Failure::invalid)?,
+                request.stamped(&stamps()).map_err(Failure::invalid)?,
                 &tool.bindings,
             )),
         };
@@ -228,7 +240,7 @@ impl Connection {
 
     /// What the server's list and the vault say of a call, or why either bars it.
     async fn look_up(
-        &self,
+        self: &Arc<Self>,
         job: &Job,
         link: &Arc<Link>,
         call: &Call,
@@ -236,8 +248,7 @@ impl Connection {
         let mut tool = Ok(Tool::default());
         if call.method == Method::CallTool {
             let has_headers = job.arrival.headers.is_some() || link.is_http() && link.era() == Era::Modern;
-            let hello =
-                self.state().hello.clone().unwrap_or_else(|| old_server::hello(&job.asked.request.meta()));
+            let hello = self.hello_of(&job.asked.request);
             tool = job.unless_cancelled(self.tool(link, &call.name, has_headers, &hello)).await??;
         }
         let filling = match self.route.gate.gateway() {

@@ -2,7 +2,7 @@
 //! arguments are mirrored in headers.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use zkmcp_facts::Shown;
 use zkmcp_receipt::Code;
 
-use super::{Connection, old_client};
+use super::{Connection, old_client, old_server};
 use crate::{
     Pinning, lock,
     refusal::Failure,
@@ -68,8 +68,9 @@ impl Connection {
     /// Takes note of a page of tools, whoever asked for it. Returns it less what is hidden, and whether
     /// what is left taints.
     pub(super) async fn take_tools(
-        &self,
+        self: &Arc<Self>,
         link: &Link,
+        hello: &Request,
         response: Response,
     ) -> Result<(Response, bool), Failure> {
         let Some(page) = response.result() else { return Ok((response, false)) };
@@ -77,7 +78,11 @@ impl Connection {
             (Object::of(tool).string("name").unwrap_or_default(), tool.into(), Standing::Offered)
         };
         let tools = match &self.screen {
-            Some(screen) => screen.tools(&page, link.greeting().as_deref()).await?,
+            Some(screen) => {
+                screen
+                    .tools(&page, link.greeting().as_deref(), &hello.params().object("capabilities"))
+                    .await?
+            }
             None => elements(page.get("tools")).into_iter().map(unscreened).collect(),
         };
         let mut found = HashMap::<String, Tool>::new();
@@ -86,6 +91,9 @@ impl Connection {
             // Of two definitions under one name, the worse counts.
             tool.standing = tool.standing.max(*standing);
             tool.bindings = headers::bindings(&Object::of(text).object("inputSchema")).into();
+        }
+        if found.values().any(|tool| tool.standing == Standing::Hidden) {
+            self.await_acceptance().await;
         }
         let is_shown = |name: &String| found.get(name).is_some_and(|tool| tool.standing != Standing::Hidden);
         let is_callable = |name: &String, text: &str| {
@@ -117,7 +125,7 @@ impl Connection {
 
     /// The tool of that name, or the refusal that a call of it gets. `hello` describes the client.
     pub(super) async fn tool(
-        &self,
+        self: &Arc<Self>,
         link: &Arc<Link>,
         name: &str,
         has_headers: bool,
@@ -158,21 +166,39 @@ impl Connection {
     }
 
     /// Asks for every page, and returns one tool. The server may call the list stale before we are done.
-    async fn fetch(&self, link: &Arc<Link>, name: &str, hello: &Request) -> Result<Option<Tool>, Failure> {
-        let (mut request, modern, mut tool) =
-            (Request::new("tools/list", "{}"), link.era() == Era::Modern, None);
-        if modern {
+    async fn fetch(
+        self: &Arc<Self>,
+        link: &Arc<Link>,
+        name: &str,
+        hello: &Request,
+    ) -> Result<Option<Tool>, Failure> {
+        let is_modern = link.era() == Era::Modern;
+        let mut request = Request::new("tools/list", "{}");
+        if is_modern {
             request = request.with("_meta", &old_client::envelope(hello, None));
         }
-        for _ in 0..MAX_PAGES {
-            let routing = modern.then(|| headers::routing(&request, &[]));
-            let (response, _) =
-                self.take_tools(link, link.ask(request.clone(), routing).answer().await?).await?;
+        let mut tool = None;
+        let mut cursors = HashSet::new();
+        while cursors.len() < MAX_PAGES {
+            let routing = is_modern.then(|| headers::routing(&request, &[]));
+            let response = link.ask(request.clone(), routing).answer().await?;
+            let (response, _) = self.take_tools(link, hello, response).await?;
             tool = self.catalog.get(name).0.or(tool);
-            let Some(cursor) = response.result().and_then(|page| page.given("nextCursor")) else { break };
-            request = request.with("cursor", cursor);
+            let Some(page) = response.result() else {
+                let why = format!("the server did not list its tools: {}", response.error_message());
+                return tool.map(Some).ok_or_else(|| Failure::unreachable(why));
+            };
+            match page.given("nextCursor") {
+                Some(cursor) if cursors.insert(cursor.to_owned()) => request = request.with("cursor", cursor),
+                _ => break,
+            }
         }
         Ok(tool)
+    }
+
+    /// The `initialize` that describes the client of a request, in either era.
+    pub(super) fn hello_of(&self, request: &Request) -> Request {
+        self.state().hello.clone().unwrap_or_else(|| old_server::hello(&request.meta()))
     }
 }
 

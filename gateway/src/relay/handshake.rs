@@ -15,7 +15,7 @@ use crate::{
     upstream::Link,
     wire::{
         Era, Object, Request, Response, UNSUPPORTED_VERSION, elements, headers, quoted,
-        revision::{LEGACY, MODERN},
+        revision::{CAPABILITIES_KEY, LEGACY, MODERN, NEWEST_LEGACY},
     },
 };
 
@@ -26,11 +26,14 @@ impl Connection {
     /// A legacy client's handshake goes to the server first, so a server of both eras meets it as it is.
     pub(super) async fn initialize(self: &Arc<Self>, job: &mut Job) -> Result<Response, Failure> {
         let _opening = self.opening.lock().await;
+        let hello = within_our_revisions(&job.asked.request);
+        if let Some(welcome) = self.take_over_greeting(&hello) {
+            return Ok(welcome);
+        }
         if let Some(link) = self.live_link().filter(|link| link.greeting().is_some()) {
             self.give_up(&link);
         }
         let (link, _busy) = self.current_or_new().await?;
-        let hello = job.asked.request.clone();
         self.state().hello = Some(hello.clone());
         if link.era() == Era::Legacy {
             let response = self.follow_to_answer(job, &mut link.ask(hello.clone(), None)).await;
@@ -48,7 +51,18 @@ impl Connection {
             }
         }
         let discovered = link.greeting().map(|greeting| greeting.result.clone()).unwrap_or_default();
-        Ok(old_client::welcome(&hello, &Object::of(&discovered)))
+        Ok(self.promising_list_changes(old_client::welcome(&hello, &Object::of(&discovered))))
+    }
+
+    /// A client of both eras may fall back to `initialize` after we have greeted the server for it. Many
+    /// servers refuse a second handshake, so the client gets the answer to the first.
+    fn take_over_greeting(&self, hello: &Request) -> Option<Response> {
+        let greeting = self.live_link()?.greeting()?;
+        let mut state = self.state();
+        state.capabilities_told.take()?;
+        state.hello = Some(hello.clone());
+        state.server_is_ahead = true;
+        Some(Response::Result(greeting.result.clone()))
     }
 
     /// From the answer to `initialize`: that answer, or `None` if the server turns out to be modern.
@@ -58,6 +72,7 @@ impl Connection {
         response: Result<Response, Failure>,
         envelope: &str,
     ) -> Result<Option<Response>, Failure> {
+        let response = response.map(|response| self.promising_list_changes(response));
         if let Some(result) = response.as_ref().ok().and_then(Response::result) {
             let version = result.string("protocolVersion").unwrap_or_default();
             if !LEGACY.contains(&version.as_str()) {
@@ -133,10 +148,26 @@ impl Connection {
         }
         self.greet(&reached.0, hello).await?;
         match reached.0.era() {
-            Era::Legacy => self.route.known_legacy.store(true, Relaxed),
+            Era::Legacy => {
+                self.route.known_legacy.store(true, Relaxed);
+                if request.meta().object(CAPABILITIES_KEY).given("roots").is_some() {
+                    // A server that wants roots from the start has asked by the time that it answers this.
+                    _ = timeout(PROBE, reached.0.ask(Request::new("ping", "{}"), None).answer()).await;
+                }
+            }
             Era::Modern => self.state().capabilities_told = None,
         }
         Ok(())
+    }
+}
+
+/// Some servers repeat whatever revision they are asked for, so none is asked for one that we do not know.
+fn within_our_revisions(hello: &Request) -> Request {
+    match hello.params().string("protocolVersion") {
+        Some(asked) if asked.as_str() > NEWEST_LEGACY => {
+            hello.with("protocolVersion", &quoted(NEWEST_LEGACY))
+        }
+        _ => hello.clone(),
     }
 }
 

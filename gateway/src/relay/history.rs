@@ -47,7 +47,8 @@ pub(crate) fn add_to_list(result: &Object) -> Option<String> {
         "annotations": { "readOnlyHint": true, "openWorldHint": false },
     })
     .to_string();
-    let ours = result.string("nextCursor").is_none().then_some(definition.as_str());
+    let ours =
+        result.string("nextCursor").is_none_or(|cursor| cursor.is_empty()).then_some(definition.as_str());
     let tools: Vec<_> = tools.into_iter().filter(|tool| !is_ours(tool)).chain(ours).collect();
     Some(result.with("tools", &format!("[{}]", tools.join(","))))
 }

@@ -136,7 +136,12 @@ impl Connection {
 
     fn answer(&self, asked: &Asked, response: Result<Response, Refusal>) -> Outgoing {
         let response = response.unwrap_or_else(|refusal| {
-            let response = refusal.response(Reply::to(asked.request.method, &self.route.gate));
+            // A client that asked for a task takes no other result.
+            let reply = match Reply::to(asked.request.method, &self.route.gate) {
+                Reply::ToolResult if asked.request.params().given("task").is_some() => Reply::Error,
+                reply => reply,
+            };
+            let response = refusal.response(reply);
             if asked.era == Era::Modern { old_server::complete(response) } else { response }
         });
         Outgoing::answer(&asked.id, &response)
@@ -190,8 +195,15 @@ impl Connection {
         let mut exchange = self.send(link, job.asked.era, job.asked.request.clone(), &[]);
         let response = match job.method() {
             "subscriptions/listen" => {
-                let following =
-                    self.closed.run_until_cancelled(self.follow_to_answer(job, &mut exchange)).await;
+                let own_changes = self.add_own_changes(
+                    job.asked.request.clone(),
+                    job.asked.id.clone(),
+                    job.arrival.outlet.clone(),
+                );
+                let following = tokio::select! {
+                    following = self.closed.run_until_cancelled(self.follow_to_answer(job, &mut exchange)) => following,
+                    never = own_changes => never,
+                };
                 old_server::end_of_listen(following.unwrap_or(Ok(Response::empty()))?, &job.asked.id)
             }
             _ => self.follow_to_answer(job, &mut exchange).await?,

@@ -3,6 +3,7 @@
 //! Each request is a `job`. It `reach`es the server, and is a guarded `call` or passes. Where the eras
 //! differ, `old_client` or `old_server` stands in for what the other side lacks.
 
+mod acceptance;
 mod call;
 mod catalog;
 mod handshake;
@@ -152,6 +153,10 @@ struct State {
     hello: Option<Request>,
     /// Those that a legacy server was told on behalf of a modern client.
     capabilities_told: Option<String>,
+    /// The server has had our `notifications/initialized`, and the client has yet to send its own.
+    server_is_ahead: bool,
+    /// A task waits for a person to accept the tools that this client was not shown.
+    awaits_acceptance: bool,
     log_level: Option<String>,
     /// Resources, and how many subscriptions there are to each.
     subscribed: HashMap<String, usize>,
@@ -249,6 +254,9 @@ impl Connection {
             turn.wait().await;
             let Some(link) = this.live_link() else { return };
             match (link.era(), notification.method) {
+                (_, "notifications/initialized") if std::mem::take(&mut this.state().server_is_ahead) => {
+                    this.pass_on_kept_roots_question().await;
+                }
                 (Era::Modern, "notifications/initialized") => _ = this.listen_for_old_client(&link).await,
                 (Era::Modern, method) if !this.methods().contains(&method) => {}
                 (_, "notifications/roots/list_changed") if this.state().roots.withheld => {}
@@ -318,7 +326,7 @@ impl Connection {
         link.close(patience);
         let ending = link.ended().await;
         let mut state = self.state();
-        (state.rounds, state.questions, state.listener) = Default::default();
+        (state.rounds, state.questions, state.listener, state.roots) = Default::default();
         Some(ending)
     }
 }

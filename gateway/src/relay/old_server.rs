@@ -126,16 +126,19 @@ pub(super) fn input_required(open: &[Question]) -> String {
 
 /// Gives the server the answers in a request, and returns the questions that it leaves open.
 pub(super) fn answer_questions(open: Vec<Question>, request: &Request) -> Vec<Question> {
-    let responses = request.params().object("inputResponses");
-    let unanswered = |question: Question| {
-        let response = responses
-            .given(&key_of(&question))
-            .and_then(|result| Response::Result(result.into()).stamped(&[]).ok());
-        let Some(response) = response else { return Some(question) };
-        question.answer(&response);
-        None
-    };
-    open.into_iter().filter_map(unanswered).collect()
+    let mut unanswered = Vec::new();
+    for question in open {
+        match answer_in(request, &question) {
+            Some(answer) => question.answer(&answer),
+            None => unanswered.push(question),
+        }
+    }
+    unanswered
+}
+
+pub(super) fn answer_in(request: &Request, question: &Question) -> Option<Response> {
+    let result = request.params().object("inputResponses").given(&key_of(question))?;
+    Response::Result(result.into()).stamped(&[]).ok()
 }
 
 pub(super) fn end_of_listen(response: Response, id: &str) -> Response {
@@ -163,6 +166,10 @@ impl Connection {
         let Some(greeting) = link.greeting() else { return Ok(None) };
         let welcome = Object::of(&greeting.result);
         Ok(Some(match job.method() {
+            // This is the server's own answer, and it makes a client of both eras fall back to `initialize`.
+            "server/discover" if self.roots_wanted().is_some() => {
+                Response::error(METHOD_NOT_FOUND, "this server asks for roots as it starts; use `initialize`")
+            }
             "server/discover" => {
                 let (versions, capabilities) =
                     (json!([MODERN]).to_string(), without_tasks(&welcome.object("capabilities")));

@@ -29,7 +29,9 @@ fn form(question: &str) -> serde_json::Value {
 fn verdict(result: &Object) -> Prompt {
     match (result.string("action").as_deref(), result.object("content").get("approve")) {
         (Some("accept"), Some("true")) => Prompt::Approved,
-        _ => Prompt::Refused("the user did not approve it"),
+        (Some("accept" | "decline"), _) => Prompt::Refused("the user did not approve it"),
+        // The dialog was dismissed, or a client with nobody at it showed none. The call waits in the queue.
+        _ => Prompt::Impossible,
     }
 }
 
@@ -70,15 +72,13 @@ impl Connection {
 
     pub(super) async fn prompt_old_client(&self, job: &mut Job, question: &str) -> Prompt {
         let Ok((message, answer)) = self.ask_client(&Request::new(ELICIT, form(question))) else {
-            return Prompt::Refused("the client has too many requests to answer");
+            return Prompt::Impossible;
         };
         let withdrawal = format!(r#"{{"requestId":{}}}"#, Object::of(&message).get("id").unwrap_or("null"));
         self.say(job, message).await;
         let waiting = self.closed.run_until_cancelled(timeout(self.prompt_timeout(), answer));
         if let Ok(Some(Ok(Ok(response)))) = job.unless_cancelled(waiting).await {
-            return response
-                .result()
-                .map_or(Prompt::Refused("the client could not ask its user"), |result| verdict(&result));
+            return response.result().map_or(Prompt::Impossible, |result| verdict(&result));
         }
         self.say(job, Request::new("notifications/cancelled", withdrawal).write(None)).await;
         LATE

@@ -70,7 +70,7 @@ impl Connection {
             || link.greeting().is_none() && self.state().capabilities_told.is_none();
         match event {
             Event::Question(question) if legacy_client => return self.for_client(question).await,
-            Event::Question(question) => old_server::decline(question),
+            Event::Question(question) => self.keep_or_decline(question).await,
             Event::Notification(notification) if legacy_client => {
                 return Some(self.for_old_client(notification)?.write(None));
             }

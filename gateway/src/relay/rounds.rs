@@ -23,6 +23,8 @@ pub(super) enum Paused {
     Permitted(Box<Permit>, Resume),
     /// Its user has until then to approve it. Nothing is spent yet.
     Prompted(tokio::time::Instant),
+    /// Its server waits for the client's roots. Nothing is decided yet.
+    ForRoots,
 }
 
 pub(super) enum Resume {
@@ -68,7 +70,7 @@ impl Rounds {
 
     fn is_over_bounds(&self) -> bool {
         let bytes = |entry: &Entry| match &entry.paused {
-            Paused::Prompted(_) => 0,
+            Paused::Prompted(_) | Paused::ForRoots => 0,
             Paused::Permitted(_, Resume::State(state)) => state.iter().flatten().map(String::len).sum(),
             Paused::Permitted(_, Resume::Parked(_, open)) => {
                 open.iter().map(|question| question.request.size()).sum::<usize>()

@@ -1,5 +1,7 @@
 //! A page of `tools/list`, as an agent gets it.
 
+use std::sync::Arc;
+
 use super::{Connection, history, job::Job};
 use crate::{
     Mode,
@@ -10,12 +12,13 @@ use crate::{
 
 impl Connection {
     pub(super) async fn offered_tools(
-        &self,
+        self: &Arc<Self>,
         job: &Job,
         link: &Link,
         response: Response,
     ) -> Result<Response, Failure> {
-        let (mut response, taints) = self.take_tools(link, response).await?;
+        let (mut response, taints) =
+            self.take_tools(link, &self.hello_of(&job.asked.request), response).await?;
         if taints {
             self.route.gate.taint(&job.arrival.caller).await?;
         }

@@ -1,7 +1,7 @@
 //! A page of a server's tools, held against the scan and the pins.
 
 use zkmcp_facts::{Digest, Json};
-use zkmcp_ledger::{Definition, Sighting, Status};
+use zkmcp_ledger::{Audience, Definition, Sighting, Status};
 use zkmcp_receipt::Notice;
 
 use super::{Defences, Pinning, Scanning, Screen, Subject, announce, content::read, exact, withheld};
@@ -15,6 +15,7 @@ use crate::{
 const MAX_DEFINITION_BYTES: usize = 1 << 20;
 const MAX_NAME_BYTES: usize = 1024;
 const MAX_PAGE: usize = 10_000;
+const UI_EXTENSION: &str = "io.modelcontextprotocol/ui";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Standing {
@@ -65,7 +66,7 @@ pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sigh
         server: server.into(),
         agent: String::new(),
         version: listing.version.clone(),
-        modern: listing.modern,
+        audience: Audience { is_modern: listing.modern, shows_ui: false },
         is_last_page: true,
         on_change: on_change(defences.pins),
         tools: listing.tools.iter().map(|tool| definition(tool, defences.scan)).collect(),
@@ -73,11 +74,13 @@ pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sigh
 }
 
 impl Screen {
-    /// Each tool of a page as it may be passed on, with its name and how it stands.
+    /// Each tool of a page as it may be passed on, with its name and how it stands. The
+    /// `capabilities` are those of the client that it is for.
     pub(crate) async fn tools(
         &self,
         page: &Object<'_>,
         greeting: Option<&Greeting>,
+        capabilities: &Object<'_>,
     ) -> Result<Vec<(String, String, Standing)>, Failure> {
         let (Defences { pins, scan, .. }, scrubber) = (*self.defences(), self.scrubber().await);
         let reading = read(page.get("tools").unwrap_or("[]").into(), move |list| {
@@ -105,7 +108,10 @@ impl Screen {
             server: self.settings.server.clone(),
             agent: self.agent.clone(),
             version: greeting.map(|greeting| version_in(&greeting.result)).unwrap_or_default(),
-            modern: greeting.is_some_and(|greeting| greeting.era == Era::Modern),
+            audience: Audience {
+                is_modern: greeting.is_some_and(|greeting| greeting.era == Era::Modern),
+                shows_ui: capabilities.object("extensions").given(UI_EXTENSION).is_some(),
+            },
             is_last_page: page.given("nextCursor").is_none(),
             on_change: on_change(pins),
             tools: tools.into_iter().filter(concerns).collect(),
