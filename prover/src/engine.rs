@@ -2,7 +2,6 @@
 
 use std::{
     collections::VecDeque,
-    fs::{self, File},
     path::Path,
     sync::{Arc, Mutex, PoisonError},
 };
@@ -23,6 +22,7 @@ use crate::{
     lanes::{Backend, portable::Portable},
     quotient::Quotient,
     tables::{BASES, Tables},
+    turn::{BUILDERS_PATIENCE, turn_to_build},
 };
 
 /// How many rules' last witnesses are kept, at a quarter of a megabyte each.
@@ -137,12 +137,9 @@ impl<B: Backend> Fast<B> {
         let tables = match Tables::open(path, identity) {
             Some(tables) => tables,
             None => {
-                // Of several wrappers that start together, one builds and the others wait for it.
-                path.parent().map(fs::create_dir_all).transpose()?;
-                let turn = File::create(path.with_extension("lock"))?;
-                turn.lock()?;
+                let turn = turn_to_build(path, BUILDERS_PATIENCE)?;
                 if Tables::<B>::open(path, identity).is_none() {
-                    Tables::<B>::build(path, identity, &key()?, progress)?;
+                    Tables::<B>::build(path, &turn.partial, identity, &key()?, progress)?;
                 }
                 Tables::open(path, identity)
                     .ok_or_else(|| std::io::Error::other("they were damaged as soon as they were written"))?

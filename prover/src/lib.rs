@@ -15,6 +15,7 @@ mod sums;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 pub use engine::{Engine, Kernel, ProofBytes};
 pub use listener::{Listener, Tls};

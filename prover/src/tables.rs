@@ -93,6 +93,7 @@ impl<B: Backend> Tables<B> {
 
     pub(crate) fn build(
         path: &Path,
+        partial: &Path,
         identity: Digest,
         key: &ProvingKey,
         progress: Progress,
@@ -105,9 +106,8 @@ impl<B: Backend> Tables<B> {
         b.push(key.vk.delta_g2);
         let l = [&[Affine::identity(); Matrices::INSTANCE], &key.l_query[..], &[Affine::identity()]].concat();
 
-        let partial = path.with_extension("partial");
         let mut writer = Writer {
-            file: BufWriter::new(File::create(&partial)?),
+            file: BufWriter::new(File::create(partial)?),
             checksum: crc32fast::Hasher::new(),
             done: 0,
             progress,
@@ -120,9 +120,9 @@ impl<B: Backend> Tables<B> {
             writer.write(&identity.0)?;
             writer.file.write_all(&writer.checksum.finalize().to_le_bytes())?;
             writer.file.flush()?;
-            fs::rename(&partial, path)
+            fs::rename(partial, path)
         })();
-        written.inspect_err(|_| _ = fs::remove_file(&partial))
+        written.inspect_err(|_| _ = fs::remove_file(partial))
     }
 }
 

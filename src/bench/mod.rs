@@ -2,6 +2,7 @@
 
 mod budget;
 mod calls;
+mod fairness;
 mod filler;
 mod ledger;
 mod peer;

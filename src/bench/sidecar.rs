@@ -77,7 +77,7 @@ impl Drop for Service {
     }
 }
 
-struct Agent {
+pub(super) struct Agent {
     client: Client,
     url: String,
     token: String,
@@ -113,7 +113,7 @@ impl Agent {
         sent.and_then(Response::error_for_status).map_err(Failure::wrong)
     }
 
-    async fn write(&self, n: usize) -> Result<f64, Failure> {
+    pub(super) async fn write(&self, n: usize) -> Result<f64, Failure> {
         self.ask(
             n,
             "tools/call",
@@ -124,7 +124,13 @@ impl Agent {
     }
 
     /// The time to an answer, which must hold `expected`.
-    async fn ask(&self, id: usize, method: &str, params: Value, expected: &str) -> Result<f64, Failure> {
+    pub(super) async fn ask(
+        &self,
+        id: usize,
+        method: &str,
+        params: Value,
+        expected: &str,
+    ) -> Result<f64, Failure> {
         let start = Instant::now();
         let response =
             self.post(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })).await?;
@@ -254,6 +260,6 @@ pub(super) fn measure(
         );
         table.add("proofsPerSecond", "proofs, with nothing else running", median(&own_rates), "a sec", None);
         table.add("memory", "private memory at the end", last, "MB", None);
-        Ok(())
+        super::fairness::measure(&agents, divisor, table).await
     })
 }

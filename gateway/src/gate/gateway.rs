@@ -11,6 +11,7 @@ use zkmcp_receipt::SecretKey;
 use super::{
     Caller, CardFiles, ProverLink,
     acceptances::Acceptances,
+    backlog::Backlog,
     cards::{Active, Cards},
     meters::Meters,
     queue::Queue,
@@ -73,6 +74,7 @@ pub struct Gateway {
     pub(super) prover: ProverLink,
     pub(super) verifier: Verifier,
     pub(super) queue: Queue,
+    pub(super) backlog: Backlog,
     pub(super) meters: Meters,
     pub(super) delegator: Delegator,
 }
@@ -96,7 +98,8 @@ impl Gateway {
             approvals,
             vault,
             cards,
-            queue: Queue::new(max_queue, prover.count()),
+            queue: Queue::new(max_queue, prover.capacity()),
+            backlog: Backlog::default(),
             prover,
             verifier: Verifier::default(),
             meters: Meters::new(),

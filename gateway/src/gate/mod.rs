@@ -1,6 +1,7 @@
 //! What stands between the relay and a server, and alone hands out permits.
 
 mod acceptances;
+mod backlog;
 pub(crate) mod cards;
 mod context;
 mod gateway;
@@ -10,6 +11,7 @@ mod normalize;
 mod permit;
 mod pipeline;
 mod prover;
+mod proving;
 mod queue;
 mod verifier;
 

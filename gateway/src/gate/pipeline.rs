@@ -8,8 +8,11 @@ use zkmcp_ledger::{Hold, LedgerError, Record, Recorded, Verdict};
 use zkmcp_receipt::{Code, Opening, Proved};
 
 use super::{
-    Admitted, Gateway, Mode, Permit, Prompt, Settings, blocking, cards::Active, normalize::Normalized,
-    queue::Place,
+    Admitted, Gateway, Mode, Permit, Prompt, Settings, blocking,
+    cards::Active,
+    normalize::Normalized,
+    proving::{Proving, is_large},
+    queue::{Place, Turn},
 };
 use crate::{
     authority::dialog,
@@ -51,8 +54,6 @@ impl Gateway {
             began: Instant::now(),
             overtaken: false,
         };
-        // A call that is cancelled while it waits goes on only to be recorded.
-        cancelled.run_until_cancelled(timed("queue", passage.place.wait())).await;
         for _ in 0..TRIES {
             if let Some(permit) = self.decide(&mut passage).await.map_err(refuse)? {
                 return Ok(permit);
@@ -64,11 +65,16 @@ impl Gateway {
     /// `None` if the card, or what the proof rests on, changed on the way. Then it is decided again.
     async fn decide(self: &Arc<Self>, passage: &mut Passage<'_>) -> Result<Option<Permit>, Failure> {
         let Passage { settings, admitted, cancelled, decision, .. } = *passage;
+        let lining_up = async {
+            let own = passage.place.own_turn().await;
+            let active = self.cards.current().await.map_err(Failure::unrecorded)?;
+            let meters = self.meters.lock(&active, admitted, passage.overtaken).await;
+            Ok::<_, Failure>((passage.place.shared_turn(own).await, meters))
+        };
+        // A call that is cancelled while it waits goes on only to be recorded.
+        let lined_up = cancelled.run_until_cancelled(timed("queue", lining_up)).await;
+        let (turn, meters) = lined_up.transpose()?.unwrap_or_default();
         let active = self.cards.current().await.map_err(Failure::unrecorded)?;
-        let meters = cancelled
-            .run_until_cancelled(self.meters.lock(&active, admitted, passage.overtaken))
-            .await
-            .unwrap_or_default();
         let inputs = (self.clone(), active.clone(), settings.clone(), admitted.clone());
         let normalized = timed(
             "normalize",
@@ -85,7 +91,7 @@ impl Gateway {
             }
             (Some(failure), _) => Err(failure.clone()),
             (None, _) => {
-                let proving = self.prove(passage, &active, &normalized, !meters.is_empty());
+                let proving = self.prove(passage, turn, &active, &normalized, !meters.is_empty());
                 cancelled.run_until_cancelled(proving).await.unwrap_or_else(|| Err(Failure::cancelled()))
             }
         };
@@ -95,14 +101,14 @@ impl Gateway {
         {
             return Ok(None);
         }
-        passage.place.end_turn();
         timed("record", self.record(passage, &active, normalized, proved)).await
     }
 
     /// `None` in audit mode. The proofs are verified against our own card and commitments.
     async fn prove(
         &self,
-        passage: &mut Passage<'_>,
+        passage: &Passage<'_>,
+        turn: Turn,
         active: &Arc<Active>,
         normalized: &Normalized,
         holds_others_up: bool,
@@ -112,7 +118,16 @@ impl Gateway {
         }
         let proofs = async {
             let (claim, request) = normalized.provable.clone()?;
-            Ok::<_, Failure>((claim, timed("prove", self.prover.prove(request, active.card.parts())).await?))
+            // A large call waits in a line of its own, and makes room in this one.
+            let _turn = (!is_large(&request)).then_some(turn);
+            let proving = Proving {
+                prover: &self.prover,
+                backlog: &self.backlog,
+                place: &passage.place,
+                agent: &passage.admitted.caller.agent,
+                parts: active.card.parts(),
+            };
+            Ok::<_, Failure>((claim, timed("prove", proving.proofs(request)).await?))
         };
         let (claim, proofs) = match proofs.await {
             Err(denial) if denial.code == Code::Denied => {
@@ -120,7 +135,6 @@ impl Gateway {
             }
             proofs => proofs?,
         };
-        passage.place.end_turn();
         let backlog = if holds_others_up { 0 } else { self.queue.len() };
         timed("verify", self.verifier.verify(active.clone(), claim, proofs, backlog)).await.map(Some)
     }

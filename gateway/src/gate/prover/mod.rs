@@ -21,6 +21,7 @@ const EACH_FURTHER_PROOF: Duration = Duration::from_millis(200);
 
 pub struct ProverLink {
     pool: Pool,
+    capacity: usize,
     timeout: Duration,
     /// Others hold this while the prover warms up.
     warming: Arc<()>,
@@ -29,7 +30,12 @@ pub struct ProverLink {
 impl ProverLink {
     /// A prover in this process, behind the same encoding as a remote one.
     pub fn local(server: ProverServer<impl Prover>, timeout: Duration) -> Self {
-        Self { pool: Pool::new([(String::new(), Box::new(server) as _)]), timeout, warming: Arc::default() }
+        Self {
+            pool: Pool::new([(String::new(), Box::new(server) as _)]),
+            capacity: cores() + 1,
+            timeout,
+            warming: Arc::default(),
+        }
     }
 
     /// The gateway does not call itself ready while this lives.
@@ -46,11 +52,20 @@ impl ProverLink {
         let member =
             |url: &String| Ok((url.clone(), transport::remote(url, authority_pem, token, urls.len() > 1)?));
         let members = urls.iter().map(member).collect::<Result<Vec<_>, SetupError>>()?;
-        Ok(Self { pool: Pool::new(members), timeout, warming: Arc::default() })
+        // Their cores are not known here.
+        let capacity = (2 * cores()).clamp(6, 64) * urls.len();
+        Ok(Self { pool: Pool::new(members), capacity, timeout, warming: Arc::default() })
     }
 
-    pub(crate) fn count(&self) -> usize {
-        self.pool.len()
+    /// How many requests keep the provers busy. More would only wait there, where agents do not take turns.
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// How long a request may take.
+    pub(crate) fn patience(&self, request: &ProveRequest, parts: u32) -> Duration {
+        let proofs = request.checks.len() as u32 * parts;
+        self.timeout + EACH_FURTHER_PROOF * proofs.saturating_sub(1)
     }
 
     /// Why it would prove nothing under this card, if it would not.
@@ -61,7 +76,11 @@ impl ProverLink {
     }
 
     pub(crate) async fn is_serving(&self) -> bool {
-        Arc::strong_count(&self.warming) == 1 && self.pool.is_serving().await
+        !self.is_warming_up() && self.pool.is_serving().await
+    }
+
+    fn is_warming_up(&self) -> bool {
+        Arc::strong_count(&self.warming) > 1
     }
 
     /// What the prover says of each case.
@@ -74,12 +93,17 @@ impl ProverLink {
 
     /// What the prover says are the proofs of each check.
     pub(crate) async fn prove(&self, request: ProveRequest, parts: u32) -> Result<Vec<Vec<Proof>>, Failure> {
-        let deadline =
-            self.timeout + EACH_FURTHER_PROOF * (request.checks.len() as u32 * parts).saturating_sub(1);
+        let deadline = self.patience(&request, parts);
         let asking = self
             .pool
             .ask(deadline, request, |one, request| async move { one.transport.prove(request).await });
-        let response = asking.await.map_err(|status| failure(&status))?;
+        let response = asking.await.map_err(|status| match status.code() {
+            tonic::Code::DeadlineExceeded if self.is_warming_up() => Failure::new(
+                Code::ProverUnavailable,
+                "the prover's tables are still being built, here or by another process",
+            ),
+            _ => failure(&status),
+        })?;
         let garbage = || Failure::new(Code::VerificationFailed, "the prover's answer is not a proof");
         match response.decision.ok_or_else(garbage)? {
             Decision::Denied(_) => Err(Failure::denied()),
@@ -92,6 +116,10 @@ impl ProverLink {
             }
         }
     }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 fn failure(status: &Status) -> Failure {

@@ -70,7 +70,7 @@ impl Pool {
         Self { members: members.into_iter().map(member).collect(), turn: 0.into() }
     }
 
-    pub(super) fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.members.len()
     }
 
