@@ -59,8 +59,8 @@ impl Failure {
         Self::new(Code::InvalidRequest, cause.to_string())
     }
 
-    pub(crate) fn unrecorded(cause: impl ToString) -> Self {
-        Self::new(Code::LedgerUnavailable, "the ledger cannot be written").logging(cause)
+    pub(crate) fn unrecorded(error: zkmcp_ledger::LedgerError) -> Self {
+        Self::new(Code::LedgerUnavailable, error.told()).logging(error)
     }
 
     pub(crate) fn overloaded(what: &str) -> Self {

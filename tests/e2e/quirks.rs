@@ -160,3 +160,16 @@ fn a_tool_has_a_pin_with_its_user_interface_and_one_without_and_a_client_is_told
     assert!(listed(&showing, &with_ui("Says yes.", "ui://second")));
     assert!(listed(&plain, &tool("yes", "Says yes.")));
 }
+
+#[test]
+fn a_server_whose_completions_are_off_is_asked_for_none() {
+    let site = Site::new(
+        "[servers.any]\ncompletions = false\n[servers.any.tools.yes]",
+        "permit (principal, action, resource);",
+    );
+    let wire = site.wrap("any");
+    let params = json!({ "ref": { "type": "ref/resource", "uri": "repo://{path}" }, "argument": { "name": "path", "value": "" } });
+    wire.client.request(1, "completion/complete", params);
+    assert_eq!(wire.client.receive()["result"], json!({ "completion": { "values": [] } }));
+    wire.assert_quiet();
+}

@@ -123,7 +123,7 @@ impl Gateway {
 
     /// What stands in the way of a decision now, if anything.
     pub(crate) async fn readiness(&self, mode: Mode) -> Result<(), &'static str> {
-        self.ledger.flush().await.map_err(|_| "the ledger cannot be written")?;
+        self.ledger.probe().await.map_err(|error| error.told())?;
         if mode == Mode::Strict && !self.prover.is_serving().await {
             return Err("the prover is not ready");
         }
@@ -136,6 +136,10 @@ impl Gateway {
             active.normalizer.actions().iter().all(|action| action.server != server || !action.uses_base())
         };
         self.cards.current().await.is_ok_and(has_no_base)
+    }
+
+    pub(crate) async fn offers_completions(&self, server: &str) -> Result<bool, Failure> {
+        Ok(self.cards.current().await.map_err(Failure::unrecorded)?.normalizer.offers_completions(server))
     }
 
     pub(crate) async fn distrusts(&self, server: &str) -> bool {

@@ -166,6 +166,13 @@ impl Connection {
         if let Some(call) = call_in(&job.asked.request, self.route.gate.server()).map_err(Failure::invalid)? {
             return self.call(job, call).await;
         }
+        if job.method() == "completion/complete"
+            && let Some((gateway, settings)) = self.route.gate.gateway()
+            && !gateway.offers_completions(&settings.server).await?
+        {
+            let nothing = Response::Result(r#"{"completion":{"values":[]}}"#.into());
+            return Ok(if job.asked.era == Era::Modern { old_server::complete(nothing) } else { nothing });
+        }
         let (link, _busy) = self.reach(job).await?;
         let passed = match self.pass(job, &link).await {
             // The server had gone, or had forgotten the session, before it read the request.
