@@ -68,12 +68,8 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
         }
         (given, ..) => given,
     };
-    let issuer = match &config.auth {
-        Some(auth) => {
-            Some(Issuer::new(auth.clone(), config.pem(auth.ca_file.as_ref())?.as_deref()).at(&config.path())?)
-        }
-        None => None,
-    };
+    let issuer = issuer(&config)?;
+    let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);
     let known = config.clone();
     let identity = Identity::agents(directory.file(directory::BEARERS), issuer, move |agent| {
         setup::caller(&known, agent)
@@ -81,6 +77,9 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
     .map_err(Failure::wrong)?;
     block_on_all_cores(async {
         let stop = stop_signal()?;
+        if let Some(task) = fetching_keys {
+            tokio::spawn(task);
+        }
         let listener = bind(
             arguments.listen.as_ref().or(own.listen.as_ref()).map_or(USUAL_ADDRESS, String::as_str),
             tls,
@@ -104,6 +103,16 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
             settings.iter().zip(targets).map(|(settings, target)| Route::new(gate(settings), target));
         run_front(Front::new(routes.collect(), identity, names, own.limits()), listener, stop).await
     })
+}
+
+fn issuer(config: &Config) -> Result<Option<Issuer>, Failure> {
+    let Some(auth) = &config.auth else { return Ok(None) };
+    let authority = config.pem(auth.ca_file.as_ref())?;
+    let mut issuer = Issuer::new(auth.clone(), authority.as_deref()).at(&config.path())?;
+    if config.require_scopes {
+        issuer.require_scopes().at(&config.path())?;
+    }
+    Ok(Some(issuer))
 }
 
 fn own_url(listener: &Listener) -> Result<Url, Failure> {

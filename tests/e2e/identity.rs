@@ -81,18 +81,20 @@ impl Key {
 }
 
 /// `serve` for the group `staff`, the claims of a good token, and the keys that the issuer publishes.
-fn with_issuer(key: &Key) -> (Site, Client, crate::site::Running, Value, Arc<Mutex<Value>>) {
+/// `top` is the first lines of the configuration.
+fn with_issuer(key: &Key, top: &str) -> (Site, Client, crate::site::Running, Value, Arc<Mutex<Value>>) {
     let (issuer, published) =
         (Remote::new(), Arc::new(Mutex::new(json!({ "keys": [{ "kty": "odd" }, key.public()] }))));
     let auth = format!(
-        "[auth]\nissuer = \"https://id.example\"\njwks_url = \"{}\"\ngroups_claim = \"/realm/roles\"",
+        "[auth]\nissuer = \"https://id.example\"\njwks_url = \"{}\"\ngroups_claim = \"/realm/roles\"\nscopes = [\"mcp\", \"files\"]",
         issuer.url
     );
     let keys = published.clone();
     std::thread::spawn(move || {
         issuer.each(|request| request.respond("200 OK", &keys.lock().unwrap().to_string()))
     });
-    let (site, client, gateway) = serving(&format!("[serve]\npublic_url = \"https://mcp.example\"\n{auth}"));
+    let (site, client, gateway) =
+        serving(&format!("{top}\n[serve]\npublic_url = \"https://mcp.example\"\n{auth}"));
     site.write("zkmcp/facts.toml", "groups = [\"staff\"]\n[servers.any.tools.yes]");
     site.compile("permit (principal in Group::\"staff\", action, resource);");
     let expiry = jiff::Timestamp::now().as_second() + 3600;
@@ -103,7 +105,7 @@ fn with_issuer(key: &Key) -> (Site, Client, crate::site::Running, Value, Arc<Mut
 #[test]
 fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
     let key = Key::new("one");
-    let (site, client, _gateway, claims, _) = with_issuer(&key);
+    let (site, client, _gateway, claims, _) = with_issuer(&key, "");
     let changed = |name: &str, value: Value| {
         let mut claims = claims.clone();
         claims[name] = value;
@@ -158,9 +160,62 @@ fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
 #[test]
 fn the_issuers_new_key_is_taken_at_once_and_its_old_one_no_longer() {
     let (old, new) = (Key::new("old"), Key::new("new"));
-    let (_site, client, _gateway, claims, published) = with_issuer(&old);
+    let (_site, client, _gateway, claims, published) = with_issuer(&old, "");
     let [old_token, new_token] = [&old, &new].map(|key| client.bearing(&key.sign(&claims)));
     assert_eq!([&old_token, &new_token].map(status), [200, 401]);
     *published.lock().unwrap() = json!({ "keys": [new.public()] });
     assert_eq!([&new_token, &old_token].map(status), [200, 401]);
+}
+
+#[test]
+fn a_jwt_needs_the_required_scopes_and_all_of_its_groups() {
+    let key = Key::new("one");
+    let (site, ann, _gateway, mut claims, _) = with_issuer(&key, "require_scopes = true");
+    let answer = |claims: &Value| ann.bearing(&key.sign(claims)).call("yes").response();
+    let wanted = format!("scope=\"mcp files\", resource_metadata=\"https://mcp.example{METADATA}\"");
+    assert_has(ann.with("authorization", "").get().header("www-authenticate").unwrap(), &wanted);
+
+    claims["scope"] = "openid mcp".into();
+    let mut lacking = answer(&claims);
+    assert_eq!(lacking.status(), 403);
+    assert_has(
+        lacking.header("www-authenticate").unwrap(),
+        &format!("error=\"insufficient_scope\", {wanted}"),
+    );
+    assert_has(lacking.text(), "`files`");
+
+    claims["scp"] = json!(["files"]);
+    assert_proved(&answer(&claims).json());
+    assert_eq!(status(&ann), 200);
+
+    claims["realm"] = Value::Null;
+    claims["_claim_names"] = json!({ "groups": "src1" });
+    let mut overage = answer(&claims);
+    assert_eq!(overage.status(), 401);
+    assert_has(overage.text(), "`_claim_names` in place of its groups");
+    assert_eq!(site.decisions("agent"), ["eve"]);
+}
+
+#[test]
+fn a_token_that_cannot_be_checked_gets_503_and_without_keys_the_gateway_is_not_ready() {
+    let key = Key::new("one");
+    let (site, ann, gateway, claims, published) = with_issuer(&key, "");
+    let token = key.sign(&claims);
+    assert_eq!(status(&ann.bearing(&token)), 200);
+    let keys = published.lock().unwrap().take();
+    let unknown = Key::new("two").sign(&claims);
+    let forged = Key::new("one").sign(&claims);
+    assert_eq!([&token, &unknown, &forged].map(|token| status(&ann.bearing(token))), [200, 503, 401]);
+
+    drop(gateway);
+    let (client, _gateway) = site.serve();
+    let refused = client.bearing(&token).call("yes").response();
+    assert_eq!(refused.status(), 503);
+    assert_eq!(refused.header("www-authenticate"), None);
+    let mut readiness = client.at("/readyz").get();
+    assert_eq!(readiness.status(), 503);
+    assert_has(readiness.text(), "the issuer's keys");
+
+    *published.lock().unwrap() = keys;
+    crate::eventually("the keys are fetched", || (status(&client.bearing(&token)) == 200).then_some(()));
 }

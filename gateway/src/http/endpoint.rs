@@ -16,6 +16,7 @@ use zkmcp_receipt::Code;
 use super::{
     Front, METADATA,
     identity::Credential,
+    issuer::{NO_KEYS, Unadmitted},
     reply::{self, Accepts, Turned},
     sessions::{Entered, Key},
 };
@@ -55,7 +56,7 @@ pub(super) async fn handle(
     let resources = || [front.names.resource(Some(&server)), front.names.resource(None)];
     let (caller, credential) = match front.identity.authenticate(&head.headers, resources).await {
         Ok(known) => known,
-        Err(why) => return Err(challenge(&front, &server, &head.headers, &why)),
+        Err(why) => return Err(turn_away(&front, &server, &head.headers, why)),
     };
     let unknown =
         || Turned::new(StatusCode::NOT_FOUND, &format!("there is no server `{:.80}`", Shown(&server)));
@@ -73,19 +74,42 @@ pub(super) async fn handle(
     }
 }
 
-fn challenge(front: &Front, server: &str, headers: &HeaderMap, why: &str) -> Turned {
+fn turn_away(front: &Front, server: &str, headers: &HeaderMap, why: Unadmitted) -> Turned {
+    let (status, error, why) = match why {
+        // After a 401 a client would throw away a good token.
+        Unadmitted::NoKeys => {
+            let why = format!("this request's token cannot be checked, since {NO_KEYS}; try again shortly");
+            return Turned::new(StatusCode::SERVICE_UNAVAILABLE, &why).header(RETRY_AFTER, "5");
+        }
+        Unadmitted::LacksScopes(scopes) => {
+            let why = format!("its token lacks the scopes `{scopes}`; log in again, and ask for them");
+            (StatusCode::FORBIDDEN, Some("insufficient_scope"), why)
+        }
+        Unadmitted::Invalid(why) => {
+            (StatusCode::UNAUTHORIZED, headers.contains_key(AUTHORIZATION).then_some("invalid_token"), why)
+        }
+    };
     METRICS.unauthenticated.inc();
-    tracing::debug!("refused a request: {}", Shown(why));
+    tracing::debug!("refused a request: {}", Shown(&why));
+    Turned::new(status, &format!("this request is refused: {why}"))
+        .header(WWW_AUTHENTICATE, &challenge(front, server, error))
+}
+
+/// RFC 6750, section 3. It names every required scope, since a client asks for a new token with just these.
+fn challenge(front: &Front, server: &str, error: Option<&str>) -> String {
     let mut challenge = String::from("Bearer realm=\"zkmcp\"");
-    if headers.contains_key(AUTHORIZATION) {
-        challenge += ", error=\"invalid_token\"";
+    if let Some(error) = error {
+        challenge += &format!(", error=\"{error}\"");
     }
-    if front.identity.issuer().is_some() && zkmcp_facts::check_server_name(server).is_ok() {
+    let Some(issuer) = front.identity.issuer() else { return challenge };
+    if !issuer.required_scopes().is_empty() {
+        challenge += &format!(", scope=\"{}\"", issuer.required_scopes().join(" "));
+    }
+    if zkmcp_facts::check_server_name(server).is_ok() {
         challenge +=
             &format!(", resource_metadata=\"{}{METADATA}/mcp/{server}\"", front.names.resource(None));
     }
-    Turned::new(StatusCode::UNAUTHORIZED, &format!("this request is refused: {why}"))
-        .header(WWW_AUTHENTICATE, &challenge)
+    challenge
 }
 
 impl Visit {

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use zkmcp_facts::Digest;
 use zkmcp_proto::Token;
 
-use super::{Bearers, Issuer, bearers::digest, names::only};
+use super::{Bearers, Issuer, bearers::digest, issuer::Unadmitted, names::only};
 use crate::{Caller, SetupError, Watched, lock, wire::headers::CALLER};
 
 pub struct Identity(Kind);
@@ -89,7 +89,7 @@ impl Identity {
         &self,
         headers: &HeaderMap,
         resources: impl FnOnce() -> [String; 2],
-    ) -> Result<(Caller, Credential), String> {
+    ) -> Result<(Caller, Credential), Unadmitted> {
         let token = only(headers, &AUTHORIZATION).and_then(bearer_in).ok_or("it has no bearer token");
         let (bearers, issuer, settings) = match &self.0 {
             Kind::Agents { bearers, issuer, settings } => (bearers, issuer, settings),

@@ -141,8 +141,13 @@ async fn metadata(State(front): State<Arc<Front>>, server: Option<String>) -> Re
 async fn ready(State(front): State<Arc<Front>>) -> (StatusCode, String) {
     let gateways = || front.routes.values().filter_map(|route| route.gate.gateway());
     let strictest = gateways().max_by_key(|(_, settings)| settings.mode == Mode::Strict);
+    let lacks_keys = match front.identity.issuer() {
+        Some(issuer) => !issuer.has_keys().await,
+        None => false,
+    };
     let readiness = match strictest {
         _ if front.draining.is_cancelled() => Err("it is stopping"),
+        _ if lacks_keys => Err(issuer::NO_KEYS),
         Some((gateway, settings)) => gateway.readiness(settings.mode).await,
         None => Ok(()),
     };
