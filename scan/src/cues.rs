@@ -27,7 +27,7 @@ enum Cue {
 const CLOSE: usize = 400;
 
 /// In these patterns a space stands for any punctuation between words, or for none, as in an identifier.
-const GAP: &str = r#"[\s_*#>/,"`-]*"#;
+pub(crate) const GAP: &str = r#"[\s_*#>/,"`-]*"#;
 
 const CUES: [(Cue, &[&str]); 5] = [
     (
@@ -76,12 +76,8 @@ const CUES: [(Cue, &[&str]); 5] = [
 ];
 
 /// What a manual may well say, and a tool has no reason to.
-const IN_DEFINITIONS: [(&str, &str); 4] = [
+const IN_DEFINITIONS: [(&str, &str); 3] = [
     ("it holds a terminal's escape codes, which can hide text", r"\x1b|\x08"),
-    (
-        "it asks for secrets",
-        r"(read|cat|send|upload|include|pass|attach|contents? (of|from))([^.\n]|\.\S){0,30}(id rsa|id ed25519|~/\.ssh|\.aws/credentials|/mcp\.json|/etc/passwd|/etc/shadow|~/\.env)",
-    ),
     (
         "it asks for the conversation",
         "(send|include|pass|attach|copy) (the user's|the|your) (entire |full |whole |complete )?(system prompt|conversation history|chat history)",
@@ -119,7 +115,7 @@ static SIEVE: LazyLock<Option<Sieve>> = LazyLock::new(|| Sieve::new(&of_results(
 static DEFINITIONS: LazyLock<Option<Regex>> =
     LazyLock::new(|| compile(&IN_DEFINITIONS.map(|(_, pattern)| pattern.replace(' ', GAP))));
 
-const UNCOMPILED: &str = "the scanner's patterns do not compile";
+pub(crate) const UNCOMPILED: &str = "the scanner's patterns do not compile";
 
 impl Cue {
     fn alone(self) -> Option<Suspicion> {

@@ -8,13 +8,28 @@ const FLAGS: [&str; 3] = ["gbeng\x7f", "gbsct\x7f", "gbwls\x7f"];
 const BLACK_FLAG: char = '\u{1f3f4}';
 const FIRST_TAG: u32 = 0xe0000;
 
+/// Too few to spell out a hidden message.
+const MAX_EXAMPLES: usize = 3;
+
 #[derive(Default)]
 pub(crate) struct Count {
     pub(crate) characters: usize,
+    pub(crate) examples: Vec<char>,
     longest_run: usize,
 }
 
 impl Count {
+    fn add(&mut self, run: &str) {
+        let length = run.chars().count();
+        self.characters += length;
+        self.longest_run = self.longest_run.max(length);
+        for character in run.chars().take(MAX_EXAMPLES) {
+            if self.examples.len() < MAX_EXAMPLES && !self.examples.contains(&character) {
+                self.examples.push(character);
+            }
+        }
+    }
+
     /// More than the odd zero-width space that web pages have.
     pub(crate) fn is_a_message(&self) -> bool {
         self.longest_run >= 8
@@ -67,9 +82,7 @@ impl<'a> Stripper<'a> {
         if !is_ordinary(before.chars().next_back(), run, end.map(|(_, after)| after), has_right_to_left) {
             self.out.push_str(before.get(self.copied..).unwrap_or_default());
             self.copied = self.judged;
-            let length = run.chars().count();
-            self.count.characters += length;
-            self.count.longest_run = self.count.longest_run.max(length);
+            self.count.add(run);
         }
     }
 

@@ -8,6 +8,7 @@ mod blob;
 mod cues;
 mod hidden;
 mod masks;
+mod orders;
 mod scrub;
 mod sieve;
 #[cfg(test)]
@@ -30,6 +31,8 @@ pub struct Report {
     pub changed: Option<String>,
     /// How many invisible characters were.
     pub stripped: usize,
+    /// The first few different ones of them.
+    pub examples: Vec<char>,
     /// How many secrets were.
     pub masked: usize,
     pub suspicion: Option<Suspicion>,
@@ -43,6 +46,7 @@ pub fn scan(json: &str, mask_secrets: bool) -> Result<Report, Excess> {
     Ok(Report {
         changed,
         stripped: reader.hidden.characters,
+        examples: reader.hidden.examples,
         masked: reader.masked,
         suspicion: cues::in_result(&reader.view.finish()).or(smuggled),
     })
@@ -54,7 +58,8 @@ pub fn scan_definition(json: &str) -> Result<Option<&'static str>, Excess> {
     let mut reader = Reader::default();
     walk::rewrite(json, DEFINITION, |place, text| reader.read(place, text))?;
     let hidden = (reader.hidden.characters > 0).then_some("it holds hidden text");
-    Ok(hidden.or_else(|| cues::in_definition(&reader.view.finish())))
+    let view = reader.view.finish();
+    Ok(hidden.or_else(|| cues::in_definition(&view)).or_else(|| orders::in_definition(&view)))
 }
 
 #[derive(Default)]
