@@ -1,10 +1,11 @@
 //! `zkmcp quarantine`. An agent with a shell must not be able to ask for what was kept from it, so content
-//! is shown only at a terminal.
+//! is shown and released only at a terminal.
 
 use std::io::IsTerminal;
 
+use jiff::Timestamp;
 use zkmcp_facts::Shown;
-use zkmcp_ledger::Withheld;
+use zkmcp_ledger::{Reader, Withheld};
 
 use crate::{
     cli::Quarantine,
@@ -13,41 +14,92 @@ use crate::{
     failure::{Failure, Outcome},
     ledger,
     output::{counted, say, say_json},
+    runtime::block_on,
 };
 
 pub(crate) fn run(directory: &Directory, command: Quarantine) -> Outcome {
     directory.existing(directory::CARD)?;
-    let reader = ledger::reader(&Config::load(directory)?)?;
-    let all = reader.as_ref().map(|reader| reader.quarantine()).transpose()?.unwrap_or_default();
+    let config = Config::load(directory)?;
+    let reader = ledger::reader(&config)?;
+    let reader = reader.as_ref();
     match command {
-        Quarantine::List(format) if format.json => say_json(&all)?,
-        Quarantine::List(_) => all.iter().map(in_words).for_each(say),
+        Quarantine::List(format) if format.json => say_json(&or_empty(reader, Reader::quarantine)?)?,
+        Quarantine::List(_) => or_empty(reader, Reader::quarantine)?.iter().map(in_words).for_each(say),
+        Quarantine::Releases(format) if format.json => say_json(&or_empty(reader, Reader::releases)?)?,
+        Quarantine::Releases(_) => {
+            for release in or_empty(reader, Reader::releases)? {
+                say(format_args!("{}  {}  {} {}", release.id, release.time, release.server, release.about));
+            }
+        }
         Quarantine::Clear => {
-            let count = reader.map(|reader| reader.clear_quarantine()).transpose()?.unwrap_or_default();
+            let count = or_empty(reader, Reader::clear_quarantine)?;
             say(format_args!("Erased {}.", counted(count, "message")));
         }
-        Quarantine::Show { id } => {
-            if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
-                return Err(Failure::wrong("what was withheld is shown only to a person, at a terminal"));
-            }
-            let found = all.iter().find(|withheld| withheld.id.eq_ignore_ascii_case(id.trim())).zip(reader);
-            let unknown = || Failure::No(format!("the quarantine has no `{:.40}`", Shown(&id)));
-            let (withheld, reader) = found.ok_or_else(unknown)?;
-            let (content, bytes) = reader.open_withheld(&withheld.id)?;
-            say(format_args!("{}\n", in_words(withheld)));
-            let pretty = serde_json::from_str::<serde_json::Value>(&content).map(|json| format!("{json:#}"));
-            pretty.as_deref().unwrap_or(&content).lines().for_each(|line| say(Shown(line)));
-            if content.is_empty() {
-                say("Its content was not kept, since it may hold a secret.");
-            } else if bytes > content.len() as i64 {
-                say(format_args!("\nThese are the first {} of its {bytes} bytes.", content.len()));
-            }
-        }
+        Quarantine::Show { id } => _ = show(reader, &id)?,
+        Quarantine::Release { id } => release(&config, &show(reader, &id)?)?,
+        Quarantine::Revoke { id } => revoke(&config, reader, &id)?,
     }
     Ok(0)
 }
 
-fn in_words(Withheld { id, time, server, agent, about, why, seen }: &Withheld) -> String {
+/// Until a gateway has run there is no ledger, and so nothing in it.
+fn or_empty<T: Default>(
+    reader: Option<&Reader>,
+    read: impl FnOnce(&Reader) -> Result<T, zkmcp_ledger::LedgerError>,
+) -> Result<T, Failure> {
+    match reader {
+        Some(reader) => Ok(read(reader)?),
+        None => Ok(T::default()),
+    }
+}
+
+fn show(reader: Option<&Reader>, id: &str) -> Result<Withheld, Failure> {
+    if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        return Err(Failure::wrong(
+            "what was withheld is shown and released only by a person, at a terminal",
+        ));
+    }
+    let withheld = or_empty(reader, Reader::quarantine)?
+        .into_iter()
+        .find(|withheld| withheld.id.eq_ignore_ascii_case(id.trim()))
+        .ok_or_else(|| Failure::No(format!("the quarantine has no `{:.40}`", Shown(id))))?;
+    let (content, bytes) = or_empty(reader, |reader| reader.open_withheld(&withheld.id))?;
+    say(format_args!("{}\n", in_words(&withheld)));
+    let pretty = serde_json::from_str::<serde_json::Value>(&content).map(|json| format!("{json:#}"));
+    pretty.as_deref().unwrap_or(&content).lines().for_each(|line| say(Shown(line)));
+    if content.is_empty() {
+        say("Its content was not kept, since it may hold a secret.");
+    } else if bytes > content.len() as i64 {
+        say(format_args!("\nThese are the first {} of its {bytes} bytes.", content.len()));
+    }
+    Ok(withheld)
+}
+
+fn release(config: &Config, Withheld { id, server, .. }: &Withheld) -> Result<(), Failure> {
+    let writer = ledger::writer(config)?;
+    block_on(async { Ok(writer.release(id.clone(), Timestamp::now()).await?) })?;
+    say(format_args!(
+        "\nReleased. Exactly this message now passes from `{server}`, so the agent can ask for it again."
+    ));
+    say(format_args!("To take that back: zkmcp quarantine revoke {id}"));
+    Ok(())
+}
+
+fn revoke(config: &Config, reader: Option<&Reader>, id: &str) -> Result<(), Failure> {
+    let releases = or_empty(reader, Reader::releases)?;
+    let Some(release) = releases.iter().find(|release| release.id.eq_ignore_ascii_case(id.trim())) else {
+        return Err(Failure::No(format!(
+            "`{:.40}` is not released; `zkmcp quarantine releases` lists what is",
+            Shown(id)
+        )));
+    };
+    let writer = ledger::writer(config)?;
+    block_on(async { Ok(writer.revoke_release(release.id.clone(), Timestamp::now()).await?) })?;
+    say(format_args!("That message from `{}` is withheld again.", release.server));
+    Ok(())
+}
+
+fn in_words(Withheld { id, time, server, agent, about, why, seen, .. }: &Withheld) -> String {
     format!(
         "{id}  {time}  {:4}  {} {server} {about}: {why}",
         if *seen { "read" } else { "new" },

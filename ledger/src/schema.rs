@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 14] = [
+pub(crate) const TABLES: [&str; 15] = [
     "entries",
     "cards",
     "decisions",
@@ -16,10 +16,11 @@ pub(crate) const TABLES: [&str; 14] = [
     "pins",
     "changes",
     "quarantine",
+    "releases",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-pub(crate) const STEPS: [&str; 2] = ["
+pub(crate) const STEPS: [&str; 3] = ["
     CREATE TABLE entries (position INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     CREATE TABLE head (size INTEGER NOT NULL, frontier BLOB NOT NULL, moved INTEGER NOT NULL) STRICT;
     INSERT INTO head VALUES (0, x'', 0);
@@ -78,6 +79,11 @@ pub(crate) const STEPS: [&str; 2] = ["
         turn INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, time INTEGER NOT NULL, server TEXT NOT NULL, agent TEXT NOT NULL,
         about TEXT NOT NULL, why TEXT NOT NULL, seen INTEGER NOT NULL, bytes INTEGER NOT NULL, content TEXT NOT NULL
     ) STRICT;
+", "
+    ALTER TABLE quarantine ADD COLUMN digest BLOB;
+    CREATE TABLE IF NOT EXISTS releases (
+        digest BLOB PRIMARY KEY, id TEXT NOT NULL, time INTEGER NOT NULL, server TEXT NOT NULL, about TEXT NOT NULL
+    ) STRICT;
 "];
 
 #[cfg(test)]
@@ -86,6 +92,6 @@ fn a_move_would_leave_no_table_behind() {
     let made = STEPS
         .iter()
         .flat_map(|step| step.split("CREATE TABLE ").skip(1))
-        .filter_map(|rest| rest.split(' ').next());
+        .filter_map(|rest| rest.trim_start_matches("IF NOT EXISTS ").split(' ').next());
     assert_eq!(made.filter(|table| *table != "head").collect::<Vec<_>>(), TABLES);
 }

@@ -37,7 +37,13 @@ pub(crate) enum Quarantine {
     List(Format),
     /// Show one message; only at a terminal
     Show { id: String },
-    /// Erase them all; the ledger keeps their notices
+    /// Show one message, and let exactly that pass from its server from now on; only at a terminal
+    Release { id: String },
+    /// List what has been released
+    Releases(Format),
+    /// Take a release back
+    Revoke { id: String },
+    /// Erase them all; the ledger keeps their notices, and the releases
     Clear,
 }
 

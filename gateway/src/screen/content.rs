@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use zkmcp_facts::Digest;
 use zkmcp_ledger::{Note, Withheld};
 use zkmcp_receipt::Notice;
-use zkmcp_scan::{Report, Scrubber, Suspicion, Unscrubbed};
+use zkmcp_scan::{Excess, Report, Scrubber, Suspicion, Unscrubbed};
 
 use super::{Defences, Scanning, Screen, Subject, announce, marks::Marks, withheld};
 use crate::{
@@ -29,49 +30,53 @@ impl Checked {
     }
 }
 
-enum Examined {
-    Passed {
-        text: String,
-        scrubbed: bool,
-        report: Report,
-        /// Why a part was taken out, and the message as it was before that.
-        cut: Option<(&'static str, String)>,
-    },
-    /// Why, and what a person may read of it.
-    Withheld(String, String),
+struct Examined {
+    /// It is scrubbed, and still has what the report takes out.
+    text: String,
+    scrubbed: bool,
+    report: Report,
 }
 
-fn examine(text: String, method: &str, scrubber: Option<&Scrubber>, defences: &Defences) -> Examined {
+/// A message that could not be checked, and so can never pass.
+struct Unchecked {
+    why: String,
+    /// What a person may read of it.
+    content: String,
+}
+
+fn examine(text: String, scrubber: Option<&Scrubber>, defences: &Defences) -> Result<Examined, Unchecked> {
     let (text, scrubbed) = match scrubber.map_or(Ok(None), |scrubber| scrubber.scrub(&text)) {
         Ok(None) => (text, false),
         Ok(Some(scrubbed)) => (scrubbed, true),
         // It may hold a secret, which must not reach the ledger either.
         Err(why @ (Unscrubbed::Remains(_) | Unscrubbed::Excess(_))) => {
-            return Examined::Withheld(why.to_string(), String::new());
+            return Err(Unchecked { why: why.to_string(), content: String::new() });
         }
     };
-    let scan = |text: &str| match (defences.scan, defences.mask_secrets) {
+    match scan(&text, defences) {
+        Ok(report) => Ok(Examined { text, scrubbed, report }),
+        Err(excess) => Err(Unchecked { why: excess.to_string(), content: text }),
+    }
+}
+
+fn scan(text: &str, defences: &Defences) -> Result<Report, Excess> {
+    match (defences.scan, defences.mask_secrets) {
         (Scanning::Off, false) => Ok(Report::default()),
         (Scanning::Off, true) => {
             zkmcp_scan::scan(text, true).map(|report| Report { suspicion: None, ..report })
         }
         (_, masks) => zkmcp_scan::scan(text, masks),
-    };
-    let why = match scan(&text) {
-        Err(excess) => return Examined::Withheld(excess.to_string(), text),
-        Ok(Report { suspicion: Some(Suspicion::Strong(why)), .. }) if defences.scan == Scanning::Withhold => {
-            why
-        }
-        Ok(report) => return Examined::Passed { text, scrubbed, report, cut: None },
-    };
-    let passes =
-        |text: &str| scan(text).ok().filter(|report| !matches!(report.suspicion, Some(Suspicion::Strong(_))));
-    match salvage(method, &Object::of(&text), |part| passes(part).is_some())
-        .and_then(|rest| Some((passes(&rest)?, rest)))
-    {
-        Some((report, rest)) => Examined::Passed { text: rest, scrubbed, report, cut: Some((why, text)) },
-        None => Examined::Withheld(why.into(), text),
     }
+}
+
+/// The message without the parts that the scan objects to, if it can do without them.
+fn without_suspect_parts(text: &str, method: &str, defences: &Defences) -> Option<(String, Report)> {
+    let passing = |text: &str| {
+        scan(text, defences).ok().filter(|report| !matches!(report.suspicion, Some(Suspicion::Strong(_))))
+    };
+    let rest = salvage(method, &Object::of(text), |part| passing(part).is_some())?;
+    let report = passing(&rest)?;
+    Some((rest, report))
 }
 
 /// A handshake can do without its instructions, and a list without some of its items.
@@ -106,15 +111,29 @@ impl Screen {
     }
 
     pub(super) async fn check(&self, subject: &Subject, text: String) -> Result<Checked, Failure> {
-        let (method, scrubber, defences) = (subject.method, self.scrubber().await, *self.defences());
-        let examined = read(text, move |text| examine(text, method, scrubber.as_deref(), &defences)).await?;
-        let (text, scrubbed, report, cut) = match examined {
-            Examined::Passed { text, scrubbed, report, cut } => (text, scrubbed, report, cut),
-            Examined::Withheld(why, content) => {
+        let scrubber = self.scrubber().await;
+        let defences = *self.defences();
+        let examined = read(text, move |text| examine(text, scrubber.as_deref(), &defences)).await?;
+        let Examined { mut text, scrubbed, mut report } = match examined {
+            Ok(examined) => examined,
+            Err(Unchecked { why, content }) => {
                 return Err(withheld(self.withhold(subject, why, content).await));
             }
         };
-        let Report { changed, stripped, masked, suspicion } = report;
+        let mut was_cut = false;
+        if let Some(Suspicion::Strong(why)) = report.suspicion
+            && defences.scan == Scanning::Withhold
+        {
+            let digest = Withheld::digest_of(&self.settings.server, &text);
+            // A ledger that cannot be read has released nothing.
+            if self.gateway.ledger.is_released(digest).await.unwrap_or(false) {
+                report.suspicion = None;
+            } else {
+                (text, report) = self.cut_or_withhold(subject, why, text, digest).await?;
+                was_cut = true;
+            }
+        }
+        let Report { changed, stripped, examples, masked, suspicion } = report;
         let doubt = suspicion.map(|(Suspicion::Doubtful(why) | Suspicion::Strong(why))| why);
         let notes = [
             scrubbed.then(|| (Notice::Scrubbed, "it held a value from the vault".to_owned())),
@@ -125,24 +144,53 @@ impl Screen {
         for (kind, detail) in notes.into_iter().flatten() {
             self.note_on(subject, kind, detail).await;
         }
-        let was_cut = cut.is_some();
-        if let Some((why, content)) = cut {
-            self.withhold(subject, format!("a part was left out: {why}"), content).await;
-        }
         Ok(Checked {
             changed: scrubbed || was_cut || changed.is_some(),
             text: changed.unwrap_or(text),
-            marks: Marks { doubt, stripped, masked },
+            marks: Marks { doubt, stripped, examples, masked, scrubbed },
         })
     }
 
-    /// Returns what the caller is told.
+    /// Puts a suspect message in quarantine, and returns what can be passed on of it.
+    async fn cut_or_withhold(
+        &self,
+        subject: &Subject,
+        why: &str,
+        text: String,
+        digest: Digest,
+    ) -> Result<(String, Report), Failure> {
+        let method = subject.method;
+        let defences = *self.defences();
+        let (rest, text) =
+            read(text, move |text| (without_suspect_parts(&text, method, &defences), text)).await?;
+        let Some(rest) = rest else {
+            return Err(withheld(self.quarantine(subject, why.into(), text, Some(digest)).await));
+        };
+        self.quarantine(subject, format!("a part was left out: {why}"), text, Some(digest)).await;
+        Ok(rest)
+    }
+
+    /// For a message that could not be checked. Returns what the caller is told.
     pub(super) async fn withhold(&self, subject: &Subject, why: String, content: String) -> String {
+        self.quarantine(subject, why, content, None).await
+    }
+
+    /// With a digest, a person can release it. Returns what the caller is told.
+    async fn quarantine(
+        &self,
+        subject: &Subject,
+        why: String,
+        content: String,
+        digest: Option<Digest>,
+    ) -> String {
         if !subject.is_answer && !self.has_allowance().await {
             return why;
         }
-        let (time, server, agent) = (clock::now(), self.settings.server.clone(), self.agent.clone());
-        let (id, about) = (Withheld::id_of(&server, &[&*why, &content].concat()), subject.words.clone());
+        let time = clock::now();
+        let server = self.settings.server.clone();
+        let agent = self.agent.clone();
+        let id = Withheld::id_of(&server, &[&*why, &content].concat());
+        let about = subject.words.clone();
         let detail = format!("{about}: {why}; `zkmcp quarantine show {id}` has it");
         announce(&Note {
             time,
@@ -151,8 +199,13 @@ impl Screen {
             agent: agent.clone(),
             detail,
         });
-        let withheld = Withheld { id: id.clone(), time, server, agent, about, why: why.clone(), seen: false };
+        let withheld =
+            Withheld { id: id.clone(), time, server, agent, about, why: why.clone(), seen: false, digest };
         match self.gateway.ledger.withhold(withheld, content).await {
+            Ok(()) if digest.is_some() => format!(
+                "{why} (quarantine {id}). At a terminal, the user can read it with `zkmcp quarantine show {id}`, and \
+                 let it through with `zkmcp quarantine release {id}`"
+            ),
             Ok(()) => format!("{why} (quarantine {id})"),
             Err(error) => {
                 tracing::warn!("it could not be kept in the quarantine: {error}");

@@ -1,12 +1,14 @@
 //! What a server sends, before anything else in the gateway reads it. Each message of a link passes here.
 //!
-//! `content` scrubs and scans it, `requests` deals with what a server asks of the client, and `tools`
-//! holds a list of tools against the pins.
+//! `content` scrubs and scans it, `marks` tells the model what came of that, `requests` deals with what a
+//! server asks of the client, and `tools` holds a list of tools against the pins.
 
 mod content;
 mod marks;
 mod requests;
 mod settings;
+mod shapes;
+mod structured;
 mod tools;
 
 use std::{
@@ -16,6 +18,7 @@ use std::{
 
 pub(crate) use marks::SCAN_KEY;
 pub use settings::{Defences, Pinning, Sampling, Scanning};
+use shapes::{Promise, Promises};
 pub use tools::first_sight;
 pub(crate) use tools::{Standing, version_in};
 use zkmcp_facts::{Method, Shown};
@@ -26,7 +29,7 @@ use crate::{
     Gate, Gateway, Settings, clock, lock,
     metrics::METRICS,
     refusal::Failure,
-    wire::{Era, Object, Request, Response, quoted},
+    wire::{Era, Object, Request, Response, elements, quoted},
 };
 
 /// How many of the messages that nobody asked for may leave a notice in a minute. A server must not be
@@ -39,6 +42,8 @@ pub(crate) struct Screen {
     agent: String,
     /// When the minute began, and how many such notices it has had.
     unasked: Mutex<(Instant, u32)>,
+    /// By the words of a call's [`Subject`].
+    promises: Mutex<Promises>,
 }
 
 /// What a message is, or is the answer to.
@@ -54,8 +59,12 @@ impl Subject {
     pub(crate) fn answer_to(request: &Request) -> Self {
         let params = Method::from_name(request.method).map(|_| request.params());
         let name = params.and_then(|params| params.string("name").or_else(|| params.string("uri")));
-        let name = name.map(|name| format!(" {:.120}", Shown(&name))).unwrap_or_default();
-        Self { method: request.method, words: format!("{}{name}", request.method), is_answer: true }
+        Self::answer(request.method, name.as_deref())
+    }
+
+    fn answer(method: &'static str, name: Option<&str>) -> Self {
+        let name = name.map(|name| format!(" {:.120}", Shown(name))).unwrap_or_default();
+        Self { method, words: format!("{method}{name}"), is_answer: true }
     }
 
     fn unasked(method: &'static str) -> Self {
@@ -75,9 +84,13 @@ impl Screen {
     /// Only a gateway has one. A guard leaves it to the gateway in front of it.
     pub(crate) fn of(gate: &Gate, agent: &str) -> Option<Arc<Self>> {
         let Gate::Gateway(gateway, settings) = gate else { return None };
-        let (gateway, settings, unasked) =
-            (gateway.clone(), settings.clone(), Mutex::new((Instant::now(), 0)));
-        Some(Arc::new(Self { gateway, settings, agent: agent.into(), unasked }))
+        Some(Arc::new(Self {
+            gateway: gateway.clone(),
+            settings: settings.clone(),
+            agent: agent.into(),
+            unasked: Mutex::new((Instant::now(), 0)),
+            promises: Mutex::default(),
+        }))
     }
 
     pub(crate) fn defences(&self) -> &Defences {
@@ -96,10 +109,13 @@ impl Screen {
                 let checked = self.check(subject, error).await?;
                 let error = self.error_asking_for_urls(subject, checked.text).await.map_err(withheld)?;
                 let error = Response::Error(error).stamped(&[]).map_err(|_| withheld(AMBIGUOUS))?;
-                return Ok(checked.marks.on_response(error));
+                return Ok(checked.marks.on_response(error, Promise::default));
             }
         };
         let result = exact(&text, &["resultType", "inputRequests", "tools"]).map_err(withheld)?;
+        if subject.method == "tools/list" {
+            self.keep_promises(&result);
+        }
         // The one never reaches the client and must go back as it came. The other is for `tools`.
         let aside = match subject.method {
             "tools/list" => Some("tools"),
@@ -120,7 +136,14 @@ impl Screen {
         let result = Response::Result(text);
         let result =
             if checked.changed { result.stamped(&[]).map_err(|_| withheld(AMBIGUOUS))? } else { result };
-        Ok(checked.marks.on_response(result))
+        Ok(checked.marks.on_response(result, || lock(&self.promises).of(&subject.words)))
+    }
+
+    fn keep_promises(&self, page: &Object) {
+        for tool in elements(page.get("tools")).into_iter().map(Object::of) {
+            let call = Subject::answer("tools/call", tool.string("name").as_deref());
+            lock(&self.promises).keep(call.words, tool.given("outputSchema"));
+        }
     }
 
     /// A request or a notification, or why it is not passed on.
@@ -150,9 +173,7 @@ impl Screen {
     /// Of a client's answer, if it holds roots.
     pub(crate) fn roots_given(&self, result: &Object) {
         if let Some(roots) = result.get("roots") {
-            let uris = crate::wire::elements(Some(roots))
-                .into_iter()
-                .filter_map(|root| Object::of(root).string("uri"));
+            let uris = elements(Some(roots)).into_iter().filter_map(|root| Object::of(root).string("uri"));
             let uris = format!("{:.2000}", Shown(&uris.collect::<Vec<_>>().join(" ")));
             if self.take_allowance() <= UNASKED_NOTICES {
                 tokio::spawn(self.note(Notice::RootsGiven, uris));
