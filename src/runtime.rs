@@ -5,7 +5,7 @@ use std::fmt::Display;
 use tokio::runtime::Builder;
 use zkmcp_gateway::{Listener, Tls};
 
-use crate::failure::Failure;
+use crate::{failure::Failure, log};
 
 /// Runs a future to its end. One thread moves messages; whatever computes goes to others.
 pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
@@ -18,7 +18,9 @@ pub(crate) fn block_on_all_cores<T>(work: impl Future<Output = Result<T, Failure
 
 fn run_on<T>(builder: &mut Builder, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let runtime = builder.enable_all().build()?;
+    runtime.spawn(log::keep_periods());
     let result = runtime.block_on(work);
+    log::end_period();
     // A read of standard input cannot be cancelled, and would hold up an orderly shutdown.
     runtime.shutdown_background();
     result

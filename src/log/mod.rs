@@ -1,11 +1,14 @@
 //! The log, on standard error: a line of text for each event, or a line of JSON.
 
+mod flood;
+
 use std::{
     fmt,
     io::{self, IsTerminal},
     sync::OnceLock,
 };
 
+pub(crate) use flood::{end_period, keep_periods};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::{
     filter::Targets,
@@ -36,7 +39,8 @@ pub(crate) fn start(service: bool) -> Result<(), Failure> {
         "text" => false,
         _ => return Err(Failure::wrong("ZKMCP_LOG_FORMAT can be text or json")),
     };
-    let log = tracing_subscriber::registry().with(Targets::new().with_target("zkmcp", level));
+    let log =
+        tracing_subscriber::registry().with(Targets::new().with_target("zkmcp", level)).with(flood::Limit);
     let lines = tracing_subscriber::fmt::layer().log_internal_errors(false).with_writer(io::stderr);
     if *IS_JSON.get_or_init(|| json) {
         log.with(lines.json().flatten_event(true).with_target(false)).init();
