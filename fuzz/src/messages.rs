@@ -29,9 +29,13 @@ pub(crate) fn framing(bytes: &[u8]) {
         assert_eq!(texts(&whole), texts(&in_pieces));
         whole.iter().for_each(read);
     }
-    let mut draft = Draft::new(4096);
-    draft.push(bytes);
-    draft.take().iter().for_each(read);
+    for mut draft in [Draft::new(256), Draft::new(4096), Draft::of_server()] {
+        draft.push(bytes);
+        if let Some(frame) = draft.take() {
+            read(&frame);
+            frame.unbatched().iter().for_each(read);
+        }
+    }
 }
 
 fn read(frame: &Frame) {

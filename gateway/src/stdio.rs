@@ -12,7 +12,10 @@ use tokio_util::task::TaskTracker;
 use crate::{
     Caller, Route,
     relay::{Arrival, Connection, Outgoing, Outlet, Room},
-    wire::{frame::Lines, from_client},
+    wire::{
+        frame::{Draft, Lines},
+        from_client,
+    },
 };
 
 /// For a server to finish its work after the client has left, and for each step after that.
@@ -31,7 +34,7 @@ pub async fn relay_stream(
     let connection = Connection::new(route.clone(), &caller.agent, Room::default(), outlet.clone());
     connection.start().await.map_err(|failure| io::Error::other(failure.told))?;
     let writing = tokio::spawn(write(outgoing, output));
-    let lines = Lines::new(input, route.gate.message_limit());
+    let lines = Lines::new(input, Draft::new(route.gate.message_limit()));
 
     let (signal, server_left) = tokio::select! {
         () = read(&connection, lines, Arc::new(caller), &outlet, &jobs) => (None, false),
@@ -63,7 +66,9 @@ async fn read(
     while let Some(frame) = lines.next().await {
         let arrival =
             Arrival { caller: caller.clone(), outlet: outlet.clone(), streams: true, headers: None };
-        match connection.take(from_client::read(&frame, false, connection.methods()), arrival) {
+        let message = from_client::read(&frame, false, connection.methods());
+        drop(frame);
+        match connection.take(message, arrival) {
             Ok(work) => _ = work.map(|work| jobs.spawn(work)),
             Err(refusal) => refusal.await,
         }

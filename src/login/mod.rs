@@ -1,5 +1,6 @@
 //! `zkmcp login`: OAuth's authorization code flow, for a remote server.
 
+mod scopes;
 mod store;
 mod web;
 
@@ -64,9 +65,12 @@ pub(crate) fn run(directory: &Directory, arguments: &cli::Login) -> Outcome {
         let listener = bind(&format!("127.0.0.1:{}", arguments.port), None).await?;
         let logged_in = async {
             let found = web::discover(&remote.url, remote.client.clone()).await?;
-            let login = authorize(found, &remote.url, listener, arguments, secret).await?;
             let logins = Logins::new(&config, server, &remote.url, remote.client.clone());
-            logins.lock().await.and_then(|_lock| logins.write(&login))
+            let login =
+                authorize(found, &remote.url, listener, arguments, secret, logins.wanted_scopes()).await?;
+            logins.lock().await.and_then(|_lock| logins.write(&login))?;
+            logins.forget_wanted_scopes();
+            Ok::<_, String>(())
         };
         logged_in.await.map_err(|why| Failure::No(format!("the login to `{server}` failed: {why}")))
     })?;
@@ -90,12 +94,13 @@ async fn authorize(
     listener: Listener,
     arguments: &cli::Login,
     secret: Option<String>,
+    wanted: Vec<String>,
 ) -> Result<store::Login, String> {
     check(&metadata, server)?;
     let redirect_uri = format!("{}/callback", listener.url());
     manager.set_metadata(metadata.clone());
     let scopes = if arguments.scope.is_empty() {
-        manager.select_initial_scopes(&[]).await
+        scopes::union(manager.select_initial_scopes(&[]).await, wanted)
     } else {
         arguments.scope.clone()
     };

@@ -14,7 +14,7 @@ use url::Url;
 use zeroize::Zeroizing;
 use zkmcp_gateway::{Tokens, Watched};
 
-use super::{cause, web};
+use super::{cause, scopes, web};
 use crate::{
     config::{Config, FirstVersion},
     directory::{self, MAX_SMALL_FILE, Readers},
@@ -118,6 +118,24 @@ impl Logins {
         Ok(login.filter(|login| login.url == self.url.as_str()))
     }
 
+    fn scopes_path(&self) -> PathBuf {
+        self.path.with_extension("scopes")
+    }
+
+    /// Those that the server has found missing. With them go those that the login has, since the new
+    /// token takes the old one's place.
+    pub(super) fn wanted_scopes(&self) -> Vec<String> {
+        let missing = scopes::missing(&self.scopes_path(), &self.url);
+        match self.read() {
+            Ok(Some(login)) if !missing.is_empty() => scopes::union(login.scopes, missing),
+            _ => missing,
+        }
+    }
+
+    pub(super) fn forget_wanted_scopes(&self) {
+        _ = std::fs::remove_file(self.scopes_path());
+    }
+
     pub(super) async fn lock(&self) -> Result<std::fs::File, String> {
         let path = self.path.with_extension("lock");
         tokio::task::spawn_blocking(move || directory::lock(&path))
@@ -182,5 +200,17 @@ impl Tokens for Logins {
             }
         }
         Ok(known.as_ref().and_then(Login::header))
+    }
+
+    async fn lacks(&self, named: &str) {
+        let kept = self.lock().await.and_then(|_lock| {
+            scopes::add_missing(&self.scopes_path(), &self.url, named)
+                .map_err(|failure| failure.message().into())
+        });
+        if let Err(why) = kept {
+            tracing::warn!(
+                "the missing scopes could not be kept, so give them to `zkmcp login --scope`: {why}"
+            );
+        }
     }
 }

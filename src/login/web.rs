@@ -58,7 +58,7 @@ async fn challenge(server: &Url, client: &Client) -> Option<String> {
         .header(header::CONTENT_TYPE, "application/json")
         .body(r#"{"jsonrpc":"2.0","id":0,"method":"server/discover"}"#);
     let response =
-        request.send().await.ok().filter(|response| response.status() == StatusCode::UNAUTHORIZED)?;
+        request.send().await.ok().filter(|response| matches!(response.status().as_u16(), 401 | 403))?;
     let challenges = response.headers().get_all(header::WWW_AUTHENTICATE).iter();
     Some(challenges.filter_map(|challenge| challenge.to_str().ok()).collect::<Vec<_>>().join(", "))
 }

@@ -13,7 +13,7 @@ use crate::{
 const STREAM: &str = "200 OK\r\ncontent-type: text/event-stream";
 
 /// Plays a legacy server's part in a handshake, up to the GET that it turns down.
-fn open_session(remote: &Remote, id: &str) {
+pub(crate) fn open_session(remote: &Remote, id: &str) {
     let (request, body) = remote.expect("initialize");
     assert_eq!((request.header("mcp-session-id"), &body["params"]), (None, &hello()));
     request.respond(
@@ -30,7 +30,7 @@ fn open_session(remote: &Remote, id: &str) {
 }
 
 /// A legacy client on `wrap`, in a session with a remote server.
-fn in_session(site: &Site) -> (End, Remote, Running) {
+pub(crate) fn in_session(site: &Site) -> (End, Remote, Running) {
     let remote = Remote::new();
     site.configure(&format!("[servers.any]\nurl = \"{}\"\nheaders.X-Key = \"key ${{KEY}}\"", remote.url));
     let (client, gateway) = site.connect(site.command("wrap --server any").env("KEY", "secret\n"));

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import fs from "node:fs";
+import http from "node:http";
 import test, { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FIXED, browse, startProvider } from "./provider.js";
@@ -92,4 +93,20 @@ test("a token is not sent to another URL than its own", async () => {
   assert.equal((await login("ann")).code, 0);
   site.write("zkmcp/zkmcp.toml", `[servers.crm]\nurl = "${url}/"`);
   assert.match((await call()).said, /wants a login/);
+});
+
+test("a scope that the server found missing is named, and the next login asks for it too", async (t) => {
+  const picky = http.createServer((request, response) => {
+    const origin = `http://${request.headers.host}`;
+    if (request.url === "/metadata") return response.end(JSON.stringify({ resource: `${origin}/mcp`, authorization_servers: [provider.issuer] }));
+    const [status, challenge] = request.headers.authorization ? [403, 'error="insufficient_scope", scope="notes:write"'] : [401, 'scope="mcp"'];
+    response.writeHead(status, { "www-authenticate": `Bearer ${challenge}, resource_metadata="${origin}/metadata"` }).end();
+  });
+  await new Promise((resolve) => picky.listen(0, "127.0.0.1", resolve));
+  t.after(() => picky.close());
+  site.write("zkmcp/zkmcp.toml", `[servers.crm]\nurl = "http://127.0.0.1:${picky.address().port}/mcp"`);
+  const askedFor = async () => (await login("ann")).asked.get("scope").split(" ").sort();
+  assert.deepEqual(await askedFor(), ["mcp", "offline_access"]);
+  assert.match((await call()).said, /zkmcp login crm.*notes:write/s);
+  assert.deepEqual(await askedFor(), ["mcp", "notes:write", "offline_access"]);
 });

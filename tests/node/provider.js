@@ -14,7 +14,7 @@ export async function startProvider() {
   const provider = new Provider(issuer, {
     jwks: { keys: [{ ...(await exportJWK(privateKey)), kid: "first" }] },
     clients: [{ ...FIXED, application_type: "native", redirect_uris: ["http://127.0.0.1/callback"], grant_types: ["authorization_code", "refresh_token"] }],
-    scopes: ["openid", "offline_access", "mcp"],
+    scopes: ["openid", "offline_access", "mcp", "notes:write"],
     pkce: { required: () => true },
     rotateRefreshToken: true,
     ttl: { AccessToken: () => server.tokenSeconds, Grant: 3600, Interaction: 3600, RefreshToken: 3600, Session: 3600 },

@@ -9,7 +9,7 @@ use std::{
 use axum::http::HeaderMap;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
-use zkmcp_facts::Method;
+use zkmcp_facts::{Method, Shown};
 
 use super::{Exchange, Owner, Question, pipe::Pipe, session::Session};
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     refusal::Failure,
     screen::{Screen, Subject},
     wire::{
-        Era, Request, Response,
+        Era, INTERNAL_ERROR, Object, Request, Response,
         frame::Frame,
         from_server::{self, FromServer},
         id_key,
@@ -180,8 +180,14 @@ impl Link {
         }
     }
 
-    /// Passes on a message from the server. `stream` is the request in whose response it came.
+    /// Passes on what a server has sent. `stream` is the request in whose response it came.
     pub(super) async fn deliver(self: &Arc<Self>, frame: Frame, stream: Option<u64>) {
+        for message in frame.unbatched() {
+            self.deliver_one(message, stream).await;
+        }
+    }
+
+    async fn deliver_one(self: &Arc<Self>, frame: Frame, stream: Option<u64>) {
         let bytes = frame.text.as_ref().map_or(0, String::len) + 1024;
         let share =
             self.unread.clone().acquire_many_owned(u32::try_from(bytes).unwrap_or(u32::MAX)).await.ok();
@@ -200,15 +206,7 @@ impl Link {
                 // An error about a request that the server could not read has no id.
                 let is_error = response.as_ref().is_ok_and(|response| response.error_code().is_some());
                 let Some(number) = number.or(stream.filter(|_| is_error)) else { return };
-                let subject = lock(&self.board).pending.get(&number).map(|pending| pending.subject.clone());
-                let answer = match (self.screen.as_ref().zip(subject), response) {
-                    (Some((screen, subject)), Ok(response)) => {
-                        screen.response(&subject, self.era(), response).await
-                    }
-                    (Some((screen, subject)), Err(why)) => Err(screen.unreadable(&subject, why).await),
-                    (None, response) => response.map_err(Failure::unanswered),
-                };
-                self.settle(number, answer, share);
+                self.settle(number, self.screened_answer(number, response).await, share);
             }
             Some(FromServer::Request { id, request }) => {
                 let mut question =
@@ -228,6 +226,34 @@ impl Link {
                 }
             },
         }
+    }
+
+    pub(super) async fn screened_answer(
+        &self,
+        number: u64,
+        response: Result<Response, String>,
+    ) -> Result<Response, Failure> {
+        let subject = lock(&self.board).pending.get(&number).map(|pending| pending.subject.clone());
+        match (self.screen.as_ref().zip(subject), response) {
+            (Some((screen, subject)), Ok(response)) => screen.response(&subject, self.era(), response).await,
+            (Some((screen, subject)), Err(why)) => Err(screen.unreadable(&subject, why).await),
+            (None, response) => response.map_err(Failure::unanswered),
+        }
+    }
+
+    /// A request's failure, with what the server said of it outside JSON-RPC. That is screened as an error is.
+    pub(super) async fn quoting(&self, number: u64, mut failure: Failure, words: &str) -> Failure {
+        if words.is_empty() {
+            return failure;
+        }
+        match self.screened_answer(number, Ok(Response::error(INTERNAL_ERROR, words))).await {
+            Ok(Response::Error(error) | Response::Result(error)) => {
+                let words = Object::of(&error).string("message").unwrap_or_default();
+                failure.told += &format!(" (it said: {})", abridged(&words));
+            }
+            Err(withheld) => failure.told += &format!(" (its words are withheld: {})", withheld.told),
+        }
+        failure
     }
 
     async fn screened(&self, request: Request) -> Result<Request, String> {
@@ -308,6 +334,18 @@ impl Link {
     pub(crate) fn why_closed(&self) -> String {
         self.ending.get().map_or("the server has ended".into(), |ending| ending.why.clone())
     }
+}
+
+/// On one line. Its end is kept, since the screen puts its warning there.
+fn abridged(words: &str) -> String {
+    const EACH_END: usize = 300;
+    let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    if words.len() <= 2 * EACH_END {
+        return Shown(&words).to_string();
+    }
+    let start = words.split_at(words.floor_char_boundary(EACH_END)).0;
+    let end = words.split_at(words.floor_char_boundary(words.len() - EACH_END)).1;
+    format!("{} … {}", Shown(start), Shown(end))
 }
 
 impl Board {

@@ -4,7 +4,10 @@ mod child;
 mod children;
 mod exchange;
 mod link;
+mod liveness;
+mod messages;
 mod pipe;
+mod rejection;
 mod remote;
 mod session;
 

@@ -13,7 +13,7 @@ use super::{Ending, Link, Opened, Owner, Server, ServerCommand, child::log_lines
 use crate::{
     metrics::{Counted, METRICS},
     refusal::Failure,
-    wire::frame::{Lines, MAX_MESSAGE_BYTES},
+    wire::frame::{Draft, Lines},
 };
 
 const MAX_UNWRITTEN_BYTES: usize = 256 << 20;
@@ -66,7 +66,7 @@ pub(super) fn join(
 }
 
 async fn read(link: Arc<Link>, output: impl AsyncRead + Unpin) {
-    let mut lines = Lines::new(output, MAX_MESSAGE_BYTES);
+    let mut lines = Lines::new(output, Draft::of_server());
     while let Some(frame) = lines.next().await {
         link.deliver(frame, None).await;
     }

@@ -10,6 +10,7 @@ use reqwest::{
     header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION},
 };
 
+use super::rejection::Rejection;
 use crate::{lock, refusal::Failure, web::cause};
 
 /// For each configured URL that has redirected, its new address, if that may be taken.
@@ -21,6 +22,22 @@ pub trait Tokens: Send + Sync {
     /// The value of an `Authorization` header, if there has been a login. It is refreshed first if it is
     /// about to expire, or is the one that the server `rejected`.
     async fn authorization(&self, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>, String>;
+
+    /// Takes note that the server wants these scopes, which have spaces between them, for the next login.
+    async fn lacks(&self, scopes: &str);
+}
+
+/// Why a request was not a success.
+pub(super) enum Unaccepted {
+    /// No response came.
+    Failed(Failure),
+    Rejected(Box<Rejection>),
+}
+
+impl From<Failure> for Unaccepted {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
 }
 
 pub struct Remote {
@@ -39,26 +56,38 @@ impl Remote {
         lock(&MOVES).get(&self.url).cloned().flatten()
     }
 
-    /// Takes note of where a redirect leads, and says so.
-    fn redirected(&self, response: &Response) -> Failure {
-        let status = response.status().as_u16();
-        let refusal = format!("the server redirects (HTTP {status}), which is never followed");
+    /// Takes note of where a redirect leads, and returns that address as it may be shown.
+    fn note_redirect(&self, response: &Response) -> Option<String> {
         let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
         let address = location.and_then(|location| self.url.join(location).ok());
         // The other redirects turn a POST into a GET, and so name no endpoint.
-        if matches!(status, 307 | 308) {
+        if matches!(response.status().as_u16(), 307 | 308) {
             let is_ours = |address: &Url| {
                 address.origin() == self.url.origin() && crate::safe_url(address.as_str()).is_ok()
             };
             lock(&MOVES).insert(self.url.clone(), address.clone().filter(is_ours));
         }
-        let Some(address) = address else {
-            return Failure::unreachable(format!("{refusal}, and it names no new address"));
-        };
         // A user name, a password or a query may hold a secret.
-        let shown = format!("{}{}", address.origin().ascii_serialization(), address.path());
-        let query = if address.query().is_some() { " (less its query)" } else { "" };
-        Failure::unreachable(format!("{refusal}; put its new address in `url`: {shown:.300}{query}"))
+        let address = address?;
+        let query = if address.query().is_some() { ", less its query" } else { "" };
+        Some(format!("{}{}{query}", address.origin().ascii_serialization(), address.path()))
+    }
+
+    /// The credentials of a request: the last word of each header, and the values of the query.
+    fn secrets(&self, token: Option<&HeaderValue>) -> Vec<String> {
+        let headers = self.headers.values().chain(token).filter_map(|value| value.to_str().ok());
+        let in_headers = headers.filter_map(|value| value.split_whitespace().next_back()).map(str::to_owned);
+        in_headers.chain(self.url.query_pairs().map(|(_, value)| value.into_owned())).collect()
+    }
+
+    async fn rejection(&self, response: Response, token: Option<&HeaderValue>) -> Box<Rejection> {
+        let address = if response.status().is_redirection() { self.note_redirect(&response) } else { None };
+        let mut rejection = Rejection::read(response, self.secrets(token)).await;
+        rejection.address = address;
+        if let Some((tokens, scopes)) = self.tokens.as_ref().zip(rejection.missing_scopes()) {
+            tokens.lacks(&scopes).await;
+        }
+        Box::new(rejection)
     }
 
     pub(super) async fn token(&self) -> Result<Option<HeaderValue>, Failure> {
@@ -67,12 +96,8 @@ impl Remote {
 
     async fn token_other_than(&self, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>, Failure> {
         let Some(tokens) = &self.tokens else { return Ok(None) };
-        let failed = |why| self.unauthorized("the login to the server cannot be renewed").logging(why);
-        tokens.authorization(rejected).await.map_err(failed)
-    }
-
-    fn unauthorized(&self, why: &str) -> Failure {
-        Failure::unreachable(format!("{why}; {}", self.remedy))
+        let unrenewed = format!("the login to the server cannot be renewed; {}", self.remedy);
+        tokens.authorization(rejected).await.map_err(|why| Failure::unreachable(unrenewed).logging(why))
     }
 
     /// After a 401 the token is refreshed, and the request is sent again only if it is `repeatable`.
@@ -82,7 +107,7 @@ impl Remote {
         headers: HeaderMap,
         body: axum::body::Bytes,
         mut repeatable: bool,
-    ) -> Result<Response, Failure> {
+    ) -> Result<Response, Unaccepted> {
         let mut token = self.token().await?;
         loop {
             let mut request = self.client.request(method.clone(), self.url.clone());
@@ -99,22 +124,19 @@ impl Remote {
                     Failure::unanswered(format!("the connection to the server failed: {}", cause(error)))
                 }
             })?;
-            match response.status() {
-                StatusCode::UNAUTHORIZED => {}
-                status if status.is_redirection() => return Err(self.redirected(&response)),
-                _ => return Ok(response),
+            if response.status().is_success() {
+                return Ok(response);
             }
-            let renewed =
-                self.token_other_than(token.as_ref()).await?.filter(|new| Some(new) != token.as_ref());
-            match renewed {
-                Some(_) if std::mem::take(&mut repeatable) => token = renewed,
-                Some(_) => {
-                    return Err(self.unauthorized(
-                        "the server refused our token (HTTP 401), which is now renewed, so try again. If that fails too",
-                    ));
-                }
-                None => return Err(self.unauthorized("the server wants a login (HTTP 401)")),
+            let mut rejection = self.rejection(response, token.as_ref()).await;
+            if rejection.status == StatusCode::UNAUTHORIZED {
+                let renewed = self.token_other_than(token.as_ref()).await?;
+                rejection.is_token_renewed = renewed.is_some() && renewed != token;
+                token = renewed;
             }
+            if !(rejection.is_token_renewed && repeatable) {
+                return Err(Unaccepted::Rejected(rejection));
+            }
+            repeatable = false;
         }
     }
 }

@@ -2,7 +2,10 @@
 //! a stream of its own.
 
 use std::{
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -10,18 +13,31 @@ use reqwest::{
     Method, Response, StatusCode,
     header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue},
 };
-use tokio::time::{sleep, timeout};
+use tokio::{
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
 use tokio_util::task::TaskTracker;
 use zkmcp_facts::Digest;
 
-use super::{Ending, Link, Opened, Owner, Remote, link::Transport};
+use super::{
+    Ending, Link, Opened, Owner, Remote, link::Transport, liveness, messages::Messages, rejection::Rejection,
+    remote::Unaccepted,
+};
 use crate::{
+    lock,
     refusal::Failure,
-    web::{EVENT_STREAM, JSON, cause, media_type},
-    wire::{Object, Request, events::Events, headers},
+    web::{EVENT_STREAM, JSON, media_type},
+    wire::{
+        Object, Request,
+        events::Events,
+        frame::Frame,
+        from_server::{self, FromServer},
+        headers,
+    },
 };
 
-/// For the server to accept a notification or a response.
+/// For the server to accept a notification or a response, or to answer a ping.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Between two tries at a stream, unless the server names a time within these.
@@ -35,8 +51,10 @@ const RESUMPTIONS: usize = 5;
 pub(super) struct Session {
     pub(super) remote: Arc<Remote>,
     caller: Option<HeaderValue>,
-    id: OnceLock<HeaderValue>,
-    has_stream: OnceLock<()>,
+    id: Mutex<Option<HeaderValue>>,
+    /// Reads the session's own stream. It finishes if the server has none.
+    listener: OnceLock<JoinHandle<Option<()>>>,
+    pings: AtomicU64,
     /// The server no longer knows the id.
     forgotten: OnceLock<()>,
     telling: TaskTracker,
@@ -47,8 +65,9 @@ pub(super) fn open(remote: Arc<Remote>, owner: &Owner) -> Opened {
     let session = Arc::new(Session {
         remote,
         caller: caller.and_then(|caller| caller.try_into().ok()),
-        id: OnceLock::new(),
-        has_stream: OnceLock::new(),
+        id: Mutex::default(),
+        listener: OnceLock::new(),
+        pings: AtomicU64::default(),
         forgotten: OnceLock::new(),
         telling: TaskTracker::new(),
     });
@@ -58,13 +77,17 @@ pub(super) fn open(remote: Arc<Remote>, owner: &Owner) -> Opened {
 }
 
 impl Session {
+    fn id(&self) -> Option<HeaderValue> {
+        lock(&self.id).clone()
+    }
+
     fn headers(&self, link: &Link, accept: &'static str) -> HeaderMap {
         let version =
             link.greeting().and_then(|greeting| Object::of(&greeting.result).string("protocolVersion"));
         let mut all = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(accept))]);
         for (name, value) in [
             (headers::CALLER, self.caller.clone()),
-            (headers::SESSION, self.id.get().cloned()),
+            (headers::SESSION, self.id()),
             (headers::VERSION, version.and_then(|version| version.try_into().ok())),
         ] {
             value.map(|value| all.insert(name, value));
@@ -78,17 +101,42 @@ impl Session {
         more: HeaderMap,
         body: String,
         repeatable: bool,
-    ) -> Result<Response, Failure> {
+    ) -> Result<Response, Unaccepted> {
         let mut all = self.headers(link, "application/json, text/event-stream");
         all.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
         all.extend(more);
-        let response = self.remote.send(Method::POST, all, body.into(), repeatable).await?;
-        if self.id.get().is_some() && response.status() == StatusCode::NOT_FOUND {
-            _ = self.forgotten.set(());
-            link.close(Duration::ZERO);
-            return Err(session_ended());
+        self.remote.send(Method::POST, all, body.into(), repeatable).await
+    }
+
+    /// Whether the server turned a request away because it has forgotten the session.
+    async fn is_forgotten(&self, link: &Link, rejection: &Rejection) -> bool {
+        if self.id().is_none() {
+            return false;
         }
-        Ok(response)
+        rejection.status == StatusCode::NOT_FOUND
+            || liveness::may_be_about_session(rejection) && self.refuses_ping(link).await
+    }
+
+    /// A server that cannot be asked keeps its session, and is asked again after its next refusal.
+    async fn refuses_ping(&self, link: &Link) -> bool {
+        let ping = liveness::ping(self.pings.fetch_add(1, Relaxed));
+        let asking = async {
+            match self.post(link, HeaderMap::new(), ping, true).await {
+                Ok(response) => {
+                    let frames = Messages::of(response).next(&mut Events::new()).await;
+                    frames.is_ok_and(|frames| frames.iter().any(liveness::is_error_about_session))
+                }
+                Err(Unaccepted::Rejected(rejection)) => liveness::may_be_about_session(&rejection),
+                Err(Unaccepted::Failed(_)) => false,
+            }
+        };
+        timeout(PATIENCE, asking).await.unwrap_or(false)
+    }
+
+    /// The next request opens a new session. Those in flight get the time to learn their own fate.
+    fn forget(&self, link: &Link) {
+        _ = self.forgotten.set(());
+        link.close(PATIENCE);
     }
 
     pub(super) async fn ask(
@@ -111,56 +159,97 @@ impl Session {
         request: Request,
         routing: Option<HeaderMap>,
     ) -> Result<(), Failure> {
-        let (resumable, mut more) = (routing.is_none(), routing.unwrap_or_default());
+        let is_legacy = routing.is_none();
+        let mut more = routing.unwrap_or_default();
         more.extend(headers::trace(&request));
         let repeatable = zkmcp_facts::Method::from_name(request.method).is_none();
-        let response = self.post(link, more, request.write(Some(&number.to_string())), repeatable).await?;
-        let status = response.status();
-        if let Some(id) = response
-            .headers()
-            .get(headers::SESSION)
-            .filter(|_| request.method == "initialize" && status.is_success())
-        {
-            _ = self.id.set(id.clone());
+        let body = request.write(Some(&number.to_string()));
+        drop(request);
+        let response = match self.post(link, more, body, repeatable).await {
+            Ok(response) => response,
+            Err(Unaccepted::Failed(failure)) => return Err(failure),
+            Err(Unaccepted::Rejected(rejection)) => return self.rejected(link, number, &rejection).await,
+        };
+        // Some servers name the session only after `initialize`, or rename it as they go.
+        if is_legacy && let Some(id) = response.headers().get(headers::SESSION).filter(|id| !id.is_empty()) {
+            *lock(&self.id) = Some(id.clone());
         }
-        // Many servers answer 400, and not 404, for a session that they have forgotten.
-        if status == StatusCode::BAD_REQUEST && self.id.get().is_some() {
-            let body = crate::web::read_body(response, 64 << 10).await.unwrap_or_default();
-            let frame = Events::new().push_json(&body).pop();
-            match frame.filter(|frame| frame.outline.id_and_method().0 == Some(number.to_string())) {
-                Some(frame) => link.deliver(frame, Some(number)).await,
-                None => link.close(Duration::ZERO),
-            }
-            return Err(session_ended());
-        }
+        let is_deferred = response.status() == StatusCode::ACCEPTED;
         let mut events = Events::new();
-        let mut cut = read(link, response, &mut events, Some(number)).await.err();
+        let mut cut = self.read(link, response, &mut events, Some(number)).await.err();
+        // The answer to a request that was only accepted comes on the session's own stream.
+        while is_deferred && link.awaits(number) && self.listener.get().is_some_and(|it| !it.is_finished()) {
+            sleep(SHORTEST_WAIT).await;
+        }
         let mut failures = 0;
-        while resumable && events.last_id.is_some() && link.awaits(number) && failures < RESUMPTIONS {
+        while is_legacy && events.last_id.is_some() && link.awaits(number) && failures < RESUMPTIONS {
             sleep(wait(&events)).await;
             let before = events.last_id.clone();
             match self.get(link, &mut events).await {
                 Ok(response) if is_stream(&response) => {
-                    cut = read(link, response, &mut events, Some(number)).await.err()
+                    cut = self.read(link, response, &mut events, Some(number)).await.err()
                 }
-                Ok(response) if response.status().is_client_error() => break,
+                Err(Unaccepted::Rejected(rejection)) if is_final(&rejection) => break,
                 _ => {}
             }
             failures = if events.last_id == before { failures + 1 } else { 0 };
         }
-        let refused = format!("the server answered with HTTP {status}");
         Err(match cut {
-            _ if status == StatusCode::FORBIDDEN => {
-                Failure::unreachable(format!("{refused}; {}", self.remote.remedy))
-            }
-            _ if status.is_client_error() => Failure::unreachable(refused),
-            _ if !status.is_success() => Failure::unanswered(refused),
             Some(why) => Failure::unanswered(format!("the connection to the server failed: {why}")),
             None => Failure::unanswered("the server's response ended without an answer"),
         })
     }
 
-    async fn get(&self, link: &Link, events: &mut Events) -> Result<Response, Failure> {
+    /// Ends a request that the server has turned away, with the server's own error if that says it all.
+    async fn rejected(&self, link: &Link, number: u64, rejection: &Rejection) -> Result<(), Failure> {
+        let mut failure = rejection.failure(&self.remote.remedy);
+        if self.is_forgotten(link, rejection).await {
+            self.forget(link);
+            failure.told = "the server has ended its session; the next request opens a new one".into();
+            failure.is_passing = !failure.sent;
+        } else if !rejection.has_next_step()
+            && let Some(answer) = rejection.frames().iter().find_map(|frame| answer_in(frame, number))
+        {
+            link.settle(number, link.screened_answer(number, Ok(answer)).await, None);
+            return Ok(());
+        }
+        Err(link.quoting(number, failure, &rejection.words()).await)
+    }
+
+    /// Delivers the messages in a response's body. `stream` is the request that it is the response to.
+    async fn read(
+        &self,
+        link: &Arc<Link>,
+        response: Response,
+        events: &mut Events,
+        stream: Option<u64>,
+    ) -> Result<(), String> {
+        let mut messages = Messages::of(response);
+        while stream.is_none_or(|number| link.awaits(number)) {
+            let frames = messages.next(events).await?;
+            if frames.is_empty() {
+                return Ok(());
+            }
+            for frame in frames {
+                if self.id().is_some()
+                    && liveness::is_error_about_session(&frame)
+                    && self.refuses_ping(link).await
+                {
+                    self.forget(link);
+                }
+                link.deliver(frame, stream).await;
+            }
+        }
+        // A server need not end a stream that it has answered on. If it does, its connection is used again.
+        if let Ok(Ok(frames)) = timeout(USUAL_WAIT, messages.next(events)).await {
+            for frame in frames {
+                link.deliver(frame, stream).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn get(&self, link: &Link, events: &mut Events) -> Result<Response, Unaccepted> {
         events.restart();
         let mut all = self.headers(link, EVENT_STREAM);
         if let Some(Ok(id)) = events.last_id.as_deref().map(HeaderValue::from_bytes) {
@@ -173,17 +262,25 @@ impl Session {
         let initialized =
             Object::of(&message).string("method").as_deref() == Some("notifications/initialized");
         let why = match timeout(PATIENCE, self.post(link, HeaderMap::new(), message, true)).await {
-            Ok(Ok(response)) if response.status().is_success() => None,
-            Ok(Ok(response)) => Some(format!("HTTP {}", response.status())),
-            Ok(Err(failure)) => Some(failure.cause().to_owned()),
+            Ok(Ok(_)) => None,
+            Ok(Err(Unaccepted::Rejected(rejection))) => {
+                if rejection.status == StatusCode::NOT_FOUND && self.id().is_some() {
+                    self.forget(link);
+                }
+                Some(rejection.failure(&self.remote.remedy).told)
+            }
+            Ok(Err(Unaccepted::Failed(failure))) => Some(failure.cause().to_owned()),
             Err(_) => Some("it did not answer".into()),
         };
-        why.iter().for_each(|why| tracing::warn!("the server did not take a message: {why}"));
-        if initialized && self.has_stream.set(()).is_ok() {
+        if let Some(why) = why {
+            tracing::warn!("the server did not take a message: {why}");
+        }
+        if initialized {
             let (opened, open) = tokio::sync::oneshot::channel();
-            tokio::spawn(
-                link.ended.clone().run_until_cancelled_owned(self.clone().listen(link.clone(), opened)),
-            );
+            self.listener.get_or_init(|| {
+                let listening = self.clone().listen(link.clone(), opened);
+                tokio::spawn(link.ended.clone().run_until_cancelled_owned(listening))
+            });
             // A server drops what it has to say while there is no stream. Some send no head until they speak.
             _ = timeout(2 * SHORTEST_WAIT, open).await;
         }
@@ -206,13 +303,16 @@ impl Session {
             match response {
                 Ok(response) if is_stream(&response) => {
                     backoff = Duration::ZERO;
-                    _ = read(&link, response, &mut events, None).await;
+                    _ = self.read(&link, response, &mut events, None).await;
                 }
+                Ok(_) if first => return,
+                Err(Unaccepted::Rejected(rejection)) if first && is_final(&rejection) => return,
                 // The server has restarted. The next call gets a new session, and is not spent on this one.
-                Ok(response) if !first && matches!(response.status().as_u16(), 400 | 404) => {
-                    return link.close(Duration::ZERO);
+                Err(Unaccepted::Rejected(rejection))
+                    if !first && self.is_forgotten(&link, &rejection).await =>
+                {
+                    return self.forget(&link);
                 }
-                Ok(response) if first && !response.status().is_server_error() => return,
                 _ => backoff = (2 * backoff).clamp(USUAL_WAIT, LONGEST_WAIT),
             }
             sleep(wait(&events).max(backoff)).await;
@@ -230,7 +330,7 @@ impl Session {
             self.telling.wait().await;
         };
         _ = timeout(link.patience().max(SHORTEST_WAIT), finished).await;
-        if self.id.get().is_some() && self.forgotten.get().is_none() {
+        if self.id().is_some() && self.forgotten.get().is_none() {
             let delete =
                 self.remote.send(Method::DELETE, self.headers(&link, JSON), Default::default(), true);
             _ = timeout(USUAL_WAIT, delete).await;
@@ -239,8 +339,21 @@ impl Session {
     }
 }
 
-fn session_ended() -> Failure {
-    Failure::unreachable("the server has ended its session; the next request opens a new one")
+/// The response to the request of this number. An error is that whatever its id, since a server that
+/// turns a request away unread puts `null` there, or a word of its own.
+fn answer_in(frame: &Frame, number: u64) -> Option<crate::wire::Response> {
+    if !frame.outline().is_json_rpc {
+        return None;
+    }
+    let FromServer::Response { number: found, response } = from_server::read(frame, &[])? else {
+        return None;
+    };
+    response.ok().filter(|response| found == Some(number) || response.error_code().is_some())
+}
+
+/// Whether asking for a stream again would be of no use.
+fn is_final(rejection: &Rejection) -> bool {
+    rejection.status.is_client_error() && !rejection.has_next_step()
 }
 
 fn wait(events: &Events) -> Duration {
@@ -248,35 +361,5 @@ fn wait(events: &Events) -> Duration {
 }
 
 fn is_stream(response: &Response) -> bool {
-    response.status().is_success() && media_type(response.headers()) == EVENT_STREAM
-}
-
-/// Delivers the messages in a response's body.
-async fn read(
-    link: &Arc<Link>,
-    mut response: Response,
-    events: &mut Events,
-    stream: Option<u64>,
-) -> Result<(), String> {
-    let push = match media_type(response.headers()).as_str() {
-        EVENT_STREAM => Events::push_stream,
-        JSON => Events::push_json,
-        _ => return Ok(()),
-    };
-    loop {
-        // A server need not end a stream that it has answered on.
-        let answered = stream.is_some_and(|number| !link.awaits(number));
-        let chunk = if answered {
-            timeout(USUAL_WAIT, response.chunk()).await.unwrap_or(Ok(None))
-        } else {
-            response.chunk().await
-        };
-        let Some(chunk) = chunk.map_err(cause)? else { return Ok(()) };
-        for frame in push(events, &chunk) {
-            link.deliver(frame, stream).await;
-        }
-        if answered {
-            return Ok(());
-        }
-    }
+    media_type(response.headers()) == EVENT_STREAM
 }

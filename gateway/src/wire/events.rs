@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::frame::{Draft, Frame, MAX_MESSAGE_BYTES};
+use super::frame::{Draft, Frame};
 
 /// Of a line that is not data.
 const MAX_FIELD_BYTES: usize = 4096;
@@ -25,9 +25,8 @@ pub(crate) struct Events {
 
 impl Events {
     pub(crate) fn new() -> Self {
-        let data = Draft::new(MAX_MESSAGE_BYTES);
         Self {
-            data,
+            data: Draft::of_server(),
             field: Vec::new(),
             after_cr: false,
             foreign: false,
@@ -52,9 +51,17 @@ impl Events {
         frames
     }
 
-    pub(crate) fn push_stream(&mut self, chunk: &[u8]) -> Vec<Frame> {
+    /// What is left at the end of a body of JSON, such as a document that was too large.
+    pub(crate) fn end_json(&mut self) -> Option<Frame> {
+        self.data.take()
+    }
+
+    pub(crate) fn push_stream(&mut self, mut chunk: &[u8]) -> Vec<Frame> {
         let mut frames = Vec::new();
-        for piece in chunk.split_inclusive(|byte| matches!(byte, b'\r' | b'\n')) {
+        while !chunk.is_empty() {
+            let length = memchr::memchr2(b'\r', b'\n', chunk).map_or(chunk.len(), |end| end + 1);
+            let (piece, rest) = chunk.split_at(length);
+            chunk = rest;
             if std::mem::replace(&mut self.after_cr, piece.ends_with(b"\r")) && piece == b"\n" {
                 continue;
             }

@@ -9,6 +9,7 @@ use super::{
     frame::Frame,
     id_key, invalid,
     methods::{self, Known},
+    outline::Outline,
     revision::{CAPABILITIES_KEY, VERSION_KEY},
     write_object,
 };
@@ -62,7 +63,7 @@ pub(crate) struct Rejected {
 pub(crate) fn read(frame: &Frame, modern: bool, allowed: Allowed) -> Result<FromClient, Rejected> {
     let text = frame.text.as_deref().map_err(|why| (INVALID_REQUEST, why.clone()));
     text.and_then(|text| read_text(text, modern, allowed)).map_err(|(number, why)| {
-        let (id, method) = frame.outline.id_and_method();
+        let Outline { id, method, .. } = frame.outline();
         let mut quoted: String =
             frame.text.as_deref().unwrap_or_default().chars().take(QUOTED_CHARACTERS).collect();
         // A token may follow either.

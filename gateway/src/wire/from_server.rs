@@ -2,7 +2,10 @@
 
 use zkmcp_facts::Shown;
 
-use super::{Allowed, METHOD_NOT_FOUND, Object, Request, Response, frame::Frame, id_key, invalid, methods};
+use super::{
+    Allowed, METHOD_NOT_FOUND, Object, Request, Response, frame::Frame, id_key, invalid, methods,
+    outline::Outline,
+};
 
 pub(crate) enum FromServer {
     Request {
@@ -32,25 +35,36 @@ pub(crate) fn read(frame: &Frame, allowed: Allowed) -> Option<FromServer> {
         Err(fault) => fault,
     };
     tracing::warn!("dropped a message from the server: {why}");
-    match frame.outline.id_and_method() {
+    let Outline { id, method, is_json_rpc, may_answer } = frame.outline();
+    // A line of log may have an `id` too, and must not end the call whose answer is still to come.
+    if !is_json_rpc {
+        return None;
+    }
+    match (id, method) {
         (id, Some(method)) => Some(FromServer::Refused {
             unknown: (code == METHOD_NOT_FOUND).then_some(method),
             answer: id
                 .map(|id| Response::error(code, &format!("zkMCP did not pass this on: {why}")).write(&id)),
         }),
-        (Some(id), None) => Some(FromServer::Response {
+        (Some(id), None) if may_answer => Some(FromServer::Response {
             number: our_number(&id),
             response: Err(format!("the server's answer cannot be passed on: {why}")),
         }),
-        (None, None) => None,
+        (_, None) => None,
     }
 }
 
+/// Some servers give a number back as a string, and the official clients take it.
 fn our_number(id: &str) -> Option<u64> {
-    id_key(id)?.parse().ok()
+    id_key(id)?.trim_matches('"').parse().ok()
 }
 
 fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, (i64, String)> {
+    if message.string("jsonrpc").as_deref() != Some("2.0") {
+        return Err(invalid(
+            "it has no `\"jsonrpc\": \"2.0\"`; a server's log belongs on its standard error",
+        ));
+    }
     let id = message.get("id");
     if message.get("method").is_none() {
         let response = Ok(Response::read(message).map_err(invalid)?);
@@ -74,4 +88,47 @@ pub(crate) fn read_request(
     let method = methods::of_server(&name, expects_answer, allowed)
         .ok_or_else(|| (METHOD_NOT_FOUND, format!("the method `{:.80}` is not known", Shown(&name))))?;
     Request { method, params: message.given("params").map(str::to_owned) }.stamped(&[]).map_err(invalid)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::frame::Draft, *};
+
+    fn read_line(line: &str) -> Option<FromServer> {
+        let mut draft = Draft::of_server();
+        draft.push(line.as_bytes());
+        read(&draft.take().unwrap(), &[])
+    }
+
+    #[test]
+    fn a_line_of_log_is_neither_an_answer_nor_a_request() {
+        for line in [
+            r#"{"level":"info","id":1}"#,
+            r#"{"level":"info","id":1,"method":"ping"}"#,
+            r#"{"level":"info","id":1,"method":"GET"}"#,
+            r#"{"level":"info","id":1,"result":{}}"#,
+            r#"{"level":"info","level":"warn","id":1,"error":"none"}"#,
+            r#"{"level":"info","id":1,"jsonrpc":"2.0"}"#,
+            r#"{"sending":{"jsonrpc":"2.0","id":1,"result":{}},"id":1}"#,
+            r#"sending {"jsonrpc":"2.0","id":1,"result":{}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"result":{}} is sent"#,
+            r#"{"jsonrpc":"2.0","id":1,"result":{"content"..."#,
+        ] {
+            assert!(read_line(line).is_none(), "{line}");
+        }
+    }
+
+    #[test]
+    fn an_answer_finds_its_request_even_if_it_cannot_be_passed_on() {
+        for (rest, is_usable) in [
+            (r#""id":"7","result":{}"#, true),
+            (r#""id":7.0,"result":{},"error":null"#, true),
+            (r#""result":{"a":NaN},"id":7"#, false),
+            (r#""id":7,"error":"no""#, false),
+        ] {
+            let read = read_line(&format!(r#"{{"jsonrpc":"2.0",{rest}}}"#));
+            let Some(FromServer::Response { number, response }) = read else { panic!("{rest}") };
+            assert_eq!((number, response.is_ok()), (Some(7), is_usable), "{rest}");
+        }
+    }
 }

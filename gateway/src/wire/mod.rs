@@ -9,6 +9,7 @@ pub(crate) mod headers;
 mod message;
 mod methods;
 mod object;
+mod outline;
 pub(crate) mod revision;
 
 pub(crate) use message::*;

@@ -93,7 +93,8 @@ impl<'a> Object<'a> {
             return [before, value, rest.split_at(old.len()).1].concat();
         }
         let open = self.text.trim_end().strip_suffix('}').unwrap_or(self.text);
-        format!("{open}{}{}:{value}}}", if self.members.is_empty() { "" } else { "," }, quoted(key))
+        let comma = if self.members.is_empty() { "" } else { "," };
+        [open, comma, &quoted(key), ":", value, "}"].concat()
     }
 
     /// The text, with the other side's `io.zkmcp/*` keys taken out of the object at `key` (such as
@@ -117,7 +118,11 @@ impl<'a> Object<'a> {
 
 /// An object of these keys and JSON texts.
 pub(crate) fn write_object<'m>(members: impl IntoIterator<Item = (&'m str, &'m str)>) -> String {
-    let mut text = String::from("{");
+    let members: Vec<_> = members.into_iter().collect();
+    // A text that grew by itself would take twice its size. The last byte is for the end of a line.
+    let length: usize = members.iter().map(|(key, value)| key.len() + value.len() + 4).sum();
+    let mut text = String::with_capacity(length + 2);
+    text.push('{');
     for (key, value) in members {
         text.extend([if text.len() > 1 { "," } else { "" }, &quoted(key), ":", value]);
     }
