@@ -7,47 +7,132 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 use zeroize::Zeroizing;
-use zkmcp_facts::suggestion;
+use zkmcp_facts::{Shown, suggestion};
 use zkmcp_gateway::{Listing, Remote, ServerCommand, Target, Tokens, http_client};
 
 use crate::{
-    config::{Config, expand},
+    config::{
+        Config, ServerConfig,
+        entries::{Launch, Record},
+        expand_with,
+    },
     failure::{At, Failure},
     log,
     login::Logins,
+    output::say,
     runtime::block_on,
     vault::{self, Store},
 };
 
+/// How many redirects are taken while a server is being added.
+const MAX_HOPS: usize = 5;
+
+type Variables = BTreeMap<String, String>;
+
+/// A remote server as its table has it, with variables in place of secrets.
+#[derive(Clone)]
+pub(crate) struct Address {
+    pub(crate) url: Url,
+    pub(crate) query: Option<String>,
+    pub(crate) headers: BTreeMap<String, String>,
+    pub(crate) optional_headers: BTreeMap<String, String>,
+}
+
+impl Address {
+    pub(crate) fn bare(url: Url) -> Self {
+        Self { url, query: None, headers: BTreeMap::new(), optional_headers: BTreeMap::new() }
+    }
+
+    pub(crate) fn configured(own: &ServerConfig) -> Option<Self> {
+        Some(Self {
+            url: own.url.as_ref()?.0.clone(),
+            query: own.query.clone(),
+            headers: own.headers.clone(),
+            optional_headers: own.optional_headers.clone(),
+        })
+    }
+}
+
 /// `given` is a command that takes the place of what is configured, unless it is empty.
 pub(crate) fn target(config: &Config, name: &str, given: Vec<OsString>) -> Result<Target, Failure> {
-    let command = |command, env| {
-        let env = environment(config, name, env)?;
-        Ok(Target::Command(ServerCommand { command, env, folder: None, log_stderr: log::is_json() }))
+    if !given.is_empty() {
+        return Ok(Target::Command(command(config, name, given, Variables::new())?));
+    }
+    let Some(own) = config.servers.get(name) else {
+        let hint = suggestion(name, config.servers.keys().map(String::as_str));
+        return Err(format!("there is no [servers.{name}], and no command after `--`{hint}"))
+            .at(&config.path());
     };
-    let why = match config.servers.get(name) {
-        server if !given.is_empty() => {
-            return command(given, server.map(|server| server.env.clone()).unwrap_or_default());
+    let has_remote_keys = own.query.is_some()
+        || own.ca_file.is_some()
+        || !own.headers.is_empty()
+        || !own.optional_headers.is_empty();
+    match Address::configured(own) {
+        Some(address) if own.command.is_empty() && own.env.is_empty() => {
+            remote(config, name, &address, &recorded_variables(config, name)).map(Target::Remote)
         }
-        None => format!(
-            "there is no [servers.{name}], and no command after `--`{}",
-            suggestion(name, config.servers.keys().map(String::as_str))
-        ),
-        Some(server) => match (&server.url, server.command.is_empty()) {
-            (Some(url), true) if server.env.is_empty() => return remote(config, name, &url.0),
-            (None, false) if server.headers.is_empty() && server.ca_file.is_none() => {
-                return command(server.command.iter().map(OsString::from).collect(), server.env.clone());
-            }
-            _ => format!(
-                "the server `{name}` needs either a `command`, which takes `env`, or a `url`, which takes `headers` and `ca_file`"
-            ),
-        },
+        None if own.is_reachable() && !has_remote_keys => configured_command(config, name, own),
+        _ => Err(format!(
+            "the server `{name}` needs either a `command`, which takes `env`, or a `url`, which takes `headers` and `ca_file`"
+        ))
+        .at(&config.path()),
+    }
+}
+
+fn configured_command(config: &Config, name: &str, own: &ServerConfig) -> Result<Target, Failure> {
+    let record = if own.from_client { Record::read(&config.directory)? } else { Record::default() };
+    let words = own.command.iter().map(OsString::from).collect();
+    let Some((made, launch)) = record.entry_of(name, &own.command) else {
+        return Ok(Target::Command(command(config, name, words, Variables::new())?));
     };
-    Err(why).at(&config.path())
+    let words = if own.command.is_empty() { made.command() } else { own.command.clone() };
+    let started = as_client(config, name, &words, &launch).map_err(|failure| {
+        Failure::Wrong(format!("`{name}` cannot be started as its client starts it: {}", failure.message()))
+    });
+    started.map(Target::Command)
+}
+
+/// Those of a remote server's entry. It is no failure to find none, since a client may have passed them to us.
+pub(crate) fn recorded_variables(config: &Config, name: &str) -> Variables {
+    if !config.servers.get(name).is_some_and(|own| own.from_client) {
+        return Variables::new();
+    }
+    let record = Record::read(&config.directory).unwrap_or_default();
+    record.entry_of(name, &[]).and_then(|(_, launch)| launch.variables().ok()).unwrap_or_default()
+}
+
+/// What `zkmcp wrap` runs when a client starts it from an entry.
+pub(crate) fn as_client(
+    config: &Config,
+    name: &str,
+    words: &[String],
+    launch: &Launch,
+) -> Result<ServerCommand, Failure> {
+    let words = words.iter().map(|word| launch.expand(word).map(OsString::from)).collect::<Result<_, _>>()?;
+    let folder = launch.folder()?;
+    if !folder.is_dir() {
+        return Err("the server starts in this folder, and there is none").at(&folder);
+    }
+    let mut variables = launch.variables()?;
+    variables.retain(|name, _| !name.starts_with("ZKMCP_"));
+    Ok(ServerCommand { folder: Some(folder), ..command(config, name, words, variables)? })
+}
+
+fn command(
+    config: &Config,
+    name: &str,
+    command: Vec<OsString>,
+    mut variables: Variables,
+) -> Result<ServerCommand, Failure> {
+    if let Some(own) = config.servers.get(name) {
+        variables.extend(own.env.clone());
+    }
+    let env = environment(config, name, variables)?;
+    Ok(ServerCommand { command, env, folder: None, log_stderr: log::is_json() })
 }
 
 /// With values in place of references: in `env`, and in what the client has put into our own environment.
-pub(crate) fn environment(
+fn environment(
     config: &Config,
     server: &str,
     mut env: BTreeMap<String, String>,
@@ -72,33 +157,44 @@ pub(crate) fn remedy(name: &str) -> String {
     format!("the operator should run `zkmcp login {name}`, or check the server's `headers`")
 }
 
-/// The configured credentials go with it only if this is the configured URL.
-pub(crate) fn remote(config: &Config, name: &str, url: &Url) -> Result<Target, Failure> {
-    let own = config.servers.get(name).filter(|own| own.url.as_ref().is_some_and(|own| own.0 == *url));
-    let in_table = |why| format!("[servers.{name}]: {why}");
-    let value = |(header, template): (&String, &String)| {
-        Ok((header.clone(), expand(template).map_err(|why| format!("the header {header}: {why}"))?))
-    };
-    let values = own.iter().flat_map(|own| &own.headers).map(value).collect::<Result<_, String>>();
-    remote_with(config, name, url, &values.map_err(in_table).at(&config.path())?)
-}
-
-/// With these headers, whose variables have been expanded.
-pub(crate) fn remote_with(
+/// A variable that our own environment lacks is looked for among `passed`.
+pub(crate) fn remote(
     config: &Config,
     name: &str,
-    url: &Url,
-    values: &BTreeMap<String, Zeroizing<String>>,
-) -> Result<Target, Failure> {
-    let own = config.servers.get(name).filter(|own| own.url.as_ref().is_some_and(|own| own.0 == *url));
+    address: &Address,
+    passed: &Variables,
+) -> Result<Arc<Remote>, Failure> {
     let in_table = |why| format!("[servers.{name}]: {why}");
+    let expand = |template: &str| {
+        expand_with(template, |name| std::env::var(name).ok().or_else(|| passed.get(name).cloned()))
+    };
+    let mut url = address.url.clone();
+    if let Some(template) = &address.query {
+        let query = expand(template).map_err(|why| in_table(format!("its `query`: {why}")));
+        url.set_query(Some(&query.at(&config.path())?));
+    }
+    let mut values = BTreeMap::new();
+    for (header, template) in &address.headers {
+        let value = expand(template).map_err(|why| in_table(format!("the header {header}: {why}")));
+        values.insert(header.clone(), value.at(&config.path())?);
+    }
+    for (header, template) in &address.optional_headers {
+        if let Ok(value) = expand(template) {
+            values.retain(|other, _| !other.eq_ignore_ascii_case(header));
+            values.insert(header.clone(), value);
+        }
+    }
     let headers =
-        headers(&Store(config.directory.clone()), name, values).map_err(in_table).at(&config.path())?;
+        headers(&Store(config.directory.clone()), name, &values).map_err(in_table).at(&config.path())?;
+    let url = &url;
+    let is_same_origin =
+        |own: &&ServerConfig| own.url.as_ref().is_some_and(|own| own.0.origin() == url.origin());
+    let own = config.servers.get(name).filter(is_same_origin);
     let authority = config.pem(own.and_then(|own| own.ca_file.as_ref()))?;
     let client = http_client(url, authority.as_deref()).map_err(in_table).at(&config.path())?;
     let logins = || Arc::new(Logins::new(config, name, url, client.clone())) as Arc<dyn Tokens>;
     let tokens = (!headers.contains_key(AUTHORIZATION)).then(logins);
-    Ok(Target::Remote(Arc::new(Remote { remedy: remedy(name), url: url.clone(), client, headers, tokens })))
+    Ok(Arc::new(Remote { remedy: remedy(name), url: url.clone(), client, headers, tokens }))
 }
 
 fn headers(
@@ -143,6 +239,29 @@ pub(crate) struct Offer {
     pub(crate) tools: Vec<Tool>,
     pub(crate) prompts: Vec<String>,
     pub(crate) listing: Listing,
+}
+
+/// For a server that is being added. If it redirects within its origin, `address` becomes the new one.
+pub(crate) fn offer_following(
+    config: &Config,
+    name: &str,
+    address: &mut Address,
+    passed: &Variables,
+) -> Result<Offer, Failure> {
+    for _ in 0..=MAX_HOPS {
+        let remote = remote(config, name, address, passed)?;
+        let offered = offer(name, Target::Remote(remote.clone()));
+        let (Err(_), Some(moved)) = (&offered, remote.moved_to()) else { return offered };
+        address.url = zkmcp_gateway::safe_url(moved.as_str()).map_err(|why| {
+            Failure::Wrong(format!("`{name}` redirects to an address that is refused: {why}"))
+        })?;
+        if address.query.is_some() {
+            address.url.set_query(None);
+        }
+        let place = &address.url[..url::Position::AfterPath];
+        say(format_args!("`{name}` redirects to {:.300}, which is taken as its address.", Shown(place)));
+    }
+    Err(Failure::Wrong(format!("`{name}` redirects more than {MAX_HOPS} times; check its URL")))
 }
 
 pub(crate) fn offer(name: &str, target: Target) -> Result<Offer, Failure> {

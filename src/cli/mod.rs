@@ -40,9 +40,9 @@ pub(crate) enum Command {
     /// Make the directory and its keys, or add a server to it, and draft facts from the server's tools
     Init(Init),
     /// Put zkMCP in front of each server in an MCP client's configuration
-    WrapConfig(ClientFiles),
+    WrapConfig(WrapConfig),
     /// Take it out again
-    UnwrapConfig(ClientFiles),
+    UnwrapConfig(UnwrapConfig),
     /// Check the clients, the directory, the prover and the servers, and say how to mend what is wrong
     Doctor(Format),
     /// Compile, lint, test, explain and replay the policy

@@ -9,14 +9,19 @@ use jsonc_parser::{
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, TableLike};
 
-/// The keys that lead from the root to a value.
-pub(super) type Keys = Vec<String>;
+use crate::{cli::Client, config::entries::Keys};
 
 #[derive(Clone, Copy)]
 pub(super) enum Syntax {
     /// With comments and trailing commas. We add neither to a file that has none.
     Json,
     Toml,
+}
+
+impl Syntax {
+    pub(super) fn of(client: Client) -> Self {
+        if client == Client::Codex { Self::Toml } else { Self::Json }
+    }
 }
 
 const BOM: &str = "\u{feff}";

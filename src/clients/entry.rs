@@ -1,16 +1,18 @@
 //! One server in a client's file: what it says, and what it says once it is wrapped.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use serde_json::{Map, Value, json};
 use url::Url;
+use zkmcp_gateway::Mode;
 
-use super::document::{Document, Keys};
-use crate::cli::{Cli, Client, Command};
+use super::document::Document;
+use crate::{
+    cli::{Cli, Client, Command},
+    config::entries::{Keys, Made},
+    upstream::Address,
+};
 
 const URLS: [&str; 3] = ["url", "httpUrl", "serverUrl"];
 /// The keys of a remote server that we take over.
@@ -28,6 +30,9 @@ const CLIENTS_OWN: [&str; 9] = [
     "sandboxEnabled",
 ];
 
+/// With any value but `local`, Codex starts the server on another machine.
+const PLACEMENTS: [&str; 2] = ["experimental_environment", "environment_id"];
+
 pub(crate) struct Entry {
     pub(crate) at: Keys,
     pub(crate) value: Value,
@@ -41,10 +46,14 @@ pub(crate) enum Kind {
     Wrapped(Wrapped),
 }
 
+#[derive(Clone)]
 pub(crate) struct Wrapped {
     pub(crate) program: String,
     pub(crate) dir: Option<PathBuf>,
     pub(crate) server: String,
+    pub(super) agent: String,
+    pub(crate) mode: Option<Mode>,
+    pub(super) token_file: Option<PathBuf>,
     /// Empty if `zkmcp.toml` says how to reach the server.
     pub(crate) command: Vec<String>,
 }
@@ -67,13 +76,12 @@ pub(super) fn entries(client: Client, document: &Document) -> Vec<Entry> {
     for group in client.groups(&document.value) {
         for (name, value) in document.get(&group).and_then(Value::as_object).into_iter().flatten() {
             let at = [group.as_slice(), std::slice::from_ref(name)].concat();
-            let kind = match document.repeated_key(&at) {
-                Some(key) => Err(format!("`{key}` is written twice")),
-                None => {
-                    value.as_object().ok_or("it is not a table".into()).and_then(|entry| read(client, entry))
-                }
-            };
-            all.push(Entry { at, value: value.clone(), kind });
+            let repeated = document.repeated_key(&at);
+            let mut entry = Entry::new(client, at, value.clone());
+            if let Some(key) = repeated {
+                entry.kind = Err(format!("`{key}` is written twice"));
+            }
+            all.push(entry);
         }
     }
     all
@@ -89,6 +97,12 @@ fn read(client: Client, entry: &Map<String, Value>) -> Result<Kind, String> {
     if let Some(key) = CLIENTS_OWN.iter().find(is_set) {
         return Err(format!(
             "with `{key}` the client does more than start it; `zkmcp init` and `zkmcp login` can guard it"
+        ));
+    }
+    let is_elsewhere = |key: &&&str| is_set(key) && entry.get(**key).is_some_and(|place| place != "local");
+    if let Some(key) = PLACEMENTS.iter().find(is_elsewhere) {
+        return Err(format!(
+            "with `{key}` it runs on another machine, which has neither this zkmcp nor its directory"
         ));
     }
     if entry.get("env").is_some_and(|env| !env.is_object()) {
@@ -123,13 +137,18 @@ fn command(client: Client, program: &str, arguments: Option<&Value>) -> Result<K
     let arguments = arguments.map_err(|_| "its `args` are not a list of texts")?.unwrap_or_default();
     let words = [vec![program.to_owned()], arguments].concat();
     if Path::new(program).file_stem().is_some_and(|stem| stem == "zkmcp") {
-        match Cli::try_parse_from(&words) {
+        // Our own ZKMCP_DIR is not the one that the client would pass.
+        let flags = Cli::command().mut_arg("dir", |dir| dir.env(None)).try_get_matches_from(&words);
+        match flags.and_then(|flags| Cli::from_arg_matches(&flags)) {
             Ok(Cli { dir, command: Command::Wrap(wrap) }) => {
                 let command = wrap.command.iter().map(|word| word.to_string_lossy().into()).collect();
                 return Ok(Kind::Wrapped(Wrapped {
                     program: program.into(),
                     dir,
                     server: wrap.route.server,
+                    agent: wrap.route.agent,
+                    mode: wrap.mode,
+                    token_file: wrap.route.token_file,
                     command,
                 }));
             }
@@ -145,7 +164,31 @@ fn command(client: Client, program: &str, arguments: Option<&Value>) -> Result<K
     Ok(Kind::Command(words))
 }
 
+/// The variable in which the client passes us a header's value, or a URL's query.
+fn variable(server: &str, part: &str) -> String {
+    format!("ZKMCP_{server}_{part}").to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+/// No header has this name.
+const QUERY: &str = "url?query";
+
 impl Entry {
+    pub(crate) fn new(client: Client, at: Keys, value: Value) -> Self {
+        let kind = match value.as_object() {
+            Some(entry) => read(client, entry),
+            None => Err("it is not a table".into()),
+        };
+        Self { at, value, kind }
+    }
+
+    /// The URL that it names, even if it cannot be wrapped.
+    pub(crate) fn url(&self) -> Option<&str> {
+        if self.value.get("command").is_some() {
+            return None;
+        }
+        URLS.iter().find_map(|key| self.value.get(key)?.as_str())
+    }
+
     pub(crate) fn name(&self) -> &str {
         self.at.last().map_or("", String::as_str)
     }
@@ -159,60 +202,106 @@ impl Entry {
         table.into_iter().flatten().filter_map(|(name, value)| Some((name, value.as_str()?)))
     }
 
-    /// The entry behind us, and the `headers` for `zkmcp.toml`. Their values stay in the client's file,
-    /// as variables that it passes to us, so no secret is copied and the client's own variables still work.
-    pub(super) fn wrapped(&self, us: &Ourselves, server: &str) -> (Value, BTreeMap<String, String>) {
-        let (mut entry, mut headers) = (self.value.as_object().cloned().unwrap_or_default(), BTreeMap::new());
-        let command = if let Ok(Kind::Command(words)) = &self.kind { words.as_slice() } else { &[] };
-        entry.insert("command".into(), us.program.as_str().into());
-        entry.insert("args".into(), us.arguments(server, command));
-        if command.is_empty() {
-            entry.retain(|key, _| !URLS.contains(&key.as_str()) && !HEADERS.contains(&key.as_str()));
-            entry.get_mut("type").into_iter().for_each(|stated| *stated = "stdio".into());
-            for (header, value) in self.texts("headers").chain(self.texts("http_headers")) {
-                let name = format!("ZKMCP_{server}_{header}")
-                    .to_uppercase()
-                    .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-                headers.insert(header.clone(), format!("${{{name}}}"));
-                let env = entry.entry("env").or_insert(json!({})).as_object_mut();
-                env.into_iter().for_each(|env| _ = env.insert(name.clone(), value.into()));
-            }
-            let bearer = self.value.get("bearer_token_env_var").and_then(Value::as_str);
-            let named = self.texts("env_http_headers").map(|(header, name)| (header.as_str(), "", name));
-            for (header, lead, name) in named.chain(bearer.map(|name| ("Authorization", "Bearer ", name))) {
-                headers.insert(header.into(), format!("{lead}${{{name}}}"));
-                let passed = entry.entry("env_vars").or_insert(json!([])).as_array_mut();
-                passed.into_iter().for_each(|passed| passed.push(name.into()));
-            }
-        }
-        (entry.into(), headers)
+    fn written_headers(&self) -> impl Iterator<Item = (&String, &str)> {
+        self.texts("headers").chain(self.texts("http_headers"))
     }
 
-    /// Without us, and with whatever else has been changed since. `made` is what wrapping made of `original`.
-    pub(super) fn unwrapped(&self, command: &[String], earlier: Option<(&Value, &Value)>) -> Option<Value> {
+    fn bearer_variable(&self) -> Option<&str> {
+        self.value.get("bearer_token_env_var")?.as_str()
+    }
+
+    /// What `zkmcp.toml` says of a remote entry. The query and the headers' values stay in the client's
+    /// file, as variables that it passes to us, so no secret is copied and the client's own variables still work.
+    pub(super) fn address(&self, url: &Url, server: &str) -> Address {
+        let reference = |name: &str| format!("${{{name}}}");
+        let mut address = Address::bare(url.clone());
+        address.url.set_query(None);
+        if url.query().is_some_and(|query| !query.is_empty()) {
+            address.query = Some(reference(&variable(server, QUERY)));
+        }
+        for (header, _) in self.written_headers() {
+            address.headers.insert(header.clone(), reference(&variable(server, header)));
+        }
+        // Codex leaves out such a header if its variable is unset or blank.
+        for (header, name) in self.texts("env_http_headers") {
+            address.optional_headers.insert(header.clone(), reference(name));
+        }
+        if let Some(name) = self.bearer_variable() {
+            for headers in [&mut address.headers, &mut address.optional_headers] {
+                headers.retain(|header, _| !header.eq_ignore_ascii_case("authorization"));
+            }
+            address.headers.insert("Authorization".into(), format!("Bearer {}", reference(name)));
+        }
+        address
+    }
+
+    /// The entry behind us.
+    pub(super) fn wrapped(&self, us: &Ourselves, server: &str) -> Value {
+        let mut entry = self.value.as_object().cloned().unwrap_or_default();
+        let command = match &self.kind {
+            Ok(Kind::Command(command) | Kind::Wrapped(Wrapped { command, .. })) => command.as_slice(),
+            _ => &[],
+        };
+        entry.insert("command".into(), us.program.as_str().into());
+        entry.insert("args".into(), us.arguments(server, command));
+        let Ok(Kind::Remote(url)) = &self.kind else { return entry.into() };
+
+        entry.retain(|key, _| !URLS.contains(&key.as_str()) && !HEADERS.contains(&key.as_str()));
+        if let Some(stated) = entry.get_mut("type") {
+            *stated = "stdio".into();
+        }
+        let query = url.query().filter(|query| !query.is_empty()).map(|query| (QUERY, query));
+        for (part, value) in
+            self.written_headers().map(|(header, value)| (header.as_str(), value)).chain(query)
+        {
+            if let Some(env) = entry.entry("env").or_insert(json!({})).as_object_mut() {
+                env.insert(variable(server, part), value.into());
+            }
+        }
+        for name in self.texts("env_http_headers").map(|(_, name)| name).chain(self.bearer_variable()) {
+            if let Some(passed) = entry.entry("env_vars").or_insert(json!([])).as_array_mut() {
+                passed.push(name.into());
+            }
+        }
+        entry.into()
+    }
+
+    /// Without us, and with whatever else has been changed since.
+    pub(super) fn unwrapped(&self, command: &[String], earlier: Option<&Made>) -> Option<Value> {
         let mut entry = self.value.as_object()?.clone();
         if let Some((program, arguments)) = command.split_first() {
             entry.insert("command".into(), program.as_str().into());
             entry.insert("args".into(), arguments.into());
-            if arguments.is_empty() && earlier.is_none_or(|(original, _)| original.get("args").is_none()) {
+            if arguments.is_empty() && earlier.is_none_or(|made| made.original.get("args").is_none()) {
                 entry.shift_remove("args");
             }
             return Some(entry.into());
         }
-        let (original, made) =
-            earlier.and_then(|(original, made)| original.as_object().zip(made.as_object()))?;
-        entry.retain(|key, _| original.contains_key(key) || !made.contains_key(key));
-        entry.extend(original.clone().into_iter().filter(|(key, value)| made.get(key) != Some(value)));
-        // A token that was renewed in `env` goes back into its header.
-        let renewed = |old: &Value| {
-            let (name, _) = made.get("env")?.as_object()?.iter().find(|(_, value)| *value == old)?;
-            self.value.get("env")?.get(name).cloned()
-        };
-        for (_, table) in
-            entry.iter_mut().filter(|(key, _)| ["headers", "http_headers"].contains(&key.as_str()))
-        {
-            for value in table.as_object_mut().into_iter().flat_map(Map::values_mut) {
-                renewed(value).into_iter().for_each(|new| *value = new);
+        let made = earlier?;
+        let original = made.original.as_object()?;
+        entry.retain(|key, _| original.contains_key(key) || made.wrapped.get(key).is_none());
+        entry
+            .extend(original.clone().into_iter().filter(|(key, value)| made.wrapped.get(key) != Some(value)));
+        // A token that was renewed in `env` goes back into its header, or its URL.
+        let passed = |part: &str| self.value.get("env")?.get(variable(&made.server, part))?.as_str();
+        for (key, value) in &mut entry {
+            match value {
+                Value::Object(headers) if ["headers", "http_headers"].contains(&key.as_str()) => {
+                    for (header, value) in headers {
+                        if let Some(renewed) = passed(header) {
+                            *value = renewed.into();
+                        }
+                    }
+                }
+                Value::String(text) if URLS.contains(&key.as_str()) => {
+                    if let Ok(mut url) = Url::parse(text)
+                        && passed(QUERY).is_some_and(|query| url.query() != Some(query))
+                    {
+                        url.set_query(passed(QUERY));
+                        *text = url.into();
+                    }
+                }
+                _ => {}
             }
         }
         Some(entry.into())

@@ -1,10 +1,12 @@
 //! MCP clients' own files: reading them, and changing them with a person's consent.
 
 mod document;
+mod edits;
 mod entry;
-mod known;
-mod record;
+mod likeness;
+mod plan;
 mod servers;
+mod undo;
 mod unwrap;
 mod wrap;
 
@@ -13,10 +15,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use document::Document;
+use document::{Document, Syntax};
+pub(crate) use edits::weakenings;
 use entry::Ourselves;
 pub(crate) use entry::{Entry, Kind, Wrapped};
-pub(crate) use record::Record;
 pub(crate) use servers::Way;
 pub(crate) use unwrap::unwrap;
 pub(crate) use wrap::wrap;
@@ -24,17 +26,19 @@ use zkmcp_facts::Shown;
 
 use crate::{
     cli::{Client, ClientFiles},
+    config::entries::{Keys, Launch, MAX_CLIENT_FILE, digest},
     directory::{self, Directory, Readers},
     failure::{At, Failure},
     output::{diff, note, say},
 };
 
-/// Claude Code keeps much besides servers in its file.
-const MAX_FILE: u64 = 64 << 20;
 const MAX_ENTRIES: usize = 1000;
 
 pub(crate) struct File {
     pub(crate) client: Client,
+    /// Where the client looks for it.
+    place: PathBuf,
+    /// Where it is, past any links.
     pub(crate) path: PathBuf,
     text: String,
     pub(crate) entries: Vec<Entry>,
@@ -42,18 +46,19 @@ pub(crate) struct File {
 
 /// With its BOM, if it has one.
 fn exact_text(path: &Path) -> Result<String, Failure> {
-    String::from_utf8(directory::read_bytes(path, MAX_FILE)?)
+    String::from_utf8(directory::read_bytes(path, MAX_CLIENT_FILE)?)
         .map_err(|_| "it is not UTF-8; save it as that")
         .at(path)
 }
 
 impl File {
-    pub(crate) fn read(client: Client, path: &Path) -> Result<Self, Failure> {
-        Self::parse(client, path, exact_text(path)?)
+    pub(crate) fn read(client: Client, place: &Path) -> Result<Self, Failure> {
+        Self::parse(client, place, exact_text(place)?)
     }
 
-    fn parse(client: Client, path: &Path, text: String) -> Result<Self, Failure> {
-        let document = Document::parse(client.syntax(), text).at(path)?;
+    fn parse(client: Client, place: &Path, text: String) -> Result<Self, Failure> {
+        let path = &place.canonicalize().at(place)?;
+        let document = Document::parse(Syntax::of(client), text).at(path)?;
         let groups = client.groups(&document.value);
         if groups.iter().filter_map(|at| document.get(at)?.as_object()).map(|all| all.len()).sum::<usize>()
             > MAX_ENTRIES
@@ -62,6 +67,7 @@ impl File {
         }
         Ok(Self {
             client,
+            place: std::path::absolute(place).at(place)?,
             path: path.into(),
             entries: entry::entries(client, &document),
             text: document.text,
@@ -69,10 +75,10 @@ impl File {
     }
 
     /// The file that was named, or else each of the client's that exists.
-    fn all(arguments: &ClientFiles) -> Result<Vec<Self>, Failure> {
-        let places = arguments.file.clone().map_or_else(|| arguments.client.places(), |file| vec![file]);
-        let mut found: Vec<_> = places.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        found.dedup();
+    fn all(client: Client, arguments: &ClientFiles) -> Result<Vec<Self>, Failure> {
+        let places = arguments.file.clone().map_or_else(|| client.places(), |file| vec![file]);
+        let mut found: Vec<_> = places.iter().filter(|place| place.exists()).collect();
+        found.dedup_by_key(|place| place.canonicalize().ok());
         if found.is_empty() {
             let places: Vec<_> = places.iter().map(|path| path.display().to_string()).collect();
             return Err(Failure::Wrong(format!(
@@ -80,14 +86,24 @@ impl File {
                 places.join(" and no ")
             )));
         }
-        found.iter().map(|path| Self::read(arguments.client, path)).collect()
+        found.iter().map(|path| Self::read(client, path)).collect()
+    }
+
+    /// How the client would start `entry`, if it stood at `at` in this file.
+    pub(crate) fn launch<'a>(&self, at: &[String], entry: &'a serde_json::Value) -> Launch<'a> {
+        Launch::new(self.client, &self.place, at, entry)
+    }
+
+    /// The command, with the flags that name this file.
+    pub(crate) fn command(&self, command: &str) -> String {
+        format!("zkmcp {command} --client {} --file \"{}\"", self.client, self.place.display())
     }
 
     fn with<'a>(
         &self,
-        changes: impl Iterator<Item = (&'a document::Keys, &'a serde_json::Value)>,
+        changes: impl Iterator<Item = (&'a Keys, &'a serde_json::Value)>,
     ) -> Result<String, Failure> {
-        Document::parse(self.client.syntax(), self.text.clone())
+        Document::parse(Syntax::of(self.client), self.text.clone())
             .and_then(|document| document.with(changes))
             .at(&self.path)
     }
@@ -113,7 +129,7 @@ impl File {
     /// Keeps a copy of the file as it was read, and returns its name in the directory.
     fn back_up(&self, directory: &Directory) -> Result<PathBuf, Failure> {
         let (now, digest) =
-            (jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"), record::digest(&self.text).to_string());
+            (jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"), digest(&self.text).to_string());
         let name = Path::new(directory::BACKUPS).join(format!("{}-{now}-{digest:.10}", self.client));
         directory::write(&directory.file(&name), &self.text, Readers::Owner).map(|()| name)
     }

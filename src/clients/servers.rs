@@ -1,117 +1,75 @@
 //! From an entry in a client's file to a server in the directory.
 
-use std::{collections::BTreeMap, path::Path};
+use zkmcp_facts::Shown;
+use zkmcp_gateway::{Mode, Target};
 
-use serde_json::Value;
-use url::Url;
-use zkmcp_facts::{Shown, check_server_name};
-use zkmcp_gateway::{ServerCommand, Target};
-
-use super::{Entry, File};
 use crate::{
-    cli,
-    config::{Config, expand_with},
-    directory::{self, Directory},
+    config::{Config, ServerConfig, entries::Launch},
+    directory::{self, Readers},
     failure::Failure,
     init,
     output::{counted, say},
-    policy,
-    upstream::{self, Offer},
+    upstream::{self, Address, Offer},
 };
 
-/// How a server is reached. Without either, only a client's entry says.
-#[derive(Clone, Default)]
-pub(crate) struct Way {
-    pub(crate) command: Vec<String>,
-    pub(crate) remote: Option<(Url, BTreeMap<String, String>)>,
+/// How a server is reached.
+#[derive(Clone)]
+pub(crate) enum Way {
+    /// With no words, only a client's entry says what they are.
+    Command(Vec<String>),
+    Remote(Address),
 }
 
 impl Way {
-    pub(crate) fn configured(config: &Config, server: &str) -> Option<Self> {
-        let own = config.servers.get(server)?;
-        Some(Self {
-            command: own.command.clone(),
-            remote: own.url.as_ref().map(|url| (url.0.clone(), own.headers.clone())),
-        })
-    }
-
-    /// Two clients may give one server different folders or flags. Another program is another server.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        let program = |way: &Self| {
-            Vec::from_iter(way.command.iter().filter(|word| !word.starts_with('-')).take(2).cloned())
-        };
-        self.remote == other.remote && (self.command.is_empty() || program(self) == program(other))
-    }
-}
-
-/// Names that a server could have for what a client calls `key`, best first.
-pub(super) fn names(key: &str) -> impl Iterator<Item = String> {
-    let words = key.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    let stem = format!("{:.48}", words.collect::<Vec<_>>().join("-"));
-    let stem = if check_server_name(&stem).is_ok() {
-        stem
-    } else {
-        format!("server-{stem}").trim_end_matches('-').into()
-    };
-    (1..u32::MAX).map(move |count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") })
-}
-
-impl File {
-    /// Why an entry can be started by the client alone, if that is so.
-    pub(crate) fn lacks(&self, entry: &Entry) -> Option<String> {
-        let words = entry.value.get("args").and_then(Value::as_array).into_iter().flatten();
-        let env = entry.value.get("env").and_then(Value::as_object).into_iter().flat_map(|env| env.values());
-        let workspace = self.client.workspace(&self.path, &entry.at);
-        words.chain(env).find_map(|text| self.client.expand(text.as_str()?, &workspace).err())
-    }
-
-    /// Reaches a server as `zkmcp wrap` will when the client starts it from `entry`.
-    pub(crate) fn offer(
-        &self,
-        config: &Config,
-        at: &[String],
-        entry: &Value,
-        server: &str,
-        way: &Way,
-    ) -> Result<Offer, Failure> {
-        let workspace = self.client.workspace(&self.path, at);
-        let expand = |text: &str| self.client.expand(text, &workspace).map_err(Failure::Wrong);
-        let mut env = config.servers.get(server).map(|own| own.env.clone()).unwrap_or_default();
-        for (name, value) in entry.get("env").and_then(Value::as_object).into_iter().flatten() {
-            let text = value.as_str().map_or_else(|| Ok(value.to_string()), expand)?;
-            if !value.is_null() {
-                env.entry(name.clone()).or_insert(text);
-            }
+    pub(crate) fn configured(own: &ServerConfig) -> Self {
+        match Address::configured(own) {
+            Some(address) => Self::Remote(address),
+            None => Self::Command(own.command.clone()),
         }
-        let target = match &way.remote {
-            Some((url, templates)) => {
-                let value = |name: &str| env.get(name).cloned().or_else(|| std::env::var(name).ok());
-                let headers = templates
-                    .iter()
-                    .map(|(header, template)| Ok((header.clone(), expand_with(template, value)?)));
-                upstream::remote_with(
-                    config,
-                    server,
-                    url,
-                    &headers.collect::<Result<_, String>>().map_err(Failure::Wrong)?,
-                )?
-            }
-            None => {
-                let folder = entry.get("cwd").and_then(Value::as_str).map(expand).transpose()?;
-                Target::Command(ServerCommand {
-                    command: way
-                        .command
-                        .iter()
-                        .map(|word| expand(word).map(Into::into))
-                        .collect::<Result<_, _>>()?,
-                    env: upstream::environment(config, server, env)?,
-                    folder: Some(workspace.join(folder.as_deref().map_or(Path::new(""), Path::new)))
-                        .filter(|folder| folder.is_dir()),
-                    log_stderr: true,
-                })
+    }
+
+    /// Reaches a server as `zkmcp wrap` does when the client starts it.
+    pub(crate) fn offer(&self, config: &Config, server: &str, launch: &Launch) -> Result<Offer, Failure> {
+        let target = match self {
+            Self::Command(words) => Target::Command(upstream::as_client(config, server, words, launch)?),
+            Self::Remote(address) => {
+                Target::Remote(upstream::remote(config, server, address, &launch.variables()?)?)
             }
         };
         upstream::offer(server, target)
+    }
+
+    /// As [`Self::offer`], for a new server, whose address may yet change.
+    pub(super) fn first_offer(
+        &mut self,
+        config: &Config,
+        server: &str,
+        launch: &Launch,
+    ) -> Result<Offer, Failure> {
+        match self {
+            Self::Command(_) => self.offer(config, server, launch),
+            Self::Remote(address) => upstream::offer_following(config, server, address, &launch.variables()?),
+        }
+    }
+
+    fn table(&self) -> toml::Table {
+        let mut table = toml::Table::new();
+        match self {
+            Self::Command(words) if words.is_empty() => {}
+            Self::Command(words) => _ = table.insert("command".into(), words.clone().into()),
+            Self::Remote(Address { url, query, headers, optional_headers }) => {
+                table.insert("url".into(), url.as_str().into());
+                if let Some(query) = query {
+                    table.insert("query".into(), query.as_str().into());
+                }
+                for (key, headers) in [("headers", headers), ("optional_headers", optional_headers)] {
+                    if !headers.is_empty() {
+                        table.insert(key.into(), headers.clone().into());
+                    }
+                }
+            }
+        }
+        table
     }
 }
 
@@ -119,25 +77,39 @@ pub(super) struct Newcomer {
     pub(super) name: String,
     /// For `zkmcp.toml`.
     pub(super) way: Way,
+    /// We know all that its client would start it with.
+    pub(super) from_client: bool,
     pub(super) offer: Result<Offer, Failure>,
 }
 
-/// Adds servers in `warn` mode, with drafted facts and pins, and leaves a card that `wrap` can start with.
-pub(super) fn enrol(directory: &Directory, config: &Config, newcomers: &[Newcomer]) -> Result<(), Failure> {
-    let (lock, edited) = (directory.lock()?, directory.newer_sources());
-    let had_card = directory.file(directory::CARD).exists();
-    for Newcomer { name, way, offer } in newcomers {
-        let mut table = toml::Table::from_iter([("mode".into(), "warn".into())]);
-        table.extend(way.command.first().map(|_| ("command".into(), way.command.clone().into())));
-        if let Some((url, headers)) = &way.remote {
-            table.insert("url".into(), url.as_str().into());
-            table.extend(headers.first_key_value().map(|_| ("headers".into(), headers.clone().into())));
+/// The mode that new servers get: never `strict`, since their policy permits nothing yet.
+pub(super) fn first_mode(config: &Config) -> Mode {
+    config.usual_mode().min(Mode::Warn)
+}
+
+/// Whether nobody has set a mode or relies on one, so that the line at the top can be the only one.
+pub(super) fn is_new(config: &Config) -> bool {
+    !config.path().exists() && !config.directory.file(directory::CARD).exists()
+}
+
+/// Adds servers with drafted facts, and whatever else a card needs.
+pub(super) fn enrol(config: &Config, newcomers: &[Newcomer]) -> Result<(), Failure> {
+    let directory = &config.directory;
+    let _lock = directory.lock()?;
+    let needs_own_mode = !is_new(config) && config.usual_mode() == Mode::Strict;
+    if is_new(config) {
+        directory::write(&config.path(), init::config_head(Mode::Warn), Readers::Owner)?;
+    }
+    for Newcomer { name, way, from_client, offer } in newcomers {
+        let mut table = toml::Table::new();
+        if needs_own_mode {
+            table.insert("mode".into(), "warn".into());
         }
-        init::add_table(
-            directory,
-            name,
-            &table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect::<String>(),
-        )?;
+        table.extend(way.table());
+        if *from_client {
+            table.insert("from_client".into(), true.into());
+        }
+        init::add_table(directory, name, &table)?;
         match offer {
             Ok(offer) => {
                 say(format_args!("`{name}` has {}.", counted(offer.tools.len(), "tool")));
@@ -149,21 +121,5 @@ pub(super) fn enrol(directory: &Directory, config: &Config, newcomers: &[Newcome
             )),
         }
     }
-    init::complete(directory, config)?;
-    let config = Config::load(directory)?;
-    for Newcomer { name, offer, .. } in newcomers {
-        offer.iter().try_for_each(|offer| init::pin(&config, name, offer))?;
-    }
-    drop(lock);
-    if let Some(source) = edited.first() {
-        say(format_args!(
-            "{} has changes of yours, so running `zkmcp policy compile` is left to you.",
-            source.display()
-        ));
-    } else if (!had_card || !newcomers.is_empty())
-        && policy::run(directory, cli::Policy::Compile(cli::Format { json: false }))? != 0
-    {
-        return Err(Failure::No("the policy does not compile, so the client's file was not changed".into()));
-    }
-    Ok(())
+    init::complete(directory, config)
 }

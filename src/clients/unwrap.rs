@@ -2,30 +2,83 @@
 
 use zkmcp_receipt::Notice;
 
-use super::{File, Kind, Ourselves, Record, Wrapped, exact_text, is_agreed, record::digest};
+use super::{File, Kind, Ourselves, Wrapped, exact_text, is_agreed};
 use crate::{
-    cli::ClientFiles,
-    config::Config,
+    cli::UnwrapConfig,
+    config::{
+        Config,
+        entries::{Record, Touched, digest},
+    },
     directory::Directory,
     failure::{Failure, Outcome},
     ledger,
     output::{note, say},
 };
 
-pub(crate) fn unwrap(directory: &Directory, arguments: &ClientFiles) -> Outcome {
-    let (record, mut plans) = (Record::read(directory)?, Vec::new());
-    for file in File::all(arguments)? {
+pub(crate) fn unwrap(directory: &Directory, arguments: &UnwrapConfig) -> Outcome {
+    let record = Record::read(directory)?;
+    let found = match arguments.client {
+        Some(client) if !arguments.all => File::all(client, &arguments.files),
+        _ => recorded_files(&record, arguments),
+    };
+    let paths: Vec<_> = found.iter().flatten().map(|file| file.path.clone()).collect();
+    let outcome = found.and_then(|files| unwrap_files(directory, &record, files, arguments));
+    let is_other = |touched: &&Touched| !paths.contains(&touched.path) && touched.path.exists();
+    list_others(&Vec::from_iter(record.files.iter().filter(is_other)));
+    outcome
+}
+
+fn is_chosen(touched: &Touched, arguments: &UnwrapConfig) -> bool {
+    arguments.all && arguments.client.is_none_or(|client| client == touched.client)
+}
+
+fn recorded_files(record: &Record, arguments: &UnwrapConfig) -> Result<Vec<File>, Failure> {
+    let chosen = record.files.iter().filter(|touched| is_chosen(touched, arguments) && touched.path.exists());
+    let files: Vec<_> =
+        chosen.map(|touched| File::read(touched.client, &touched.path)).collect::<Result<_, _>>()?;
+    if files.is_empty() {
+        say("There is no file to unwrap.");
+    }
+    Ok(files)
+}
+
+fn list_others(others: &[&Touched]) {
+    if others.is_empty() {
+        return;
+    }
+    say("\nThese are still wrapped, and `zkmcp unwrap-config --all` unwraps them:");
+    for touched in others {
+        let servers: Vec<_> = touched.entries.iter().map(|made| made.server.as_str()).collect();
+        say(format_args!("  {} ({}): {}", touched.place().display(), touched.client, servers.join(", ")));
+    }
+}
+
+fn unwrap_files(
+    directory: &Directory,
+    record: &Record,
+    files: Vec<File>,
+    arguments: &UnwrapConfig,
+) -> Outcome {
+    let mut plans = Vec::new();
+    for file in files {
         let untouched = record.file(&file.path).filter(|touched| touched.digest == digest(&file.text));
         let pristine =
             untouched.and_then(|touched| exact_text(&directory.file(touched.pristine.as_ref()?)).ok());
         let restored = pristine.map(|text| File::parse(file.client, &file.path, text)).transpose()?;
-        let new = without_us(restored.as_ref().unwrap_or(&file), &Ourselves::new(directory)?, &record)?;
+        let new = without_us(restored.as_ref().unwrap_or(&file), &Ourselves::new(directory)?, record)?;
         file.show(&new);
         plans.push((file, new));
     }
+    // Its disk may come back, and a remote entry cannot be unwrapped without our record, so that stays.
+    for touched in
+        record.files.iter().filter(|touched| is_chosen(touched, arguments) && !touched.path.exists())
+    {
+        say(format_args!("{}: it was wrapped, and is not there now.", touched.path.display()));
+    }
     plans.retain(|(file, new)| file.text != *new || record.file(&file.path).is_some());
     let changes = plans.iter().any(|(file, new)| file.text != *new);
-    if plans.is_empty() || arguments.dry_run || changes && !is_agreed(arguments, "Write this?")? {
+    if plans.is_empty() || arguments.files.dry_run || changes && !is_agreed(&arguments.files, "Write this?")?
+    {
         return Ok(0);
     }
     let _lock = directory.lock()?;
@@ -60,7 +113,6 @@ fn without_us(file: &File, us: &Ourselves, record: &Record) -> Result<String, Fa
             Ok(Kind::Wrapped(Wrapped { server, command, .. })) => {
                 let is_ours =
                     earlier.is_some() || entry.value.get("args") == Some(&us.arguments(server, command));
-                let earlier = earlier.map(|made| (&made.original, &made.wrapped));
                 match entry.unwrapped(command, earlier).filter(|_| is_ours) {
                     Some(value) => changes.push((&entry.at, value)),
                     None => file.leaves(entry, "it was wrapped by hand, or for another --dir"),

@@ -1,147 +1,235 @@
 //! `zkmcp wrap-config`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeSet, path::Path};
 
 use zkmcp_facts::Shown;
+use zkmcp_gateway::Mode;
 use zkmcp_receipt::Notice;
 
 use super::{
-    Entry, File, Kind, Ourselves, Record, Way, Wrapped, is_agreed,
-    record::{Made, Touched, digest},
+    File, Kind, Way, is_agreed,
+    plan::{Planner, Step},
     servers::{self, Newcomer},
+    undo::Undo,
 };
 use crate::{
-    cli::ClientFiles,
-    config::Config,
+    cli::{self, WrapConfig},
+    config::{
+        Config,
+        entries::{Made, Record, Touched, digest},
+        mode_name,
+    },
     directory::{self, Directory},
     failure::{At, Failure, Outcome},
-    ledger,
+    init, ledger,
     output::{counted, say},
+    policy,
 };
 
-struct Step<'a> {
-    entry: &'a Entry,
-    made: Made,
-    /// Only for a server that the directory does not have.
-    way: Option<Way>,
+/// All that is to change in one file.
+struct Plan<'a> {
+    file: &'a File,
+    steps: Vec<Step<'a>>,
 }
 
-pub(crate) fn wrap(directory: &Directory, arguments: &ClientFiles) -> Outcome {
-    let (config, record, us) =
-        (Config::load(directory)?, Record::read(directory)?, Ourselves::new(directory)?);
-    if let Some(path) = [&us.program, &us.dir].into_iter().find(|path| arguments.client.has_variables(path)) {
-        return Err(Failure::Wrong(format!("the client would take part of {path} for a variable")));
+impl Plan<'_> {
+    fn text(&self) -> Result<String, Failure> {
+        self.file.with(self.steps.iter().map(|step| (&step.made.at, &step.made.wrapped)))
     }
-    let configured =
-        config.servers.keys().filter_map(|name| Some((name.clone(), Way::configured(&config, name)?)));
-    let (files, mut known) = (File::all(arguments)?, configured.collect());
+}
+
+pub(crate) fn wrap(directory: &Directory, arguments: &WrapConfig) -> Outcome {
+    let config = Config::load(directory)?;
+    let record = Record::read(directory)?;
+    let mut planner = Planner::new(&config, &record, arguments)?;
+    let files = File::all(arguments.client, &arguments.files)?;
+    planner.check_shared(&files)?;
     let mut plans = Vec::new();
     for file in &files {
-        let steps: Vec<_> =
-            file.entries.iter().filter_map(|entry| step(file, entry, &us, &record, &mut known)).collect();
-        file.show(&edited(file, &steps)?);
-        plans.push((file, steps));
-    }
-    let steps = || plans.iter().flat_map(|(file, steps)| steps.iter().map(move |step| (*file, step)));
-    let new = steps().filter(|(_, step)| step.way.is_some()).count();
-    let question = format!("Start {} once, to read the tools, and write this?", counted(new, "new server"));
-    if steps().next().is_none() || !is_agreed(arguments, &question)? {
-        return Ok(0);
-    }
-
-    let (mut newcomers, mut unreachable) = (Vec::new(), Vec::new());
-    for (file, Step { entry, made, way }) in steps() {
-        let Some(mut way) = way.clone() else { continue };
-        let offer = match entry.is_disabled() {
-            true => Err(Failure::wrong("it is turned off, so it was not started")),
-            false => file.offer(&config, &made.at, &made.wrapped, &made.server, &way),
-        };
-        // The client may reach it by a login or a transport of its own, which wrapping would break.
-        if let (Err(failure), Some(_)) = (&offer, &way.remote) {
-            file.leaves(entry, &format!("{}. `zkmcp init --url` can guard it", failure.message()));
-            unreachable.push(made.server.clone());
-            continue;
+        let steps = file.entries.iter().filter_map(|entry| planner.step(file, entry)).collect();
+        let plan = Plan { file, steps };
+        file.show(&plan.text()?);
+        if !plan.steps.is_empty() {
+            plans.push(plan);
         }
-        if way.command.iter().any(|word| file.client.has_variables(word)) {
-            way.command.clear();
-        }
-        newcomers.push(Newcomer { name: made.server.clone(), way, offer });
     }
-    plans.iter_mut().for_each(|(_, steps)| steps.retain(|step| !unreachable.contains(&step.made.server)));
-    plans.retain(|(_, steps)| !steps.is_empty());
     if plans.is_empty() {
         return Ok(0);
     }
-    servers::enrol(directory, &config, &newcomers)?;
-    plans.into_iter().try_for_each(|(file, steps)| write(&config, file, steps))?;
-    advise(directory, &newcomers);
+    announce(&config, &plans);
+    let new = plans.iter().flat_map(|plan| &plan.steps).filter(|step| step.way.is_some()).count();
+    let question = format!("Start {} once, to read the tools, and write this?", counted(new, "new server"));
+    if !is_agreed(&arguments.files, &question)? {
+        return Ok(0);
+    }
+
+    if new > 0 {
+        init::check_keys(directory).map_err(unwritten)?;
+    }
+    check_places(&config, &plans).map_err(unwritten)?;
+    let newcomers = meet(&config, &mut plans);
+    if !plans.is_empty() {
+        apply_or_undo(&config, &newcomers, plans)?;
+        advise(&Config::load(directory)?, &newcomers);
+    }
     Ok(0)
 }
 
-fn edited(file: &File, steps: &[Step]) -> Result<String, Failure> {
-    file.with(steps.iter().map(|step| (&step.made.at, &step.made.wrapped)))
+fn unwritten(failure: Failure) -> Failure {
+    Failure::Wrong(format!("{}\nNothing was written.", failure.message()))
 }
 
-/// `known` is each server that has a name so far.
-fn step<'a>(
-    file: &File,
-    entry: &'a Entry,
-    us: &Ourselves,
-    record: &Record,
-    known: &mut BTreeMap<String, Way>,
-) -> Option<Step<'a>> {
-    let (at, earlier) = (entry.at.clone(), record.made(&file.path, &entry.at));
-    let way_as = |server: &str| match &entry.kind {
-        Ok(Kind::Remote(url)) => {
-            Way { command: Vec::new(), remote: Some((url.clone(), entry.wrapped(us, server).1)) }
-        }
-        Ok(Kind::Command(words)) => Way { command: words.clone(), remote: None },
-        _ => Way::default(),
-    };
-    match &entry.kind {
-        Err(why) => file.leaves(entry, why),
-        // This program has moved since.
-        Ok(Kind::Wrapped(Wrapped { program, server, .. })) => {
-            let earlier = earlier.filter(|_| {
-                !std::path::Path::new(program).exists() && program.contains(std::path::is_separator)
-            })?;
-            let mut wrapped = entry.value.clone();
-            *wrapped.get_mut("command")? = us.program.as_str().into();
-            let made = Made { at, server: server.clone(), original: earlier.original.clone(), wrapped };
-            return Some(Step { entry, made, way: None });
-        }
-        Ok(kind) => {
-            // A server keeps its name, and so its policy and its mode, when its command is edited.
-            let kept = earlier.map(|made| made.server.clone()).filter(|name| {
-                matches!(kind, Kind::Command(_)) && known.get(name).is_some_and(|way| way.remote.is_none())
-            });
-            let twin = |name: &str| {
-                known.iter().find(|(other, _)| other.replace('-', "_") == name.replace('-', "_"))
-            };
-            let fits = |name: &String| {
-                twin(name).is_none_or(|(other, way)| other == name && way.is_like(&way_as(name)))
-            };
-            let server = kept.or_else(|| servers::names(entry.name()).find(fits))?;
-            if server != entry.name() {
-                say(format_args!("`{:.200}` is `{server}` in the policy.", Shown(entry.name())));
+/// Says how well each entry will be guarded, before a person agrees.
+fn announce(config: &Config, plans: &[Plan]) {
+    let mode = mode_name(servers::first_mode(config));
+    let strict = config.servers.keys().filter(|name| config.strictness(name).mode == Mode::Strict);
+    let strict: Vec<_> = strict.map(String::as_str).collect();
+    for Step { entry, made, way } in plans.iter().flat_map(|plan| &plan.steps) {
+        let name = format!("{:.200}", Shown(entry.name()));
+        let server = &made.server;
+        if config.servers.contains_key(server) {
+            let mode = mode_name(config.strictness(server).mode);
+            say(format_args!("`{name}` has the policy and the pins of `{server}`, in {mode} mode."));
+        } else if way.is_some() {
+            say(format_args!(
+                "`{server}` is added as a new server, in {mode} mode: a call that the policy denies still goes through."
+            ));
+            if !strict.is_empty() {
+                say(format_args!(
+                    "  It is NOT strict, and no other server's policy covers it. To give it one, run this with \
+                     --as \"{name}=SERVER\". In strict mode are: {:.300}.",
+                    strict.join(", ")
+                ));
             }
-            let way = Some(way_as(&server)).filter(|_| !known.contains_key(&server));
-            known.extend(way.clone().map(|way| (server.clone(), way)));
-            let wrapped = entry.wrapped(us, &server).0;
-            return Some(Step {
-                entry,
-                made: Made { at, server, original: entry.value.clone(), wrapped },
-                way,
-            });
         }
     }
-    None
 }
 
-fn write(config: &Config, file: &File, steps: Vec<Step>) -> Result<(), Failure> {
-    let (directory, new) = (&config.directory, edited(file, &steps)?);
+/// Finds the failures that can be found before anything is started or written.
+fn check_places(config: &Config, plans: &[Plan]) -> Result<(), Failure> {
+    for Plan { file, .. } in plans {
+        file.place.to_str().and(file.path.to_str()).ok_or("its path is not UTF-8").at(&file.path)?;
+        let folder = file.path.parent().unwrap_or(Path::new("."));
+        tempfile::tempfile_in(folder)
+            .map_err(|error| format!("it cannot be replaced: {error}"))
+            .at(&file.path)?;
+    }
+    ledger::reader(config).map(drop)
+}
+
+/// Starts each new server once. A remote one that cannot be reached is taken out of the plans.
+fn meet(config: &Config, plans: &mut Vec<Plan>) -> Vec<Newcomer> {
+    let mut newcomers = Vec::new();
+    let mut unreachable = Vec::new();
+    for Plan { file, steps } in plans.iter() {
+        for Step { entry, made, way } in steps {
+            let Some(mut way) = way.clone() else { continue };
+            let launch = file.launch(&made.at, &made.wrapped);
+            let offer = if entry.is_disabled() {
+                Err(Failure::wrong("it is turned off, so it was not started"))
+            } else {
+                way.first_offer(config, &made.server, &launch)
+            };
+            match (&mut way, &offer) {
+                // The client may reach it by a login or a transport of its own, which wrapping would break.
+                (Way::Remote(_), Err(failure)) => {
+                    file.leaves(entry, &format!("{}. `zkmcp init --url` can guard it", failure.message()));
+                    unreachable.push(made.server.clone());
+                    continue;
+                }
+                (Way::Command(words), _) if words.iter().any(|word| file.client.has_variables(word)) => {
+                    words.clear()
+                }
+                _ => {}
+            }
+            let from_client = !entry.is_disabled() && launch.check_variables().is_ok();
+            newcomers.push(Newcomer { name: made.server.clone(), way, from_client, offer });
+        }
+    }
+    plans.retain_mut(|plan| {
+        plan.steps.retain(|step| !unreachable.contains(&step.made.server));
+        !plan.steps.is_empty()
+    });
+    newcomers
+}
+
+fn apply_or_undo(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>) -> Result<(), Failure> {
+    let directory = &config.directory;
+    // Compiling takes the directory's own lock, and another run's changes must not be undone with ours.
+    let _turn = directory::lock(&directory.file("keys/.clients.lock"))?;
+    let card = || std::fs::read(directory.file(directory::CARD)).ok();
+    let old_card = card();
+    let mut undo = Undo::default();
+    for name in [directory::CONFIG, directory::FACTS, directory::POLICY, directory::TESTS, directory::CLIENTS]
+    {
+        undo.keep(directory.file(name))?;
+    }
+    if old_card.is_none() {
+        undo.keep(directory.file(directory::CARD))?;
+    }
+    let Err(failure) = apply(config, newcomers, plans, &mut undo) else { return Ok(()) };
+    let mut undone = undo.restore();
+    // A running gateway may have taken up the new card, and takes no older one after it.
+    if undone.is_ok() && card() != old_card {
+        undone = compile(directory);
+    }
+    let outcome = match undone {
+        Ok(()) => {
+            "Nothing was wrapped: the client's files, the settings and the policy are as they were.".into()
+        }
+        Err(also) => format!("What had been written could not all be undone: {}", also.message()),
+    };
+    Err(match failure {
+        Failure::No(why) => Failure::No(format!("{why}\n{outcome}")),
+        Failure::Wrong(why) => Failure::Wrong(format!("{why}\n{outcome}")),
+    })
+}
+
+/// The card comes before a client can start us, and the ledger last, since it cannot be undone.
+fn apply(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>, undo: &mut Undo) -> Result<(), Failure> {
+    let directory = &config.directory;
+    if !newcomers.is_empty() || !directory.file(directory::CARD).exists() {
+        let edited = directory.newer_sources();
+        servers::enrol(config, newcomers)?;
+        match edited.first() {
+            None => compile(directory)?,
+            Some(source) => say(format_args!(
+                "{} has changes of yours, so running `zkmcp policy compile` is left to you.",
+                source.display()
+            )),
+        }
+    }
+    let mut notices = Vec::new();
+    for plan in plans {
+        let detail = format!("{}: {}", plan.file.client, plan.file.path.display());
+        notices.extend(plan.steps.iter().map(|step| (step.made.server.clone(), detail.clone())));
+        write(directory, plan, undo)?;
+    }
+    let config = Config::load(directory)?;
+    for Newcomer { name, offer, .. } in newcomers {
+        if let Ok(offer) = offer {
+            init::pin(&config, name, offer)?;
+        }
+    }
+    notices
+        .into_iter()
+        .try_for_each(|(server, detail)| ledger::note(&config, Notice::ClientWrapped, &server, detail))
+}
+
+fn compile(directory: &Directory) -> Result<(), Failure> {
+    match policy::run(directory, cli::Policy::Compile(cli::Format { json: false }))? {
+        0 => Ok(()),
+        _ => Err(Failure::No("the policy does not compile".into())),
+    }
+}
+
+fn write(directory: &Directory, plan: Plan, undo: &mut Undo) -> Result<(), Failure> {
+    let new = plan.text()?;
+    let Plan { file, steps } = plan;
     let _lock = directory.lock()?;
-    let (backup, mut record) = (file.back_up(directory)?, Record::read(directory)?);
+    let mut record = Record::read(directory)?;
+    let backup = file.back_up(directory)?;
+    undo.made(directory.file(&backup));
     let is_wrapped = |made: &Made| {
         file.entries.iter().any(|entry| entry.at == made.at && matches!(entry.kind, Ok(Kind::Wrapped(_))))
     };
@@ -151,39 +239,40 @@ fn write(config: &Config, file: &File, steps: Vec<Step>) -> Result<(), Failure> 
         _ => (Some(backup.clone()), Vec::new()),
     };
     entries.retain(|made| steps.iter().all(|step| step.made.at != made.at));
-    let servers: Vec<_> = steps.iter().map(|step| step.made.server.clone()).collect();
     entries.extend(steps.into_iter().map(|step| step.made));
     // The record goes first: a remote entry cannot be unwrapped without it.
     record.files.push(Touched {
         client: file.client,
         path: file.path.clone(),
+        link: Some(file.place.clone()).filter(|place| *place != file.path),
         digest: digest(&new),
         pristine,
         entries,
     });
-    let before = Record::read(directory)?;
     record.save(directory)?;
-    file.replace(&new, &directory.file(backup))
-        .or_else(|failure| before.save(directory).and(Err(failure)))?;
-    let detail =
-        format!("{}: {}", file.client, file.path.to_str().ok_or("its path is not UTF-8").at(&file.path)?);
-    servers.iter().try_for_each(|server| ledger::note(config, Notice::ClientWrapped, server, detail.clone()))
+    if new != file.text {
+        file.replace(&new, &directory.file(backup))?;
+        undo.replaced(file.path.clone(), &file.text);
+    }
+    Ok(())
 }
 
-fn advise(directory: &Directory, newcomers: &[Newcomer]) {
+fn advise(config: &Config, newcomers: &[Newcomer]) {
     say("\nRestart the client, and run `zkmcp doctor`.");
-    let Some(Newcomer { name, .. }) = newcomers.first() else { return };
-    let [facts, policy, config] =
-        [directory::FACTS, directory::POLICY, directory::CONFIG].map(|name| directory.file(name));
+    if newcomers.is_empty() {
+        return;
+    }
+    let lines: BTreeSet<_> = newcomers.iter().map(|newcomer| config.way_to_strict(&newcomer.name)).collect();
     say(format_args!(
-        "New servers are in warn mode: a call that the policy does not allow is recorded, and still goes through.\n\
+        "New servers are in {} mode: a call that the policy does not allow is recorded, and still goes through.\n\
          To get to strict:\n  \
-         1. Read the drafted facts in {}.\n  \
-         2. Say what is allowed in {}, and run `zkmcp policy compile`.\n  \
-         3. Work as usual, until `zkmcp ledger list --outcome unenforced` shows nothing new.\n  \
-         4. Set mode = \"strict\" under [servers.{name}] in {}, and likewise for each server.",
-        facts.display(),
-        policy.display(),
-        config.display()
+         1. Work as usual, and read the drafted facts in {}.\n  \
+         2. Say what is allowed in {}, until `zkmcp policy replay` lists only what you mean to refuse.\n  \
+         3. Run `zkmcp policy compile`.\n  \
+         4. Set {}, and restart the client.",
+        mode_name(servers::first_mode(config)),
+        config.directory.file(directory::FACTS).display(),
+        config.directory.file(directory::POLICY).display(),
+        Vec::from_iter(lines).join(",\n     and ")
     ));
 }

@@ -1,6 +1,8 @@
 //! `zkmcp.toml`.
 
+pub(crate) mod entries;
 mod ledger;
+mod mode;
 mod project;
 mod values;
 
@@ -14,6 +16,7 @@ use std::{
 use jiff::SignedDuration;
 pub(crate) use ledger::LEDGER_URL;
 use ledger::LedgerConfig;
+pub(crate) use mode::mode_name;
 use project::Project;
 pub(crate) use project::Strictness;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -36,7 +39,7 @@ use crate::{
 pub(crate) struct Config {
     #[serde(rename = "version")]
     _version: FirstVersion,
-    mode: Mode,
+    mode: Option<Mode>,
     pins: Pinning,
     scan: Scanning,
     mask_secrets: bool,
@@ -146,8 +149,14 @@ pub(crate) struct ServerConfig {
     pub(crate) command: Vec<String>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) url: Option<SafeUrl>,
+    /// What follows the `?` of `url`, with variables as in `headers`.
+    pub(crate) query: Option<String>,
     /// `${NAME}` in a value is that variable of our environment.
     pub(crate) headers: BTreeMap<String, String>,
+    /// Each is sent only if its variables are set, and then in place of one of `headers`.
+    pub(crate) optional_headers: BTreeMap<String, String>,
+    /// Where no client starts it, it still gets the folder and the variables of the entry that was wrapped.
+    pub(crate) from_client: bool,
     pub(crate) ca_file: Option<PathBuf>,
     pub(crate) mode: Option<Mode>,
     pins: Option<Pinning>,
@@ -162,9 +171,9 @@ pub(crate) struct ServerConfig {
 }
 
 impl ServerConfig {
-    /// False if only a client's entry says how to start it.
+    /// False if only a client can start it.
     pub(crate) fn is_reachable(&self) -> bool {
-        self.url.is_some() || !self.command.is_empty()
+        self.url.is_some() || !self.command.is_empty() || self.from_client
     }
 }
 
@@ -196,9 +205,24 @@ impl Config {
     /// Every key has a default, so the file need not exist.
     pub(crate) fn load(directory: &Directory) -> Result<Self, Failure> {
         let path = directory.file(directory::CONFIG);
-        let config =
-            parse_toml(&path, &directory::read_optional(&path, MAX_SMALL_FILE)?.unwrap_or_default())?;
-        Ok(Self { directory: directory.clone(), ..config })
+        let text = directory::read_optional(&path, MAX_SMALL_FILE)?.unwrap_or_default();
+        let mut config = Self { directory: directory.clone(), ..parse_toml(&path, &text)? };
+        config.forget_unwrapped();
+        Ok(config)
+    }
+
+    /// `from_client` says nothing once the server's last entry is unwrapped.
+    fn forget_unwrapped(&mut self) {
+        if !self.servers.values().any(|own| own.from_client) {
+            return;
+        }
+        // A damaged record must not stop the servers that clients start. Whatever needs it reports it.
+        let Ok(record) = entries::Record::read(&self.directory) else { return };
+        let wrapped = record.files.iter().flat_map(|file| &file.entries);
+        let wrapped: BTreeSet<_> = wrapped.map(|made| &made.server).collect();
+        for (name, own) in &mut self.servers {
+            own.from_client &= wrapped.contains(name);
+        }
     }
 
     /// As [`Self::load`], tightened by the project that we run in.
@@ -216,7 +240,7 @@ impl Config {
         let none = ServerConfig::default();
         let own = server.and_then(|server| self.servers.get(server)).unwrap_or(&none);
         Strictness {
-            mode: own.mode.unwrap_or(self.mode),
+            mode: own.mode.unwrap_or(self.usual_mode()),
             pins: own.pins.unwrap_or(self.pins),
             scan: own.scan.unwrap_or(self.scan),
             mask_secrets: own.mask_secrets.unwrap_or(self.mask_secrets),
@@ -228,11 +252,19 @@ impl Config {
     }
 
     pub(crate) fn strictness(&self, server: &str) -> Strictness {
-        self.strictness_in(server, None)
+        self.tightened(server, None)
+    }
+
+    /// For a gateway that is starting, whose log says which `mode` it passes over.
+    pub(crate) fn strictness_in(&self, server: &str, mode: Option<Mode>) -> Strictness {
+        if let (None, Some(overriding)) = (mode, self.overriding(server)) {
+            tracing::warn!("{overriding}");
+        }
+        self.tightened(server, mode)
     }
 
     /// A flag's `mode` takes the place of this file's, and a project can tighten it too.
-    pub(crate) fn strictness_in(&self, server: &str, mode: Option<Mode>) -> Strictness {
+    fn tightened(&self, server: &str, mode: Option<Mode>) -> Strictness {
         let mut strictness = self.users_strictness(Some(server));
         strictness.mode = mode.unwrap_or(strictness.mode);
         self.projects.iter().for_each(|project| project.tighten(server, &mut strictness));

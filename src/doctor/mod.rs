@@ -2,6 +2,7 @@
 
 mod clients;
 mod directory;
+mod gateways;
 
 use std::fmt::Display;
 
@@ -11,7 +12,7 @@ use zkmcp_facts::Shown;
 use crate::{
     cli::Format,
     config::Config,
-    directory::Directory,
+    directory::{CARD, CLIENTS, CONFIG, Directory},
     failure::{Failure, Outcome, answer},
     init,
     output::{counted, say, say_json},
@@ -39,6 +40,7 @@ struct Findings {
     all: Vec<Finding>,
     /// The servers that have been tried.
     tried: Vec<String>,
+    gateways: gateways::Gateways,
 }
 
 impl Findings {
@@ -77,8 +79,13 @@ impl Findings {
 pub(crate) fn run(directory: &Directory, format: Format) -> Outcome {
     let mut findings = Findings::default();
     if let Some(config) = findings.require("configuration", Config::load_here(directory), "mend that file") {
-        let has_card = directory::card(&mut findings, &config);
+        // Someone who only uses a team's gateway needs no directory.
+        let is_made = [CARD, CONFIG, CLIENTS].iter().any(|name| directory.file(name).exists());
+        let has_card = is_made && directory::card(&mut findings, &config);
         clients::check(&mut findings, &config, has_card);
+        if !is_made && !findings.gateways.found_any() {
+            directory::card(&mut findings, &config);
+        }
         if has_card {
             servers(&mut findings, &config);
             directory::state(&mut findings, &config);
@@ -111,16 +118,14 @@ fn servers(findings: &mut Findings, config: &Config) {
                 upstream::target(config, name, Vec::new()).and_then(|target| upstream::offer(name, target));
             findings.server(config, name, offer);
         }
-        if config.strictness(name).mode != zkmcp_gateway::Mode::Strict {
-            findings.add(
-                Level::Warning,
-                format_args!("server {name}"),
-                "it is not in strict mode, so a call that the policy denies goes through",
-                format_args!(
-                    "when the policy fits, set mode = \"strict\" under [servers.{name}] in {}",
-                    config.path().display()
-                ),
-            );
+        let about = format!("server {name}");
+        if let Some(laxity) = config.laxity(name) {
+            let remedy = format_args!("when the policy fits, set {}", config.way_to_strict(name));
+            findings.add(Level::Warning, &about, format_args!("it {laxity}"), remedy);
+        }
+        if let Some(overriding) = config.overriding(name) {
+            let remedy = format_args!("unless that is meant, remove the `mode` under [servers.{name}]");
+            findings.add(Level::Warning, &about, overriding, remedy);
         }
     }
 }

@@ -1,33 +1,40 @@
-//! `zkmcp init`, and adding a server to the directory. It only ever adds to a file that a person may have edited.
+//! `zkmcp init`, and adding a server to the directory. It takes nothing out of a file that a person may have edited.
 
 mod draft;
 mod ready;
 
 use std::{io::Write, path::Path};
 
+use url::Url;
 use zkmcp_facts::{Digest, Normalizer, Shown};
-use zkmcp_gateway::first_sight;
+use zkmcp_gateway::{Mode, first_sight};
 use zkmcp_ledger::Status;
 use zkmcp_receipt::{KeysOrigin, SecretKey};
 
 use crate::{
     cli,
-    config::{Config, parse_toml},
+    config::{Config, mode_name, parse_toml},
     directory::{self, Directory, MAX_SMALL_FILE, Readers, read_optional, write},
     failure::{At, Failure, Outcome},
     keys, ledger,
     output::{counted, say},
     policy,
     runtime::block_on,
-    upstream::{self, Offer},
+    upstream::{self, Address, Offer},
 };
 
-const CONFIG_HEAD: &str = "\
+pub(crate) fn config_head(mode: Mode) -> String {
+    format!(
+        "# Keep this file secret: a server's command or URL may hold a key.
+
 # strict forwards only proved calls, warn forwards the rest with a warning, and audit only records.
-mode = \"strict\"
+mode = \"{}\"
 # With [auth], a JWT must have the scopes that it names.
 require_scopes = true
-";
+",
+        mode_name(mode)
+    )
+}
 
 const FACTS_HEAD: &str = "\
 # Which arguments of each tool matter. Whoever opens a receipt can read this file.
@@ -39,17 +46,30 @@ const TESTS_HEAD: &str = "\
 ";
 
 pub(crate) fn run(directory: &Directory, arguments: &cli::Init) -> Outcome {
-    let (server, config) = (&arguments.server, Config::load(directory)?);
-    let target = match &arguments.url {
-        Some(url) => upstream::remote(&config, server, url)?,
-        None => upstream::target(&config, server, arguments.command.iter().map(Into::into).collect())?,
+    let server = &arguments.server;
+    let config = Config::load(directory)?;
+    check_keys(directory)?;
+    let mut address = arguments.url.as_ref().map(|url| address_of(&config, server, url));
+    let offered = match &mut address {
+        Some(address) => upstream::offer_following(
+            &config,
+            server,
+            address,
+            &upstream::recorded_variables(&config, server),
+        ),
+        None => {
+            let words = arguments.command.iter().map(Into::into).collect();
+            upstream::offer(server, upstream::target(&config, server, words)?)
+        }
     };
-    let offer = match upstream::offer(server, target) {
+    let url = address.as_ref().map(|address| &address.url);
+    let offer = match offered {
         // A login, or a header, needs the server's table first.
         Err(failure) if failure.message().contains(&upstream::remedy(server)) => {
             let _lock = directory.lock()?;
-            add_to_config(directory, &config, arguments)?;
-            return Err(Failure::Wrong(format!("{}\nThen run this `init` again.", failure.message())));
+            add_to_config(&config, arguments, url)?;
+            let how = if url == arguments.url.as_ref() { "" } else { ", with the new address" };
+            return Err(Failure::Wrong(format!("{}\nThen run this `init` again{how}.", failure.message())));
         }
         offer => offer?,
     };
@@ -57,7 +77,7 @@ pub(crate) fn run(directory: &Directory, arguments: &cli::Init) -> Outcome {
     say(format_args!("`{server}` has {}: {}", counted(names.len(), "tool"), names.join(", ")));
 
     let lock = directory.lock()?;
-    add_to_config(directory, &config, arguments)?;
+    add_to_config(&config, arguments, url)?;
     let drafted = add_drafts(directory, server, &offer)?;
     complete(directory, &config)?;
     pin(&config, server, &offer)?;
@@ -72,9 +92,25 @@ pub(crate) fn run(directory: &Directory, arguments: &cli::Init) -> Outcome {
             policy.display()
         ));
     }
+    if let Some(laxity) = config.laxity(server) {
+        say(format_args!(
+            "\n`{server}` {laxity}. When the policy fits, set {}.",
+            config.way_to_strict(server)
+        ));
+    }
     let command = serde_json::json!({ "command": std::env::current_exe()?.display().to_string(), "args": ["wrap", "--dir", directory.path().display().to_string(), "--server", server] });
     say(format_args!("\nIn your MCP client's configuration, the server is now:\n  {command}"));
     Ok(status)
+}
+
+/// The configured credentials go with it only if this is the configured URL, or that but for a last slash.
+fn address_of(config: &Config, server: &str, url: &Url) -> Address {
+    match config.servers.get(server).and_then(Address::configured) {
+        Some(own) if own.url.as_str().trim_end_matches('/') == url.as_str().trim_end_matches('/') => {
+            Address { url: url.clone(), ..own }
+        }
+        _ => Address::bare(url.clone()),
+    }
 }
 
 /// Makes whatever a card needs and the directory lacks. The caller holds the lock.
@@ -109,41 +145,55 @@ pub(crate) fn pin(config: &Config, server: &str, offer: &Offer) -> Result<(), Fa
     Ok(())
 }
 
-pub(crate) fn add_table(directory: &Directory, server: &str, body: &str) -> Result<(), Failure> {
+pub(crate) fn add_table(directory: &Directory, server: &str, table: &toml::Table) -> Result<(), Failure> {
     let path = directory.file(directory::CONFIG);
-    append(&path, CONFIG_HEAD, &format!("\n[servers.{server}]\n{body}"), |text| {
+    let body: String = table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
+    append(&path, &config_head(Mode::Strict), &format!("\n[servers.{server}]\n{body}"), |text| {
         parse_toml::<Config>(&path, text).map(drop)
     })
 }
 
-fn add_to_config(
-    directory: &Directory,
-    config: &Config,
-    cli::Init { server, url, command }: &cli::Init,
-) -> Result<(), Failure> {
-    let path = directory.file(directory::CONFIG);
-    match config.servers.get(server) {
-        Some(known)
-            if known.command == *command && known.url.as_ref().map(|known| &known.0) == url.as_ref() =>
-        {
-            Ok(())
+/// `url` is where a remote server answered, which may not be where it was asked.
+fn add_to_config(config: &Config, arguments: &cli::Init, url: Option<&Url>) -> Result<(), Failure> {
+    let cli::Init { server, command, url: asked } = arguments;
+    let Some(known) = config.servers.get(server) else {
+        let way = match url {
+            Some(url) => ("url".into(), url.as_str().into()),
+            None => ("command".into(), command.clone().into()),
+        };
+        add_table(&config.directory, server, &toml::Table::from_iter([way]))?;
+        if url.is_some_and(|url| url.query().is_some()) {
+            say(format_args!("{} holds the URL with its query, so keep it secret.", config.path().display()));
         }
-        Some(_) => {
-            say(format_args!(
-                "Kept [servers.{server}] in {} as it is, with another command or URL than this one.",
-                path.display()
-            ));
-            Ok(())
-        }
-        None => match url {
-            Some(url) => {
-                add_table(directory, server, &format!("url = {}\n", toml::Value::from(url.as_str())))
-            }
-            None => {
-                add_table(directory, server, &format!("command = {}\n", toml::Value::from(command.clone())))
-            }
-        },
+        return Ok(());
+    };
+    let known_url = known.url.as_ref().map(|known| &known.0);
+    if known.command == *command && known_url == url {
+        return Ok(());
     }
+    if let Some(moved) = url
+        && known_url == asked.as_ref()
+    {
+        return store_url(&config.path(), server, moved);
+    }
+    say(format_args!(
+        "Kept [servers.{server}] in {} as it is, with another command or URL than this one.",
+        config.path().display()
+    ));
+    Ok(())
+}
+
+fn store_url(path: &Path, server: &str, url: &Url) -> Result<(), Failure> {
+    let mut document: toml_edit::DocumentMut = directory::read(path, MAX_SMALL_FILE)?.parse().at(path)?;
+    let item =
+        document.get_mut("servers").and_then(|all| all.get_mut(server)?.get_mut("url")?.as_value_mut());
+    let value = item.ok_or("it changed in the meantime; run this command again").at(path)?;
+    let comments = value.decor().clone();
+    *value = url.as_str().into();
+    *value.decor_mut() = comments;
+    directory::rewrite(path, document.to_string().as_bytes())?;
+    say(format_args!("Put the new address under [servers.{server}] in {}", path.display()));
+    Ok(())
 }
 
 /// False if the facts already declare the server.
@@ -196,18 +246,27 @@ fn append(
     Ok(())
 }
 
+/// A directory with a card can get another only from the keys that made it.
+pub(crate) fn check_keys(directory: &Directory) -> Result<(), Failure> {
+    if !directory.file(directory::CARD).exists() {
+        return Ok(());
+    }
+    for name in [directory::OWNER_KEY, directory::GATEWAY_KEY, directory::VERIFYING_KEY] {
+        let path = directory.file(name);
+        if !path.exists() {
+            return Err(
+                "it is missing, though there is a card; run this where the keys are, or in a new directory",
+            )
+            .at(&path);
+        }
+    }
+    Ok(())
+}
+
 /// Makes the keys that are missing, and returns the fingerprint of the verifying key.
 fn make_keys(directory: &Directory) -> Result<Digest, Failure> {
+    check_keys(directory)?;
     let missing = |name: &str| Some(directory.file(name)).filter(|path| !path.exists());
-    let needed = [directory::OWNER_KEY, directory::GATEWAY_KEY, directory::VERIFYING_KEY];
-    if let Some(path) =
-        needed.into_iter().find_map(missing).filter(|_| directory.file(directory::CARD).exists())
-    {
-        return Err(
-            "it is missing, though there is a card; run `init` where the keys are, or in a new directory",
-        )
-        .at(&path);
-    }
     for path in [directory::OWNER_KEY, directory::GATEWAY_KEY].into_iter().filter_map(missing) {
         write(&path, SecretKey::generate().to_file_text(), Readers::Owner)?;
     }

@@ -100,3 +100,14 @@ test("progress, sampling, elicitation and tasks pass through wrap", async (t) =>
   assert.equal(messages[0].type, "taskCreated");
   assert.equal(site.verify(sampled, elicited, messages.at(-1).result), 3);
 });
+
+test("call starts server-filesystem in the folder that its entry names", () => {
+  const own = new Site();
+  const [command, ...args] = official("server-filesystem");
+  own.write("project/docs/.keep", "");
+  const entry = { command, args: [...args, "."], cwd: "${workspaceFolder}/docs" };
+  own.write("project/.vscode/mcp.json", JSON.stringify({ servers: { files: entry } }));
+  own.run(["wrap-config", "--client", "vscode", "--file", "project/.vscode/mcp.json", "--yes"]);
+  const listed = own.run(["call", "--server", "files", "--tool", "list_allowed_directories"]);
+  assert.ok(listed.includes(own.path("project/docs")), listed);
+});

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use regex::Regex;
 use serde_json::Value;
 
-use super::document::{Keys, Syntax};
+use super::Keys;
 use crate::cli::Client;
 
 impl fmt::Display for Client {
@@ -44,15 +44,22 @@ impl Client {
         folder.map(|folder| folder.join(users)).into_iter().chain(projects).collect()
     }
 
-    pub(super) fn syntax(self) -> Syntax {
-        match self {
-            Self::Codex => Syntax::Toml,
-            _ => Syntax::Json,
-        }
+    /// Claude Code starts every server where it was started itself.
+    pub(super) fn takes_cwd(self) -> bool {
+        self != Self::ClaudeCode
+    }
+
+    pub(super) fn takes_env_file(self) -> bool {
+        matches!(self, Self::Cursor | Self::Vscode)
+    }
+
+    /// Whether an entry's `PATH` is added to the client's own, and does not replace it.
+    pub(super) fn appends_to_path(self) -> bool {
+        self == Self::Vscode
     }
 
     /// Where a file has its tables of servers.
-    pub(super) fn groups(self, file: &Value) -> Vec<Keys> {
+    pub(crate) fn groups(self, file: &Value) -> Vec<Keys> {
         let usual: &[&[&str]] = match self {
             Self::Codex => &[&["mcp_servers"]],
             // `mcp.json`, `settings.json`, a workspace's file, and a portable `.mcp.json`.
@@ -67,17 +74,23 @@ impl Client {
         all.map(|keys| keys.into_iter().map(String::from).collect()).collect()
     }
 
-    /// The folder that an entry's relative paths and `${workspaceFolder}` start from.
-    pub(super) fn workspace(self, file: &Path, at: &[String]) -> PathBuf {
-        let folder = file.parent().filter(|_| self.places().first().is_none_or(|users| users != file));
-        let is_hidden =
-            |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        match (at, folder) {
-            ([first, project, ..], _) if first == "projects" => project.into(),
-            (_, Some(folder)) if is_hidden(folder) => folder.parent().unwrap_or(folder).into(),
-            (_, Some(folder)) => folder.into(),
-            (_, None) => std::env::current_dir().unwrap_or_default(),
+    /// The folder that an entry's relative paths and `${workspaceFolder}` start from, unless the entry is
+    /// for every project.
+    pub(super) fn project(self, file: &Path, at: &[String]) -> Option<PathBuf> {
+        if let [first, project, ..] = at
+            && first == "projects"
+        {
+            return Some(project.into());
         }
+        let is_file = |users: &PathBuf| users == file || users.canonicalize().is_ok_and(|real| real == file);
+        if self.places().first().is_some_and(is_file) {
+            return None;
+        }
+        let mut folder = file.parent()?;
+        if folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+            folder = folder.parent()?;
+        }
+        Some(folder.canonicalize().unwrap_or_else(|_| folder.into()))
     }
 
     fn variables(self) -> Option<Regex> {
@@ -90,12 +103,12 @@ impl Client {
         Regex::new(pattern).ok()
     }
 
-    pub(super) fn has_variables(self, text: &str) -> bool {
+    pub(crate) fn has_variables(self, text: &str) -> bool {
         self.variables().is_some_and(|variables| variables.is_match(text))
     }
 
     /// As the client would, so that we can start the server once ourselves. The file keeps its variables.
-    pub(super) fn expand(self, text: &str, workspace: &Path) -> Result<String, String> {
+    pub(crate) fn expand(self, text: &str, workspace: &Path) -> Result<String, String> {
         let Some(variables) = self.variables() else { return Ok(text.into()) };
         let (mut expanded, mut done) = (String::new(), 0);
         for found in variables.captures_iter(text) {

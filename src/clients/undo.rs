@@ -1,0 +1,68 @@
+//! Putting files back as they were, when a change to several cannot be finished.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use crate::{
+    config::entries::MAX_CLIENT_FILE,
+    directory,
+    failure::{At, Failure},
+};
+
+#[derive(Default)]
+pub(super) struct Undo(Vec<(PathBuf, Before)>);
+
+enum Before {
+    Absent,
+    /// The time matters too: it tells whether a source is newer than the card.
+    Held {
+        bytes: Vec<u8>,
+        modified: SystemTime,
+    },
+}
+
+impl Undo {
+    /// Notes how a file is, before it is changed.
+    pub(super) fn keep(&mut self, path: PathBuf) -> Result<(), Failure> {
+        let before = match path.metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Before::Absent,
+            about => Before::Held {
+                modified: about.and_then(|about| about.modified()).at(&path)?,
+                bytes: directory::read_bytes(&path, MAX_CLIENT_FILE)?,
+            },
+        };
+        self.0.push((path, before));
+        Ok(())
+    }
+
+    /// Notes a file that has just been made.
+    pub(super) fn made(&mut self, path: PathBuf) {
+        self.0.push((path, Before::Absent));
+    }
+
+    /// Notes a file that has just been replaced.
+    pub(super) fn replaced(&mut self, path: PathBuf, text: &str) {
+        self.0.push((path, Before::Held { bytes: text.into(), modified: SystemTime::now() }));
+    }
+
+    /// Last first. It stops at a failure, so a client's file that stays wrapped keeps all that it needs.
+    pub(super) fn restore(self) -> Result<(), Failure> {
+        self.0.iter().rev().try_for_each(|(path, before)| before.restore(path))
+    }
+}
+
+impl Before {
+    fn restore(&self, path: &Path) -> Result<(), Failure> {
+        match self {
+            Self::Absent if path.exists() => fs::remove_file(path).at(path),
+            Self::Held { bytes, modified } if fs::read(path).at(path)? != *bytes => {
+                directory::rewrite(path, bytes)?;
+                fs::File::open(path).and_then(|file| file.set_modified(*modified)).at(path)
+            }
+            _ => Ok(()),
+        }
+    }
+}
