@@ -98,6 +98,21 @@ impl Action {
         format!("{}/{}", self.server, self.id())
     }
 
+    /// What stands for [`Self::key`] in a check whose paths are folded. No server's name has a colon.
+    pub fn caseless_key(&self) -> String {
+        format!("caseless:{}", self.key())
+    }
+
+    /// Whether a disk that ignores case can give it checks whose paths are folded.
+    pub fn names_files(&self) -> bool {
+        self.facts.values().any(Fact::is_on_disk)
+    }
+
+    /// Whether a condition means a file on the server's disk by this name.
+    pub fn is_on_disk(&self, name: &str) -> bool {
+        name.strip_prefix("input.").and_then(|fact| self.facts.get(fact)).is_some_and(Fact::is_on_disk)
+    }
+
     /// Whether a relative path in a call depends on where the server stands.
     pub fn uses_base(&self) -> bool {
         self.facts.values().any(|fact| fact.spec.base.is_some())
@@ -122,6 +137,11 @@ impl Action {
 
 fn declared_fact(name: &str, spec: &FactSpec, action: &ActionSpec) -> Result<Fact, SpecError> {
     check_identifier(name)?;
+    if let Some(within) = &spec.within
+        && action.facts.get(within).is_none_or(|repository| repository.kind != Type::Path)
+    {
+        return Err(SpecError::new("it must name a `path` fact of this tool").under(&["within"]));
+    }
     match &spec.of {
         None if spec.from.is_empty() => {
             Err(SpecError::new("a fact needs `from`, such as from = [\"/path\"]"))

@@ -53,7 +53,7 @@ impl Call {
     }
 }
 
-/// For each `path` fact, what its links lead to and what its folders hold.
+/// For each `path` or `pathspec` fact, what its links lead to and what its folders hold.
 pub type Resolved = BTreeMap<String, BTreeSet<String>>;
 
 /// Trusted context.
@@ -74,6 +74,9 @@ pub struct Context {
     pub tainted: bool,
     pub time: Time,
     pub resolved: Resolved,
+    /// A path is on a disk that ignores case, so each check is made again with its paths folded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub caseless: bool,
 }
 
 impl Context {
@@ -89,6 +92,7 @@ impl Context {
             tainted: false,
             time,
             resolved: Resolved::new(),
+            caseless: false,
         }
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use zkmcp_circuits::{Atom, Check, MAX_CHECKS, Tag};
 
-use crate::{Action, Context, Fact, Invalid, Normalizer, Reading, Value, atoms};
+use crate::{
+    Action, Context, Fact, Invalid, Normalizer, Pattern, Reading, Value, atoms, fold, version::Version,
+};
 
 /// One check in the clear: at most one value for each fact, and the trusted context.
 pub struct Facts<'a> {
@@ -12,11 +14,13 @@ pub struct Facts<'a> {
     pub action: &'a Action,
     pub input: BTreeMap<&'a str, Value>,
     pub context: &'a Context,
+    /// Its paths are folded, and so are the texts and patterns that they are held against.
+    pub caseless: bool,
 }
 
 impl<'a> Reading<'a> {
     /// One check for each combination of values: facts in order of name, values in ascending
-    /// order with absence first, and the last fact changing fastest.
+    /// order with absence first, and the last fact changing fastest. Folded checks follow the others.
     pub fn checks(&self, context: &'a Context) -> Result<Vec<Facts<'a>>, Invalid> {
         let mut inputs = vec![BTreeMap::new()];
         for (name, values) in &self.facts {
@@ -37,10 +41,44 @@ impl<'a> Reading<'a> {
             };
             inputs = inputs.iter().flat_map(with_each_value).collect();
         }
-        Ok(inputs
-            .into_iter()
-            .map(|input| Facts { normalizer: self.normalizer, action: self.action, input, context })
-            .collect())
+        let mut folded = Vec::new();
+        if context.caseless && self.version == Version::Second {
+            for input in &inputs {
+                if let Some(twin) = self.folded(input)
+                    && !folded.contains(&twin)
+                {
+                    folded.push(twin);
+                }
+            }
+        }
+        if inputs.len() + folded.len() > MAX_CHECKS {
+            return Err(Invalid(format!(
+                "on a disk that ignores case it needs more than {MAX_CHECKS} checks; split the call"
+            )));
+        }
+        let check = |input, caseless| Facts {
+            normalizer: self.normalizer,
+            action: self.action,
+            input,
+            context,
+            caseless,
+        };
+        let as_spelt = inputs.into_iter().map(|input| check(input, false));
+        Ok(as_spelt.chain(folded.into_iter().map(|input| check(input, true))).collect())
+    }
+
+    /// The same values with their paths folded, unless `fold_case` has done all that already.
+    fn folded(&self, input: &BTreeMap<&'a str, Value>) -> Option<BTreeMap<&'a str, Value>> {
+        let mut folded = input.clone();
+        let mut is_needed = false;
+        for (name, fact) in self.action.facts.iter().filter(|(_, fact)| fact.is_on_disk()) {
+            if let Some(Value::Text(path)) = folded.get_mut(name.as_str()) {
+                let caseless = fold(path);
+                is_needed |= caseless != *path || !fact.is_lower_case();
+                *path = caseless;
+            }
+        }
+        is_needed.then_some(folded)
     }
 }
 
@@ -61,19 +99,43 @@ impl Facts<'_> {
         }
     }
 
+    /// Whether the value that a condition means by `name` is one of these texts.
+    pub(crate) fn is_one_of(&self, name: &str, texts: &[String]) -> bool {
+        let Some(Value::Text(text)) = self.get(name) else { return false };
+        if self.folds(name) { texts.iter().any(|other| fold(other) == text) } else { texts.contains(&text) }
+    }
+
+    pub(crate) fn is_like(&self, name: &str, patterns: &[Pattern]) -> bool {
+        let Some(Value::Text(text)) = self.get(name) else { return false };
+        if self.folds(name) {
+            patterns.iter().any(|pattern| pattern.folded().matches(&text))
+        } else {
+            patterns.iter().any(|pattern| pattern.matches(&text))
+        }
+    }
+
+    fn folds(&self, name: &str) -> bool {
+        self.caseless && self.action.is_on_disk(name)
+    }
+
     pub fn usage(&self, name: &str) -> Option<Value> {
         Some(self.normalizer.usage(name)?.value(*self.context.usage.get(name)?))
     }
 
     pub fn atoms(&self) -> Result<Check, Invalid> {
-        let mut all = vec![atoms::action(&self.action.key())];
+        let key = if self.caseless { self.action.caseless_key() } else { self.action.key() };
+        let mut all = vec![atoms::action(&key)];
         let declared = |group: &&String| self.normalizer.groups().contains(group);
         all.extend(self.context.groups.iter().filter(declared).map(|group| atoms::group(group)));
         for name in self.normalizer.context_names() {
             all.extend(self.get(&name).iter().flat_map(|value| value_atoms(&name, value)));
         }
         for (name, fact) in &self.action.facts {
-            all.extend(fact_atoms(&format!("input.{name}"), fact, self.input.get(name.as_str())));
+            let value = self.input.get(name.as_str());
+            let name = format!("input.{name}");
+            all.extend(fact_atoms(&name, fact, value));
+            let matching = fact.disclosed.iter().filter(|patterns| self.is_like(&name, patterns));
+            all.extend(matching.map(|patterns| atoms::like(&name, patterns)));
         }
         Check::new(all).map_err(|error| Invalid(format!("the agent is in too many groups: {error}")))
     }
@@ -97,9 +159,6 @@ fn fact_atoms(name: &str, fact: &Fact, value: Option<&Value>) -> Vec<Atom> {
     if let Value::Text(text) = value {
         all.extend(fact.cuts.prefixes_of(text).map(|cut| atoms::prefix(name, cut)));
         all.extend(fact.cuts.suffixes_of(text).map(|cut| atoms::suffix(name, cut)));
-        let matching =
-            fact.disclosed.iter().filter(|patterns| patterns.iter().any(|pattern| pattern.matches(text)));
-        all.extend(matching.map(|patterns| atoms::like(name, patterns)));
     }
     all
 }

@@ -106,12 +106,8 @@ impl Condition {
             Self::InGroup(group) => facts.context.groups.contains(group),
             Self::Has(name) => facts.get(name).is_some(),
             Self::IsTrue(name) => facts.get(name) == Some(Value::Bool(true)),
-            Self::OneOf { name, values } => {
-                matches!(facts.get(name), Some(Value::Text(text)) if values.contains(&text))
-            }
-            Self::Like { name, patterns } => {
-                matches!(facts.get(name), Some(Value::Text(text)) if patterns.iter().any(|pattern| pattern.matches(&text)))
-            }
+            Self::OneOf { name, values } => facts.is_one_of(name, values),
+            Self::Like { name, patterns } => facts.is_like(name, patterns),
             Self::Between { name, low, high, .. } => {
                 matches!(facts.get(name), Some(Value::Long(number) | Value::Decimal(number)) if (low.0..=high.0).contains(&number))
             }

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::{
     Json, Pattern, Shown, SpecError, Type, email, format_decimal,
     number::DECIMAL_PLACES,
-    parse_decimal, path,
+    parse_decimal, path, repository,
     spec::{Depth, FactSpec},
     web,
 };
@@ -77,6 +77,7 @@ pub struct Fact {
     pub(crate) pointers: Vec<Vec<String>>,
     pub(crate) default: Option<Json>,
     regex: Option<Regex>,
+    refused: Option<Regex>,
     pub cuts: Cuts,
     /// The values that a number can have.
     pub range: RangeInclusive<i64>,
@@ -89,18 +90,18 @@ impl Fact {
         check_keys(&spec)?;
         let at = |key: &str, message: String| SpecError::new(message).under(&[key]);
         let pointers = spec.from.iter().map(|text| pointer(text).map_err(|error| error.under(&["from"])));
-        let regex = spec.pattern.as_ref().map(|pattern| {
-            // Alone first, so that a pattern such as `a)|(b` cannot break out of the anchors.
-            let whole = Regex::new(pattern).and_then(|_| Regex::new(&format!(r"\A(?s:{pattern})\z")));
-            whole.map_err(|error| at("pattern", error.to_string()))
-        });
+        let regex = |key, written: &Option<String>| match written {
+            Some(pattern) => anchored(pattern).map(Some).map_err(|error| at(key, error.to_string())),
+            None => Ok(None),
+        };
         if let Some(base) = &spec.base {
             path::absolute(base, None).map_err(|cause| at("base", cause.into()))?;
         }
         let mut fact = Self {
             pointers: pointers.collect::<Result<_, _>>()?,
             default: None,
-            regex: regex.transpose()?,
+            regex: regex("pattern", &spec.pattern)?,
+            refused: regex("refuse", &spec.refuse)?,
             cuts: cuts(&spec),
             range: if spec.kind == Type::Count { 0..=i64::MAX } else { i64::MIN..=i64::MAX },
             disclosed: Vec::new(),
@@ -141,8 +142,17 @@ impl Fact {
         self.spec.optional
     }
 
+    pub(crate) fn may_be_absent(&self) -> bool {
+        self.is_optional() || self.default.is_some()
+    }
+
     pub fn is_text(&self) -> bool {
-        matches!(self.kind(), Type::String | Type::Path | Type::Email | Type::Url | Type::Host)
+        self.kind().is_text()
+    }
+
+    /// Whether it names files on the server's disk, which may ignore case.
+    pub fn is_on_disk(&self) -> bool {
+        matches!(self.kind(), Type::Path | Type::Pathspec)
     }
 
     /// Whether no value has an upper-case letter.
@@ -154,7 +164,8 @@ impl Fact {
         &self.pointers
     }
 
-    /// The normalized values of one JSON value. Only an address list has other than one.
+    /// The normalized values of one JSON value. An address list has one for each address, and a
+    /// `ref` or a `file` one for each way to read it.
     pub fn values(&self, json: &Json) -> Result<Vec<Value>, String> {
         let value = match (self.kind(), json) {
             (Type::Count, _) => Value::Bool(true),
@@ -182,19 +193,30 @@ impl Fact {
         if text.len() > MAX_TEXT_BYTES {
             return Err("it is longer than 64 KiB");
         }
-        Ok(vec![match self.kind() {
-            Type::Email => return email::addresses(text),
+        if self.refused.as_ref().is_some_and(|refused| refused.is_match(text)) {
+            return Err("the server would not take it for what it says; give it in its plain form");
+        }
+        let texts = match self.kind() {
+            Type::Email => email::addresses(text)?,
             Type::Path => {
-                path::spelling(&path::absolute(text, self.spec.base.as_deref())?, self.spec.fold_case)
+                let absolute = path::absolute(text, self.spec.base.as_deref())?;
+                return Ok(vec![path::spelling(&absolute, self.spec.fold_case)]);
             }
-            Type::Url => web::url(text)?,
-            Type::Host => web::host(text)?,
-            _ if self.spec.fold_case => path::lower(text),
-            _ => text.to_owned(),
-        }])
+            Type::Url => vec![web::url(text)?],
+            Type::Host => vec![web::host(text)?],
+            Type::Slug => repository::slug(text)?,
+            Type::Ref => repository::reference(text),
+            Type::File => repository::file(text)?,
+            Type::Pathspec => vec![repository::pathspec(text)?],
+            _ => vec![text.to_owned()],
+        };
+        if self.spec.fold_case {
+            return Ok(texts.iter().map(|text| path::lower(text)).collect());
+        }
+        Ok(texts)
     }
 
-    fn in_range(&self, number: i64, value: fn(i64) -> Value) -> Result<Value, String> {
+    pub(crate) fn in_range(&self, number: i64, value: fn(i64) -> Value) -> Result<Value, String> {
         match (*self.range.start(), *self.range.end()) {
             (min, _) if number < min => Err(format!("it must be at least {}", value(min))),
             (_, max) if number > max => Err(format!("it must be at most {}", value(max))),
@@ -213,9 +235,15 @@ impl Fact {
     }
 }
 
+fn anchored(pattern: &str) -> Result<Regex, regex::Error> {
+    // Alone first, so that a pattern such as `a)|(b` cannot break out of the anchors.
+    Regex::new(pattern)?;
+    Regex::new(&format!(r"\A(?s:{pattern})\z"))
+}
+
 fn cuts(spec: &FactSpec) -> Cuts {
     let separators = match spec.kind {
-        Type::Path | Type::Url => "/",
+        Type::Path | Type::Url | Type::Ref | Type::File | Type::Pathspec => "/",
         Type::Email => "@.",
         Type::Host => ".",
         _ => spec.separators.as_deref().unwrap_or_default(),
@@ -232,7 +260,8 @@ fn cuts(spec: &FactSpec) -> Cuts {
 fn check_keys(spec: &FactSpec) -> Result<(), SpecError> {
     use Type::*;
     let kind = spec.kind;
-    let has_cuts = matches!(kind, Path | Email | Url | Host) || spec.separators.is_some();
+    let has_cuts =
+        matches!(kind, Path | Email | Url | Host | Ref | File | Pathspec) || spec.separators.is_some();
     let misplaced = [
         ("of", spec.of.is_some() && kind != Count, "only a `count` takes it"),
         ("of", spec.of.is_some() && !spec.from.is_empty(), "a `count` takes `of` or `from`, not both"),
@@ -246,11 +275,18 @@ fn check_keys(spec: &FactSpec) -> Result<(), SpecError> {
         ("separators", spec.separators.is_some() && kind != String, "only a `string` takes it"),
         (
             "fold_case",
-            spec.fold_case && !matches!(kind, String | Path),
-            "only a `string` or a `path` takes it",
+            spec.fold_case && !matches!(kind, String | Path | Slug | Ref | File),
+            "only a `string`, `path`, `slug`, `ref` or `file` takes it",
         ),
         ("depth", spec.depth.is_some() && !has_cuts, "only a text with separators has cuts"),
         ("base", spec.base.is_some() && kind != Path, "only a `path` takes it"),
+        ("list", spec.list.is_some() && spec.from.is_empty(), "only a fact with `from` takes it"),
+        ("refuse", spec.refuse.is_some() && !kind.is_text(), "only a text takes it"),
+        (
+            "within",
+            spec.within.is_some() != (kind == Pathspec),
+            "a `pathspec` needs it, and no other takes it",
+        ),
         ("subtree", spec.subtree && kind != Path, "only a `path` takes it"),
         (
             "pattern",

@@ -12,9 +12,11 @@ use crate::{
     check_server_name, path,
     spec::{ActionSpec, Spec},
     suggestion,
+    version::Version,
 };
 
-const VERSION: u32 = 1;
+/// Of `facts.toml` as a file, whichever rules then read calls by it.
+const FILE_VERSION: u32 = 1;
 
 /// Every tool leaves room for an agent to be in this many groups, if that many are declared.
 const GROUPS_RESERVED: usize = 8;
@@ -25,7 +27,7 @@ pub type Disclosed = BTreeMap<String, BTreeMap<String, BTreeSet<Vec<Pattern>>>>;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
-    version: u32,
+    version: Version,
     facts: Spec,
     disclosed: Disclosed,
 }
@@ -40,10 +42,11 @@ pub struct Normalizer {
 }
 
 impl Normalizer {
-    /// Reads `facts.toml`. No pattern is disclosed yet.
+    /// Reads `facts.toml`, for a policy to be parsed against. What judges calls is made of it by
+    /// [`Self::for_card`]; until then it is of the first version, as the test vectors pin it.
     pub fn from_toml(source: &str) -> Result<Self, SpecError> {
         let document =
-            Document { version: VERSION, facts: toml::from_str(source)?, disclosed: Disclosed::new() };
+            Document { version: Version::First, facts: toml::from_str(source)?, disclosed: Disclosed::new() };
         Self::new(document)
             .and_then(|normalizer| normalizer.knows_its_zone().map(|()| normalizer))
             .map_err(|error| error.locate(source))
@@ -58,15 +61,14 @@ impl Normalizer {
         Json::canonical_of(&self.document).map_err(|error| SpecError::new(error.to_string()))
     }
 
-    pub fn disclosing(&self, disclosed: Disclosed) -> Result<Self, SpecError> {
-        Self::new(Document { disclosed, ..self.document.clone() })
+    /// What a new card commits to: these facts, the patterns that its policy disclosed, and the latest rules.
+    pub fn for_card(&self, disclosed: Disclosed) -> Result<Self, SpecError> {
+        Self::new(Document { version: Version::LATEST, facts: self.document.facts.clone(), disclosed })
     }
 
     fn new(document: Document) -> Result<Self, SpecError> {
         let spec = &document.facts;
-        if let Some(version) =
-            [Some(document.version), spec.version].into_iter().flatten().find(|version| *version != VERSION)
-        {
+        if let Some(version) = spec.version.filter(|version| *version != FILE_VERSION) {
             return Err(
                 SpecError::new(format!("format {version} is not known to this zkmcp")).under(&["version"])
             );
@@ -213,7 +215,17 @@ impl Normalizer {
         {
             return Err(Invalid(format!("the name differs from `{}` only by case", Shown(&twin.name))));
         }
-        Reading::new(self, action, call).map(Some)
+        Reading::new(self, action, call, self.document.version).map(Some)
+    }
+
+    /// As [`Self::read`], for a call that is yet to run. A card of an earlier version cannot prove
+    /// what its rules do not read, so a call in which the latest rules find more is refused.
+    pub fn read_to_run(&self, call: &Call) -> Result<Option<Reading<'_>>, Invalid> {
+        let reading = self.read(call)?;
+        if let Some(reading) = &reading {
+            reading.check_misses_nothing(call)?;
+        }
+        Ok(reading)
     }
 
     /// The names of the trusted context that become atoms.

@@ -2,8 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Linux's `PATH_MAX`.
-const MAX_BYTES: usize = 4096;
+/// Linux's `PATH_MAX`, which counts the final NUL.
+pub(crate) const MAX_BYTES: usize = 4096;
 
 /// The absolute path, with no `.` and no doubled or final `/`. Its letters are still as they were
 /// sent, because that is what the disk is asked about.
@@ -39,6 +39,11 @@ pub(crate) fn absolute(sent: &str, base: Option<&str>) -> Result<String, &'stati
 pub(crate) fn spelling(absolute: &str, fold_case: bool) -> String {
     let composed: String = absolute.nfc().collect();
     if fold_case { lower(&composed).nfc().collect() } else { composed }
+}
+
+/// What all the spellings of a path have in common on a disk that ignores case, where `ß` can be `ss`.
+pub fn fold(text: &str) -> String {
+    caseless::default_case_fold_str(&spelling(text, true)).nfc().collect()
 }
 
 /// Lower case, by way of upper case, so that `ſ` is `s` as it is to a disk that ignores case.

@@ -4,13 +4,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Shown;
+use crate::{Shown, fold};
 
 /// The literal pieces of a pattern, with a wildcard between each two.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Pattern(pub Vec<String>);
 
 impl Pattern {
+    /// The pattern for texts that have been [folded](fold).
+    pub fn folded(&self) -> Self {
+        Self(self.0.iter().map(|piece| fold(piece)).collect())
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         match self.0.as_slice() {
             [] => false,

@@ -63,6 +63,17 @@ pub enum Type {
     Host,
     Count,
     Matches,
+    Slug,
+    Ref,
+    File,
+    Pathspec,
+}
+
+impl Type {
+    /// Whether Cedar sees a string.
+    pub(crate) fn is_text(self) -> bool {
+        !matches!(self, Self::Integer | Self::Decimal | Self::Boolean | Self::Count | Self::Matches)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,6 +105,14 @@ pub(crate) struct FactSpec {
     pub(crate) min: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) max: Option<serde_json::Value>,
+    /// Whether the server takes a list at the end of each pointer, or one value. `None` if that is not known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) list: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) refuse: Option<String>,
+    /// The `path` fact that names a pathspec's repository.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) within: Option<String>,
 }
 
 impl FactSpec {
@@ -112,6 +131,9 @@ impl FactSpec {
             pattern: None,
             min: None,
             max: None,
+            list: None,
+            refuse: None,
+            within: None,
         }
     }
 }

@@ -77,6 +77,13 @@ fn settle_host(url: &mut Url, authority: &str) -> Result<(), &'static str> {
     }
 }
 
+/// Undoes every escape, as a web server does with a path.
+pub(crate) fn decode_all(text: &str) -> String {
+    // A form differs from a path only in that these three have a meaning.
+    let field = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
+    url::form_urlencoded::parse(field.as_bytes()).map(|(decoded, _)| decoded).collect()
+}
+
 /// Undoes the escapes of the ASCII bytes that `wanted` picks.
 fn decode(text: &str, wanted: impl Fn(u8) -> bool) -> String {
     let mut pieces = text.split('%');

@@ -24,6 +24,7 @@ fn context(normalizer: &Normalizer) -> Context {
 pub(crate) fn facts(text: &str) {
     let (arguments, source) = text.split_once('\n').unwrap_or_default();
     let Ok(normalizer) = Normalizer::from_toml(source) else { return };
+    let Ok(normalizer) = normalizer.for_card(Default::default()) else { return };
     let Ok(stored) = normalizer.to_json() else { return };
     let again = Normalizer::from_json(&stored).unwrap();
     let Some(call) = call("s", "t", arguments.into()) else { return };

@@ -11,7 +11,11 @@ pub(crate) fn check_text(fact: &Fact, text: &str) -> Result<(), String> {
     match fact.values(&Json::String(sent))?.as_slice() {
         [Value::Text(normal)] if normal == text => Ok(()),
         [normal] => Err(format!("it is normalized to {normal}")),
-        _ => Err("each address is a value of its own".into()),
+        _ if fact.kind() == Type::Email => Err("each address is a value of its own".into()),
+        // A name with `%` or `#` in it is a value, beside what a URL makes of it.
+        [Value::Text(normal), _] if fact.kind() == Type::File && normal == text => Ok(()),
+        [.., plain] => Err(format!("it is also read as {plain}, so write that")),
+        [] => Err("an empty text is no value".into()),
     }
 }
 
@@ -29,6 +33,9 @@ pub(crate) fn check_pattern(fact: &Fact, pattern: &Pattern) -> Result<(), String
             "its values are bare, with no final dot".into()
         }
         Type::Host if all.contains(['/', '@']) => "a host has no scheme or path".into(),
+        Type::File | Type::Pathspec if first.starts_with('/') || first.starts_with("./") => {
+            "its values start with a name in the repository's root".into()
+        }
         Type::Path if !first.is_empty() && !first.starts_with('/') => "a path starts with `/`".into(),
         Type::Path if last.ends_with('/') && all != "/" => "a path does not end with `/`".into(),
         Type::Path if has("//") || has("/./") || has("/../") => "a path has no `//`, `.` or `..`".into(),

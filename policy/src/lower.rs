@@ -1,7 +1,7 @@
 //! From a condition on values to a formula on atoms.
 
 use zkmcp_circuits::{Atom, Tag};
-use zkmcp_facts::{Action, Condition, Disclosed, Pattern, atoms};
+use zkmcp_facts::{Action, Condition, Disclosed, Pattern, atoms, fold};
 
 use crate::{formula::Formula, leaf::Leaf};
 
@@ -17,6 +17,25 @@ pub(crate) fn hidden(action: &Action, name: &str, patterns: &[Pattern]) -> Optio
             Some(atoms::suffix(name, suffix))
         }
         _ => None,
+    }
+}
+
+/// The condition for a check whose paths are folded. A disclosed pattern stays, since the normalizer folds it.
+pub(crate) fn folded(condition: Condition, action: &Action) -> Condition {
+    let each = |parts: Vec<Condition>| parts.into_iter().map(|part| folded(part, action)).collect();
+    match condition {
+        Condition::All(parts) => Condition::All(each(parts)),
+        Condition::Any(parts) => Condition::Any(each(parts)),
+        Condition::Not(inner) => Condition::Not(Box::new(folded(*inner, action))),
+        Condition::OneOf { name, values } if action.is_on_disk(&name) => {
+            Condition::OneOf { name, values: values.iter().map(|value| fold(value)).collect() }
+        }
+        Condition::Like { name, patterns }
+            if action.is_on_disk(&name) && hidden(action, &name, &patterns).is_some() =>
+        {
+            Condition::Like { name, patterns: patterns.iter().map(Pattern::folded).collect() }
+        }
+        other => other,
     }
 }
 

@@ -5,8 +5,9 @@ use std::{collections::HashSet, error::Error};
 use cedar_policy::{
     Authorizer, Context, Entities, Entity, EntityId, EntityUid, Request, RestrictedExpression as Expression,
 };
+use cedar_policy_core::ast;
 use serde::Serialize;
-use zkmcp_facts::{Facts, Value, format_decimal};
+use zkmcp_facts::{Effect, Facts, Value, format_decimal};
 
 use crate::{Policy, Problem, schema::action_type};
 
@@ -26,7 +27,30 @@ pub struct Cause {
 
 impl Policy<'_> {
     pub fn decide(&self, facts: &Facts) -> Result<Decision, Problem> {
+        if facts.caseless {
+            return Ok(self.decide_in_any_case(facts));
+        }
         self.ask_cedar(facts).map_err(|error| Problem::new(format!("Cedar could not decide: {error}"), None))
+    }
+
+    /// Cedar cannot ignore case, so the conditions that its policies were translated to are asked.
+    fn decide_in_any_case(&self, facts: &Facts) -> Decision {
+        let key = facts.action.key();
+        let at = self.normalizer.actions().iter().position(|action| action.key() == key);
+        let mut permits = Vec::new();
+        let mut forbids = Vec::new();
+        for (policy, (effect, each)) in self.source.policies.iter().zip(&self.conditions) {
+            if at.and_then(|at| each.get(at)).is_some_and(|condition| condition.holds(facts)) {
+                match effect {
+                    Effect::Permit => permits.push(cause(policy)),
+                    Effect::Forbid => forbids.push(cause(policy)),
+                }
+            }
+        }
+        let allowed = forbids.is_empty() && !permits.is_empty();
+        let mut policies = if allowed { permits } else { forbids };
+        policies.sort();
+        Decision { allowed, policies }
     }
 
     fn ask_cedar(&self, facts: &Facts) -> Result<Decision, Box<dyn Error>> {
@@ -62,17 +86,17 @@ impl Policy<'_> {
             .diagnostics()
             .reason()
             .filter_map(|id| self.source.set.policy(id))
-            .map(|policy| self.cause(policy))
+            .map(|policy| cause(policy.as_ref()))
             .collect();
         policies.sort();
         Ok(Decision { allowed: response.decision() == cedar_policy::Decision::Allow, policies })
     }
+}
 
-    fn cause(&self, policy: &cedar_policy::Policy) -> Cause {
-        let at = AsRef::<cedar_policy_core::ast::Policy>::as_ref(policy).loc();
-        let before = at.and_then(|at| at.src.get(..at.start())).unwrap_or_default();
-        Cause { line: 1 + before.matches('\n').count(), id: policy.annotation("id").map(str::to_owned) }
-    }
+fn cause(policy: &ast::Policy) -> Cause {
+    let before = policy.loc().and_then(|at| at.src.get(..at.start())).unwrap_or_default();
+    let id = policy.annotations().find(|(key, _)| key.as_ref() == "id");
+    Cause { line: 1 + before.matches('\n').count(), id: id.map(|(_, annotation)| annotation.val.to_string()) }
 }
 
 fn context(facts: &Facts) -> Result<Context, Box<dyn Error>> {

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cedar_policy_core::ast;
-use zkmcp_facts::{Condition, Disclosed, Effect, Floor, FloorRule, Normalizer, atoms};
+use zkmcp_facts::{Action, Condition, Disclosed, Effect, Floor, FloorRule, Normalizer, atoms};
 
 use crate::{
     Identities, Problem, Rules,
     formula::Formula,
-    lower::lower,
+    lower::{folded, lower},
     parts, schema,
     source::{self, Source, in_order},
     translate::{Doubts, Translator},
@@ -25,10 +25,10 @@ pub enum Purpose {
 ///
 /// Make, use and drop it on a thread with [`crate::STACK_BYTES`] of stack.
 pub struct Policy<'a> {
-    normalizer: &'a Normalizer,
+    pub(crate) normalizer: &'a Normalizer,
     pub(crate) source: Source,
     /// For each policy, its effect and its condition for each of the normalizer's actions.
-    conditions: Vec<(Effect, Vec<Condition>)>,
+    pub(crate) conditions: Vec<(Effect, Vec<Condition>)>,
 }
 
 pub struct Compiled {
@@ -75,22 +75,25 @@ impl<'a> Policy<'a> {
         let mut disclosed = Disclosed::new();
         let mut formulas = BTreeMap::<_, Vec<_>>::new();
         for (at, action) in self.normalizer.actions().iter().enumerate() {
-            let mut side = |wanted| {
-                let own = self
-                    .conditions
-                    .iter()
-                    .filter(|(effect, _)| *effect == wanted)
-                    .filter_map(|(_, each)| each.get(at));
-                let lowered =
-                    own.map(|condition| lower(condition, wanted == Effect::Permit, action, &mut disclosed));
-                Formula::join_lists(wanted == Effect::Forbid, lowered.collect())
-            };
-            let allowed = Formula::join(true, [side(Effect::Permit), side(Effect::Forbid)]);
-            formulas.entry(allowed).or_default().push(action.key());
+            let own: Vec<_> = self
+                .conditions
+                .iter()
+                .filter_map(|(effect, each)| Some((*effect, each.get(at)?.clone())))
+                .collect();
+            formulas.entry(allowed(&own, action, &mut disclosed)).or_default().push(action.key());
+            // A folded check names an action of its own, so these rules take no room in the others.
+            if action.names_files() {
+                let own: Vec<_> =
+                    own.into_iter().map(|(effect, when)| (effect, folded(when, action))).collect();
+                formulas
+                    .entry(allowed(&own, action, &mut disclosed))
+                    .or_default()
+                    .push(action.caseless_key());
+            }
         }
         let normalizer = self
             .normalizer
-            .disclosing(disclosed)
+            .for_card(disclosed)
             .map_err(|error| Problem::new(format!("with its disclosed patterns, {error}"), None))?;
         Ok(Compiled { rules: parts::rules(&formulas)?, identities: self.identities(), normalizer })
     }
@@ -107,7 +110,14 @@ impl<'a> Policy<'a> {
     }
 
     fn identities(&self) -> Identities {
-        let actions = self.normalizer.actions().iter().map(|action| atoms::action(&action.key()));
+        let mut keys = Vec::new();
+        for action in self.normalizer.actions() {
+            keys.push(action.key());
+            if action.names_files() {
+                keys.push(action.caseless_key());
+            }
+        }
+        let actions = keys.iter().map(|key| atoms::action(key));
         let callers =
             actions.chain(self.normalizer.groups().iter().map(|group| atoms::group(group))).collect();
         let mut identities = Identities { callers, names: BTreeSet::new() };
@@ -153,6 +163,16 @@ impl<'a> Policy<'a> {
         }
         Floor(rules)
     }
+}
+
+/// Some permit holds, and no forbid does.
+fn allowed(conditions: &[(Effect, Condition)], action: &Action, disclosed: &mut Disclosed) -> Formula {
+    let mut side = |wanted| {
+        let own = conditions.iter().filter(|(effect, _)| *effect == wanted);
+        let lowered = own.map(|(_, condition)| lower(condition, wanted == Effect::Permit, action, disclosed));
+        Formula::join_lists(wanted == Effect::Forbid, lowered.collect())
+    };
+    Formula::join(true, [side(Effect::Permit), side(Effect::Forbid)])
 }
 
 /// Warns of each optional fact whose absence makes a `forbid` false where it could have held.

@@ -138,6 +138,15 @@ impl Opening {
         }
     }
 
+    /// As [`Self::open_receipt`], for one who is about to run the call. A receipt under an earlier
+    /// normalizer is valid by the rules of its time, and may still not cover all that a server reads.
+    pub fn open_to_run(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
+        let opened = self.open_receipt(card, claim)?;
+        let normalizer = self.normalizer.open(card)?;
+        normalizer.read_to_run(&self.call).map_err(|invalid| Fault::Opening(invalid.to_string()))?;
+        Ok(opened)
+    }
+
     /// Shows which call a decision with no receipt was about.
     pub fn open_decision(
         &self,

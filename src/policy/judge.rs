@@ -128,7 +128,10 @@ impl Judge<'_> {
         };
         if let Paths::Resolve(disk) | Paths::Recorded(Some(disk)) = paths {
             match disk.resolve(&reading) {
-                Ok(resolved) if matches!(paths, Paths::Resolve(_)) => context.resolved = resolved,
+                Ok(on_disk) if matches!(paths, Paths::Resolve(_)) => {
+                    context.resolved = on_disk.resolved;
+                    context.caseless = on_disk.caseless;
+                }
                 Ok(_) => {}
                 Err(refusal @ DiskRefusal::Protected) => return refused(Verdict::Deny, &refusal),
                 Err(refusal) => return refused(Verdict::Invalid, &refusal),
@@ -169,6 +172,7 @@ impl Judge<'_> {
                 _ if named.is_empty() => "no permit holds".into(),
                 _ => format!("forbidden by {}", named.join(" and ")),
             };
+            let reason = if facts.caseless { format!("{reason} when case is ignored") } else { reason };
             let facts = facts.input.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
             checks.push(CheckJudgement {
                 facts,

@@ -57,6 +57,11 @@ pub(super) fn judge(
                 format!("the message was malformed: {}", Shown(call.arguments.get())),
             ));
         }
+        if listed.code == Some(Code::InvalidRequest)
+            && let Err(invalid) = normalizer.read_to_run(call)
+        {
+            return Ok(Judgement::without_facts(Verdict::Invalid, invalid));
+        }
         let disk = listed.code.map(|_| config.disk(&call.server)).transpose()?;
         judge.judge(call, context.clone(), Paths::Recorded(disk.as_ref()))
     };

@@ -37,7 +37,7 @@ impl Gateway {
     ) -> Result<Normalized, Failure> {
         let issued_at = clock::now();
         let reading = no_vaulted_fact(active, &admitted)
-            .and_then(|()| active.normalizer.read(&admitted.call).map_err(Failure::from));
+            .and_then(|()| active.normalizer.read_to_run(&admitted.call).map_err(Failure::from));
         let reading = reading.and_then(|reading| {
             reading.ok_or_else(|| Failure::denied().logging("facts.toml does not declare it"))
         });
@@ -49,13 +49,15 @@ impl Gateway {
                 let why = "the server was given the client's roots before its facts had a `base`; restart it";
                 return Err(Failure::new(Code::InvalidPolicyState, why));
             }
-            context.resolved = settings.disk.resolve(&reading).map_err(|refusal| match refusal {
+            let on_disk = settings.disk.resolve(&reading).map_err(|refusal| match refusal {
                 DiskRefusal::Invalid(invalid) => Failure::from(invalid),
                 DiskRefusal::Protected => {
                     protected = true;
                     Failure::denied().logging(refusal)
                 }
             })?;
+            context.resolved = on_disk.resolved;
+            context.caseless = on_disk.caseless;
             Ok(reading)
         });
         let reading = objection.map_or(reading, Err);

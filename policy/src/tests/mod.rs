@@ -1,3 +1,4 @@
+mod caseless;
 mod differential;
 mod refusals;
 mod sizes;

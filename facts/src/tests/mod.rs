@@ -1,5 +1,8 @@
 //! Calls in, facts out.
 
+mod disks;
+mod readings;
+
 use std::{collections::BTreeSet, fs};
 
 use serde_json::{json, value::to_raw_value};
@@ -16,7 +19,10 @@ fn call(name: &str, arguments: &serde_json::Value) -> Call {
 }
 
 fn tool(body: &str) -> Normalizer {
-    Normalizer::from_toml(&format!("[servers.s.tools.t]\n{body}")).unwrap()
+    Normalizer::from_toml(&format!("[servers.s.tools.t]\n{body}"))
+        .unwrap()
+        .for_card(Disclosed::new())
+        .unwrap()
 }
 
 fn context(normalizer: &Normalizer) -> Context {
@@ -280,7 +286,13 @@ fn links_and_folders_add_what_they_lead_to() {
         let reading = normalizer.read(&call("t", &json!({"p": root.join(path)}))).unwrap().unwrap();
         let found = disk.resolve(&reading).map_err(|error| error.to_string())?;
         Ok::<_, String>(
-            found.into_values().flatten().collect::<Vec<_>>().join(" ").replace(root.to_str().unwrap(), ""),
+            found
+                .resolved
+                .into_values()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .replace(root.to_str().unwrap(), ""),
         )
     };
     assert_eq!(resolve(false, "src/new/file").unwrap(), "");
