@@ -1,42 +1,59 @@
 //! As much of a tool's JSON Schema as drafting and linting facts need.
 
+pub(crate) mod admitted;
+
 use std::collections::BTreeMap;
 
+use admitted::Admitted;
 use serde_json::{Map, Value};
 
 /// A schema can refer to itself, so each look at one visits at most this many subschemas.
 const MAX_VISITS: usize = 200;
+
+/// The schema of a property that is required, and not described.
+static ANYTHING: Value = Value::Bool(true);
 
 /// The alternatives that a value at one place may match, with references followed, and with an
 /// array standing for its items, as in a fact's pointer.
 #[derive(Clone)]
 pub(crate) struct Place<'a> {
     root: &'a Value,
+    /// What is written for this place: more than one schema if several branches describe it.
+    schemas: Vec<&'a Value>,
     alternatives: Vec<&'a Map<String, Value>>,
-    pub(crate) in_array: bool,
 }
 
 impl<'a> Place<'a> {
     pub(crate) fn root(root: &'a Value) -> Self {
-        Self::new(root, vec![root], false)
+        Self::new(root, vec![root])
     }
 
-    fn new(root: &'a Value, mut pending: Vec<&'a Value>, mut in_array: bool) -> Self {
+    fn new(root: &'a Value, schemas: Vec<&'a Value>) -> Self {
+        let mut pending = schemas.clone();
         let mut alternatives = Vec::new();
         for _ in 0..MAX_VISITS {
-            let Some(next) = pending.pop() else { break };
-            let Some(schema) = next.as_object() else { continue };
-            pending.extend(
-                schema.get("$ref").and_then(|target| root.pointer(target.as_str()?.strip_prefix('#')?)),
-            );
-            pending.extend(
-                ["anyOf", "oneOf", "allOf"].iter().filter_map(|key| schema.get(*key)?.as_array()).flatten(),
-            );
-            pending.extend(schema.get("items"));
-            in_array |= schema.contains_key("items");
-            alternatives.push(schema);
+            let Some(schema) = pending.pop() else { break };
+            pending.extend(target(root, schema));
+            pending.extend(["anyOf", "oneOf", "allOf"].into_iter().flat_map(|key| branches(schema, key)));
+            pending.extend(["items", "then", "else"].into_iter().filter_map(|key| schema.get(key)));
+            for key in ["dependentSchemas", "dependencies"] {
+                pending.extend(schema.get(key).and_then(Value::as_object).into_iter().flat_map(Map::values));
+            }
+            alternatives.extend(schema.as_object());
         }
-        Self { root, alternatives, in_array }
+        Self { root, schemas, alternatives }
+    }
+
+    pub(crate) fn admitted(&self) -> Admitted {
+        self.schemas.iter().fold(Admitted::NOTHING, |all, schema| all | Admitted::by(self.root, schema))
+    }
+
+    /// Whether it says in so many words that it takes keys that it does not name. JSON Schema takes
+    /// them when it is silent too, but a server that is silent has no use for them.
+    pub(crate) fn is_open(&self) -> bool {
+        let keywords = ["additionalProperties", "patternProperties", "unevaluatedProperties"];
+        let mut said = self.alternatives.iter().flat_map(|schema| keywords.map(|key| schema.get(key)));
+        said.any(|others| others.is_some_and(|others| *others != false))
     }
 
     pub(crate) fn keyword(&self, key: &str) -> Option<&'a Value> {
@@ -62,19 +79,27 @@ impl<'a> Place<'a> {
         {
             schemas.entry(name.as_str()).or_default().push(schema);
         }
-        schemas
-            .into_iter()
-            .map(|(name, schemas)| (name, Self::new(self.root, schemas, self.in_array)))
-            .collect()
+        let required = self.alternatives.iter().filter_map(|schema| schema.get("required")?.as_array());
+        for name in required.flatten().filter_map(Value::as_str) {
+            schemas.entry(name).or_insert_with(|| vec![&ANYTHING]);
+        }
+        schemas.into_iter().map(|(name, schemas)| (name, Self::new(self.root, schemas))).collect()
     }
 
+    /// Whether every object here has the property, whichever branch it matches.
     pub(crate) fn requires(&self, property: &str) -> bool {
-        self.alternatives
-            .iter()
-            .filter_map(|schema| schema.get("required")?.as_array())
-            .flatten()
-            .any(|name| name == property)
+        self.schemas.iter().all(|schema| admitted::requires(self.root, schema, property))
     }
+}
+
+/// What the schema's `$ref` leads to.
+fn target<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
+    root.pointer(schema.get("$ref")?.as_str()?.strip_prefix('#')?)
+}
+
+/// The list under a keyword, or none.
+fn branches<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
+    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 /// The RFC 6901 pointer to these keys.

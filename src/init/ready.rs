@@ -106,3 +106,21 @@ impl Example {
         Some(Ready { title: self.title, settings, tables, policy: commented })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ready_made_server_keeps_its_own_settings_under_another_name() {
+        let is_offered = |example: &Example| {
+            let ready = example.under("mine", &[]).unwrap();
+            Normalizer::from_toml(&format!("[servers.mine]\n{}", ready.settings))
+                .unwrap()
+                .offers_completions("mine")
+        };
+        let silent: Vec<_> =
+            EXAMPLES.iter().filter(|example| !is_offered(example)).map(|example| example.name).collect();
+        assert_eq!(silent, ["github"]);
+    }
+}
