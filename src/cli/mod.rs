@@ -191,6 +191,9 @@ pub(crate) struct Replay {
     /// The draft floor [default: the directory's floor.cedar, if there is one]
     #[arg(long, value_name = "FILE")]
     pub(crate) floor: Option<PathBuf>,
+    /// Exit with 1 if any call would be treated differently
+    #[arg(long)]
+    pub(crate) fail_on_change: bool,
     #[command(flatten)]
     pub(crate) which: Which,
     #[command(flatten)]

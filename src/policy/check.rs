@@ -12,7 +12,7 @@ use crate::{
     failure::{Outcome, answer},
     output::{Remark, counted, say, say_json},
     schema::{Place, pointer},
-    upstream::{self, Offer},
+    upstream::{self, Offer, Tool},
 };
 
 pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Outcome {
@@ -112,6 +112,27 @@ impl Lint<'_> {
             }
             self.undeclared(action, &Place::root(&schema), &[]);
         }
+        for tool in &offer.tools {
+            if let Some(action) = normalizer.action(server, Method::CallTool, &tool.name) {
+                self.unjudged(action, tool);
+            }
+        }
+    }
+
+    /// A tool that takes arguments, of which the policy sees none.
+    fn unjudged(&mut self, action: &Action, tool: &Tool) {
+        let names: Vec<_> = Place::root(&tool.input_schema).properties().into_keys().collect();
+        if action.facts.values().any(|fact| !fact.pointers().is_empty()) {
+            return;
+        }
+        let free = match names.as_slice() {
+            [] => return,
+            [only] => format!("its only argument, `{only}`, is free"),
+            several => format!("all its arguments are free (`{}`)", several.join("`, `")),
+        };
+        let advice = "so a permit allows whatever it is asked to do; add a fact, ask for approval, \
+                      or limit the server's own rights";
+        self.remark(false, &format!("{}/{}", action.server, tool.name), format!("{free}, {advice}"));
     }
 
     fn pointer(&mut self, action: &Action, (name, fact): (&str, &Fact), keys: &[String], root: Place) {

@@ -16,7 +16,7 @@ use crate::{
     cli::Replay,
     config::Config,
     directory::Directory,
-    failure::{Failure, Outcome},
+    failure::{Failure, Outcome, answer},
     ledger,
     output::{counted, say, say_json},
 };
@@ -65,7 +65,7 @@ impl Draft<'_> {
 }
 
 pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> Outcome {
-    let Replay { policy, facts, floor, which, format } = arguments;
+    let Replay { policy, facts, floor, fail_on_change, which, format } = arguments;
     let (reader, filter) = (Reader::open(&config.ledger()?)?, ledger::filter(which));
     Sources::read_drafts(directory, [facts, policy, floor])?.compile(config, format, |valid| {
         let (mut draft, mut changes) = (Draft { judge: Judge::from(&valid), config, windows: HashMap::new() }, Vec::new());
@@ -92,12 +92,13 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> 
             }
             Ok::<_, Failure>(())
         })?;
+        let passes = !fail_on_change || newly_refused + newly_allowed == 0;
         if format.json {
             say_json(&json!({
                 "replayed": replayed, "newlyRefused": newly_refused, "newlyAllowed": newly_allowed,
                 "pruned": pruned, "notByPolicy": not_by_policy, "changes": changes,
             }))?;
-            return Ok(0);
+            return answer(passes);
         }
         say(format_args!(
             "Replayed {}: {newly_refused} that went through would be refused, and {newly_allowed} that were refused would be allowed.",
@@ -108,6 +109,6 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> 
                 "Not replayed: {pruned} whose openings are pruned, and {not_by_policy} refused for another reason than the policy."
             ));
         }
-        Ok(0)
+        answer(passes)
     })
 }
