@@ -86,6 +86,17 @@ spec:
   ports:
     - { name: grpc, port: 7443 }
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: zkmcp-prover
+data:
+  zkmcp.toml: |
+    state_dir = "/var/lib/zkmcp"
+
+    [prover]
+    token_file = "/etc/token/prover.token"
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -112,13 +123,33 @@ spec:
           securityContext: { readOnlyRootFilesystem: true, allowPrivilegeEscalation: false }
           volumeMounts:
             - { name: directory, mountPath: /etc/zkmcp, readOnly: true }
-            - { name: tables, mountPath: /etc/zkmcp/state }
+            - { name: cards, mountPath: /etc/zkmcp/cards, readOnly: true }
+            - { name: rules, mountPath: /etc/zkmcp/private, readOnly: true }
+            - { name: proving-key, mountPath: /etc/zkmcp/keys, readOnly: true }
+            - { name: token, mountPath: /etc/token, readOnly: true }
             - { name: tls, mountPath: /etc/tls, readOnly: true }
+            - { name: tables, mountPath: /var/lib/zkmcp }
       volumes:
-        # The proving key is too large for a Secret.
         - name: directory
-          persistentVolumeClaim: { claimName: zkmcp-prover, readOnly: true }
-        - name: tables
-          emptyDir: {}
+          projected:
+            sources:
+              - configMap: { name: zkmcp-prover }
+              - secret: { name: zkmcp-card }
+        - name: cards
+          secret: { secretName: zkmcp-cards }
+        # The kubelet gives a Secret's files to the fsGroup, but leaves those of a read-only claim as they are.
+        # So all that is secret is in a Secret.
+        - name: rules
+          secret: { secretName: zkmcp-rules, defaultMode: 288 }
+        - name: token
+          secret:
+            secretName: zkmcp-keys
+            items: [{ key: prover.token, path: prover.token }]
+            defaultMode: 288
         - name: tls
           secret: { secretName: zkmcp-prover-tls, defaultMode: 288 }
+        # The proving key is too large for a Secret. It tells nothing of the policy, and must have mode 444 there.
+        - name: proving-key
+          persistentVolumeClaim: { claimName: zkmcp-proving-key, readOnly: true }
+        - name: tables
+          emptyDir: {}

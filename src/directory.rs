@@ -36,6 +36,7 @@ pub(crate) const VAULT: &str = "vault.json";
 pub(crate) const VAULT_KEY: &str = "keys/vault.key";
 pub(crate) const CLIENTS: &str = "clients.json";
 pub(crate) const BACKUPS: &str = "backups";
+pub(crate) const LEDGER_MARK: &str = "ledger.mark";
 pub(crate) const PROVER_TOKEN: &str = "keys/prover.token";
 
 #[derive(Clone, Default)]

@@ -5,7 +5,8 @@ use std::{io::BufWriter, path::Path};
 use jiff::Timestamp;
 use serde_json::json;
 use zkmcp_facts::Shown;
-use zkmcp_ledger::{Filter, Listed, Note, Reader};
+use zkmcp_gateway::Desk;
+use zkmcp_ledger::{BegunAgain, Filter, Listed, Location, Note, Pruned, Reader, Rewrite, Space};
 use zkmcp_receipt::{Answer, Notice, UnverifiedCheckpoint};
 
 use crate::{
@@ -18,7 +19,8 @@ use crate::{
 };
 
 pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
-    let location = Config::load(directory)?.ledger()?;
+    let config = Config::load(directory)?;
+    let location = config.ledger()?;
     if let Ledger::List { format, .. } | Ledger::Notices { format, .. } = command
         && !location.exists()
     {
@@ -68,17 +70,50 @@ pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
                 location.file.display()
             ));
         }
-        Ledger::Prune { older_than, format } => {
-            let pruned =
-                reader()?.prune(Timestamp::now().saturating_sub(older_than).map_err(Failure::wrong)?)?;
-            if format.json {
-                say_json(&json!({ "pruned": pruned }))?
-            } else {
-                say(format_args!("Erased {}.", counted(pruned, "opening")))
-            }
+        Ledger::BeginAgain => begin_again(&config, &location)?,
+        Ledger::Prune { older_than, rewrite, format } => {
+            let time = Timestamp::now().saturating_sub(older_than).map_err(Failure::wrong)?;
+            prune(&location, time, if rewrite { Rewrite::Always } else { Rewrite::IfQuick }, format)?;
         }
     }
     Ok(0)
+}
+
+fn begin_again(config: &Config, location: &Location) -> Result<(), Failure> {
+    let key = config.directory.secret_key(directory::GATEWAY_KEY)?;
+    let files = config.directory.card_files()?;
+    let BegunAgain { loss, set_aside } = location.begin_again(&key)?;
+    say(format_args!("{location}: {loss}."));
+    if let Some(path) = set_aside {
+        say(format_args!("What was left of it is now {}.", path.display()));
+    }
+    // A log opens with a card, so in a new ledger the notice is not in the log until one is in force.
+    block_on(async { Desk::open(location.clone(), files, key).await.map_err(Failure::wrong) })?;
+    say(
+        "The ledger goes on from here, with a notice that says so. Budgets, warrants, taint and pins are as it \
+         has them now. Start the gateways again.",
+    );
+    Ok(())
+}
+
+fn prune(location: &Location, time: Timestamp, rewrite: Rewrite, format: Format) -> Result<(), Failure> {
+    let Pruned { openings, space } = location.prune(time, rewrite)?;
+    if format.json {
+        say_json(&json!({ "pruned": openings }))?;
+    } else {
+        say(format_args!("Erased {}.", counted(openings, "opening")));
+    }
+    match space {
+        Space::GivenBack => {}
+        Space::KeptAsTooLargeToRewrite => output::note(
+            "The freed space stays in the file, for new entries. To give it back, stop the gateways and add --rewrite.",
+        ),
+        Space::KeptForLackOfRoom => output::note(
+            "The freed space stays in the file, for new entries, and may still hold what was erased. \
+             Prune again when the disk has room for a copy of the ledger.",
+        ),
+    }
+    Ok(())
 }
 
 /// `None` if there is no ledger yet.

@@ -66,7 +66,10 @@ impl LedgerError {
 
 impl From<io::Error> for LedgerError {
     fn from(error: io::Error) -> Self {
-        Self::Unavailable(error.to_string())
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full(error.to_string()),
+            _ => Self::Unavailable(error.to_string()),
+        }
     }
 }
 

@@ -4,22 +4,27 @@
 //! This crate must not know how a decision is made. It is internal to `zkmcp`: its interface is
 //! not a public API.
 
+mod allowance;
 mod error;
 mod history;
 mod listing;
 mod location;
+mod mark;
 mod notices;
 mod pins;
 mod prune;
 mod quarantine;
 mod queue;
 mod reader;
+mod recovery;
 mod schema;
 mod spent;
 mod sql;
 mod standing;
 mod taint;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod transaction;
 mod usage;
 mod writer;
@@ -28,13 +33,19 @@ pub use error::LedgerError;
 pub use history::{Accepted, History};
 pub use listing::{Filter, Listed, Minute};
 pub use location::Location;
+pub use mark::Marks;
 pub use notices::Note;
 pub use pins::{Audience, Change, Definition, ServerPins, Sighting, Status};
+pub use prune::Pruned;
 pub use quarantine::Withheld;
 pub use queue::{Hold, Queued, Subject, Waiting};
 pub use reader::Reader;
+pub use recovery::BegunAgain;
 pub use spent::Spent;
-pub use sql::Server;
+pub use sql::{
+    Server, split_password,
+    sqlite::{Rewrite, Space},
+};
 pub use standing::{Inquiry, Metered, Premises, Standing};
 pub use taint::Taint;
 pub use tasks::Task;

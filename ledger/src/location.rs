@@ -3,9 +3,9 @@
 use std::{fmt, path::PathBuf};
 
 use crate::{
-    LedgerError, Server,
+    LedgerError, Marks, Server,
     schema::{STEPS, TABLES},
-    sql::{Sql, Value, params},
+    sql::{Sql, Value, params, sqlite},
     transaction::head,
 };
 
@@ -24,11 +24,12 @@ pub struct Location {
     /// Where it is without a server, and where it may have been before it had one.
     pub file: PathBuf,
     pub server: Option<Server>,
+    pub marks: Marks,
 }
 
 impl From<PathBuf> for Location {
     fn from(file: PathBuf) -> Self {
-        Self { file, server: None }
+        Self { file, server: None, marks: Marks::default() }
     }
 }
 
@@ -42,15 +43,39 @@ impl fmt::Display for Location {
 }
 
 impl Location {
+    /// Whether there is a ledger, or has been one.
     pub fn exists(&self) -> bool {
-        self.server.is_some() || self.file.exists()
+        self.server.is_some() || self.file.exists() || !self.marks.read().is_empty()
     }
 
     pub(crate) fn open(&self) -> Result<Sql, LedgerError> {
-        self.server
-            .as_ref()
-            .map_or_else(|| self.open_file(), |server| self.open_server(server))
-            .map_err(|error| error.at(self))
+        self.open_marked().map_err(|error| error.at(self))
+    }
+
+    /// Fails unless the ledger has all that its marks say it had.
+    pub(crate) fn open_marked(&self) -> Result<Sql, LedgerError> {
+        let marks = self.marks.read();
+        // To open an empty file would make a new ledger of it, and delete its write-ahead log.
+        if let Some(had) = marks.iter().map(|mark| mark.position + 1).max()
+            && self.server.is_none()
+            && sqlite::is_empty(&self.file)
+        {
+            return Err(LedgerError::Lost(format!(
+                "the ledger had {had} entries, and is lost: this file is missing or empty (has `state_dir` or `ledger.url` changed?)"
+            )));
+        }
+        let sql = self.connect()?;
+        for mark in marks {
+            mark.require(&sql)?;
+        }
+        Ok(sql)
+    }
+
+    pub(crate) fn connect(&self) -> Result<Sql, LedgerError> {
+        match &self.server {
+            Some(server) => self.open_server(server),
+            None => self.open_file(),
+        }
     }
 
     fn open_file(&self) -> Result<Sql, LedgerError> {
@@ -69,7 +94,7 @@ impl Location {
             ARRIVED if older.frontier.size() == 0 => return Ok(sql),
             ARRIVED => self.moved_elsewhere(),
             _ => format!(
-                "it is empty, and {} is not; run `zkmcp ledger move`, or put that file away to begin a new ledger",
+                "it is empty, and {} is not; run `zkmcp ledger move`, or put that file away and run `zkmcp ledger begin-again`",
                 self.file.display()
             ),
         }))
@@ -77,7 +102,7 @@ impl Location {
 
     fn moved_elsewhere(&self) -> String {
         format!(
-            "the database is empty, and {} has moved to another; check `ledger.url`, or put that file away to begin a new ledger",
+            "the database is empty, and {} has moved to another; check `ledger.url`, or put that file away and run `zkmcp ledger begin-again`",
             self.file.display()
         )
     }
@@ -94,10 +119,9 @@ impl Location {
         if !self.file.exists() {
             return refused(format!("there is no ledger to move: {} does not exist", self.file.display()));
         }
-        let (file, to) = (
-            Sql::sqlite(&self.file, &STEPS)?,
-            Sql::postgres(server, &STEPS).map_err(|error| error.at(self))?,
-        );
+        let marks = self.marks.read();
+        let file = Sql::sqlite(&self.file, &STEPS)?;
+        let to = Sql::postgres(server, &STEPS).map_err(|error| error.at(self))?;
         let (from, to) = (file.write()?, to.write()?);
         for table in TABLES {
             if to.exists(&format!("SELECT 1 FROM {table} LIMIT 1"), &[])? {
@@ -106,6 +130,9 @@ impl Location {
         }
         if head(&from)?.moved == ARRIVED {
             return refused(self.moved_elsewhere());
+        }
+        for mark in marks {
+            mark.require(&from).map_err(|error| error.at(self.file.display()))?;
         }
         TABLES.iter().try_for_each(|table| copy(&from, &to, table))?;
         let frontier = head(&from)?.frontier;

@@ -12,6 +12,9 @@ use crate::{
 /// How long a call waits after it was last tried, in seconds.
 const WAITS: i64 = 24 * 60 * 60;
 
+/// How many bytes one agent's waiting calls may have in all. The largest call fits.
+const MAX_WAITING_BYTES: usize = 20 << 20;
+
 /// One agent's exact call.
 #[derive(Clone, Copy)]
 pub struct Subject(Digest);
@@ -49,7 +52,7 @@ pub struct Waiting {
     pub warrants: Vec<Warrant>,
 }
 
-/// `None` if the agent has too many waiting.
+/// `None` if the agent has too many waiting, or too much.
 pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Option<Queued>, LedgerError> {
     let (Opening { call, context, nullifier, .. }, now) = (opening, opening.context.time.unix);
     sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
@@ -57,9 +60,13 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Option<Qu
     if let Some((id,)) = sql.optional(again, params![hold.subject.0.0, hold.needed, now + WAITS])? {
         return Ok(Some(Queued { id: Digest(id), is_new: false }));
     }
-    let (count,): (u32,) =
-        sql.one("SELECT count(*) FROM held WHERE agent = ?1 AND declined = 0", params![context.agent])?;
-    if count >= hold.most {
+    let (count, bytes): (u32, i64) = sql.one(
+        "SELECT count(*), coalesce(sum(octet_length(name) + octet_length(arguments)), 0)
+         FROM held WHERE agent = ?1 AND declined = 0",
+        params![context.agent],
+    )?;
+    let bytes = bytes as usize + call.name.len() + call.arguments.get().len();
+    if count >= hold.most || bytes > MAX_WAITING_BYTES {
         return Ok(None);
     }
     let row = params![

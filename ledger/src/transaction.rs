@@ -11,7 +11,9 @@ use zkmcp_receipt::{
 
 use crate::{
     Hold, LedgerError, Note, Premises, Queued, Subject,
+    allowance::{self, REFUSALS},
     location::MOVED,
+    mark::Mark,
     queue,
     sql::{Open, Sql, params, word},
     taint, usage,
@@ -73,11 +75,9 @@ pub(crate) struct Transaction<'a> {
     pub(crate) sql: Open<'a>,
     key: &'a SecretKey,
     frontier: Frontier,
-    last: Option<Appended>,
+    /// The last entry that it appended.
+    last: Option<Mark>,
 }
-
-/// An entry, and its position.
-pub(crate) type Appended = (i64, String);
 
 pub(crate) struct Head {
     pub(crate) frontier: Frontier,
@@ -101,31 +101,20 @@ pub(crate) fn in_force(sql: &Sql) -> Result<Option<InForce>, LedgerError> {
 }
 
 impl<'a> Transaction<'a> {
-    /// A ledger that has lost the entry that this writer `committed` last may have forgotten what was spent.
-    pub(crate) fn begin(
-        sql: &'a Sql,
-        key: &'a SecretKey,
-        committed: Option<&Appended>,
-    ) -> Result<Self, LedgerError> {
+    /// A ledger that has lost an entry that was `committed` may have forgotten what was spent.
+    pub(crate) fn begin(sql: &'a Sql, key: &'a SecretKey, committed: &[Mark]) -> Result<Self, LedgerError> {
         let sql = sql.write()?;
         let Head { frontier, moved: 0 } = head(&sql)? else {
             return Err(LedgerError::Unavailable(MOVED.into()));
         };
-        if let Some((position, entry)) = committed
-            && !sql.exists(
-                "SELECT 1 FROM entries WHERE position = ?1 AND entry = ?2",
-                params![position, entry],
-            )?
-        {
-            return Err(LedgerError::Unavailable(format!(
-                "it has lost entry {position}, which this gateway recorded; restore it, or start the gateway again to go on without"
-            )));
+        for mark in committed {
+            mark.require(&sql)?;
         }
         Ok(Self { sql, key, frontier, last: None })
     }
 
     /// Returns the last entry that it appended.
-    pub(crate) fn commit(self) -> Result<Option<Appended>, LedgerError> {
+    pub(crate) fn commit(self) -> Result<Option<Mark>, LedgerError> {
         let (size, frontier) = (self.frontier.size().cast_signed(), self.frontier.to_bytes());
         self.sql
             .execute("UPDATE head SET size = ?1, frontier = ?2 WHERE size != ?1", params![size, frontier])?;
@@ -172,9 +161,10 @@ impl<'a> Transaction<'a> {
         in_force(&self.sql)?.ok_or_else(|| LedgerError::Refused("the ledger has no card".into()))
     }
 
-    /// A refusal comes before anything is written but the end of a taint that is over.
+    /// A refusal comes before anything is written but the end of a taint that is over, and what a flood burns.
     pub(crate) fn record(&mut self, record: Record) -> Result<Recorded, LedgerError> {
-        let Record { verdict, policy_commitment, execution_commitment, opening, premises, took } = record;
+        let Record { verdict, policy_commitment, mut execution_commitment, mut opening, premises, took } =
+            record;
         let in_force = self.latest_card()?.filter(|(_, commitment, _)| *commitment == policy_commitment.0);
         let (serial, ..) = in_force.ok_or(LedgerError::StaleCard)?;
         if let Some(premises) = &premises {
@@ -182,6 +172,10 @@ impl<'a> Transaction<'a> {
         }
         if self.sql.exists("SELECT 1 FROM decisions WHERE nullifier = ?1", params![opening.nullifier.0])? {
             return Err(LedgerError::Replay);
+        }
+        let is_refused = premises.is_some() && matches!(verdict, Verdict::Denied(_) | Verdict::Held(_));
+        if let Some(premises) = premises.as_ref().filter(|_| is_refused) {
+            self.count_refusal(premises, &opening)?;
         }
         let mut queued = None;
         let (outcome, code, receipt) = match verdict {
@@ -208,6 +202,10 @@ impl<'a> Transaction<'a> {
         if let Some(premises) = &premises {
             self.spend(premises, outcome, &opening.context.agent)?;
         }
+        if is_refused && !allowance::admits(&self.sql, &opening)? {
+            opening = Arc::new(allowance::excerpt(&opening)?);
+            execution_commitment = opening.execution_commitment()?;
+        }
         let (nullifier, also_spent) = (opening.nullifier, opening.also_spent());
         let decision = Box::new(Decision {
             outcome,
@@ -220,6 +218,28 @@ impl<'a> Transaction<'a> {
         });
         self.write(&decision, &opening, serial, took)?;
         Ok(Recorded(decision, queued))
+    }
+
+    /// Past an agent's allowance its refusals are only counted, and the log says so once.
+    fn count_refusal(&mut self, premises: &Premises, opening: &Opening) -> Result<(), LedgerError> {
+        let count = REFUSALS.charge(&self.sql, opening, 1)?;
+        if count <= REFUSALS.limit {
+            return Ok(());
+        }
+        self.spend(premises, Outcome::Denied, &opening.context.agent)?;
+        if count == REFUSALS.limit + 1 {
+            self.note(&Note {
+                time: Timestamp::from_second(opening.context.time.unix).unwrap_or_default(),
+                kind: Notice::Flood,
+                server: opening.call.server.clone(),
+                agent: opening.context.agent.clone(),
+                detail: format!(
+                    "refused {} times today; until midnight in UTC no more are recorded",
+                    REFUSALS.limit
+                ),
+            })?;
+        }
+        Err(LedgerError::Flooded)
     }
 
     /// A refusal may rest on what has since changed: it then simply came before that change.
@@ -323,7 +343,7 @@ impl<'a> Transaction<'a> {
         let position = self.frontier.size().cast_signed();
         let entry = Entry::append(&mut self.frontier, time, event, self.key)?;
         self.sql.execute("INSERT INTO entries VALUES (?1, ?2)", params![position, entry])?;
-        self.last = Some((position, entry));
+        self.last = Some(Mark::new(position, &entry));
         Ok(position)
     }
 }

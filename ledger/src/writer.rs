@@ -12,11 +12,12 @@ use tokio::sync::oneshot;
 use zkmcp_receipt::{Answer, Decision, Digest, SecretKey};
 
 use crate::{
-    InForce, Inquiry, LedgerError, Location, Note, Record, Recorded, ServerPins, Sighting, Standing, Status,
-    Taint, Task, Withheld,
+    InForce, Inquiry, LedgerError, Location, Marks, Note, Record, Recorded, ServerPins, Sighting, Standing,
+    Status, Taint, Task, Withheld,
+    mark::Mark,
     sql::Sql,
     taint,
-    transaction::{Appended, Transaction},
+    transaction::{Transaction, head},
 };
 
 /// A transaction takes no more jobs after this many or this long, so that other processes get their turn.
@@ -45,7 +46,16 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn open(location: &Location, key: SecretKey) -> Result<Self, LedgerError> {
-        let writer = Writer { connection: location.open()?, key, last: None, answers: Vec::new() };
+        let connection = location.open()?;
+        if let Some(file) = connection.file() {
+            file.keep_reserve();
+        }
+        // A ledger from before there were marks gets its first here.
+        let last = Mark::at(&connection, head(&connection)?.frontier.size().cast_signed() - 1)?;
+        if let Some(last) = last {
+            location.marks.advance(last);
+        }
+        let writer = Writer { connection, key, marks: location.marks.clone(), last, answers: Vec::new() };
         let (sender, jobs) = mpsc::channel();
         thread::Builder::new().name("ledger".into()).spawn(move || writer.run(&jobs))?;
         Ok(Self { jobs: sender, reading: Arc::new(Mutex::new(location.open()?)) })
@@ -73,7 +83,13 @@ impl Ledger {
 
     /// Finds out whether a call could be recorded now, by committing a write that changes nothing.
     pub async fn probe(&self) -> Result<(), LedgerError> {
-        self.ask(|open| open.probe()).await
+        // A disk that is nearly full fails the probe alone, and not the calls that share its transaction.
+        let room = self.ask(|open| {
+            open.probe()?;
+            let room = open.sql.file().map_or(Ok(()), |file| file.require_room());
+            Ok(room.map_err(|error| error.at(open.sql.name())))
+        });
+        room.await?
     }
 
     pub async fn keep_task(&self, task: Task, nullifier: Digest, untrusted: bool) -> Result<(), LedgerError> {
@@ -82,7 +98,13 @@ impl Ledger {
 
     /// This blocks while it reads.
     pub fn standing(&self, inquiry: &Inquiry) -> Result<Standing, LedgerError> {
-        inquiry.answer(&self.reading.lock().unwrap_or_else(PoisonError::into_inner))
+        let sql = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = |error: LedgerError| error.at(sql.name());
+        // While the ledger stays locked, no proof is made that could not be recorded.
+        if sql.was_locked_out() {
+            sql.write().map_err(at)?;
+        }
+        inquiry.answer(&sql).map_err(at)
     }
 
     /// Returns once the taint is on disk. One that was set within the last minute is left as it is.
@@ -146,7 +168,9 @@ impl Ledger {
 struct Writer {
     connection: Sql,
     key: SecretKey,
-    last: Option<Appended>,
+    marks: Marks,
+    /// The last entry that this writer knows to be on disk.
+    last: Option<Mark>,
     /// Not yet on disk. It cannot grow for long: while writes fail, no call is let through.
     answers: Vec<(Timestamp, Digest, Answer)>,
 }
@@ -162,7 +186,9 @@ impl Writer {
     }
 
     fn write(&mut self, first: Job, jobs: &mpsc::Receiver<Job>) {
-        let mut transaction = Transaction::begin(&self.connection, &self.key, self.last.as_ref());
+        let mut known = self.marks.read();
+        known.extend(self.last.filter(|last| !known.contains(last)));
+        let mut transaction = Transaction::begin(&self.connection, &self.key, &known);
         let begun = Instant::now();
         let more = std::iter::from_fn(|| (begun.elapsed() < LONGEST_BATCH).then(|| jobs.try_recv().ok())?);
         for (time, nullifier, answer) in &self.answers {
@@ -178,11 +204,32 @@ impl Writer {
                 }
             }
         }
-        let committed = transaction.and_then(Transaction::commit).map(|last| {
-            self.last = last.or(self.last.take());
-            self.answers.clear();
-        });
-        waiting.into_iter().for_each(|settle| settle(committed.clone()));
+        let committed = transaction.and_then(Transaction::commit);
+        let outcome = self.conclude(committed);
+        for settle in waiting {
+            settle(outcome.clone());
+        }
+    }
+
+    /// The marks move on before any caller hears of the commit, so no call is forwarded that they do not cover.
+    fn conclude(&mut self, committed: Result<Option<Mark>, LedgerError>) -> Result<(), LedgerError> {
+        match committed {
+            Ok(appended) => {
+                if let Some(mark) = appended {
+                    self.marks.advance(mark);
+                    self.last = Some(mark);
+                }
+                self.answers.clear();
+                Ok(())
+            }
+            Err(error) => {
+                // A write-ahead log that cannot grow to the size at which SQLite empties it would stay full.
+                if let (LedgerError::Full(_), Some(file)) = (&error, self.connection.file()) {
+                    _ = file.checkpoint_if_it_fits();
+                }
+                Err(error.at(self.connection.name()))
+            }
+        }
     }
 }
 

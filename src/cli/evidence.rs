@@ -111,11 +111,16 @@ pub(crate) enum Ledger {
     },
     /// Move the ledger from its SQLite file to the PostgreSQL database of `ledger.url`; checkpoints stay valid
     Move,
-    /// Erase old openings; the log still verifies
+    /// Go on after the ledger, or its end, was lost: what was spent there is forgotten, and the log says so
+    BeginAgain,
+    /// Erase old openings and give their space back; the log still verifies
     Prune {
         /// Such as 90d or 12h
         #[arg(long, value_name = "DURATION", value_parser = duration)]
         older_than: SignedDuration,
+        /// Rewrite a large ledger of version 0.1.0, so that it can shrink; calls are refused meanwhile
+        #[arg(long)]
+        rewrite: bool,
         #[command(flatten)]
         format: Format,
     },

@@ -3,10 +3,14 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use zkmcp_ledger::{Location, Server};
+use zeroize::Zeroizing;
+use zkmcp_ledger::{Location, Marks, Server, split_password};
 
 use super::{Config, expand};
-use crate::failure::Failure;
+use crate::{
+    directory::{self, MAX_SMALL_FILE},
+    failure::Failure,
+};
 
 /// It takes the place of `ledger.url`, so that a password need not be in a file.
 pub(crate) const LEDGER_URL: &str = "ZKMCP_LEDGER_URL";
@@ -24,15 +28,45 @@ impl Config {
     }
 
     pub(crate) fn ledger(&self) -> Result<Location, Failure> {
-        let (setting, url) = match std::env::var_os(LEDGER_URL).filter(|url| !url.is_empty()) {
-            Some(url) => (LEDGER_URL, Some(url.into_string().map_err(|_| "it is not UTF-8".to_owned()))),
-            None => ("ledger.url", self.ledger.url.as_deref().map(|url| Ok(expand(url)?.to_string()))),
-        };
-        let authority = self.pem(self.ledger.ca_file.as_ref())?;
-        let server = url.map(|url| Server::new(&url?, authority.as_deref())).transpose();
-        Ok(Location {
-            file: self.ledger_file(),
-            server: server.map_err(|why| Failure::Wrong(format!("{setting}: {why}")))?,
-        })
+        Ok(Location { file: self.ledger_file(), server: self.ledger_server()?, marks: self.ledger_marks() })
     }
+
+    /// The mark in the directory outlives `state_dir`. A directory that is read-only has to do without it.
+    fn ledger_marks(&self) -> Marks {
+        let mut files = vec![self.state_dir().join("mark")];
+        let is_writable = self.directory.path().metadata().is_ok_and(|about| !about.permissions().readonly());
+        if is_writable {
+            files.push(self.directory.file(directory::LEDGER_MARK));
+        }
+        Marks(files)
+    }
+
+    fn ledger_server(&self) -> Result<Option<Server>, Failure> {
+        let authority = self.pem(self.ledger.ca_file.as_ref())?;
+        let read = |name: &str| {
+            directory::read(&self.directory.file(name), MAX_SMALL_FILE)
+                .map_err(|why| why.message().to_owned())
+        };
+        let wrong = |setting: &str, why: String| Failure::Wrong(format!("{setting}: {why}"));
+
+        if let Some(url) = std::env::var_os(LEDGER_URL).filter(|url| !url.is_empty()) {
+            let url = url.to_str().ok_or_else(|| wrong(LEDGER_URL, "it is not UTF-8".into()))?;
+            let server = Server::new(url, None, authority.as_deref(), read);
+            return server.map(Some).map_err(|why| wrong(LEDGER_URL, why));
+        }
+        let Some(template) = &self.ledger.url else { return Ok(None) };
+        let server = || {
+            let (url, password) = split_password(template);
+            let password = password.map(expand_password).transpose()?;
+            Server::new(&expand(&url)?, password.as_deref().map(String::as_str), authority.as_deref(), read)
+        };
+        server().map(Some).map_err(|why| wrong("ledger.url", why))
+    }
+}
+
+/// A variable that is the whole password keeps the spaces at its ends.
+fn expand_password(template: &str) -> Result<Zeroizing<String>, String> {
+    let name = template.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    let expanded = expand(template)?;
+    Ok(name.and_then(|name| std::env::var(name).ok()).map_or(expanded, Zeroizing::new))
 }

@@ -106,6 +106,28 @@ fn modes(findings: &mut Findings, config: &Config) {
     }
 }
 
+/// It is tried as a gateway would use it: opened, held against its marks, and written to. The errors that a
+/// person can act on name their own remedy.
+fn probe_ledger(findings: &mut Findings, config: &Config) -> Result<(), Failure> {
+    let location = config.ledger()?;
+    if !location.exists() {
+        return Ok(());
+    }
+    let writer = ledger::writer(config)?;
+    block_on(async { Ok(writer.probe().await?) })?;
+    findings.ok("ledger", "it takes writes, and has all that it is known to have had");
+    if location.server.is_none() && !location.marks.0.contains(&config.directory.file(directory::LEDGER_MARK))
+    {
+        findings.add(
+            Level::Warning,
+            "ledger",
+            "the directory is read-only, so the loss of all of `state_dir` would go unnoticed",
+            "keep `state_dir` on a volume that lasts, or the ledger in PostgreSQL",
+        );
+    }
+    Ok(())
+}
+
 pub(super) fn state(findings: &mut Findings, config: &Config) {
     for secret in findings
         .require("vault", Store(config.directory.clone()).secrets(), "restore that file")
@@ -119,13 +141,15 @@ pub(super) fn state(findings: &mut Findings, config: &Config) {
             remedy,
         );
     }
-    let read = ledger::reader(config).and_then(|reader| {
+    let read = probe_ledger(findings, config).and_then(|()| ledger::reader(config)).and_then(|reader| {
         Ok(reader
             .map(|reader| Ok::<_, Failure>((reader.pins()?, reader.quarantine()?)))
             .transpose()?
             .unwrap_or_default())
     });
-    let Some((pins, withheld)) = findings.require("ledger", read, "check its disk or its database") else {
+    let Some((pins, withheld)) =
+        findings.require("ledger", read, "do as that says, or check its disk or its database")
+    else {
         return;
     };
     for pins in pins {

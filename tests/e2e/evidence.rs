@@ -113,6 +113,10 @@ fn a_gateway_that_rewrites_or_shortens_its_history_is_caught_by_a_kept_checkpoin
         _ = std::fs::remove_file(ledger.with_extension(extension));
     }
     copy(&backup, &ledger);
+    site.fails("ledger export", 2, "zkmcp ledger begin-again");
+    for mark in ["zkmcp/ledger.mark", "zkmcp/state/mark"] {
+        std::fs::remove_file(site.path(mark)).unwrap();
+    }
 
     site.audit();
     site.fails(&format!("{VERIFY} ledger.jsonl --since kept"), 1, "entries were removed");

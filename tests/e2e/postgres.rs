@@ -8,7 +8,7 @@ use crate::{
     approvals::{PAY, paying},
     assert_has,
     database::{Database, psql},
-    site::{CARD, Site},
+    site::{CARD, Ran, Site},
     stage::{PLAIN, Script},
     warrants::{firm_and_laptop, show, sign},
 };
@@ -81,6 +81,38 @@ fn a_gateway_refuses_a_database_that_has_lost_what_it_recorded() {
     wire.allowed("yes", "{}");
     psql(&database.url, "DELETE FROM entries");
     wire.refused("yes", "{}", UNRECORDED, "ledger");
+    drop(wire);
+
+    psql(&database.url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+    site.fails("wrap --server any -- true", 2, "zkmcp ledger begin-again");
+    site.ok("ledger begin-again");
+    site.wrap("any").allowed("yes", "{}");
+    assert_eq!(site.notices("begunAgain").len(), 1);
+    assert_has(site.ok("ledger prune --older-than 0s"), "Erased");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_silent_host_is_passed_over_and_a_password_from_a_variable_may_hold_any_character() {
+    let (mut database, mut site) = (Database::new(), Site::open());
+    site.ledger = None;
+    let password = " p@ss/w?rd#%41&=:$ ";
+    psql(&database.url, &format!("ALTER USER zkmcp PASSWORD '{password}'"));
+    database.write("pg_hba.conf", "host all all all scram-sha-256");
+    database.restart_with("");
+    let list = |hosts: &str, password: &str| {
+        let url = database.url.replace('@', &format!(":${{PASSWORD}}@{hosts}"));
+        site.configure(&format!("ledger.url = \"{url}\""));
+        Ran::from(site.command("ledger list").env("PASSWORD", password).output().unwrap())
+    };
+
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let past_silence = list(&format!("{},", silent.local_addr().unwrap()), password);
+    assert_eq!(past_silence.code, 0, "{}", past_silence.err);
+    assert_eq!(list("", "%20p%40ss%2Fw%3Frd%23%2541%26%3D%3A%24%20").code, 0);
+    let wrong = list("", "hunter@tail/end").err;
+    assert_has(&wrong, "password authentication failed");
+    assert!(!wrong.contains("hunter") && !wrong.contains("tail"), "{wrong}");
 }
 
 #[test]
@@ -115,6 +147,9 @@ fn tls_checks_the_certificate_a_password_is_never_shown_and_fsync_must_be_on() {
     assert!(untrusted.contains("certificate") && !untrusted.contains("hunter2"), "{untrusted}");
     site.write("zkmcp/ca.pem", tls.cert.pem());
     site.configure("ledger.ca_file = \"ca.pem\"");
+    site.wrap("any").allowed("yes", "{}");
+    site.configure("");
+    site.ledger = site.ledger.take().map(|url| url + "&sslrootcert=ca.pem");
     site.wrap("any").allowed("yes", "{}");
     database.restart_with("fsync = off");
     site.fails("wrap --server any -- true", 2, "fsync off");

@@ -1,13 +1,14 @@
 //! One way to talk to either database. Queries are written in the SQL that SQLite and PostgreSQL share, with
 //! `?1` for a parameter, and every value is an integer, a text, bytes or null.
 
+mod patience;
 mod postgres;
 mod row;
 pub(crate) mod sqlite;
 
-use std::cell::Cell;
+use std::{cell::Cell, fs::OpenOptions, path::Path, time::Duration};
 
-pub use postgres::Server;
+pub use postgres::{Server, split_password};
 pub(crate) use row::{FromRow, Param, from_word, params, word};
 pub(crate) use rusqlite::types::Value;
 
@@ -16,12 +17,14 @@ use crate::LedgerError;
 pub(crate) type Params<'a> = &'a [Value];
 
 enum Backend {
-    Sqlite(rusqlite::Connection),
+    Sqlite(sqlite::Database),
     Postgres(postgres::Session),
 }
 
 pub(crate) struct Sql {
     backend: Backend,
+    /// Which ledger it is, for a person.
+    name: String,
     /// While it is, a lost connection must not be made again: the rest would be done outside the transaction.
     in_transaction: Cell<bool>,
 }
@@ -30,17 +33,29 @@ pub(crate) struct Sql {
 pub(crate) struct Open<'a>(&'a Sql);
 
 impl Sql {
-    fn new(backend: Backend) -> Self {
-        Self { backend, in_transaction: Cell::new(false) }
+    fn new(backend: Backend, name: String) -> Self {
+        Self { backend, name, in_transaction: Cell::new(false) }
     }
 
-    pub(crate) fn sqlite(path: &std::path::Path, steps: &[&str]) -> Result<Self, LedgerError> {
-        Ok(Self::new(Backend::Sqlite(sqlite::open(path, steps)?)))
+    pub(crate) fn sqlite(path: &Path, steps: &[&str]) -> Result<Self, LedgerError> {
+        Ok(Self::new(Backend::Sqlite(sqlite::Database::open(path, steps)?), path.display().to_string()))
     }
 
     pub(crate) fn postgres(server: &Server, steps: &[&str]) -> Result<Self, LedgerError> {
-        let sql = Self::new(Backend::Postgres(postgres::Session::new(server)));
+        let sql = Self::new(Backend::Postgres(postgres::Session::new(server)), server.to_string());
         postgres::migrate(&sql, steps).map(|()| sql)
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `None` with PostgreSQL.
+    pub(crate) fn file(&self) -> Option<&sqlite::Database> {
+        match &self.backend {
+            Backend::Sqlite(file) => Some(file),
+            Backend::Postgres(_) => None,
+        }
     }
 
     /// With PostgreSQL all the rows are in memory at once, so a query that may have many is made in pages.
@@ -52,7 +67,7 @@ impl Sql {
     ) -> Result<(), LedgerError> {
         let mut visit = |row| visit(T::from_row(row)?);
         match &self.backend {
-            Backend::Sqlite(connection) => sqlite::each(connection, query, params, &mut visit),
+            Backend::Sqlite(file) => sqlite::each(&file.connection, query, params, &mut visit),
             Backend::Postgres(session) => {
                 session.query(query, params, self.in_transaction.get())?.into_iter().try_for_each(visit)
             }
@@ -84,8 +99,8 @@ impl Sql {
     /// Says how many rows it changed.
     pub(crate) fn execute(&self, query: &str, params: Params) -> Result<usize, LedgerError> {
         match &self.backend {
-            Backend::Sqlite(connection) => {
-                Ok(connection.prepare_cached(query)?.execute(rusqlite::params_from_iter(params))?)
+            Backend::Sqlite(file) => {
+                Ok(file.connection.prepare_cached(query)?.execute(rusqlite::params_from_iter(params))?)
             }
             Backend::Postgres(session) => session.execute(query, params, self.in_transaction.get()),
         }
@@ -94,7 +109,7 @@ impl Sql {
     /// Statements with no parameters: those for SQLite, or those for PostgreSQL.
     pub(crate) fn batch(&self, sqlite: &str, postgres: &str) -> Result<(), LedgerError> {
         match &self.backend {
-            Backend::Sqlite(connection) => Ok(connection.execute_batch(sqlite)?),
+            Backend::Sqlite(file) => Ok(file.connection.execute_batch(sqlite)?),
             Backend::Postgres(session) => session.batch(postgres, self.in_transaction.get()),
         }
     }
@@ -108,7 +123,35 @@ impl Sql {
     /// Takes the ledger's one write lock at once, so that what is read here still holds at the commit. Under
     /// READ COMMITTED each statement after the lock sees all that the lock's earlier holders wrote.
     pub(crate) fn write(&self) -> Result<Open<'_>, LedgerError> {
-        self.begin("BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT 1 FROM head FOR UPDATE")
+        // Of files that are gone SQLite may say anything, or nothing.
+        let begun = patience::wait_for(&self.name, |wait| self.lock(wait));
+        self.check_files()?;
+        begun
+    }
+
+    fn lock(&self, wait: Duration) -> Result<Open<'_>, LedgerError> {
+        let Some(file) = self.file() else {
+            // To PostgreSQL, 0 means no limit.
+            let millis = wait.as_millis().max(1);
+            let postgres = format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {millis};
+                 SELECT 1 FROM head FOR UPDATE; SET LOCAL lock_timeout = {}",
+                patience::LONGEST.as_millis()
+            );
+            return self.begin("", &postgres);
+        };
+        file.begin_writing(wait)?;
+        self.in_transaction.set(true);
+        Ok(Open(self))
+    }
+
+    /// Whether the last wait for the write lock, on any connection of this process, ran out.
+    pub(crate) fn was_locked_out(&self) -> bool {
+        patience::has_run_out(&self.name)
+    }
+
+    fn check_files(&self) -> Result<(), LedgerError> {
+        self.file().map_or(Ok(()), sqlite::Database::check_files)
     }
 
     /// One statement, under the write lock.
@@ -129,7 +172,7 @@ impl Open<'_> {
         // PostgreSQL answers the COMMIT of a failed transaction with a rollback, and no error. It refuses the SELECT.
         self.batch("COMMIT", "SELECT; COMMIT")?;
         self.in_transaction.set(false);
-        Ok(())
+        self.check_files()
     }
 }
 
@@ -148,6 +191,15 @@ impl Drop for Open<'_> {
             self.in_transaction.set(false);
         }
     }
+}
+
+/// Opens a file for writing, and makes it with mode 600 if need be.
+pub(crate) fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
 }
 
 /// The steps of a schema that come after `version`, each with the version that it makes.

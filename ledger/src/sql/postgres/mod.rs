@@ -1,7 +1,9 @@
 //! A connection to PostgreSQL that blocks like one to SQLite, gives up on a silent server, and is made again
 //! when it is lost.
 
+mod connect;
 mod server;
+mod url;
 mod value;
 
 use std::{
@@ -18,25 +20,17 @@ use tokio_postgres::{
     error::{Severity, SqlState},
     types::ToSql,
 };
+pub use url::split_password;
 use value::Cell;
 
-use super::{Params, Sql, Value, params, pending};
+use super::{Params, Sql, Value, params, patience, pending};
 use crate::LedgerError;
 
 /// For any one answer. It is longer than `lock_timeout`, so that the server can say what is wrong.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// For each host, until it takes the TCP connection.
-const CONNECTING: Duration = Duration::from_secs(5);
-
 /// After a silence, those who waited behind it fail at once, and not each after a silence of their own.
 const REST: Duration = Duration::from_secs(1);
-
-/// A gateway that is paused or cut off while it holds the write lock loses it after 5 s, in time for those who wait.
-/// A commit is on the disk of the server and its synchronous standbys when it returns, whatever the default is or becomes.
-const SETTINGS: &str = "
-    SET lock_timeout = '10s'; SET idle_in_transaction_session_timeout = '5s'; SET tcp_user_timeout = '5s';
-    SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);";
 
 /// Of its own, since callers block, and some of them on a runtime's thread.
 static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
@@ -50,7 +44,7 @@ pub(super) struct Session {
 
 enum State {
     Closed,
-    SilentAt(Instant),
+    Silent { at: Instant, why: String },
     Open(Link),
 }
 
@@ -66,11 +60,33 @@ impl Drop for Link {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
 enum Trouble {
-    Silent,
+    #[error("{0}")]
+    Silent(String),
     /// The connection is of no more use.
+    #[error("{0}")]
     Lost(String),
-    Refused(String),
+    #[error("{0}")]
+    WrongPassword(String),
+    #[error("{0}")]
+    Refused(LedgerError),
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        let why = cause(&error);
+        let Some(answer) = error.as_db_error() else { return Self::Lost(why) };
+        match *answer.code() {
+            SqlState::INVALID_PASSWORD => Self::WrongPassword(why),
+            // Another host may be the primary by now.
+            SqlState::READ_ONLY_SQL_TRANSACTION => Self::Lost(why),
+            _ if answer.parsed_severity() != Some(Severity::Error) => Self::Lost(why),
+            SqlState::LOCK_NOT_AVAILABLE => Self::Refused(patience::locked("it")),
+            SqlState::DISK_FULL => Self::Refused(LedgerError::Full(why)),
+            _ => Self::Refused(LedgerError::Unavailable(why)),
+        }
+    }
 }
 
 fn cause(error: &Error) -> String {
@@ -85,46 +101,25 @@ fn cause(error: &Error) -> String {
 fn wait<T: Send + 'static>(
     work: impl Future<Output = Result<T, Error>> + Send + 'static,
 ) -> Result<T, Trouble> {
+    wait_for(PATIENCE, work)
+}
+
+fn wait_for<T: Send + 'static>(
+    patience: Duration,
+    work: impl Future<Output = Result<T, Error>> + Send + 'static,
+) -> Result<T, Trouble> {
     let (sender, outcome) = mpsc::channel();
-    let runtime = RUNTIME.as_ref().map_err(|error| Trouble::Refused(error.to_string()))?;
+    let runtime =
+        RUNTIME.as_ref().map_err(|error| Trouble::Refused(LedgerError::Unavailable(error.to_string())))?;
     let task = runtime.spawn(async move { _ = sender.send(work.await) });
-    outcome.recv_timeout(PATIENCE).inspect_err(|_| task.abort()).map_err(|_| Trouble::Silent)?.map_err(
-        |error| match error.as_db_error().and_then(|error| error.parsed_severity()) {
-            // Another host may be the primary by now.
-            Some(Severity::Error) if error.code() != Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => {
-                Trouble::Refused(cause(&error))
-            }
-            _ => Trouble::Lost(cause(&error)),
-        },
-    )
+    let Ok(outcome) = outcome.recv_timeout(patience) else {
+        task.abort();
+        return Err(Trouble::Silent("PostgreSQL gave no answer in time".into()));
+    };
+    Ok(outcome?)
 }
 
 impl Link {
-    fn connect(server: Server) -> Result<Self, Trouble> {
-        let (link, fsync, encoding): (_, String, String) = wait(async move {
-            let (config, tls) = &*server.0;
-            let (client, socket) = config.connect(tls.clone()).await?;
-            let link = Self {
-                client: client.into(),
-                statements: HashMap::new(),
-                socket: tokio::spawn(socket).abort_handle(),
-            };
-            link.client.batch_execute(SETTINGS).await?;
-            let row = link
-                .client
-                .query_one("SELECT current_setting('fsync'), current_setting('server_encoding')", &[])
-                .await?;
-            Ok((link, row.try_get(0)?, row.try_get(1)?))
-        })?;
-        match (fsync.as_str(), encoding.as_str()) {
-            ("on", "UTF8" | "SQL_ASCII") => Ok(link),
-            ("on", other) => Err(Trouble::Refused(format!("its encoding is {other}, and must be UTF8"))),
-            _ => Err(Trouble::Refused(
-                "the server runs with fsync off, so it could lose what was recorded".into(),
-            )),
-        }
-    }
-
     fn prepare(&mut self, query: &str) -> Result<(Arc<Client>, Statement), Trouble> {
         let statement = match self.statements.get(query) {
             Some(known) => known.clone(),
@@ -149,35 +144,31 @@ impl Session {
         in_transaction: bool,
         work: impl Fn(&mut Link) -> Result<T, Trouble>,
     ) -> Result<T, LedgerError> {
-        let silent = || LedgerError::Unavailable("PostgreSQL gave no answer in time".into());
         let state = &mut *self.state.borrow_mut();
         let mut outcome = match state {
             State::Open(link) => work(link),
-            State::SilentAt(time) if in_transaction || time.elapsed() < REST => return Err(silent()),
+            State::Silent { at, why } if in_transaction || at.elapsed() < REST => {
+                return Err(LedgerError::Unavailable(why.clone()));
+            }
             _ => Err(Trouble::Lost("the connection to PostgreSQL was lost".into())),
         };
         if !in_transaction && matches!(outcome, Err(Trouble::Lost(_))) {
             *state = State::Closed;
-            let begun = Instant::now();
-            outcome = match Link::connect(self.server.clone()) {
-                Ok(mut link) => {
-                    let outcome = work(&mut link);
-                    *state = State::Open(link);
-                    outcome
-                }
-                Err(Trouble::Lost(_)) if begun.elapsed() >= CONNECTING => Err(Trouble::Silent),
-                Err(trouble) => Err(trouble),
-            };
+            outcome = connect::connect(&self.server).and_then(|mut link| {
+                let outcome = work(&mut link);
+                *state = State::Open(link);
+                outcome
+            });
         }
         outcome.map_err(|trouble| match trouble {
-            Trouble::Refused(why) => LedgerError::Unavailable(why),
-            Trouble::Lost(why) => {
+            Trouble::Refused(error) => error,
+            Trouble::Lost(why) | Trouble::WrongPassword(why) => {
                 *state = State::Closed;
                 LedgerError::Unavailable(why)
             }
-            Trouble::Silent => {
-                *state = State::SilentAt(Instant::now());
-                silent()
+            Trouble::Silent(why) => {
+                *state = State::Silent { at: Instant::now(), why: why.clone() };
+                LedgerError::Unavailable(why)
             }
         })
     }
