@@ -25,6 +25,7 @@ mod taint;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod tickets;
 mod transaction;
 mod usage;
 mod writer;
@@ -49,6 +50,7 @@ pub use sql::{
 pub use standing::{Inquiry, Metered, Premises, Standing};
 pub use taint::Taint;
 pub use tasks::Task;
+pub use tickets::Position;
 pub use transaction::{InForce, Record, Recorded, Verdict};
 pub use usage::Meter;
 pub use writer::Ledger;

@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 15] = [
+pub(crate) const TABLES: [&str; 16] = [
     "entries",
     "cards",
     "decisions",
@@ -17,6 +17,7 @@ pub(crate) const TABLES: [&str; 15] = [
     "changes",
     "quarantine",
     "releases",
+    "tickets",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
@@ -83,6 +84,9 @@ pub(crate) const STEPS: [&str; 3] = ["
     ALTER TABLE quarantine ADD COLUMN digest BLOB;
     CREATE TABLE IF NOT EXISTS releases (
         digest BLOB PRIMARY KEY, id TEXT NOT NULL, time INTEGER NOT NULL, server TEXT NOT NULL, about TEXT NOT NULL
+    ) STRICT;
+    CREATE TABLE IF NOT EXISTS tickets (
+        holder BLOB NOT NULL, turn INTEGER NOT NULL, key TEXT NOT NULL, agent TEXT NOT NULL, until INTEGER NOT NULL
     ) STRICT;
 "];
 

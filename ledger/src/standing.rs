@@ -1,8 +1,9 @@
 //! What the ledger knows that a decision rests on: read before the proof, and held against it after.
 
-use zkmcp_receipt::Warrant;
+use jiff::Timestamp;
+use zkmcp_receipt::{Digest, Warrant};
 
-use crate::{LedgerError, Meter, Subject, Taint, queue, sql::Sql, taint};
+use crate::{LedgerError, Meter, Position, Subject, Taint, queue, sql::Sql, taint, tickets};
 
 pub struct Inquiry<'a> {
     pub agent: &'a str,
@@ -53,6 +54,8 @@ pub struct Metered {
 #[derive(Clone)]
 pub struct Premises {
     pub subject: Subject,
+    /// Under which it holds a ticket, if it has one.
+    pub holder: Digest,
     /// In milliseconds.
     pub now: i64,
     pub meters: Vec<Metered>,
@@ -73,6 +76,12 @@ impl Premises {
             }
         }
         Ok(!queue::is_declined(sql, self.subject, self.now.div_euclid(1000))?)
+    }
+
+    /// Whether no other call has an earlier ticket for a usage that this one adds to.
+    pub(crate) fn may_add(&self, sql: &Sql) -> Result<bool, LedgerError> {
+        let moved = self.meters.iter().filter(|metered| metered.adds > 0).map(|metered| &metered.meter);
+        Ok(tickets::position(sql, self.holder, moved, Timestamp::now().as_millisecond())? == Position::First)
     }
 
     pub(crate) fn usage_holds(&self, sql: &Sql) -> Result<bool, LedgerError> {

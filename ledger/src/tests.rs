@@ -79,6 +79,7 @@ fn decision(agent: &str, bytes: usize, verdict: impl FnOnce(Subject) -> Verdict)
         opening: Arc::new(opening),
         premises: Some(Premises {
             subject,
+            holder: Digest::random(),
             now: 0,
             meters: vec![],
             ended: vec![],

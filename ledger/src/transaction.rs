@@ -253,8 +253,12 @@ impl<'a> Transaction<'a> {
         let tainted = taint::renew(sql, &context.agent, &premises.ended, context.time.unix)?;
         let hold = match verdict {
             Verdict::Allowed(_) => {
-                tainted == context.tainted && premises.usage_holds(sql)? && premises.approvals_hold(sql)?
+                tainted == context.tainted
+                    && premises.usage_holds(sql)?
+                    && premises.may_add(sql)?
+                    && premises.approvals_hold(sql)?
             }
+            Verdict::Unenforced(_) => premises.may_add(sql)?,
             Verdict::Held(_) => premises.approvals_hold(sql)?,
             _ => true,
         };

@@ -26,11 +26,15 @@ fn last_before(sql: &Sql, key: &str, agent: &str, time: i64) -> Result<Option<(i
 }
 
 impl Meter {
+    /// As the column `agent` holds it.
+    pub(crate) fn owner(&self) -> &str {
+        self.agent.as_deref().unwrap_or(ALL)
+    }
+
     /// The window has no end, so what was spent before the clock stepped back still counts.
     pub(crate) fn read(&self, sql: &Sql) -> Result<i64, LedgerError> {
         let total_before = |time| {
-            last_before(sql, &self.key, self.agent.as_deref().unwrap_or(ALL), time)
-                .map(|row| row.map_or(0, |(_, total)| total))
+            last_before(sql, &self.key, self.owner(), time).map(|row| row.map_or(0, |(_, total)| total))
         };
         Ok(i64::try_from(total_before(i64::MAX)? - total_before(self.since)?).unwrap_or(i64::MAX))
     }

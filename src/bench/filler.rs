@@ -82,6 +82,7 @@ impl Filler {
         );
         let premises = Premises {
             subject,
+            holder: Digest::random(),
             now: n as i64,
             meters,
             ended: Vec::new(),

@@ -24,3 +24,20 @@ fn a_large_call_is_proved_check_by_check_and_one_denied_check_denies_it() {
     wire.finish();
     assert_eq!(site.audit()["outcomes"]["allowed"], 1);
 }
+
+#[test]
+fn a_large_call_ends_while_another_wrapper_keeps_moving_their_shared_rate() {
+    let facts = format!("{FACTS}[usage.calls]\ntools = [\"any/read\"]\nwindow = \"1h\"\nper = \"agent\"");
+    let site = Site::new(&facts, "permit (principal, action, resource) when { context.usage.calls <= 500 };");
+    let busy = site.wrap("any");
+    busy.allowed("read", names(1));
+    let large = std::thread::scope(|scope| {
+        let large = scope.spawn(|| site.wrap("any").allowed("read", names(12)));
+        // If it were overtaken for ever, these would use up the rate and be denied.
+        while !large.is_finished() {
+            busy.allowed("read", names(1));
+        }
+        large.join().unwrap()
+    });
+    assert_eq!(large.receipt()["checks"].as_array().unwrap().len(), 12);
+}

@@ -87,6 +87,7 @@ impl Gateway {
         active: &Active,
         admitted: &Admitted,
         reading: Option<&Reading>,
+        decision: Digest,
         now: Timestamp,
     ) -> Result<Trusted, Failure> {
         let (Active { normalizer, card, .. }, caller, unix) = (active, &admitted.caller, now.as_second());
@@ -135,6 +136,7 @@ impl Gateway {
             context,
             premises: Premises {
                 subject,
+                holder: decision,
                 now: now.as_millisecond(),
                 meters: metered,
                 ended,

@@ -25,18 +25,15 @@ impl Meters {
         }
     }
 
-    /// Those that the call adds to. Once it has been `overtaken`, it is all that its proof has in it.
+    /// Those that the call adds to.
     pub(super) async fn lock(
         &self,
         Active { normalizer, .. }: &Active,
         Admitted { call, caller, .. }: &Admitted,
-        overtaken: bool,
     ) -> Vec<MutexGuard<'_, ()>> {
         let action = normalizer.action(&call.server, call.method, &call.name);
-        let usages = normalizer
-            .usages()
-            .iter()
-            .filter(|usage| overtaken || action.is_some_and(|action| usage.counts(action)));
+        let usages =
+            normalizer.usages().iter().filter(|usage| action.is_some_and(|action| usage.counts(action)));
         let places = usages.map(|usage| {
             self.hasher.hash_one((&usage.name, usage.per_agent.then_some(&caller.agent))) as usize % LOCKS
         });

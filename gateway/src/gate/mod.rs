@@ -13,6 +13,7 @@ mod pipeline;
 mod prover;
 mod proving;
 mod queue;
+mod ticket;
 mod verifier;
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Arc};

@@ -42,7 +42,7 @@ impl Gateway {
             reading.ok_or_else(|| Failure::denied().logging("facts.toml does not declare it"))
         });
         let Trusted { mut context, premises, warrants, objection, declined } =
-            self.trusted(active, &admitted, reading.as_ref().ok(), issued_at)?;
+            self.trusted(active, &admitted, reading.as_ref().ok(), decision, issued_at)?;
         let mut protected = !admitted.vaulted.is_empty();
         let reading = reading.and_then(|reading| {
             if admitted.has_roots && reading.action().uses_base() {

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Instant};
 
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::Digest;
-use zkmcp_ledger::{Hold, LedgerError, Record, Recorded, Verdict};
+use zkmcp_ledger::{Hold, Ledger, LedgerError, Metered, Record, Recorded, Verdict};
 use zkmcp_receipt::{Code, Opening, Proved};
 
 use super::{
@@ -13,6 +13,7 @@ use super::{
     normalize::Normalized,
     proving::{Proving, is_large},
     queue::{Place, Turn},
+    ticket::Ticket,
 };
 use crate::{
     authority::dialog,
@@ -32,7 +33,15 @@ struct Passage<'a> {
     decision: Digest,
     place: Place<'a>,
     began: Instant,
-    overtaken: bool,
+    /// It has one once it has been overtaken, or from the start if it is large and adds to a usage.
+    ticket: Option<Ticket>,
+}
+
+impl Passage<'_> {
+    fn take_ticket(&mut self, ledger: &Ledger, meters: &[Metered]) {
+        let meters = meters.iter().map(|metered| metered.meter.clone()).collect();
+        self.ticket.get_or_insert_with(|| Ticket::take(ledger, self.decision, meters));
+    }
 }
 
 impl Gateway {
@@ -45,15 +54,8 @@ impl Gateway {
         let decision = Digest::random();
         let refuse = |failure| Refusal::new(failure, decision);
         let place = self.queue.join(&admitted.caller.agent).map_err(refuse)?;
-        let mut passage = Passage {
-            settings,
-            admitted,
-            cancelled,
-            decision,
-            place,
-            began: Instant::now(),
-            overtaken: false,
-        };
+        let mut passage =
+            Passage { settings, admitted, cancelled, decision, place, began: Instant::now(), ticket: None };
         for _ in 0..TRIES {
             if let Some(permit) = self.decide(&mut passage).await.map_err(refuse)? {
                 return Ok(permit);
@@ -66,9 +68,14 @@ impl Gateway {
     async fn decide(self: &Arc<Self>, passage: &mut Passage<'_>) -> Result<Option<Permit>, Failure> {
         let Passage { settings, admitted, cancelled, decision, .. } = *passage;
         let lining_up = async {
+            // It holds nothing else while it waits here, so the calls ahead of it can end.
+            if let Some(ticket) = &passage.ticket {
+                ticket.is_called().await;
+                return Ok(Default::default());
+            }
             let own = passage.place.own_turn().await;
             let active = self.cards.current().await.map_err(Failure::unrecorded)?;
-            let meters = self.meters.lock(&active, admitted, passage.overtaken).await;
+            let meters = self.meters.lock(&active, admitted).await;
             Ok::<_, Failure>((passage.place.shared_turn(own).await, meters))
         };
         // A call that is cancelled while it waits goes on only to be recorded.
@@ -81,6 +88,14 @@ impl Gateway {
             blocking(move || inputs.0.normalize(&inputs.1, &inputs.2, inputs.3, decision)),
         )
         .await?;
+        let metered = &normalized.premises.meters;
+        if passage.ticket.is_none()
+            && normalized.provable.as_ref().is_ok_and(|(_, request)| is_large(request))
+            && metered.iter().any(|metered| metered.adds > 0)
+        {
+            passage.take_ticket(&self.ledger, metered);
+            return Ok(None);
+        }
         let proved = match (&admitted.barred, &normalized.provable) {
             // What the policy denies out of hand is denied, whatever the server lists.
             (Some(failure), Err(denial))
@@ -192,7 +207,7 @@ impl Gateway {
             policy_commitment,
             execution_commitment,
             opening: opening.clone(),
-            premises: Some(premises),
+            premises: Some(premises.clone()),
             took,
         };
         match (self.ledger.record(record).await, failure) {
@@ -212,7 +227,7 @@ impl Gateway {
                 self.cards.catch_up().await.map(|()| None).map_err(Failure::unrecorded)
             }
             (Err(LedgerError::Overtaken), _) => {
-                passage.overtaken = true;
+                passage.take_ticket(&self.ledger, &premises.meters);
                 Ok(None)
             }
             (Err(LedgerError::Replay), _) => Err(Failure::new(Code::Replay, "its nullifier has been used")),
