@@ -8,7 +8,7 @@ use std::{
 
 use zeroize::Zeroizing;
 use zkmcp_facts::Digest;
-use zkmcp_gateway::{CardFiles, read_text};
+use zkmcp_gate::{CardFiles, read_text};
 use zkmcp_proto::Token;
 use zkmcp_receipt::{Card, MAX_CARD_BYTES, SecretKey};
 
@@ -127,7 +127,7 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<String, Failure> {
 }
 
 pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
-    zkmcp_gateway::read_bytes(path, limit).at(path)
+    zkmcp_gate::read_bytes(path, limit).at(path)
 }
 
 /// The text of a file that need not exist.

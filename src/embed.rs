@@ -4,7 +4,8 @@ use std::{fmt, path::Path, sync::Arc};
 
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use tokio_util::task::TaskTracker;
-use zkmcp_gateway::{Gate, Route, Target, check_agent_name, relay_stream};
+use zkmcp_gate::check_agent_name;
+use zkmcp_gateway::{Decider, Route, Target, relay_stream};
 
 use crate::{config::Config, directory::Directory, failure::Failure, setup};
 
@@ -25,7 +26,7 @@ impl std::error::Error for Error {}
 /// It needs a Tokio runtime with I/O and time enabled, and logs through `tracing`.
 pub struct Gateway {
     config: Config,
-    gate: Box<dyn Fn() -> Gate + Send + Sync>,
+    decider: Decider,
     relays: TaskTracker,
 }
 
@@ -38,7 +39,7 @@ impl Gateway {
             let config = Config::load(&directory)?;
             let settings = setup::settings(&config, server, None)?;
             let callers: Vec<_> = config.agents.keys().map(|agent| setup::caller(&config, agent)).collect();
-            let gate = setup::gateway(
+            let services = setup::services(
                 &directory,
                 &config,
                 std::slice::from_ref(&settings),
@@ -46,7 +47,7 @@ impl Gateway {
                 setup::ONE_CLIENTS_QUEUE,
             )
             .await?;
-            Ok(Self { config, gate: Box::new(move || gate(&settings)), relays: TaskTracker::new() })
+            Ok(Self { config, decider: Decider::Gate { services, settings }, relays: TaskTracker::new() })
         };
         opening.await.map_err(Error)
     }
@@ -62,7 +63,7 @@ impl Gateway {
     ) -> Result<DuplexStream, Error> {
         check_agent_name(agent).map_err(|why| Error(Failure::wrong(why)))?;
         let (ours, servers) = tokio::io::duplex(64 << 10);
-        let route = Arc::new(Route::new((self.gate)(), Target::Stream(Some(ours).into())));
+        let route = Arc::new(Route::new(self.decider.clone(), Target::Stream(Some(ours).into())));
         self.relays.spawn(relay_stream(
             route,
             setup::local_caller(&self.config, agent),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use zkmcp_facts::Digest;
-use zkmcp_gateway::Watched;
+use zkmcp_gate::Watched;
 use zkmcp_policy::Committed;
 use zkmcp_prover::{Engine, Kernel, Policies, Progress, ProverError};
 use zkmcp_receipt::Card;

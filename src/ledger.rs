@@ -5,7 +5,7 @@ use std::{io::BufWriter, path::Path};
 use jiff::Timestamp;
 use serde_json::json;
 use zkmcp_facts::Shown;
-use zkmcp_gateway::Desk;
+use zkmcp_gate::Desk;
 use zkmcp_ledger::{BegunAgain, Filter, Listed, Location, Note, Pruned, Reader, Rewrite, Space};
 use zkmcp_receipt::{Answer, Notice, UnverifiedCheckpoint};
 
@@ -88,7 +88,9 @@ fn begin_again(config: &Config, location: &Location) -> Result<(), Failure> {
         say(format_args!("What was left of it is now {}.", path.display()));
     }
     // A log opens with a card, so in a new ledger the notice is not in the log until one is in force.
-    block_on(async { Desk::open(location.clone(), files, key).await.map_err(Failure::wrong) })?;
+    block_on(async {
+        Desk::open(location.clone(), files, key, zkmcp_gate::Clock::system()).await.map_err(Failure::wrong)
+    })?;
     say(
         "The ledger goes on from here, with a notice that says so. Budgets, warrants, taint and pins are as it \
          has them now. Start the gateways again.",

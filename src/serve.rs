@@ -3,9 +3,10 @@
 use std::{path::Path, sync::Arc};
 
 use url::Url;
+use zkmcp_gate::{Caller, Clock, Guard, GuardParts, http_client};
 use zkmcp_gateway::{
-    Caller, Front, Gate, Guard, Identity, Issuer, Limits, Listener, Names, Remote, Route, ServerCommand,
-    Target, Tls, http_client, relay_stream, serve_metrics, stop_signal,
+    Decider, Front, Identity, Issuer, Limits, Listener, Names, Remote, Route, ServerCommand, Target, Tls,
+    relay_stream, serve_metrics, stop_signal,
 };
 use zkmcp_prover::Service;
 
@@ -35,9 +36,10 @@ pub(crate) fn wrap(directory: &Directory, arguments: cli::Wrap) -> Outcome {
         [Caller { token_file, ..setup::local_caller(&config, &agent) }],
     );
     block_on(async {
-        let gate = setup::gateway(directory, &config, &settings, &caller, setup::ONE_CLIENTS_QUEUE).await?;
+        let services =
+            setup::services(directory, &config, &settings, &caller, setup::ONE_CLIENTS_QUEUE).await?;
         let ([settings], [caller]) = (settings, caller);
-        relay_stdio(Route::new(gate(&settings), target), caller).await
+        relay_stdio(Route::new(Decider::Gate { services, settings }, target), caller).await
     })
 }
 
@@ -85,7 +87,7 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
             tls,
         )
         .await?;
-        let gate = setup::gateway(directory, &config, &settings, &callers, own.max_queue()).await?;
+        let services = setup::services(directory, &config, &settings, &callers, own.max_queue()).await?;
         if let Some(address) = arguments.metrics_listen.as_ref().or(own.metrics_listen.as_ref()) {
             let metrics = bind(address, None).await?;
             tracing::info!("metrics are at {}/metrics", metrics.url());
@@ -99,8 +101,9 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
             hosts: own.hosts.iter().map(|host| host.0.clone()).collect(),
             origins: own.origins.iter().map(|origin| origin.0.clone()).collect(),
         };
-        let routes =
-            settings.iter().zip(targets).map(|(settings, target)| Route::new(gate(settings), target));
+        let routes = settings.iter().zip(targets).map(|(settings, target)| {
+            Route::new(Decider::Gate { services: services.clone(), settings: settings.clone() }, target)
+        });
         run_front(Front::new(routes.collect(), identity, names, own.limits()), listener, stop).await
     })
 }
@@ -153,8 +156,15 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
     let state =
         state.unwrap_or_else(|| trust.card.with_file_name("state").join(format!("guard-{server}.sqlite")));
     let pins = trust.pins();
-    let mut guard = Guard::open(server, trust.card, &state, max_age, pins).map_err(Failure::wrong)?;
-    guard.allows_elicited = allow_elicited;
+    let parts = GuardParts {
+        card: trust.card,
+        state,
+        pins,
+        max_age,
+        allows_elicited: allow_elicited,
+        clock: Clock::system(),
+    };
+    let guard = Arc::new(Guard::open(parts).map_err(Failure::wrong)?);
     std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
     let target = match url {
         None => Target::Command(ServerCommand { command, log_stderr: log::is_json(), ..Default::default() }),
@@ -166,7 +176,7 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
             tokens: None,
         })),
     };
-    let (route, tls) = (Route::new(Gate::Guard(Arc::new(guard)), target), read_tls(&tls)?);
+    let (route, tls) = (Route::new(Decider::Guard { guard, server }, target), read_tls(&tls)?);
     let Some(address) = listen else {
         return if tls.is_some() {
             Err(Failure::wrong("--tls-cert needs --listen"))

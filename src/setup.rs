@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use zkmcp_gateway::{Caller, Gate, Gateway, Holder, Mode, Options, ProverLink, Settings, Vault};
+use zkmcp_gate::{Caller, Clock, Gate, GateParts, Holder, Mode, ProverLink, Terms};
+use zkmcp_gateway::{Services, Settings, Vault};
 use zkmcp_prover::Service;
 
 use crate::{
@@ -28,12 +29,14 @@ pub(crate) fn settings(config: &Config, server: &str, mode: Option<Mode>) -> Res
     }
     Ok(Arc::new(Settings {
         server: server.into(),
-        mode: strictness.mode,
-        disk: config.disk(server)?,
+        terms: Arc::new(Terms {
+            mode: strictness.mode,
+            disk: config.disk(server)?,
+            untrusted: strictness.untrusted,
+        }),
         guarded,
         sends_receipt,
         decisions_tool: config.decisions_tool,
-        untrusted: strictness.untrusted,
         hide_tools: strictness.hide_tools,
         defences: strictness.defences(),
         refusals_as_errors: config.refusals_as_errors,
@@ -56,26 +59,32 @@ pub(crate) fn local_caller(config: &Config, agent: &str) -> Caller {
     Caller { holder: Holder::of_client(), ..caller(config, agent) }
 }
 
-/// One gateway, as what makes its gate for a server. `callers` are held against the card's groups.
-pub(crate) async fn gateway(
+/// Opens the gate, with what else these servers share. `callers` are held against the card's groups.
+pub(crate) async fn services(
     directory: &Directory,
     config: &Config,
     servers: &[Arc<Settings>],
     callers: &[Caller],
     max_queue: usize,
-) -> Result<impl Fn(&Arc<Settings>) -> Gate + Send + Sync + use<>, Failure> {
-    let (files, approvals) = (directory.card_files()?, config.approvals.settings().at(&config.path())?);
+) -> Result<Arc<Services>, Failure> {
+    let proves = servers.iter().any(|server| server.terms.mode != Mode::Audit);
+    let parts = GateParts {
+        cards: directory.card_files()?,
+        approvals: config.approvals.settings().at(&config.path())?,
+        key: directory.secret_key(directory::GATEWAY_KEY)?,
+        prover: prover_link(directory, config, proves)?,
+        ledger: config.ledger()?,
+        delegations: directory.file(directory::DELEGATIONS),
+        max_queue,
+        clock: Clock::system(),
+    };
+    let ledger = parts.ledger.clone();
+    let gate = Gate::open(parts).await.map_err(Failure::wrong)?;
+    let names: Vec<_> = servers.iter().map(|settings| settings.server.as_str()).collect();
+    gate.check(&names, callers).await.map_err(Failure::wrong)?;
     let store = Store(directory.clone());
     let vault = Vault::new(store.path(), move || store.secrets().map_err(|failure| failure.message().into()));
-    let options =
-        Options { max_queue, approvals, delegations: directory.file(directory::DELEGATIONS), vault };
-    let key = directory.secret_key(directory::GATEWAY_KEY)?;
-    let prover = prover_link(directory, config, servers.iter().any(|server| server.mode != Mode::Audit))?;
-    let gateway =
-        Arc::new(Gateway::open(config.ledger()?, files, key, prover, options).await.map_err(Failure::wrong)?);
-    let names: Vec<_> = servers.iter().map(|settings| settings.server.as_str()).collect();
-    gateway.check(&names, callers).await.map_err(Failure::wrong)?;
-    Ok(move |settings: &Arc<Settings>| Gate::Gateway(gateway.clone(), settings.clone()))
+    Ok(Arc::new(Services::new(gate, ledger, vault, config.approvals.prompt_timeout())))
 }
 
 fn prover_link(directory: &Directory, config: &Config, proves: bool) -> Result<ProverLink, Failure> {

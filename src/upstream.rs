@@ -8,7 +8,8 @@ use serde_json::Value;
 use url::Url;
 use zeroize::Zeroizing;
 use zkmcp_facts::{Shown, suggestion};
-use zkmcp_gateway::{Listing, Remote, ServerCommand, Target, Tokens, http_client};
+use zkmcp_gate::http_client;
+use zkmcp_gateway::{Listing, Remote, ServerCommand, Target, Tokens};
 
 use crate::{
     config::{
@@ -252,7 +253,7 @@ pub(crate) fn offer_following(
         let remote = remote(config, name, address, passed)?;
         let offered = offer(name, Target::Remote(remote.clone()));
         let (Err(_), Some(moved)) = (&offered, remote.moved_to()) else { return offered };
-        address.url = zkmcp_gateway::safe_url(moved.as_str()).map_err(|why| {
+        address.url = zkmcp_gate::safe_url(moved.as_str()).map_err(|why| {
             Failure::Wrong(format!("`{name}` redirects to an address that is refused: {why}"))
         })?;
         if address.query.is_some() {

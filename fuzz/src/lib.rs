@@ -9,9 +9,6 @@ mod rules;
 #[expect(dead_code, unused_imports, reason = "only its readers are fuzzed")]
 #[path = "../../gateway/src/wire/mod.rs"]
 mod wire;
-mod authority {
-    pub(crate) const DELEGATION_KEY: &str = "io.zkmcp/delegation-token";
-}
 
 pub fn run(target: &str, bytes: &[u8]) {
     match (target, str::from_utf8(bytes)) {

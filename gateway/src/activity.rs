@@ -6,8 +6,7 @@ use std::{
 };
 
 use tokio::time::Instant;
-
-use crate::lock;
+use zkmcp_gate::lock;
 
 #[derive(Clone)]
 pub(crate) struct Activity(Arc<Mutex<State>>);

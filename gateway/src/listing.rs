@@ -6,9 +6,10 @@ use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::{
-    Gate, Route, Target,
-    relay::{Arrival, Connection, Outgoing, Outlet, Room},
+    decider::Decider,
+    relay::{Arrival, Connection, Outgoing, Outlet, Room, Route},
     screen::version_in,
+    upstream::Target,
     wire::{
         Era, METHOD_NOT_FOUND, Object, Request, Response, elements,
         from_client::{Asked, FromClient},
@@ -36,7 +37,7 @@ struct Client {
 
 pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
     let (route, (outlet, incoming)) =
-        (Arc::new(Route::new(Gate::Closed(server.into()), target)), mpsc::channel(4));
+        (Arc::new(Route::new(Decider::Nobody { server: server.into() }, target)), mpsc::channel(4));
     let mut client =
         Client { connection: Connection::new(route, "", Room::default(), outlet.clone()), outlet, incoming };
     let listing = tokio::time::timeout(PATIENCE, client.list()).await;
@@ -96,7 +97,7 @@ impl Client {
     fn send(&self, message: FromClient) {
         let arrival =
             Arrival { caller: Arc::default(), outlet: self.outlet.clone(), streams: true, headers: None };
-        self.connection.take(Ok(message), arrival).unwrap_or_else(Some).map(tokio::spawn);
+        self.connection.take(Ok(message), arrival).into_work().map(tokio::spawn);
     }
 
     async fn ask(&mut self, request: Request) -> Result<String, String> {

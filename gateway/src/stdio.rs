@@ -8,10 +8,10 @@ use tokio::{
     time::timeout,
 };
 use tokio_util::task::TaskTracker;
+use zkmcp_gate::Caller;
 
 use crate::{
-    Caller, Route,
-    relay::{Arrival, Connection, Outgoing, Outlet, Room},
+    relay::{Arrival, Connection, Intake, Outgoing, Outlet, Room, Route},
     wire::{
         frame::{Draft, Lines},
         from_client,
@@ -34,19 +34,19 @@ pub async fn relay_stream(
     let connection = Connection::new(route.clone(), &caller.agent, Room::default(), outlet.clone());
     connection.start().await.map_err(|failure| io::Error::other(failure.told))?;
     let writing = tokio::spawn(write(outgoing, output));
-    let lines = Lines::new(input, Draft::new(route.gate.message_limit()));
+    let lines = Lines::new(input, Draft::new(route.decider.message_limit()));
 
     let (signal, server_left) = tokio::select! {
         () = read(&connection, lines, Arc::new(caller), &outlet, &jobs) => (None, false),
         () = outlet.closed() => (None, false),
         signal = stop => (Some(signal), false),
-        () = connection.closed.cancelled() => (None, true),
+        () = connection.closed().cancelled() => (None, true),
     };
     let ending = connection.close(if signal.is_some() { Duration::ZERO } else { PATIENCE }).await;
     ending.iter().filter(|_| server_left).for_each(|ending| tracing::warn!("{}", ending.why));
     jobs.close();
     _ = timeout(PATIENCE, jobs.wait()).await;
-    route.gate.flush().await;
+    route.decider.flush().await;
     drop((connection, outlet));
     _ = timeout(PATIENCE, writing).await;
     Ok(signal
@@ -69,8 +69,9 @@ async fn read(
         let message = from_client::read(&frame, false, connection.methods());
         drop(frame);
         match connection.take(message, arrival) {
-            Ok(work) => _ = work.map(|work| jobs.spawn(work)),
-            Err(refusal) => refusal.await,
+            Intake::Nothing => {}
+            Intake::Work(work) => _ = jobs.spawn(work),
+            Intake::Refusal(refusal) => refusal.await,
         }
     }
     connection.all_sent().await;

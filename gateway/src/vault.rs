@@ -5,15 +5,11 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 use tokio::sync::Mutex;
 use zeroize::Zeroizing;
 use zkmcp_facts::{Call, Json, Method, Shown};
+use zkmcp_gate::{Failure, Watched, blocking};
 use zkmcp_receipt::Code;
 use zkmcp_scan::Scrubber;
 
-use crate::{
-    Watched,
-    gate::blocking,
-    refusal::Failure,
-    wire::{Object, Request, quoted},
-};
+use crate::wire::Permitted;
 
 pub const REFERENCE: &str = "vault://";
 
@@ -222,15 +218,8 @@ impl Filling {
         self.0.iter().map(|(_, keys, _)| keys.clone()).collect()
     }
 
-    /// The request with each value in place of its reference, and every other byte as it was.
-    pub(crate) fn put_into(&self, request: Request) -> Request {
-        fn set(text: &str, keys: &[String], value: &str) -> String {
-            let Some((key, deeper)) = keys.split_first() else { return quoted(value) };
-            let object = Object::of(text);
-            object.with(key, &set(object.get(key).unwrap_or("{}"), deeper, value))
-        }
-        self.0.iter().fold(request, |request, (_, keys, value)| {
-            request.with("arguments", &set(request.params().get("arguments").unwrap_or("{}"), keys, value))
-        })
+    /// The request with each value in place of its reference.
+    pub(crate) fn put_into(&self, request: Permitted) -> Permitted {
+        self.0.iter().fold(request, |request, (_, keys, value)| request.with_secret(keys, value))
     }
 }

@@ -1,17 +1,14 @@
-//! The rules for every HTTP request that we make.
+//! The bodies of HTTP messages.
 
-use std::{
-    io::{self, Write},
-    time::Duration,
-};
+use std::io::{self, Write};
 
 use axum::body::Bytes;
 use flate2::write::{MultiGzDecoder, ZlibDecoder};
 use reqwest::{
-    Certificate, Client, Response, Url,
-    header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderValue},
-    redirect,
+    Response,
+    header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap},
 };
+use zkmcp_gate::root_cause;
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const EVENT_STREAM: &str = "text/event-stream";
@@ -20,62 +17,6 @@ pub(crate) const EVENT_STREAM: &str = "text/event-stream";
 pub(crate) fn media_type(headers: &HeaderMap) -> String {
     let given = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
     given.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
-}
-
-/// A URL that secrets may be sent to: HTTPS, or HTTP on loopback.
-pub fn safe_url(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).map_err(|error| format!("it is not a URL: {error}"))?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err("a URL may not hold a user name or a password".into());
-    }
-    match url.scheme() {
-        "https" => Ok(url),
-        "http" if is_loopback(url.host_str().unwrap_or_default()) => Ok(url),
-        _ => Err("it must be https://, or http:// on loopback".into()),
-    }
-}
-
-pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host
-            .trim_matches(['[', ']'])
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
-}
-
-#[expect(deprecated, reason = "`ring` has no post-quantum key exchange, but builds with a C compiler alone")]
-pub(crate) fn crypto_provider() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
-/// A client for requests to `url`. It follows no redirect, and sends nothing twice.
-pub fn http_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, String> {
-    // This fails only if a program that embeds us has chosen a provider, which then serves.
-    _ = crypto_provider().install_default();
-    let mut builder = Client::builder()
-        .user_agent(concat!("zkmcp/", env!("CARGO_PKG_VERSION")))
-        // Without this header a server may use any encoding (RFC 9110, section 12.5.3).
-        .default_headers(HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("identity"))]))
-        .redirect(redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .connect_timeout(Duration::from_secs(10))
-        // Node and uvicorn close an idle connection after 5 s, and a call sent just then would be lost.
-        .pool_idle_timeout(Duration::from_secs(4));
-    if url.host_str().is_some_and(is_loopback) {
-        builder = builder.no_proxy();
-    }
-    if let Some(pem) = authority_pem {
-        let roots = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|roots| !roots.is_empty());
-        builder = builder.tls_certs_only(roots.ok_or("`ca_file` holds no certificate in PEM")?);
-    }
-    builder.build().map_err(cause)
-}
-
-/// The innermost cause. It leaves out the URL, whose query may hold a secret.
-pub(crate) fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 /// A response's body. Some servers compress it although we ask them not to.
@@ -112,7 +53,7 @@ impl Body {
     /// The next piece, which may be empty, or `None` at the end.
     pub(crate) async fn chunk(&mut self) -> Result<Option<Bytes>, String> {
         if self.packed.is_empty() {
-            let Some(chunk) = self.response.chunk().await.map_err(cause)? else { return Ok(None) };
+            let Some(chunk) = self.response.chunk().await.map_err(root_cause)? else { return Ok(None) };
             self.packed = chunk;
         }
         let unpacked = match &mut self.encoding {

@@ -16,6 +16,7 @@ mod prune;
 mod quarantine;
 mod queue;
 mod reader;
+mod record;
 mod recovery;
 mod schema;
 mod spent;
@@ -41,8 +42,9 @@ pub use prune::Pruned;
 pub use quarantine::Withheld;
 pub use queue::{Hold, Queued, Subject, Waiting};
 pub use reader::Reader;
+pub use record::{Cleared, CommittedOpening, Record, Recorded, Verdict};
 pub use recovery::BegunAgain;
-pub use spent::Spent;
+pub use spent::{Honoured, Spent};
 pub use sql::{
     Server, split_password,
     sqlite::{Rewrite, Space},
@@ -51,6 +53,6 @@ pub use standing::{Inquiry, Metered, Premises, Standing};
 pub use taint::Taint;
 pub use tasks::Task;
 pub use tickets::Position;
-pub use transaction::{InForce, Record, Recorded, Verdict};
+pub use transaction::InForce;
 pub use usage::Meter;
 pub use writer::Ledger;

@@ -37,6 +37,8 @@ pub struct Hold {
 pub struct Queued {
     /// The nullifier of the decision that first held it.
     pub id: Digest,
+    /// How many approvals it waits for.
+    pub needed: u32,
     pub is_new: bool,
 }
 
@@ -58,7 +60,7 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Option<Qu
     sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
     let again = "UPDATE held SET needed = ?2, until = ?3 WHERE subject = ?1 AND declined = 0 RETURNING id";
     if let Some((id,)) = sql.optional(again, params![hold.subject.0.0, hold.needed, now + WAITS])? {
-        return Ok(Some(Queued { id: Digest(id), is_new: false }));
+        return Ok(Some(Queued { id: Digest(id), needed: hold.needed, is_new: false }));
     }
     let (count, bytes): (u32, i64) = sql.one(
         "SELECT count(*), coalesce(sum(octet_length(name) + octet_length(arguments)), 0)
@@ -82,7 +84,7 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Option<Qu
         call.arguments.get()
     ];
     sql.execute("INSERT INTO held VALUES ((SELECT coalesce(max(turn), 0) + 1 FROM held), ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10)", row)?;
-    Ok(Some(Queued { id: *nullifier, is_new: true }))
+    Ok(Some(Queued { id: *nullifier, needed: hold.needed, is_new: true }))
 }
 
 pub(crate) fn is_declined(sql: &Sql, subject: Subject, now: i64) -> Result<bool, LedgerError> {

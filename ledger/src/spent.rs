@@ -19,6 +19,9 @@ const STEPS: [&str; 1] = ["
 /// How long a nullifier is kept. What is older is refused unseen, even if the clock steps back.
 const KEPT_SECONDS: i64 = 24 * 60 * 60;
 
+/// A receipt is on disk as used, and was not before. Only [`Spent::spend`] makes one.
+pub struct Honoured(());
+
 pub struct Spent(Connection);
 
 impl Spent {
@@ -48,7 +51,12 @@ impl Spent {
     }
 
     /// Returns once its nullifier and its further warrants' are on disk, unless one was there before or `card` is not the newest.
-    pub fn spend(&mut self, card: &Card, claim: &Claim, warrants: &[Digest]) -> Result<(), LedgerError> {
+    pub fn spend(
+        &mut self,
+        card: &Card,
+        claim: &Claim,
+        warrants: &[Digest],
+    ) -> Result<Honoured, LedgerError> {
         let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let (serial, forgotten_before): (i64, i64) =
             transaction
@@ -69,6 +77,7 @@ impl Spent {
                 [issued - KEPT_SECONDS],
             )?;
         }
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        Ok(Honoured(()))
     }
 }

@@ -1,6 +1,6 @@
 //! What happens to a ledger in a file: losses, floods of refusals, and pruning.
 
-use std::{fs, path::PathBuf, sync::Arc};
+use std::{fs, path::PathBuf};
 
 use jiff::Timestamp;
 use serde_json::{json, value::to_raw_value};
@@ -58,6 +58,15 @@ impl Place {
         length("state/ledger.sqlite") + length("state/ledger.sqlite-wal")
     }
 
+    fn decision(&self, nullifier: Digest) -> zkmcp_receipt::Decision {
+        let query = "SELECT entry FROM entries JOIN decisions USING (position) WHERE nullifier = ?1";
+        let (entry,): (String,) = self.reader().0.one(query, crate::sql::params![nullifier.0]).unwrap();
+        match serde_json::from_str::<zkmcp_receipt::Entry>(&entry).unwrap().event {
+            zkmcp_receipt::Event::Decision(decision) => *decision,
+            other => panic!("{other:?}"),
+        }
+    }
+
     fn notices(&self) -> Vec<Notice> {
         let mut kinds = Vec::new();
         self.reader().notices(&Filter::default(), |_, note| kinds.push(note.kind)).unwrap();
@@ -75,8 +84,7 @@ fn decision(agent: &str, bytes: usize, verdict: impl FnOnce(Subject) -> Verdict)
     Record {
         verdict: verdict(subject),
         policy_commitment: Card::parse(CARD).unwrap().commitment(),
-        execution_commitment: opening.execution_commitment().unwrap(),
-        opening: Arc::new(opening),
+        opening: CommittedOpening::new(opening).unwrap(),
         premises: Some(Premises {
             subject,
             holder: Digest::random(),
@@ -175,9 +183,11 @@ async fn past_an_agents_allowance_a_denial_commits_to_an_excerpt_and_a_small_one
     let place = Place::new();
     let ledger = place.open().await;
     let is_whole = async |agent, bytes| {
-        let recorded = ledger.record(denied(agent, bytes)).await.unwrap();
-        let opening = place.reader().opening(recorded.decision().nullifier).unwrap().unwrap();
-        assert_eq!(opening.execution_commitment().unwrap(), recorded.decision().execution_commitment);
+        let record = denied(agent, bytes);
+        let nullifier = record.opening.nullifier;
+        ledger.record(record).await.unwrap();
+        let opening = place.reader().opening(nullifier).unwrap().unwrap();
+        assert_eq!(opening.execution_commitment().unwrap(), place.decision(nullifier).execution_commitment);
         !opening.call.is_quoted()
     };
     assert!(!is_whole("ann", 2 << 20).await);
@@ -209,7 +219,9 @@ async fn an_agents_waiting_calls_are_bounded_in_bytes() {
     for (bytes, outcome) in [(11 << 20, Outcome::Held), (11 << 20, Outcome::Denied), (1, Outcome::Held)] {
         let held =
             decision("ann", bytes, |subject| Verdict::Held(Some(Hold { subject, needed: 1, most: 9 })));
-        assert_eq!(ledger.record(held).await.unwrap().decision().outcome, outcome);
+        let nullifier = held.opening.nullifier;
+        ledger.record(held).await.unwrap();
+        assert_eq!(place.decision(nullifier).outcome, outcome);
     }
 }
 

@@ -1,69 +1,27 @@
 //! One write transaction on the ledger: the checks, and the appends that they guard.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 use zkmcp_receipt::{
-    Answer, Card, Code, Decision, Digest, Entry, Event, Frontier, Notice, Opening, Outcome, Proved, Receipt,
-    SaltedNormalizer, SecretKey,
+    Answer, Card, Code, Decision, Digest, Entry, Event, Frontier, Notice, Opening, Outcome, SaltedNormalizer,
+    SecretKey,
 };
 
 use crate::{
-    Hold, LedgerError, Note, Premises, Queued, Subject,
+    LedgerError, Note, Premises,
     allowance::{self, REFUSALS},
     location::MOVED,
     mark::Mark,
     queue,
+    record::{CommittedOpening, Record, Recorded, Verdict},
     sql::{Open, Sql, params, word},
     taint, usage,
 };
 
 /// A serial, a commitment and an owner.
 type CardRow = (i64, [u8; 32], [u8; 32]);
-
-pub enum Verdict {
-    Allowed(Proved),
-    Denied(Code),
-    /// To be forwarded without a proof. In `warn` mode the code is what `strict` would have said.
-    Unenforced(Option<Code>),
-    /// It needs approval. Without a place in the queue, its client is being asked.
-    Held(Option<Hold>),
-    /// A person approves the waiting call of this id, with the opening's warrant.
-    Approved(Digest),
-    /// A person refuses a waiting call, until this second.
-    Declined(Subject, i64),
-}
-
-/// A decision to record.
-pub struct Record {
-    pub verdict: Verdict,
-    pub policy_commitment: Digest,
-    pub execution_commitment: Digest,
-    pub opening: Arc<Opening>,
-    /// `None` unless it is a gateway's decision on an agent's call.
-    pub premises: Option<Premises>,
-    /// How long it took to reach.
-    pub took: Option<Duration>,
-}
-
-/// A decision that is on disk. Only the ledger makes one.
-pub struct Recorded(Box<Decision>, Option<Queued>);
-
-impl Recorded {
-    pub fn decision(&self) -> &Decision {
-        &self.0
-    }
-
-    pub fn receipt(&self) -> Option<&Receipt> {
-        self.0.receipt.as_ref()
-    }
-
-    /// A held call's place in the queue.
-    pub fn queued(&self) -> Option<Queued> {
-        self.1
-    }
-}
 
 /// The card with the highest serial that any gateway on this ledger has taken up.
 pub struct InForce {
@@ -163,8 +121,8 @@ impl<'a> Transaction<'a> {
 
     /// A refusal comes before anything is written but the end of a taint that is over, and what a flood burns.
     pub(crate) fn record(&mut self, record: Record) -> Result<Recorded, LedgerError> {
-        let Record { verdict, policy_commitment, mut execution_commitment, mut opening, premises, took } =
-            record;
+        record.check_proof()?;
+        let Record { verdict, policy_commitment, mut opening, premises, took } = record;
         let in_force = self.latest_card()?.filter(|(_, commitment, _)| *commitment == policy_commitment.0);
         let (serial, ..) = in_force.ok_or(LedgerError::StaleCard)?;
         if let Some(premises) = &premises {
@@ -203,21 +161,26 @@ impl<'a> Transaction<'a> {
             self.spend(premises, outcome, &opening.context.agent)?;
         }
         if is_refused && !allowance::admits(&self.sql, &opening)? {
-            opening = Arc::new(allowance::excerpt(&opening)?);
-            execution_commitment = opening.execution_commitment()?;
+            opening = CommittedOpening::new(allowance::excerpt(&opening)?)?;
         }
-        let (nullifier, also_spent) = (opening.nullifier, opening.also_spent());
-        let decision = Box::new(Decision {
+        let decision = Decision {
             outcome,
-            nullifier,
+            nullifier: opening.nullifier,
             policy_commitment,
-            execution_commitment,
+            execution_commitment: opening.commitment(),
             code,
             receipt,
-            also_spent,
-        });
+            also_spent: opening.also_spent(),
+        };
         self.write(&decision, &opening, serial, took)?;
-        Ok(Recorded(decision, queued))
+        Ok(match (outcome, queued) {
+            (Outcome::Allowed | Outcome::Unenforced, _) => {
+                Recorded::Cleared(opening.cleared(decision.receipt))
+            }
+            (_, Some(queued)) => Recorded::Queued(queued),
+            _ if code == Some(Code::QueueFull) => Recorded::QueueFull,
+            _ => Recorded::Noted,
+        })
     }
 
     /// Past an agent's allowance its refusals are only counted, and the log says so once.
@@ -332,7 +295,8 @@ impl<'a> Transaction<'a> {
         answer: Answer,
     ) -> Result<(), LedgerError> {
         // A commit whose reply was lost may have gone through, and then its answers come again.
-        let update = "UPDATE decisions SET answer = ?2 WHERE nullifier = ?1 AND answer IS DISTINCT FROM ?2";
+        let update = "UPDATE decisions SET answer = ?2 WHERE nullifier = ?1 AND answer IS DISTINCT FROM ?2
+            AND outcome IN ('allowed', 'unenforced')";
         if self.sql.execute(update, params![nullifier.0, word(answer)?])? > 0 {
             self.append(time, Event::Upstream { nullifier, answer })?;
         }

@@ -104,6 +104,10 @@ pub struct Proved {
 }
 
 impl Proved {
+    pub fn claim(&self) -> &Claim {
+        &self.claim
+    }
+
     /// The ledger calls this, so that a signed receipt is never in hand before its call is recorded.
     pub fn sign(self, gateway: &SecretKey) -> Receipt {
         let Self { claim, proofs } = self;

@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde_json::json;
 use zkmcp_facts::{Digest, Shown};
-use zkmcp_gateway::{Delegations, Grant, Issued, Narrowing, Token, now};
+use zkmcp_gate::{Clock, DelegationToken, Delegations, Grant, Issued, Narrowing};
 use zkmcp_receipt::SecretKey;
 
 use crate::{
@@ -40,10 +40,10 @@ fn save(directory: &Directory, file: &Delegations) -> Result<(), Failure> {
 
 /// A token counts whole seconds.
 fn expiry(bounds: &Bounds) -> Option<Timestamp> {
-    Timestamp::from_second(now().as_second() + bounds.ttl?.as_secs()).ok()
+    Timestamp::from_second(Clock::system().now().as_second() + bounds.ttl?.as_secs()).ok()
 }
 
-fn hand_out(token: &Token, out: Option<&Path>) -> Result<(), Failure> {
+fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), Failure> {
     match out {
         Some(path) => directory::write(
             path,
@@ -82,8 +82,8 @@ fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Fai
         scopes: bounds.scope,
     };
     let root = directory.secret_key(directory::DELEGATION_KEY)?;
-    let (file, token) =
-        Delegations::issue(file, &root, grant, now()).at(&directory.file(directory::DELEGATIONS))?;
+    let (file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
+        .at(&directory.file(directory::DELEGATIONS))?;
     save(directory, &file)?;
     hand_out(&token, bounds.out.as_deref())
 }
@@ -94,14 +94,14 @@ fn narrow(path: &Path, bounds: Bounds) -> Result<(), Failure> {
     }
     let narrowing =
         Narrowing { agent: None, expires: expiry(&bounds), servers: bounds.server, scopes: bounds.scope };
-    hand_out(&Token::read(path).at(path)?.narrow(&narrowing).at(path)?, bounds.out.as_deref())
+    hand_out(&DelegationToken::read(path).at(path)?.narrow(&narrowing).at(path)?, bounds.out.as_deref())
 }
 
 fn list(directory: &Directory, json: bool) -> Result<(), Failure> {
     let (issued, revoked) = read(directory)?.map(|file| (file.issued, file.revoked)).unwrap_or_default();
     let mut rows = Vec::new();
     for Issued { id, agent, servers, scopes, expires } in
-        issued.iter().filter(|issued| issued.expires > now())
+        issued.iter().filter(|issued| issued.expires > Clock::system().now())
     {
         rows.push(json!({ "id": id, "agent": agent, "servers": servers, "scopes": scopes, "expires": expires, "revoked": revoked.contains(id) }));
         if !json {
@@ -131,7 +131,7 @@ fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<
         .filter(|id| start.len() >= 8 && id.to_string().starts_with(&start))
         .collect();
     let id = match (token_file, listed.as_slice()) {
-        (Some(path), _) => Token::read(path).at(path)?.id().at(path)?,
+        (Some(path), _) => DelegationToken::read(path).at(path)?.id().at(path)?,
         (_, [only]) => *only,
         _ => start.parse::<Digest>().map_err(|_| {
             Failure::No(

@@ -11,7 +11,7 @@ pub(crate) use delegate::run as delegate;
 pub(crate) use keys::Locked;
 pub(crate) use queue::{progress as approval_progress, run as queue};
 use zkmcp_facts::Shown;
-use zkmcp_gateway::Desk;
+use zkmcp_gate::Desk;
 
 use crate::{
     config::Config,
@@ -23,7 +23,7 @@ use crate::{
 
 pub(crate) async fn open_desk(directory: &Directory, config: &Config) -> Result<Desk, Failure> {
     let (files, key) = (directory.card_files()?, directory.secret_key(directory::GATEWAY_KEY)?);
-    Desk::open(config.ledger()?, files, key).await.map_err(Failure::wrong)
+    Desk::open(config.ledger()?, files, key, zkmcp_gate::Clock::system()).await.map_err(Failure::wrong)
 }
 
 pub(crate) fn reset(directory: &Directory, agent: &str) -> Outcome {

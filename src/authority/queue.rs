@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use zkmcp_facts::{Call, Digest, Method};
-use zkmcp_gateway::{Desk, Request, every_argument};
+use zkmcp_gate::{Desk, WaitingCall, every_argument};
 
 use super::{Locked, open_desk};
 use crate::{
@@ -33,8 +33,8 @@ struct Row<'a> {
     approved_by: &'a BTreeSet<String>,
 }
 
-impl<'a> From<&'a Request> for Row<'a> {
-    fn from(Request { id, agent, call, since, sentence, needed, approved_by }: &'a Request) -> Self {
+impl<'a> From<&'a WaitingCall> for Row<'a> {
+    fn from(WaitingCall { id, agent, call, since, sentence, needed, approved_by }: &'a WaitingCall) -> Self {
         let Call { server, method, name, arguments } = call;
         Self {
             approval_id: *id,
@@ -56,7 +56,7 @@ pub(super) fn arguments_in_words(call: &Call) -> String {
     every_argument(call).iter().map(|(name, value)| format!("\n    {name} = {value}")).collect()
 }
 
-pub(crate) fn progress(request: &Request) -> String {
+pub(crate) fn progress(request: &WaitingCall) -> String {
     let names = Vec::from_iter(request.approved_by.iter().map(String::as_str)).join(" and ");
     match (request.needed as usize).saturating_sub(request.approved_by.len()) {
         0 => format!("Approved by {names}: it runs when the agent retries it."),
@@ -65,7 +65,7 @@ pub(crate) fn progress(request: &Request) -> String {
     }
 }
 
-fn in_words(request: &Request) -> String {
+fn in_words(request: &WaitingCall) -> String {
     format!("{}  {}\n  {}\n  {}", request.id, request.since, request.sentence, progress(request))
 }
 
@@ -102,7 +102,7 @@ pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
 
 async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), Failure> {
     let (mut rows, mut shown) = (Rows::new(format.json), Ok(()));
-    let show = |request: Request| {
+    let show = |request: WaitingCall| {
         if all || !request.is_approved() {
             let row = if format.json {
                 serde_json::to_string(&Row::from(&request))

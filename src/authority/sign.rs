@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use zkmcp_facts::{Call, Json, Method};
-use zkmcp_gateway::{now, sentence};
+use zkmcp_gate::{Clock, sentence};
 use zkmcp_receipt::Warrant;
 
 use super::{Locked, queue::arguments_in_words};
@@ -54,8 +54,8 @@ pub(super) fn run(directory: &Directory, arguments: Sign) -> Result<(), Failure>
     let (call, locked) = (Call { server, method, name, arguments }, Locked::of_signer(directory, &signer)?);
     note(format_args!("{}{}", sentence(None, &agent, &call), arguments_in_words(&call)));
     let key = locked.ask(&signer.passphrase)?;
-    let warrant =
-        Warrant::sign(&key, &agent, &call, now() + signer.ttl.unwrap_or(usual)).map_err(Failure::wrong)?;
+    let warrant = Warrant::sign(&key, &agent, &call, Clock::system().now() + signer.ttl.unwrap_or(usual))
+        .map_err(Failure::wrong)?;
     say(warrant.to_token().as_str());
     note(format_args!("zkmcp: this warrant is good for that call, once, until {}", warrant.expires()));
     Ok(())

@@ -1,10 +1,10 @@
 //! Filling a ledger with decisions that need no proof.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use tokio::task::JoinSet;
 use zkmcp_facts::{Context, Digest, Normalizer, Salt};
-use zkmcp_ledger::{InForce, Ledger, Meter, Metered, Premises, Record, Subject, Verdict};
+use zkmcp_ledger::{CommittedOpening, InForce, Ledger, Meter, Metered, Premises, Record, Subject, Verdict};
 use zkmcp_receipt::{Code, Opening, SaltedNormalizer};
 
 use super::proofs::{nth_call, read_normalizer};
@@ -58,13 +58,10 @@ impl Filler {
             Context::new("default", Default::default(), self.normalizer.time(jiff::Timestamp::now()));
         let opening =
             Opening::new(Digest::random(), nth_call(n)?, context, Salt::random(), self.salted.clone());
-        let (policy_commitment, execution_commitment) =
-            (self.commitment, opening.execution_commitment().map_err(Failure::wrong)?);
         Ok(Record {
             verdict: Verdict::Denied(Code::Denied),
-            policy_commitment,
-            execution_commitment,
-            opening: Arc::new(opening),
+            policy_commitment: self.commitment,
+            opening: CommittedOpening::new(opening).map_err(Failure::wrong)?,
             premises: None,
             took: None,
         })

@@ -15,7 +15,8 @@ use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use zkmcp_gateway::{Bearers, http_client};
+use zkmcp_gate::http_client;
+use zkmcp_gateway::Bearers;
 use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{
@@ -147,8 +148,8 @@ pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<
     let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
     let (started, url) = (began.elapsed().as_secs_f64(), format!("{}/mcp/files", gateway.1));
     block_on(async {
-        let client = zkmcp_gateway::http_client(&url.parse().map_err(Failure::wrong)?, None)
-            .map_err(Failure::Wrong)?;
+        let client =
+            zkmcp_gate::http_client(&url.parse().map_err(Failure::wrong)?, None).map_err(Failure::Wrong)?;
         let ((agent, _stream), mut times) = (Agent::connect(&client, &url, token).await?, Vec::new());
         for n in 0..calls {
             times.push(agent.write(n).await?);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use jiff::SignedDuration;
-use zkmcp_gateway::check_scope;
+use zkmcp_gate::check_scope;
 
 use super::{Format, values::*};
 use crate::authority::check_approver_name;

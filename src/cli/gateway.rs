@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::{Args, Subcommand};
 use jiff::SignedDuration;
 use url::Url;
-use zkmcp_gateway::Mode;
+use zkmcp_gate::Mode;
 
 use super::{Format, Trust, values::*};
 
@@ -83,7 +83,7 @@ pub(crate) struct Guard {
     #[command(flatten)]
     pub(crate) tls: Tls,
     /// The server's Streamable HTTP endpoint, in place of a command
-    #[arg(long, value_parser = zkmcp_gateway::safe_url, conflicts_with = "command")]
+    #[arg(long, value_parser = zkmcp_gate::safe_url, conflicts_with = "command")]
     pub(crate) url: Option<Url>,
     /// The command that starts the server
     #[arg(last = true, required_unless_present = "url", value_name = "CMD")]

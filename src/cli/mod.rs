@@ -125,7 +125,7 @@ pub(crate) struct Init {
     #[arg(long, value_name = "NAME", value_parser = server_name)]
     pub(crate) server: String,
     /// The server's Streamable HTTP endpoint, in place of a command
-    #[arg(long, value_parser = zkmcp_gateway::safe_url, conflicts_with = "command")]
+    #[arg(long, value_parser = zkmcp_gate::safe_url, conflicts_with = "command")]
     pub(crate) url: Option<url::Url>,
     /// The command that starts the server
     #[arg(last = true, required_unless_present = "url", value_name = "CMD")]

@@ -9,7 +9,7 @@ pub(super) fn server_name(text: &str) -> Result<String, String> {
 }
 
 pub(super) fn agent_name(text: &str) -> Result<String, &'static str> {
-    zkmcp_gateway::check_agent_name(text).map(|()| text.to_owned())
+    zkmcp_gate::check_agent_name(text).map(|()| text.to_owned())
 }
 
 pub(super) fn secret_name(text: &str) -> Result<String, &'static str> {

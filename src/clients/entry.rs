@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, FromArgMatches};
 use serde_json::{Map, Value, json};
 use url::Url;
-use zkmcp_gateway::Mode;
+use zkmcp_gate::Mode;
 
 use super::document::Document;
 use crate::{
@@ -126,7 +126,7 @@ fn read(client: Client, entry: &Map<String, Value>) -> Result<Kind, String> {
             Err("its URL has a variable; `zkmcp init --url` can guard it".into())
         }
         (_, None | Some("http" | "streamable-http" | "streamableHttp")) => {
-            zkmcp_gateway::safe_url(text).map(Kind::Remote)
+            zkmcp_gate::safe_url(text).map(Kind::Remote)
         }
         (_, Some(other)) => Err(format!("zkMCP speaks stdio and Streamable HTTP, and not `{other}`")),
     }

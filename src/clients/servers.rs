@@ -1,7 +1,8 @@
 //! From an entry in a client's file to a server in the directory.
 
 use zkmcp_facts::Shown;
-use zkmcp_gateway::{Mode, Target};
+use zkmcp_gate::Mode;
+use zkmcp_gateway::Target;
 
 use crate::{
     config::{Config, ServerConfig, entries::Launch},

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use zkmcp_facts::Shown;
-use zkmcp_gateway::Mode;
+use zkmcp_gate::Mode;
 use zkmcp_receipt::Notice;
 
 use super::{

@@ -14,18 +14,13 @@ use std::{
 };
 
 use jiff::SignedDuration;
-pub(crate) use ledger::LEDGER_URL;
 use ledger::LedgerConfig;
-pub(crate) use mode::mode_name;
 use project::Project;
-pub(crate) use project::Strictness;
 use serde::{Deserialize, de::DeserializeOwned};
 use values::{ExtraMethod, Length, Origin, ProverUrls, SafeUrl};
-pub(crate) use values::{FirstVersion, Host, expand, expand_with};
 use zkmcp_facts::Disk;
-use zkmcp_gateway::{
-    Approvals, Defences, IssuerSettings, Limits, Mode, Pinning, Sampling, Scanning, Webhook,
-};
+use zkmcp_gate::{Approvals, Mode, Webhook};
+use zkmcp_gateway::{Defences, IssuerSettings, Limits, Pinning, Sampling, Scanning};
 use zkmcp_proto::Token;
 
 use crate::{
@@ -33,6 +28,11 @@ use crate::{
     failure::{At, Failure},
     output::Remark,
 };
+
+pub(crate) use ledger::LEDGER_URL;
+pub(crate) use mode::mode_name;
+pub(crate) use project::Strictness;
+pub(crate) use values::{FirstVersion, Host, expand, expand_with};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -96,13 +96,16 @@ impl ApprovalsConfig {
         self.ttl.and_then(|ttl| ttl.0.try_into().ok()).unwrap_or(USUAL_WARRANT)
     }
 
+    pub(crate) fn prompt_timeout(&self) -> Duration {
+        self.prompt_timeout.map_or(Duration::from_secs(120), |timeout| timeout.0)
+    }
+
     pub(crate) fn settings(&self) -> Result<Approvals, String> {
         let webhook =
             self.webhook.as_ref().map(|hook| Webhook::new(hook.url.0.clone(), expand(&hook.secret)?.trim()));
         Ok(Approvals {
             max_waiting: self.max_waiting.map_or(32, |max| max.get().into()),
             conceal: self.conceal,
-            prompt_timeout: self.prompt_timeout.map_or(Duration::from_secs(120), |timeout| timeout.0),
             webhook: webhook.transpose().map_err(|why| format!("the webhook: {why}"))?,
         })
     }

@@ -1,6 +1,6 @@
 //! Which line of `zkmcp.toml` decides a server's mode, in the words that every command uses for it.
 
-use zkmcp_gateway::Mode;
+use zkmcp_gate::Mode;
 
 use super::Config;
 

@@ -8,7 +8,8 @@ use std::{
 use serde::Deserialize;
 use toml::{Table, Value};
 use zkmcp_facts::{Shown, suggestion};
-use zkmcp_gateway::{Mode, Pinning, Sampling, Scanning};
+use zkmcp_gate::Mode;
+use zkmcp_gateway::{Pinning, Sampling, Scanning};
 
 use super::{Config, FirstVersion, parse_toml};
 use crate::{

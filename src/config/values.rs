@@ -62,7 +62,7 @@ impl TryFrom<String> for SafeUrl {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        zkmcp_gateway::safe_url(&text).map(Self)
+        zkmcp_gate::safe_url(&text).map(Self)
     }
 }
 

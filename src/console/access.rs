@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use zkmcp_facts::Digest;
-use zkmcp_gateway::is_loopback;
+use zkmcp_gate::is_loopback;
 
 const COOKIE_NAME: &str = "zkmcp-console=";
 const FORM_TOKEN: &str = "x-csrf-token";

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use zkmcp_facts::{Condition, Floor, Normalizer, Usage};
-use zkmcp_gateway::{meter, now};
+use zkmcp_gate::{Clock, meter};
 use zkmcp_ledger::Reader;
 
 use crate::{config::Config, failure::Failure};
@@ -28,7 +28,8 @@ pub(super) fn read(
 ) -> Result<Vec<Budget>, Failure> {
     let mut budgets = Vec::new();
     for usage in normalizer.usages() {
-        let meter = |agent: Option<&str>| meter(normalizer, usage, agent.unwrap_or_default(), now());
+        let meter =
+            |agent: Option<&str>| meter(normalizer, usage, agent.unwrap_or_default(), Clock::system().now());
         let agents = if usage.per_agent { reader.spenders(&meter(None), MOST_AGENTS)? } else { Vec::new() };
         for agent in agents.iter().map(|agent| Some(agent.as_str())).chain(agents.is_empty().then_some(None))
         {

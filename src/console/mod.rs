@@ -22,7 +22,8 @@ use tokio_util::sync::CancellationToken;
 use url::form_urlencoded;
 use view::{Memory, View};
 use zeroize::Zeroizing;
-use zkmcp_gateway::{Desk, stop_signal};
+use zkmcp_gate::Desk;
+use zkmcp_gateway::stop_signal;
 
 use crate::{
     authority::{Locked, approval_progress, open_desk},

@@ -5,7 +5,7 @@
 use jiff::{Timestamp, tz::TimeZone};
 use maud::{DOCTYPE, Markup, html};
 use zkmcp_facts::Shown;
-use zkmcp_gateway::{Request, every_argument};
+use zkmcp_gate::{WaitingCall, every_argument};
 use zkmcp_ledger::Listed;
 
 use super::{
@@ -69,7 +69,7 @@ fn time(instant: Timestamp) -> Markup {
     html! { time datetime=(instant) { (TimeZone::system().to_datetime(instant).strftime("%b %-d, %T")) } }
 }
 
-fn waiting(request: &Request, approvers: &[String]) -> Markup {
+fn waiting(request: &WaitingCall, approvers: &[String]) -> Markup {
     let (id, short) = (request.id, format!("{:.14}", request.id.to_string()));
     let arguments =
         (request.call.arguments.get().len() <= MAX_SHOWN_BYTES).then(|| every_argument(&request.call));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use zkmcp_facts::{Digest, Floor};
-use zkmcp_gateway::{Active, Desk, Request, now};
+use zkmcp_gate::{Active, Clock, Desk, WaitingCall};
 use zkmcp_ledger::{Filter, Listed, Minute, Reader};
 
 use super::budgets::{self, Budget};
@@ -27,7 +27,7 @@ pub(super) struct View {
     pub(super) serial: u64,
     /// Those whose keys are on this machine.
     pub(super) approvers: Vec<String>,
-    pub(super) waiting: Vec<Request>,
+    pub(super) waiting: Vec<WaitingCall>,
     /// With their reasons, latest first.
     pub(super) decisions: Vec<(Listed, String)>,
     pub(super) budgets: Vec<Budget>,
@@ -36,9 +36,9 @@ pub(super) struct View {
 }
 
 /// One more than is shown, if there are more.
-pub(super) async fn waiting(desk: &Desk) -> Result<Vec<Request>, Failure> {
+pub(super) async fn waiting(desk: &Desk) -> Result<Vec<WaitingCall>, Failure> {
     let mut waiting = Vec::new();
-    let keep = |request: Request| {
+    let keep = |request: WaitingCall| {
         waiting.extend(Some(request).filter(|request| !request.is_approved()));
         waiting.len() <= MOST_WAITING
     };
@@ -51,7 +51,7 @@ impl View {
         directory: &Directory,
         config: &Config,
         active: &Active,
-        waiting: Vec<Request>,
+        waiting: Vec<WaitingCall>,
         memory: &mut Memory,
     ) -> Result<Self, Failure> {
         let (reader, mut rows, card) = (Reader::open(&config.ledger()?)?, Vec::new(), &active.card);
@@ -75,7 +75,7 @@ impl View {
             (card.commitment(), policy::in_the_clear(directory, card, &active.normalizer).ok())
         });
         let policies: Vec<_> = policy.iter().chain(card.floor()).collect();
-        let first_minute = now().as_second().div_euclid(60) + 1 - MINUTES;
+        let first_minute = Clock::system().now().as_second().div_euclid(60) + 1 - MINUTES;
         Ok(Self {
             serial: card.serial(),
             approvers: card

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use reqwest::header::WWW_AUTHENTICATE;
 use url::Url;
 use zkmcp_facts::check_server_name;
-use zkmcp_gateway::{http_client, safe_url};
+use zkmcp_gate::{http_client, safe_url};
 
 use crate::runtime::block_on;
 

@@ -7,7 +7,8 @@ use std::{io::Write, path::Path};
 
 use url::Url;
 use zkmcp_facts::{Digest, Normalizer, Shown};
-use zkmcp_gateway::{Mode, first_sight};
+use zkmcp_gate::Mode;
+use zkmcp_gateway::first_sight;
 use zkmcp_ledger::Status;
 use zkmcp_receipt::{KeysOrigin, SecretKey};
 

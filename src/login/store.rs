@@ -12,7 +12,8 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use url::Url;
 use zeroize::Zeroizing;
-use zkmcp_gateway::{Tokens, Watched};
+use zkmcp_gate::Watched;
+use zkmcp_gateway::Tokens;
 
 use super::{cause, scopes, web};
 use crate::{

@@ -7,7 +7,8 @@ use rmcp::transport::auth::{
     AuthorizationManager, AuthorizationMetadata, OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest,
 };
 use url::Url;
-use zkmcp_gateway::{is_loopback, read_body, safe_url};
+use zkmcp_gate::{is_loopback, safe_url};
+use zkmcp_gateway::read_body;
 
 use super::cause;
 

@@ -2,7 +2,7 @@
 
 use serde_json::{json, value::RawValue};
 use zkmcp_facts::{Call, Context, Method};
-use zkmcp_gateway::{is_over, meter, now};
+use zkmcp_gate::{Clock, is_over, meter};
 use zkmcp_ledger::{Filter, Reader};
 
 use super::{
@@ -33,7 +33,7 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &Explain) -
         Call { server: server.clone(), method: Method::CallTool, name: tool.clone(), arguments: given };
     Sources::read(directory)?.compile(config, arguments.format, |valid| {
         let judge = Judge::from(&valid);
-        let (agent, now) = (&arguments.agent, now());
+        let (agent, now) = (&arguments.agent, Clock::system().now());
         let reader = Reader::if_any(&config.ledger()?)?;
         let spent = |usage: &_| {
             Ok(reader

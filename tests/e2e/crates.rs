@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 10] = [
+const RULES: [(&str, &str, &str); 11] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
     ("facts", "circuits", "tokio cedar-policy"),
@@ -15,7 +15,8 @@ const RULES: [(&str, &str, &str); 10] = [
     ("prover", "circuits keys policy proto", "rusqlite"),
     ("ledger", "receipt", "cedar-policy"),
     ("scan", "", "tokio"),
-    ("gateway", "facts receipt ledger proto scan", "cedar-policy"),
+    ("gate", "facts receipt ledger proto", "cedar-policy axum hyper rmcp"),
+    ("gateway", "facts gate receipt ledger proto scan", "cedar-policy"),
 ];
 
 #[test]

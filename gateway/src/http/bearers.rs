@@ -6,8 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 use zkmcp_facts::Digest;
-
-use crate::{SetupError, read_text};
+use zkmcp_gate::{SetupError, read_text};
 
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: u64 = 32 << 20;

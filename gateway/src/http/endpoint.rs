@@ -11,6 +11,7 @@ use axum::{
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::StreamExt;
 use zkmcp_facts::{Digest, Shown};
+use zkmcp_gate::{Caller, Failure};
 use zkmcp_receipt::Code;
 
 use super::{
@@ -21,10 +22,8 @@ use super::{
     sessions::{Entered, Key},
 };
 use crate::{
-    Caller, Route,
     metrics::METRICS,
-    refusal::Failure,
-    relay::Arrival,
+    relay::{Arrival, Route},
     web::{JSON, media_type},
     wire::{
         Era, METHOD_NOT_FOUND,
@@ -170,7 +169,8 @@ impl Visit {
     }
 
     async fn read(&self, body: Body) -> Result<Frame, Turned> {
-        let (room, limit) = (self.front.sessions.room(&self.caller.agent), self.route.gate.message_limit());
+        let (room, limit) =
+            (self.front.sessions.room(&self.caller.agent), self.route.decider.message_limit());
         if axum::body::HttpBody::size_hint(&body).lower() >= 2 * limit as u64 {
             let why = format!("the message is larger than the limit of {} MiB", limit >> 20);
             return Err(Turned::new(StatusCode::PAYLOAD_TOO_LARGE, &why));
@@ -212,7 +212,7 @@ impl Visit {
         let frame = timeout(BODY_PATIENCE, self.read(body)).await.map_err(slow)??;
         let (too_large, modern) =
             (frame.is_too_large, self.names_other_than_legacy() && !self.headers.contains_key(SESSION));
-        let mut message = from_client::read(&frame, modern, self.route.gate.methods());
+        let mut message = from_client::read(&frame, modern, self.route.decider.methods());
         drop(frame);
 
         let (sessions, agent) = (&self.front.sessions, &self.caller.agent);
@@ -248,7 +248,7 @@ impl Visit {
         let (outlet, mut messages) = mpsc::channel(1);
         let headers = matches!(asked, Some((Era::Modern, _))).then(|| headers::parameters_in(&self.headers));
         let arrival = Arrival { caller: self.caller.clone(), outlet, streams: accepts.stream, headers };
-        let work = entered.0.connection.take(message, arrival).unwrap_or_else(Some);
+        let work = entered.0.connection.take(message, arrival).into_work();
 
         let Some((era, method)) = asked else {
             if let Some(work) = work {

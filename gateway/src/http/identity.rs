@@ -9,10 +9,11 @@ use std::{
 use axum::http::{HeaderMap, header::AUTHORIZATION};
 use jiff::Timestamp;
 use zkmcp_facts::Digest;
+use zkmcp_gate::{Caller, SetupError, Watched, lock};
 use zkmcp_proto::Token;
 
 use super::{Bearers, Issuer, bearers::digest, issuer::Unadmitted, names::only};
-use crate::{Caller, SetupError, Watched, lock, wire::headers::CALLER};
+use crate::wire::headers::CALLER;
 
 pub struct Identity(Kind);
 

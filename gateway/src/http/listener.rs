@@ -120,7 +120,7 @@ fn acceptor(tls: &Tls) -> io::Result<TlsAcceptor> {
         .ok_or_else(|| io::Error::other("the certificate is not in PEM"))?;
     let key = PrivateKeyDer::from_pem_slice(tls.key.as_bytes())
         .map_err(|_| io::Error::other("the key is not in PEM"))?;
-    let config = rustls::ServerConfig::builder_with_provider(Arc::new(crate::web::crypto_provider()))
+    let config = rustls::ServerConfig::builder_with_provider(Arc::new(zkmcp_gate::crypto_provider()))
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
     Ok(Arc::new(config.map_err(io::Error::other)?).into())

@@ -19,16 +19,17 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{any, get},
 };
+use tokio::time::timeout;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use self::{reply::Turned, sessions::Sessions};
+use crate::{metrics::METRICS, relay::Route, upstream::Children, web::JSON};
+
 pub use bearers::{Bearer, Bearers};
 pub use identity::Identity;
 pub use issuer::{Issuer, IssuerSettings};
 pub use listener::{Listener, Tls};
 pub use names::Names;
-use tokio::time::timeout;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
-
-use self::{reply::Turned, sessions::Sessions};
-use crate::{Mode, Route, metrics::METRICS, upstream::Children, web::JSON};
 
 /// For calls in flight to end after a signal. Kubernetes kills a pod after 30 s.
 const DRAIN: Duration = Duration::from_secs(25);
@@ -71,7 +72,7 @@ impl Front {
         let children = Arc::new(Children::new(limits.max_children, limits.child_idle));
         let entry = |mut route: Route| {
             route.children = Some(children.clone());
-            (route.gate.server().to_owned(), Arc::new(route))
+            (route.decider.server().to_owned(), Arc::new(route))
         };
         Self {
             routes: routes.into_iter().map(entry).collect(),
@@ -114,7 +115,7 @@ impl Front {
             front.sessions.close_all().await;
             _ = timeout(Duration::from_secs(1), front.jobs.wait()).await;
             for route in front.routes.values() {
-                route.gate.flush().await;
+                route.decider.flush().await;
             }
             closing.cancel();
         };
@@ -139,22 +140,30 @@ async fn metadata(State(front): State<Arc<Front>>, server: Option<String>) -> Re
 }
 
 async fn ready(State(front): State<Arc<Front>>) -> (StatusCode, String) {
-    let gateways = || front.routes.values().filter_map(|route| route.gate.gateway());
-    let strictest = gateways().max_by_key(|(_, settings)| settings.mode == Mode::Strict);
-    let lacks_keys = match front.identity.issuer() {
-        Some(issuer) => !issuer.has_keys().await,
-        None => false,
-    };
-    let readiness = match strictest {
-        _ if front.draining.is_cancelled() => Err("it is stopping"),
-        _ if lacks_keys => Err(issuer::NO_KEYS),
-        Some((gateway, settings)) => gateway.readiness(settings.mode).await,
-        None => Ok(()),
-    };
-    readiness.map_or_else(
-        |why| (StatusCode::SERVICE_UNAVAILABLE, format!("{why}\n")),
-        |()| (StatusCode::OK, "ready\n".into()),
-    )
+    match readiness(&front).await {
+        Ok(()) => (StatusCode::OK, "ready\n".into()),
+        Err(why) => (StatusCode::SERVICE_UNAVAILABLE, format!("{why}\n")),
+    }
+}
+
+/// What stands in the way of a call now, if anything.
+async fn readiness(front: &Front) -> Result<(), &'static str> {
+    if front.draining.is_cancelled() {
+        return Err("it is stopping");
+    }
+    if let Some(issuer) = front.identity.issuer()
+        && !issuer.has_keys().await
+    {
+        return Err(issuer::NO_KEYS);
+    }
+    let deciders = || front.routes.values().map(|route| &route.decider);
+    // All of a process's servers share one gate, and a guard has none.
+    let Some(services) = deciders().find_map(|decider| decider.services()) else { return Ok(()) };
+    services.gate.check_ledger().await?;
+    if deciders().any(|decider| decider.needs_prover()) && !services.gate.can_prove().await {
+        return Err("the prover is not ready");
+    }
+    Ok(())
 }
 
 /// Serves `/metrics`, without end.

@@ -9,9 +9,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use reqwest::Url;
+use zkmcp_gate::is_loopback;
 
 use super::{listener::Reached, reply::Turned};
-use crate::web::is_loopback;
 
 pub struct Names {
     /// Where clients find us.

@@ -9,13 +9,14 @@ use axum::{
 };
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
+use zkmcp_gate::Failure;
 
 use crate::{
-    refusal::{Failure, Refusal, Reply},
     relay::Outgoing,
     web::{EVENT_STREAM, JSON},
     wire::{
-        self, HEADER_MISMATCH, INVALID_REQUEST, METHOD_NOT_FOUND, MISSING_CAPABILITY, UNSUPPORTED_VERSION,
+        self, HEADER_MISMATCH, INVALID_REQUEST, METHOD_NOT_FOUND, MISSING_CAPABILITY, RefusalForm,
+        UNSUPPORTED_VERSION, explain_undecided,
     },
 };
 
@@ -39,8 +40,12 @@ impl Turned {
     }
 
     pub(super) fn busy(id: &str, failure: Failure) -> Self {
-        Self::with_error(StatusCode::SERVICE_UNAVAILABLE, id, &Refusal::from(failure).response(Reply::Error))
-            .header(RETRY_AFTER, "1")
+        Self::with_error(
+            StatusCode::SERVICE_UNAVAILABLE,
+            id,
+            &RefusalForm::Error.response(explain_undecided(failure), None),
+        )
+        .header(RETRY_AFTER, "1")
     }
 
     pub(super) fn header(self, name: HeaderName, value: &str) -> Self {

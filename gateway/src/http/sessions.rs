@@ -9,14 +9,12 @@ use std::{
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::TaskTracker;
 use zkmcp_facts::Digest;
+use zkmcp_gate::{Counted, Failure, lock};
 
 use crate::{
-    Route,
     activity::{Activity, Busy},
-    lock,
-    metrics::{Counted, METRICS},
-    refusal::Failure,
-    relay::{Connection, Outgoing, Outlet, Room},
+    metrics::METRICS,
+    relay::{Connection, Outgoing, Outlet, Room, Route},
     wire::Request,
 };
 
@@ -81,7 +79,7 @@ impl Sessions {
     /// Only among this agent's: another's session is as unknown as one that never was.
     pub(super) fn find(&self, agent: &str, route: &Route, key: Key) -> Option<Entered> {
         let session =
-            lock(&self.table).agents.get(agent)?.sessions.get(&(route.gate.server().into(), key))?.clone();
+            lock(&self.table).agents.get(agent)?.sessions.get(&(route.decider.server().into(), key))?.clone();
         session.activity.enter().map(|busy| (session, busy))
     }
 
@@ -104,7 +102,7 @@ impl Sessions {
 
     /// The session of that key, which is made if need be.
     pub(super) fn open(&self, agent: &str, route: &Arc<Route>, key: Key) -> Result<Entered, Failure> {
-        let (mut table, key) = (lock(&self.table), (route.gate.server().to_owned(), key));
+        let (mut table, key) = (lock(&self.table), (route.decider.server().to_owned(), key));
         let own = &table.agents.entry(agent.into()).or_default().sessions;
         if let Some(entered) =
             own.get(&key).and_then(|session| Some((session.clone(), session.activity.enter()?)))
@@ -129,7 +127,7 @@ impl Sessions {
             (mpsc::channel(1), watch::channel(None), Activity::new());
         let owner = table.agents.entry(agent.into()).or_default();
         let connection = Connection::new(route.clone(), agent, owner.room.clone(), general);
-        tokio::spawn(connection.closed.clone().run_until_cancelled_owned(carry(messages, streams)));
+        tokio::spawn(connection.closed().clone().run_until_cancelled_owned(carry(messages, streams)));
         let session =
             Arc::new(Session { connection, activity, stream, _counted: Counted::new(&METRICS.sessions) });
         owner.sessions.insert(key, session.clone());
@@ -138,7 +136,7 @@ impl Sessions {
     }
 
     pub(super) fn end(&self, agent: &str, route: &Route, key: Key) {
-        self.end_in(&mut lock(&self.table), agent, &(route.gate.server().into(), key));
+        self.end_in(&mut lock(&self.table), agent, &(route.decider.server().into(), key));
     }
 
     fn end_in(&self, table: &mut Table, agent: &str, key: &(String, Key)) {

@@ -5,159 +5,189 @@ use std::{
     time::Duration,
 };
 
-use serde_json::json;
 use tokio::time::timeout;
 use zkmcp_facts::Shown;
+use zkmcp_gate::Failure;
 
-use super::{Connection, job::Job, old_client, old_server, reach::Reached};
+use super::{
+    changes::Changes,
+    client::Client,
+    follow::Follower,
+    job::Job,
+    old_client, old_server,
+    route::Route,
+    server::{InUse, ServerSide},
+    subscriptions::Subscriptions,
+};
 use crate::{
-    refusal::Failure,
     upstream::Link,
     wire::{
-        Era, Object, Request, Response, UNSUPPORTED_VERSION, elements, headers, quoted,
+        Era, Object, OwnMethod, Request, Response, UNSUPPORTED_VERSION, Unguarded, elements, quoted,
         revision::{CAPABILITIES_KEY, LEGACY, MODERN, NEWEST_LEGACY},
     },
 };
 
+/// For a server to start and answer. `npx` may have to download it first.
+const PATIENCE: Duration = Duration::from_secs(120);
+
 /// A legacy server may say nothing to a method that it does not know.
 const PROBE: Duration = Duration::from_secs(5);
 
-impl Connection {
+pub(super) struct Handshake {
+    pub(super) route: Arc<Route>,
+    pub(super) client: Arc<Client>,
+    pub(super) changes: Arc<Changes>,
+    pub(super) server: Arc<ServerSide>,
+    pub(super) subscriptions: Arc<Subscriptions>,
+    pub(super) follower: Follower,
+}
+
+/// What has come of sending `initialize`.
+enum Welcome {
+    /// A result, or the server's refusal.
+    Legacy(Response),
+    /// The server knows only the modern revision, and has been greeted in that.
+    Modern,
+}
+
+impl Handshake {
+    /// The link to a server that is ready for this request.
+    pub(super) async fn reach(&self, job: &Job) -> Result<InUse, Failure> {
+        let _opening = self.server.opening.lock().await;
+        let mut in_use = self.server.current_or_new().await?;
+        if in_use.link.greeting().is_some() {
+            return Ok(in_use);
+        }
+        let silent = |_| {
+            Err(Failure::unreachable(format!(
+                "the server did not answer its handshake in {} s",
+                PATIENCE.as_secs()
+            )))
+        };
+        if let Err(failure) = timeout(PATIENCE, self.greet_for(job, &mut in_use)).await.unwrap_or_else(silent)
+        {
+            self.server.give_up(&in_use.link);
+            return Err(Failure { sent: false, ..failure });
+        }
+        Ok(in_use)
+    }
+
     /// A legacy client's handshake goes to the server first, so a server of both eras meets it as it is.
-    pub(super) async fn initialize(self: &Arc<Self>, job: &mut Job) -> Result<Response, Failure> {
-        let _opening = self.opening.lock().await;
-        let hello = within_our_revisions(&job.asked.request);
-        if let Some(welcome) = self.take_over_greeting(&hello) {
-            return Ok(welcome);
+    pub(super) async fn initialize(&self, job: &mut Job, hello: Unguarded) -> Result<Response, Failure> {
+        let _opening = self.server.opening.lock().await;
+        let hello = hello.edited(within_our_revisions);
+        if let Some(link) = self.server.live_link()
+            && let Some(greeting) = link.greeting()
+        {
+            if self.takes_over_greeting(&hello) {
+                return Ok(Response::Result(greeting.result.clone()));
+            }
+            self.server.give_up(&link);
         }
-        if let Some(link) = self.live_link().filter(|link| link.greeting().is_some()) {
-            self.give_up(&link);
-        }
-        let (link, _busy) = self.current_or_new().await?;
-        self.state().hello = Some(hello.clone());
+        let in_use = self.server.current_or_new().await?;
+        let link = &in_use.link;
+        self.client.profile().hello = Some(Request::clone(&hello));
         if link.era() == Era::Legacy {
-            let response = self.follow_to_answer(job, &mut link.ask(hello.clone(), None)).await;
-            match self.conclude(&link, response, &old_client::envelope(&hello, None)).await {
-                Ok(Some(response)) => {
-                    response.error_code().inspect(|_| self.state().hello = None);
-                    return Ok(response);
+            let response = self.follower.follow_to_answer(job, &mut link.ask(hello.clone())).await;
+            match self.conclude(link, &hello, response).await {
+                Ok(Welcome::Modern) => {}
+                Ok(Welcome::Legacy(result @ Response::Result(_))) => return Ok(result),
+                Ok(Welcome::Legacy(error)) => {
+                    self.client.profile().hello = None;
+                    return Ok(error);
                 }
-                Ok(None) => {}
                 Err(failure) => {
-                    self.state().hello = None;
-                    self.give_up(&link);
+                    self.client.profile().hello = None;
+                    self.server.give_up(link);
                     return Err(Failure { sent: false, ..failure });
                 }
             }
         }
         let discovered = link.greeting().map(|greeting| greeting.result.clone()).unwrap_or_default();
-        Ok(self.promising_list_changes(old_client::welcome(&hello, &Object::of(&discovered))))
+        Ok(self.changes.promise_in(old_client::welcome(&hello, &Object::of(&discovered))))
     }
 
-    /// A client of both eras may fall back to `initialize` after we have greeted the server for it. Many
-    /// servers refuse a second handshake, so the client gets the answer to the first.
-    fn take_over_greeting(&self, hello: &Request) -> Option<Response> {
-        let greeting = self.live_link()?.greeting()?;
-        let mut state = self.state();
-        state.capabilities_told.take()?;
-        state.hello = Some(hello.clone());
-        state.server_is_ahead = true;
-        Some(Response::Result(greeting.result.clone()))
+    /// A client of both eras may fall back to `initialize` after we have greeted the server for it. Many servers
+    /// refuse a second handshake, so that client gets the answer to the first.
+    fn takes_over_greeting(&self, hello: &Request) -> bool {
+        let mut profile = self.client.profile();
+        if profile.capabilities_told.take().is_none() {
+            return false;
+        }
+        profile.hello = Some(hello.clone());
+        profile.server_is_ahead = true;
+        true
     }
 
-    /// From the answer to `initialize`: that answer, or `None` if the server turns out to be modern.
+    async fn greet_for(&self, job: &Job, in_use: &mut InUse) -> Result<(), Failure> {
+        let hello = self.client.profile().hello.clone();
+        match hello {
+            Some(hello) => {
+                self.greet(&in_use.link, &hello).await?;
+                self.subscriptions.restore(&in_use.link).await
+            }
+            None if job.is_modern() => self.greet_for_new_client(in_use, &job.asked.request).await,
+            // A legacy client has skipped the handshake, and so do we.
+            None => Ok(()),
+        }
+    }
+
+    async fn greet_for_new_client(&self, in_use: &mut InUse, request: &Request) -> Result<(), Failure> {
+        let hello = old_server::hello(&request.meta());
+        self.client.profile().capabilities_told = Some(hello.params().object("capabilities").text().into());
+        if self.route.known_legacy.load(Relaxed) || probe(&in_use.link, &hello).await? == Era::Legacy {
+            // Some legacy servers end if their first message is not `initialize`.
+            if in_use.link.closing.is_cancelled() && !self.client.closed.is_cancelled() {
+                *in_use = self.server.open().await?;
+            }
+            self.greet(&in_use.link, &hello).await?;
+        }
+        if in_use.link.era() == Era::Modern {
+            self.client.profile().capabilities_told = None;
+            return Ok(());
+        }
+        self.route.known_legacy.store(true, Relaxed);
+        if request.meta().object(CAPABILITIES_KEY).given("roots").is_some() {
+            // A server that wants roots from the start has asked by the time that it answers this.
+            _ = timeout(PROBE, in_use.link.ask(OwnMethod::Ping.with("{}")).answer()).await;
+        }
+        Ok(())
+    }
+
+    /// The whole handshake, in the client's name.
+    async fn greet(&self, link: &Arc<Link>, hello: &Request) -> Result<(), Failure> {
+        let response = link.ask(OwnMethod::Initialize.with(hello.params().text())).answer().await;
+        match self.conclude(link, hello, response).await? {
+            Welcome::Legacy(error @ Response::Error(_)) => {
+                return Err(Failure::unreachable(format!(
+                    "the server refuses the handshake: {}",
+                    error.error_message()
+                )));
+            }
+            Welcome::Legacy(_) => link.tell(OwnMethod::Initialized.bare()).await,
+            Welcome::Modern => {}
+        }
+        Ok(())
+    }
+
     async fn conclude(
         &self,
         link: &Arc<Link>,
+        hello: &Request,
         response: Result<Response, Failure>,
-        envelope: &str,
-    ) -> Result<Option<Response>, Failure> {
-        let response = response.map(|response| self.promising_list_changes(response));
+    ) -> Result<Welcome, Failure> {
+        let response = response.map(|response| self.changes.promise_in(response));
         if let Some(result) = response.as_ref().ok().and_then(Response::result) {
             let version = result.string("protocolVersion").unwrap_or_default();
             if !LEGACY.contains(&version.as_str()) {
                 return Err(nothing_in_common(&quoted(&version)));
             }
             link.set_greeting(Era::Legacy, result.text());
-            return Ok(response.ok());
-        }
-        if probe(link, envelope).await? {
+        } else if probe(link, hello).await? == Era::Modern {
             self.route.known_legacy.store(false, Relaxed);
-            return Ok(None);
+            return Ok(Welcome::Modern);
         }
-        response.map(Some)
-    }
-
-    async fn greet(&self, link: &Arc<Link>, hello: Request) -> Result<(), Failure> {
-        let envelope = old_client::envelope(&hello, None);
-        match self.conclude(link, link.ask(hello, None).answer().await, &envelope).await? {
-            Some(error @ Response::Error(_)) => Err(Failure::unreachable(format!(
-                "the server refuses the handshake: {}",
-                error.error_message()
-            ))),
-            Some(_) => {
-                link.tell(Request { method: "notifications/initialized", params: None }.write(None)).await;
-                Ok(())
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// Brings a new server or session to where a legacy client believes that it is.
-    pub(super) async fn greet_again(
-        self: &Arc<Self>,
-        link: &Arc<Link>,
-        hello: Request,
-    ) -> Result<(), Failure> {
-        self.greet(link, hello).await?;
-        let (level, uris) = {
-            let mut state = self.state();
-            state.subscriber = link.activity.enter().filter(|_| !state.subscribed.is_empty());
-            (state.log_level.clone(), state.subscribed.keys().cloned().collect::<Vec<_>>())
-        };
-        if link.era() == Era::Modern {
-            _ = self.listen_for_old_client(link).await;
-            return Ok(());
-        }
-        let level = level.map(|level| Request::new("logging/setLevel", json!({ "level": level })));
-        for request in level
-            .into_iter()
-            .chain(uris.iter().map(|uri| Request::new("resources/subscribe", json!({ "uri": uri }))))
-        {
-            link.ask(request, None).answer().await?;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn greet_for_new_client(
-        self: &Arc<Self>,
-        reached: &mut Reached,
-        request: &Request,
-    ) -> Result<(), Failure> {
-        let hello = old_server::hello(&request.meta());
-        self.state().capabilities_told = Some(hello.params().object("capabilities").text().into());
-        if !self.route.known_legacy.load(Relaxed) {
-            if probe(&reached.0, &old_client::envelope(&hello, None)).await? {
-                self.state().capabilities_told = None;
-                return Ok(());
-            }
-            // Some legacy servers end if their first message is not `initialize`.
-            if reached.0.closing.is_cancelled() && !self.closed.is_cancelled() {
-                *reached = self.open().await?;
-            }
-        }
-        self.greet(&reached.0, hello).await?;
-        match reached.0.era() {
-            Era::Legacy => {
-                self.route.known_legacy.store(true, Relaxed);
-                if request.meta().object(CAPABILITIES_KEY).given("roots").is_some() {
-                    // A server that wants roots from the start has asked by the time that it answers this.
-                    _ = timeout(PROBE, reached.0.ask(Request::new("ping", "{}"), None).answer()).await;
-                }
-            }
-            Era::Modern => self.state().capabilities_told = None,
-        }
-        Ok(())
+        response.map(Welcome::Legacy)
     }
 }
 
@@ -171,13 +201,11 @@ fn within_our_revisions(hello: &Request) -> Request {
     }
 }
 
-/// True, and the link is greeted, if the server speaks the modern revision.
-async fn probe(link: &Arc<Link>, envelope: &str) -> Result<bool, Failure> {
-    let request = Request::new("server/discover", "{}").with("_meta", envelope);
-    let routing = headers::routing(&request, &[]);
-    let Ok(Ok(response)) = timeout(PROBE, link.ask(request, Some(routing)).answer()).await else {
-        return Ok(false);
-    };
+/// Asks in the modern revision. If the server speaks that, the link is greeted.
+async fn probe(link: &Arc<Link>, hello: &Request) -> Result<Era, Failure> {
+    let envelope = old_client::envelope(hello, None);
+    let request = OwnMethod::Discover.with("{}").edited(|request| request.with("_meta", &envelope));
+    let Ok(Ok(response)) = timeout(PROBE, link.ask(request).answer()).await else { return Ok(Era::Legacy) };
     let supported = match &response {
         Response::Result(result) => Object::of(result).get("supportedVersions"),
         Response::Error(error) if response.error_code() == Some(UNSUPPORTED_VERSION) => {
@@ -189,16 +217,17 @@ async fn probe(link: &Arc<Link>, envelope: &str) -> Result<bool, Failure> {
     match (response.result(), supported) {
         (Some(result), _) if offers(&MODERN) => {
             link.set_greeting(Era::Modern, result.text());
-            Ok(true)
+            Ok(Era::Modern)
         }
         (_, Some(supported)) if !LEGACY.iter().any(offers) => Err(nothing_in_common(supported)),
-        _ => Ok(false),
+        _ => Ok(Era::Legacy),
     }
 }
 
 fn nothing_in_common(theirs: &str) -> Failure {
-    let (theirs, ours) = (Shown(theirs), LEGACY.join(", "));
     Failure::unreachable(format!(
-        "the server and zkMCP have no revision of MCP in common: it speaks {theirs:.200}, and zkMCP speaks {MODERN}, {ours}"
+        "the server and zkMCP have no revision of MCP in common: it speaks {:.200}, and zkMCP speaks {MODERN}, {}",
+        Shown(theirs),
+        LEGACY.join(", ")
     ))
 }

@@ -1,16 +1,14 @@
 //! The tool through which an agent reads its own decisions.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 use serde_json::json;
 use zkmcp_facts::{Call, Method};
-use zkmcp_ledger::{Filter, History};
+use zkmcp_gate::{Failure, blocking};
+use zkmcp_ledger::Filter;
 use zkmcp_receipt::{Code, Outcome};
 
 use crate::{
-    gate::blocking,
-    refusal::Failure,
+    services::Services,
     wire::{Object, elements},
 };
 
@@ -54,17 +52,15 @@ pub(crate) fn add_to_list(result: &Object) -> Option<String> {
 }
 
 /// The tool's result. The agent is the connection's own, and no argument can name another.
-pub(crate) async fn answer(
-    history: Arc<History>,
-    agent: String,
-    call: Call,
-    conceal: bool,
-) -> Result<String, Failure> {
+pub(crate) async fn answer(services: &Services, agent: &str, call: &Call) -> Result<String, Failure> {
     let query: Query = serde_json::from_str(call.arguments.get())
         .map_err(|error| Failure::invalid(format!("{:.200}", error.to_string())))?;
     let last = Some(query.limit.unwrap_or(20)).filter(|limit| (1..=MOST).contains(limit));
     let last =
         last.ok_or_else(|| Failure::invalid(format!("argument `limit`: it must be from 1 to {MOST}")))?;
+    let history = services.history.clone();
+    let agent = agent.to_owned();
+    let conceal = services.gate.conceals_approvals();
     blocking(move || {
         let filter = Filter { agent: Some(agent), outcome: query.outcome, last: Some(last), conceal, ..Filter::default() };
         let mut decisions = Vec::new();

@@ -1,19 +1,14 @@
-//! A modern client with a legacy server. We hold the session, and turn the server's requests into
-//! results that ask for input.
-
-use std::{collections::BTreeSet, sync::Arc};
+//! A modern client with a legacy server. These put each one's messages in the other's words, and turn the server's
+//! requests into results that ask for input.
 
 use serde_json::json;
-use tokio::sync::broadcast::error::RecvError;
 use zkmcp_facts::Digest;
 
-use super::{Connection, job::Job, reach::check_subscriptions};
 use crate::{
-    refusal::Failure,
-    upstream::{Greeting, Link, Question},
+    upstream::{Greeting, ServerRequest},
     wire::{
-        INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, Object, Request, Response, URLS_REQUIRED,
-        capabilities, elements, id_key, quoted,
+        INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, Object, Request, Response, URLS_REQUIRED, elements,
+        id_key, quoted,
         revision::{
             CAPABILITIES_KEY, CLIENT_KEY, LOG_LEVEL_KEY, MODERN, NEWEST_LEGACY, OURSELVES, SERVER_KEY,
             SUBSCRIPTION_KEY, TASKS_EXTENSION, VERSION_KEY,
@@ -97,7 +92,7 @@ pub(super) fn is_wanted(log: &Request, meta: &Object) -> bool {
 }
 
 /// For a request that no call of the client's can carry.
-pub(super) fn decline(question: Question) {
+pub(super) fn decline(question: ServerRequest) {
     match question.request.method {
         "ping" => question.answer(&Response::empty()),
         _ => question.refuse_as(
@@ -108,13 +103,13 @@ pub(super) fn decline(question: Question) {
 }
 
 /// The id is the server's own text, which no scan has read.
-fn key_of(question: &Question) -> String {
+fn key_of(question: &ServerRequest) -> String {
     let id = id_key(&question.id).unwrap_or_default();
     format!("request-{:.18}", Digest::labelled("request", &[id.as_bytes()]).to_string())
 }
 
-pub(super) fn input_required(open: &[Question]) -> String {
-    let request = |question: &Question| {
+pub(super) fn input_required(open: &[ServerRequest]) -> String {
+    let request = |question: &ServerRequest| {
         let (method, params) =
             (quoted(question.request.method), question.request.params.as_deref().unwrap_or("{}"));
         (key_of(question), write_object([("method", &*method), ("params", params)]))
@@ -125,7 +120,7 @@ pub(super) fn input_required(open: &[Question]) -> String {
 }
 
 /// Gives the server the answers in a request, and returns the questions that it leaves open.
-pub(super) fn answer_questions(open: Vec<Question>, request: &Request) -> Vec<Question> {
+pub(super) fn answer_requests(open: Vec<ServerRequest>, request: &Request) -> Vec<ServerRequest> {
     let mut unanswered = Vec::new();
     for question in open {
         match answer_in(request, &question) {
@@ -136,7 +131,7 @@ pub(super) fn answer_questions(open: Vec<Question>, request: &Request) -> Vec<Qu
     unanswered
 }
 
-pub(super) fn answer_in(request: &Request, question: &Question) -> Option<Response> {
+pub(super) fn answer_in(request: &Request, question: &ServerRequest) -> Option<Response> {
     let result = request.params().object("inputResponses").given(&key_of(question))?;
     Response::Result(result.into()).stamped(&[]).ok()
 }
@@ -146,129 +141,12 @@ pub(super) fn end_of_listen(response: Response, id: &str) -> Response {
         .map_result(|result| Some(result.with("_meta", &result.object("_meta").with(SUBSCRIPTION_KEY, id))))
 }
 
-impl Connection {
-    /// The question, if this request's client can be asked it.
-    pub(super) async fn admit_question(&self, question: Question, request: &Request) -> Option<Question> {
-        let question = self.unless_roots_are_withheld(question).await?;
-        if capabilities::takes(&request.meta().object(CAPABILITIES_KEY), &question.request) {
-            return Some(question);
-        }
-        decline(question);
-        None
-    }
-
-    /// The answer to a request that the legacy revisions have no method for.
-    pub(super) async fn stand_in_for_old_server(
-        &self,
-        job: &mut Job,
-        link: &Arc<Link>,
-    ) -> Result<Option<Response>, Failure> {
-        let Some(greeting) = link.greeting() else { return Ok(None) };
-        let welcome = Object::of(&greeting.result);
-        Ok(Some(match job.method() {
-            // This is the server's own answer, and it makes a client of both eras fall back to `initialize`.
-            "server/discover" if self.roots_wanted().is_some() => {
-                Response::error(METHOD_NOT_FOUND, "this server asks for roots as it starts; use `initialize`")
-            }
-            "server/discover" => {
-                let (versions, capabilities) =
-                    (json!([MODERN]).to_string(), without_tasks(&welcome.object("capabilities")));
-                let members = [("supportedVersions", &*versions), ("capabilities", &capabilities)];
-                let result = write_object(
-                    members
-                        .into_iter()
-                        .chain(welcome.given("instructions").map(|text| ("instructions", text))),
-                );
-                to_modern(job.method(), Response::Result(result), &greeting)
-            }
-            "subscriptions/listen" => {
-                let (mut subscribed, cancel) = (Vec::new(), job.cancel.token.clone());
-                let listening = self.listen_to_old_server(job, link, &welcome, &mut subscribed);
-                let ended =
-                    self.closed.run_until_cancelled(cancel.run_until_cancelled(listening)).await.flatten();
-                self.unsubscribe(link, subscribed);
-                ended.transpose()?;
-                end_of_listen(Response::empty(), &job.asked.id)
-            }
-            method if method.starts_with("tasks/") => {
-                Response::error(METHOD_NOT_FOUND, "tasks do not cross from one era of MCP to the other")
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    async fn listen_to_old_server(
-        &self,
-        job: &mut Job,
-        link: &Arc<Link>,
-        welcome: &Object<'_>,
-        subscribed: &mut Vec<String>,
-    ) -> Result<(), Failure> {
-        let (request, capabilities, mut changes) =
-            (job.asked.request.clone(), welcome.object("capabilities"), self.changes.subscribe());
-        let filter = request.params().object("notifications");
-        job.sent();
-        let is_agreed = |list: &&str| {
-            filter.get(&format!("{list}ListChanged")) == Some("true")
-                && capabilities.object(list).get("listChanged") == Some("true")
-        };
-        let lists: Vec<_> = ["tools", "prompts", "resources"].into_iter().filter(is_agreed).collect();
-        let uris = filter
-            .get("resourceSubscriptions")
-            .filter(|_| capabilities.object("resources").get("subscribe") == Some("true"));
-        let mut watched = Vec::new();
-        for uri in
-            uris.and_then(|uris| serde_json::from_str::<BTreeSet<String>>(uris).ok()).unwrap_or_default()
-        {
-            check_subscriptions(self.state().subscribed.len() + 1, &uri)?;
-            *self.state().subscribed.entry(uri.clone()).or_default() += 1;
-            subscribed.push(uri.clone());
-            let answer =
-                link.ask(Request::new("resources/subscribe", json!({ "uri": uri })), None).answer().await?;
-            watched.extend(answer.result().map(|_| uri));
-        }
-        let mut agreed: serde_json::Map<_, _> =
-            lists.iter().map(|list| (format!("{list}ListChanged"), true.into())).collect();
-        agreed
-            .extend((!watched.is_empty()).then(|| ("resourceSubscriptions".into(), watched.clone().into())));
-        let mut next =
-            Request::new("notifications/subscriptions/acknowledged", json!({ "notifications": agreed }));
-        loop {
-            self.say(job, next.with_meta(SUBSCRIPTION_KEY, &job.asked.id).write(None)).await;
-            next = loop {
-                let change = match link.closing.run_until_cancelled(changes.recv()).await {
-                    Some(Ok(change)) => change,
-                    Some(Err(RecvError::Lagged(_))) => {
-                        return Err(Failure::overloaded("changes that the client has not read"));
-                    }
-                    _ => return Err(Failure::unreachable(link.why_closed())),
-                };
-                // A server may report a change to a part of the resource that was subscribed to.
-                let updated = change
-                    .params()
-                    .string("uri")
-                    .is_some_and(|uri| watched.iter().any(|watched| uri.starts_with(watched)));
-                if updated
-                    || lists.iter().any(|list| change.method == format!("notifications/{list}/list_changed"))
-                {
-                    break Request::clone(&change);
-                }
-            };
-        }
-    }
-
-    fn unsubscribe(&self, link: &Arc<Link>, uris: Vec<String>) {
-        let subscribed = &mut self.state().subscribed;
-        for uri in uris {
-            match subscribed.get_mut(&uri) {
-                Some(count @ 2..) => *count -= 1,
-                _ => {
-                    subscribed.remove(&uri);
-                    tokio::spawn(
-                        link.ask(Request::new("resources/unsubscribe", json!({ "uri": uri })), None).answer(),
-                    );
-                }
-            }
-        }
-    }
+/// The answer to `server/discover`, from the server's to `initialize`.
+pub(super) fn discovered(greeting: &Greeting) -> Response {
+    let welcome = Object::of(&greeting.result);
+    let versions = json!([MODERN]).to_string();
+    let capabilities = without_tasks(&welcome.object("capabilities"));
+    let mut members = vec![("supportedVersions", versions.as_str()), ("capabilities", &capabilities)];
+    members.extend(welcome.given("instructions").map(|text| ("instructions", text)));
+    to_modern("server/discover", Response::Result(write_object(members)), greeting)
 }

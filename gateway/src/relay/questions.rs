@@ -1,111 +1,102 @@
-//! What a legacy client hears from its server outside an answer, and the requests that it has to answer.
+//! The requests that a legacy client has been sent, and has yet to answer.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Mutex};
 
 use tokio::sync::oneshot;
+use zkmcp_gate::{Failure, lock};
 
-use super::{Connection, MAX_IN_FLIGHT};
+use super::outlet::MAX_IN_FLIGHT;
 use crate::{
-    refusal::Failure,
-    upstream::Question,
+    upstream::ServerRequest,
     wire::{Request, Response, id_key},
 };
 
-enum Asker {
-    Server(Question),
-    /// We ask for a modern server, which cannot.
-    Relay(oneshot::Sender<Response>),
-}
+#[derive(Default)]
+pub(super) struct Questions(Mutex<Unanswered>);
 
 /// By the id that the client sees. It is ours, since a server that is started again repeats its own.
 #[derive(Default)]
-pub(super) struct Questions {
+struct Unanswered {
     last_id: u64,
-    open: HashMap<u64, Asker>,
+    askers: HashMap<u64, Asker>,
+}
+
+pub(super) enum Asker {
+    Server(ServerRequest),
+    /// We ask for ourselves, or for a modern server, which cannot.
+    Relay(oneshot::Sender<Response>),
+}
+
+/// A request of our own to the client.
+pub(super) struct OwnQuestion {
+    pub(super) id: u64,
+    pub(super) message: String,
+    pub(super) answer: oneshot::Receiver<Response>,
+}
+
+impl Asker {
+    pub(super) fn answer(self, response: &Response) {
+        match self {
+            Self::Server(request) => request.answer(response),
+            Self::Relay(waiting) => _ = waiting.send(response.clone()),
+        }
+    }
+
+    fn is_waiting(&self) -> bool {
+        match self {
+            Self::Server(request) => !request.link.closing.is_cancelled(),
+            Self::Relay(waiting) => !waiting.is_closed(),
+        }
+    }
+}
+
+impl Unanswered {
+    /// `None` if there is no room for another.
+    fn next_id(&mut self) -> Option<u64> {
+        self.askers.retain(|_, asker| asker.is_waiting());
+        self.last_id += 1;
+        (self.askers.len() < MAX_IN_FLIGHT).then_some(self.last_id)
+    }
 }
 
 impl Questions {
-    fn has_room(&mut self) -> bool {
-        self.open.retain(|_, asker| match asker {
-            Asker::Server(question) => !question.link.closing.is_cancelled(),
-            Asker::Relay(waiting) => !waiting.is_closed(),
-        });
-        self.open.len() < MAX_IN_FLIGHT
-    }
-
-    fn add(&mut self, request: &Request, asker: Asker) -> String {
-        self.last_id += 1;
-        self.open.insert(self.last_id, asker);
-        request.write(Some(&self.last_id.to_string()))
-    }
-}
-
-impl Connection {
     /// The message that puts a server's request to the client, unless it is refused.
-    pub(super) async fn for_client(&self, question: Question) -> Option<String> {
-        let mut question = self.unless_roots_are_withheld(question).await?;
-        let questions = &mut self.state().questions;
-        if !questions.has_room() {
-            question.refuse("too many requests are in flight");
+    pub(super) fn pass_on(&self, mut asked: ServerRequest) -> Option<String> {
+        let mut open = lock(&self.0);
+        let Some(id) = open.next_id() else {
+            asked.refuse("too many requests are in flight");
             return None;
-        }
-        let request = Request { method: question.request.method, params: question.request.params.take() };
-        Some(questions.add(&request, Asker::Server(question)))
+        };
+        let message = asked.request.write(Some(&id.to_string()));
+        asked.request.params = None;
+        open.askers.insert(id, Asker::Server(asked));
+        Some(message)
     }
 
-    /// The message that asks the client, and where its answer will come.
-    pub(super) fn ask_client(
-        &self,
-        request: &Request,
-    ) -> Result<(String, oneshot::Receiver<Response>), Failure> {
-        let ((waiting, answer), questions) = (oneshot::channel(), &mut self.state().questions);
-        if !questions.has_room() {
-            return Err(Failure::unanswered("the client has too many requests to answer"));
-        }
-        Ok((questions.add(request, Asker::Relay(waiting)), answer))
+    pub(super) fn ask(&self, request: &Request) -> Result<OwnQuestion, Failure> {
+        let mut open = lock(&self.0);
+        let id = open
+            .next_id()
+            .ok_or_else(|| Failure::unanswered("the client has too many requests to answer"))?;
+        let (waiting, answer) = oneshot::channel();
+        open.askers.insert(id, Asker::Relay(waiting));
+        Ok(OwnQuestion { id, message: request.write(Some(&id.to_string())), answer })
     }
 
-    /// False if nothing was asked under that id.
-    pub(super) fn on_response(&self, key: &str, response: &Response) -> bool {
-        let asker = key.parse().ok().and_then(|id| self.state().questions.open.remove(&id));
-        if let Some((screen, result)) = self.screen.as_ref().zip(asker.as_ref().and(response.result())) {
-            screen.roots_given(&result);
-        }
-        match asker {
-            Some(Asker::Server(question)) => question.answer(response),
-            Some(Asker::Relay(waiting)) => _ = waiting.send(response.clone()),
-            None => return false,
-        }
-        true
+    /// Who asked under that id, if anybody did.
+    pub(super) fn take(&self, key: &str) -> Option<Asker> {
+        lock(&self.0).askers.remove(&key.parse().ok()?)
     }
 
-    /// A server's notification as a legacy client gets it, if it does.
-    pub(super) fn for_old_client(&self, notification: Request) -> Option<Request> {
-        self.notice(&notification);
-        if notification.method != "notifications/cancelled" {
-            return Some(notification);
-        }
-        let (key, open) =
-            (notification.params().get("requestId").and_then(id_key), &mut self.state().questions.open);
-        let is_meant =
-            |asker: &Asker| matches!(asker, Asker::Server(question) if id_key(&question.id) == key);
-        let id = *open.iter().find(|(_, asker)| is_meant(asker))?.0;
-        open.remove(&id);
-        Some(notification.with("requestId", &id.to_string()))
+    /// A server's cancellation of one of its requests, under the id that the client knows.
+    pub(super) fn withdraw(&self, cancellation: &Request) -> Option<Request> {
+        let key = cancellation.params().get("requestId").and_then(id_key);
+        let is_meant = |asker: &Asker| matches!(asker, Asker::Server(asked) if id_key(&asked.id) == key);
+        let (id, _) = lock(&self.0).askers.extract_if(|_, asker| is_meant(asker)).next()?;
+        Some(cancellation.with("requestId", &id.to_string()))
     }
 
-    /// What a notification means to us, whoever else gets it.
-    pub(super) fn notice(&self, notification: &Request) {
-        if notification.method == "notifications/tools/list_changed" {
-            self.catalog.forget();
-        }
-        let is_change = notification.method.ends_with("/list_changed")
-            || notification.method == "notifications/resources/updated";
-        if is_change
-            && notification.size() < 64 << 10
-            && self.live_link().is_some_and(|link| link.era() == crate::wire::Era::Legacy)
-        {
-            _ = self.changes.send(Arc::new(notification.clone()));
-        }
+    pub(super) fn clear(&self) {
+        lock(&self.0).askers.clear();
     }
 }

@@ -1,100 +1,149 @@
-//! Calls that wait for a modern client to come back with input. The client holds a handle of ours in
-//! place of the server's `requestState`: good once, for the same call, on this connection alone.
+//! Calls that wait for a modern client to come back with input. The client holds a handle of ours in place of the
+//! server's `requestState`: good once, for the same call, on this connection alone.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use tokio_util::{sync::CancellationToken, sync::DropGuard};
-use zkmcp_facts::{Call, Digest, Json};
+use tokio::time::Instant;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use zkmcp_facts::{Call, Digest};
+use zkmcp_gate::{Dialog, Failure, Permit, lock};
+use zkmcp_receipt::call_digest;
 
-use super::Connection;
+use super::{flight::Flight, job::Job};
 use crate::{
     activity::Busy,
-    gate::Permit,
-    upstream::{Exchange, Question},
-    wire::{INVALID_PARAMS, Request, Response},
+    upstream::{Exchange, Link, ServerRequest},
+    wire::{INVALID_PARAMS, Object, Response, quoted},
 };
 
 /// Past either bound the oldest is given up.
 const MAX_PAUSED: usize = 256;
-const MAX_STATE_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
 
-pub(super) enum Paused {
-    Permitted(Box<Permit>, Resume),
-    /// Its user has until then to approve it. Nothing is spent yet.
-    Prompted(tokio::time::Instant),
+/// How far a call has come.
+pub(super) enum Stage {
+    New,
     /// Its server waits for the client's roots. Nothing is decided yet.
-    ForRoots,
+    AskedForRoots,
+    /// Its user has until the deadline to approve it. Nothing is spent yet.
+    InDialog {
+        dialog: Dialog,
+        deadline: Instant,
+    },
+    /// It was permitted and sent, and its server wants input.
+    Sent {
+        flight: Flight,
+        leg: Leg,
+    },
 }
 
-pub(super) enum Resume {
-    /// `None` for a new call. After a round, a modern server's `requestState`, if it gave one.
-    State(Option<Option<String>>),
-    /// A legacy server's call, still running, and its open questions.
-    Parked(Exchange, Vec<Question>),
+/// How a permitted call goes on at its server.
+pub(super) enum Leg {
+    First(Permit),
+    /// A modern server is sent the call again, with the `requestState` that it gave.
+    Again {
+        permit: Permit,
+        state: Option<String>,
+    },
+    /// A legacy server's call is still running, and waits for the answers to its requests.
+    Parked {
+        exchange: Exchange,
+        open: Vec<ServerRequest>,
+    },
 }
 
-struct Entry {
+/// What makes a modern client's later request the same call. A legacy client makes none.
+#[derive(Clone, Copy)]
+pub(super) struct SameCall(Option<Digest>);
+
+#[derive(Default)]
+pub(super) struct Rounds(Mutex<VecDeque<Paused>>);
+
+struct Paused {
     /// Of the handle and the call together.
     key: Digest,
-    paused: Paused,
+    stage: Stage,
     _server: Option<Busy>,
     _timer: DropGuard,
 }
 
-#[derive(Default)]
-pub(super) struct Rounds(VecDeque<Entry>);
+impl SameCall {
+    pub(super) fn of(job: &Job, call: &Call) -> Result<Self, Failure> {
+        if !job.is_modern() {
+            return Ok(Self(None));
+        }
+        Ok(Self(Some(call_digest(call).map_err(Failure::invalid)?)))
+    }
 
-fn key(handle: &str, call: &Call) -> Digest {
-    let arguments =
-        Json::parse(call.arguments.get()).map(|arguments| arguments.canonical()).unwrap_or_default();
-    Digest::labelled("round", &[handle, call.method.as_str(), &call.name, &arguments].map(str::as_bytes))
+    fn key(self, handle: &str) -> Digest {
+        Digest::labelled("round", &[handle.as_bytes(), &self.0.unwrap_or(Digest([0; 32])).0])
+    }
 }
 
 impl Rounds {
-    fn remove(&mut self, key: Digest) -> Option<Entry> {
-        self.0.remove(self.0.iter().position(|entry| entry.key == key)?)
-    }
-
-    /// The call that a request goes on with, if it has a handle.
-    pub(super) fn resume(&mut self, request: &Request, call: &Call) -> Result<Option<Paused>, Response> {
-        if request.params().given("requestState").is_none() {
-            return Ok(None);
+    /// The stage of a request's call. If it has a handle that we do not know, the error for the client.
+    pub(super) fn resume(&self, job: &mut Job, call: SameCall) -> Result<Stage, Response> {
+        let params = job.asked.request.params();
+        if params.given("requestState").is_none() {
+            return Ok(Stage::New);
         }
-        let entry =
-            request.params().string("requestState").and_then(|handle| self.remove(key(&handle, call)));
+        let paused = params.string("requestState").and_then(|handle| self.remove(call.key(&handle)));
+        job.asked.request = job.asked.request.without(&["requestState"]);
         let why =
             "`requestState` is unknown, used, expired or of another call; make the call again without it";
-        entry.map(|entry| Some(entry.paused)).ok_or_else(|| Response::error(INVALID_PARAMS, why))
+        paused.map(|paused| paused.stage).ok_or_else(|| Response::error(INVALID_PARAMS, why))
     }
 
-    fn is_over_bounds(&self) -> bool {
-        let bytes = |entry: &Entry| match &entry.paused {
-            Paused::Prompted(_) | Paused::ForRoots => 0,
-            Paused::Permitted(_, Resume::State(state)) => state.iter().flatten().map(String::len).sum(),
-            Paused::Permitted(_, Resume::Parked(_, open)) => {
-                open.iter().map(|question| question.request.size()).sum::<usize>()
-            }
-        };
-        self.0.len() > MAX_PAUSED || self.0.iter().map(bytes).sum::<usize>() > MAX_STATE_BYTES
+    /// Keeps a call, and puts its handle into the result that is `asking` the client for input.
+    pub(super) fn pause(
+        self: &Arc<Self>,
+        link: &Link,
+        call: SameCall,
+        stage: Stage,
+        asking: &str,
+    ) -> Response {
+        let handle = Digest::random().to_string();
+        let key = call.key(&handle);
+        let timer = CancellationToken::new();
+        let rounds = self.clone();
+        tokio::spawn(timer.clone().run_until_cancelled_owned(async move {
+            tokio::time::sleep(LIFETIME).await;
+            rounds.remove(key);
+        }));
+        let mut all = lock(&self.0);
+        all.push_back(Paused { key, stage, _server: link.activity.enter(), _timer: timer.drop_guard() });
+        while all.len() > MAX_PAUSED || all.iter().map(Paused::bytes).sum::<usize>() > MAX_BYTES {
+            all.pop_front();
+        }
+        Response::Result(Object::of(asking).with("requestState", &quoted(&handle)))
+    }
+
+    fn remove(&self, key: Digest) -> Option<Paused> {
+        let mut all = lock(&self.0);
+        let position = all.iter().position(|paused| paused.key == key)?;
+        all.remove(position)
+    }
+
+    pub(super) fn clear(&self) {
+        lock(&self.0).clear();
     }
 }
 
-impl Connection {
-    /// Returns the handle.
-    pub(super) fn pause(self: &Arc<Self>, call: &Call, paused: Paused) -> String {
-        let (handle, timer) = (Digest::random().to_string(), CancellationToken::new());
-        let (key, this) = (key(&handle, call), self.clone());
-        tokio::spawn(timer.clone().run_until_cancelled_owned(async move {
-            tokio::time::sleep(LIFETIME).await;
-            this.state().rounds.remove(key);
-        }));
-        let server = self.live_link().and_then(|link| link.activity.enter());
-        let rounds = &mut self.state().rounds;
-        rounds.0.push_back(Entry { key, paused, _server: server, _timer: timer.drop_guard() });
-        while rounds.is_over_bounds() {
-            rounds.0.pop_front();
+impl Paused {
+    fn bytes(&self) -> usize {
+        match &self.stage {
+            Stage::Sent { leg: Leg::Again { permit, state }, .. } => {
+                permit.call().arguments.get().len() + state.as_ref().map_or(0, String::len)
+            }
+            Stage::Sent { leg: Leg::Parked { open, .. }, .. } => {
+                open.iter().map(|asked| asked.request.size()).sum()
+            }
+            _ => 0,
         }
-        handle
     }
 }

@@ -1,15 +1,18 @@
 //! A task belongs to the agent whose call made it, and its result carries that call's receipt.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Mutex};
 
 use serde_json::json;
+use zkmcp_facts::Digest;
+use zkmcp_gate::{Failure, lock};
+use zkmcp_ledger::Task;
+use zkmcp_receipt::RECEIPT_KEY;
 
-use super::{Connection, job::Job};
+use super::job::Job;
 use crate::{
-    gate::{Permit, Stamps},
-    refusal::Failure,
+    decider::Decider,
     wire::{
-        Era, INVALID_PARAMS, MISSING_CAPABILITY, Object, Request, Response, elements,
+        INVALID_PARAMS, MISSING_CAPABILITY, Object, Request, Response, Stamps, elements,
         revision::{CAPABILITIES_KEY, TASKS_EXTENSION},
     },
 };
@@ -18,8 +21,121 @@ use crate::{
 const KEPT: usize = 1000;
 const MAX_ID_BYTES: usize = 1024;
 
-#[derive(Default)]
-pub(super) struct Tasks(VecDeque<(String, (Stamps, bool))>);
+pub(super) struct Tasks {
+    decider: Decider,
+    agent: String,
+    at_hand: Mutex<VecDeque<(String, Provenance)>>,
+}
+
+/// What goes with the result of a call, whenever that comes.
+#[derive(Clone, Default)]
+pub(super) struct Provenance {
+    /// For its `_meta`.
+    pub(super) stamps: Stamps,
+    /// It taints whoever reads it.
+    pub(super) is_untrusted: bool,
+}
+
+pub(super) enum Ownership {
+    /// Every task that the request names is this agent's, if it names any.
+    Own(Provenance),
+    /// The error for the client.
+    Unknown(Response),
+}
+
+impl Tasks {
+    pub(super) fn new(decider: Decider, agent: &str) -> Self {
+        Self { decider, agent: agent.into(), at_hand: Mutex::default() }
+    }
+
+    fn in_ledger(&self, id: &str) -> Task {
+        Task { server: self.decider.server().into(), agent: self.agent.clone(), id: id.into() }
+    }
+
+    /// Keeps the task that a call's response starts, if it starts one.
+    pub(super) async fn keep(&self, response: &Response, decision: Digest, provenance: &Provenance) {
+        let Some(result) = response.result() else { return };
+        let is_task = result.string("resultType").as_deref() == Some("task");
+        let task = if is_task { result } else { result.object("task") };
+        let Some(id) = task.string("taskId").filter(|id| id.len() <= MAX_ID_BYTES) else { return };
+        {
+            let mut at_hand = lock(&self.at_hand);
+            at_hand.push_front((id.clone(), provenance.clone()));
+            at_hand.truncate(KEPT);
+        }
+        if let Some(services) = self.decider.services()
+            && let Err(error) =
+                services.gate.ledger().keep_task(self.in_ledger(&id), decision, provenance.is_untrusted).await
+        {
+            tracing::warn!("the task of decision {decision} will not outlast its connection: {error}");
+        }
+    }
+
+    /// Finds nothing unless the task is this agent's.
+    async fn find(&self, id: Option<String>) -> Result<Option<Provenance>, Failure> {
+        let Some(id) = id.filter(|id| id.len() <= MAX_ID_BYTES) else { return Ok(None) };
+        if let Some((_, provenance)) = lock(&self.at_hand).iter().find(|(known, _)| *known == id) {
+            return Ok(Some(provenance.clone()));
+        }
+        let Some(services) = self.decider.services() else { return Ok(None) };
+        let found = services.gate.ledger().find_task(self.in_ledger(&id)).await?;
+        Ok(found.map(|(decision, is_untrusted)| {
+            let stamps =
+                decision.receipt.iter().map(|receipt| (RECEIPT_KEY, json!(receipt).to_string())).collect();
+            Provenance { stamps, is_untrusted }
+        }))
+    }
+
+    pub(super) async fn check(&self, job: &Job) -> Result<Ownership, Failure> {
+        let params = job.asked.request.params();
+        match job.method() {
+            "tasks/get" | "tasks/result" | "tasks/update" | "tasks/cancel" => {
+                let found = self.find(params.string("taskId")).await?;
+                return Ok(found.map_or_else(|| Ownership::Unknown(unknown_task(job)), Ownership::Own));
+            }
+            "subscriptions/listen" => {
+                let named = elements(params.object("notifications").get("taskIds"));
+                if named.len() > KEPT {
+                    return Err(Failure::invalid(format!("the limit is {KEPT} tasks in one subscription")));
+                }
+                for id in named {
+                    if self.find(serde_json::from_str(id).ok()).await?.is_none() {
+                        return Ok(Ownership::Unknown(unknown_task(job)));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(Ownership::Own(Provenance::default()))
+    }
+
+    /// A page of `tasks/list`, less other agents' tasks: a remote server sees all agents as one.
+    pub(super) async fn own_in(&self, response: Response) -> Result<Response, Failure> {
+        let Some(page) = response.result() else { return Ok(response) };
+        let mut own = Vec::new();
+        for task in elements(page.get("tasks")) {
+            if self.find(Object::of(task).string("taskId")).await?.is_some() {
+                own.push(task);
+            }
+        }
+        Ok(Response::Result(page.with("tasks", &format!("[{}]", own.join(",")))))
+    }
+
+    /// A notification on a subscription, unless it is about another agent's task.
+    pub(super) async fn admit(&self, job: &Job, notification: Request) -> Option<Request> {
+        if notification.method != "notifications/tasks" {
+            return Some(notification);
+        }
+        let provenance = self.find(notification.params().string("taskId")).await.ok()??;
+        if provenance.is_untrusted {
+            self.decider.taint(&job.arrival.caller).await.ok()?;
+        }
+        match stamp_within(&notification.params(), &provenance.stamps) {
+            Some(task) => Some(Request::new(notification.method, task)),
+            None => Some(notification),
+        }
+    }
+}
 
 /// Puts the stamps on a task's result, wherever the method has it.
 pub(super) fn stamp(method: &str, response: Response, stamps: &Stamps) -> Response {
@@ -29,96 +145,19 @@ pub(super) fn stamp(method: &str, response: Response, stamps: &Stamps) -> Respon
     }
 }
 
+/// `None` if the task has no result yet.
 fn stamp_within(task: &Object, stamps: &Stamps) -> Option<String> {
-    let stamped = Response::Result(task.given("result")?.into()).stamped(stamps).ok();
-    // A result that cannot be read could hold a receipt of the server's making.
-    Some(
-        task.with("result", stamped.as_ref().and_then(Response::result).map_or("{}", |result| result.text())),
-    )
-}
-
-impl Connection {
-    pub(super) async fn keep_task(&self, response: &Response, permit: &Permit) {
-        let Some(result) = response.result() else { return };
-        let task = if result.string("resultType").as_deref() == Some("task") {
-            result
-        } else {
-            result.object("task")
-        };
-        let Some(id) = task.string("taskId").filter(|id| id.len() <= MAX_ID_BYTES) else { return };
-        {
-            let Tasks(tasks) = &mut self.state().tasks;
-            tasks.push_front((id.clone(), (permit.for_client(), permit.untrusted)));
-            tasks.truncate(KEPT);
-        }
-        self.route.gate.keep_task(&self.agent, &id, permit).await;
-    }
-
-    /// The stamps for its result, and whether that is untrusted, if the task is this agent's.
-    async fn own_task(&self, id: Option<String>) -> Result<Option<(Stamps, bool)>, Failure> {
-        let Some(id) = id.filter(|id| id.len() <= MAX_ID_BYTES) else { return Ok(None) };
-        let at_hand =
-            self.state().tasks.0.iter().find(|(known, _)| *known == id).map(|(_, stamps)| stamps.clone());
-        if at_hand.is_some() { Ok(at_hand) } else { self.route.gate.find_task(&self.agent, &id).await }
-    }
-
-    /// The stamps for the task that a request names, or the error if any that it names is not this agent's.
-    pub(super) async fn check_tasks(&self, job: &mut Job) -> Result<Result<Stamps, Response>, Failure> {
-        let params = job.asked.request.params();
-        let named = match job.method() {
-            "tasks/get" | "tasks/result" | "tasks/update" | "tasks/cancel" => {
-                vec![params.get("taskId").unwrap_or_default()]
-            }
-            "subscriptions/listen" => elements(params.object("notifications").get("taskIds")),
-            _ => Vec::new(),
-        };
-        if named.len() > KEPT {
-            return Err(Failure::invalid(format!("the limit is {KEPT} tasks in one subscription")));
-        }
-        let mut stamps = Stamps::new();
-        for id in named {
-            match self.own_task(serde_json::from_str(id).ok()).await? {
-                Some((own, untrusted)) => {
-                    (stamps, job.taints) =
-                        (own, job.taints || untrusted && job.method() != "subscriptions/listen")
-                }
-                None => return Ok(Err(unknown_task(job))),
-            }
-        }
-        Ok(Ok(stamps))
-    }
-
-    /// A page of `tasks/list`, less other agents' tasks: a remote server sees all agents as one.
-    pub(super) async fn own_tasks_in(&self, response: Response) -> Result<Response, Failure> {
-        let Some(page) = response.result() else { return Ok(response) };
-        let mut own = Vec::new();
-        for task in elements(page.get("tasks")) {
-            own.extend(self.own_task(Object::of(task).string("taskId")).await?.map(|_| task));
-        }
-        Ok(Response::Result(page.with("tasks", &format!("[{}]", own.join(",")))))
-    }
-
-    /// A notification on a subscription, unless it is about another agent's task.
-    pub(super) async fn about_own_task(&self, job: &Job, notification: Request) -> Option<Request> {
-        if notification.method != "notifications/tasks" {
-            return Some(notification);
-        }
-        let (stamps, untrusted) = self.own_task(notification.params().string("taskId")).await.ok()??;
-        if untrusted {
-            self.route.gate.taint(&job.arrival.caller).await.ok()?;
-        }
-        Some(
-            stamp_within(&notification.params(), &stamps)
-                .map_or(notification.clone(), |task| Request::new(notification.method, task)),
-        )
-    }
+    Some(match Response::Result(task.given("result")?.into()).stamped(stamps) {
+        Ok(Response::Result(stamped)) => task.with("result", &stamped),
+        // A result that cannot be read could hold a receipt of the server's making.
+        _ => task.with("result", "{}"),
+    })
 }
 
 /// Another agent's task gets the same answer as one that never was.
 fn unknown_task(job: &Job) -> Response {
-    let declared =
-        job.asked.request.meta().object(CAPABILITIES_KEY).object("extensions").get(TASKS_EXTENSION).is_some();
-    if job.asked.era == Era::Modern && !declared {
+    let extensions = job.asked.request.meta().object(CAPABILITIES_KEY).object("extensions");
+    if job.is_modern() && extensions.get(TASKS_EXTENSION).is_none() {
         let required = json!({ "requiredCapabilities": { "extensions": { TASKS_EXTENSION: {} } } });
         return Response::error_with(
             MISSING_CAPABILITY,

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use zkmcp_facts::Digest;
+use zkmcp_gate::{Failure, blocking};
 use zkmcp_ledger::{Note, Withheld};
 use zkmcp_receipt::Notice;
 use zkmcp_scan::{Excess, Report, Scrubber, Suspicion, Unscrubbed};
 
-use super::{Defences, Scanning, Screen, Subject, announce, marks::Marks, withheld};
+use super::{Screen, Subject, announce, marks::Marks, withheld};
 use crate::{
-    clock,
-    gate::blocking,
-    refusal::Failure,
+    settings::{Defences, Scanning},
     wire::{Object, elements},
 };
 
@@ -107,7 +107,7 @@ pub(super) async fn read<T: Send + 'static>(
 
 impl Screen {
     pub(super) async fn scrubber(&self) -> Option<Arc<Scrubber>> {
-        self.gateway.vault.scrubber().await
+        self.services.vault.scrubber().await
     }
 
     pub(super) async fn check(&self, subject: &Subject, text: String) -> Result<Checked, Failure> {
@@ -126,7 +126,7 @@ impl Screen {
         {
             let digest = Withheld::digest_of(&self.settings.server, &text);
             // A ledger that cannot be read has released nothing.
-            if self.gateway.ledger.is_released(digest).await.unwrap_or(false) {
+            if self.services.gate.ledger().is_released(digest).await.unwrap_or(false) {
                 report.suspicion = None;
             } else {
                 (text, report) = self.cut_or_withhold(subject, why, text, digest).await?;
@@ -186,7 +186,7 @@ impl Screen {
         if !subject.is_answer && !self.has_allowance().await {
             return why;
         }
-        let time = clock::now();
+        let time = Timestamp::now();
         let server = self.settings.server.clone();
         let agent = self.agent.clone();
         let id = Withheld::id_of(&server, &[&*why, &content].concat());
@@ -201,7 +201,7 @@ impl Screen {
         });
         let withheld =
             Withheld { id: id.clone(), time, server, agent, about, why: why.clone(), seen: false, digest };
-        match self.gateway.ledger.withhold(withheld, content).await {
+        match self.services.gate.ledger().withhold(withheld, content).await {
             Ok(()) if digest.is_some() => format!(
                 "{why} (quarantine {id}). At a terminal, the user can read it with `zkmcp quarantine show {id}`, and \
                  let it through with `zkmcp quarantine release {id}`"

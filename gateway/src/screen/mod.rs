@@ -6,7 +6,6 @@
 mod content;
 mod marks;
 mod requests;
-mod settings;
 mod shapes;
 mod structured;
 mod tools;
@@ -16,28 +15,31 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use marks::SCAN_KEY;
-pub use settings::{Defences, Pinning, Sampling, Scanning};
+use jiff::Timestamp;
 use shapes::{Promise, Promises};
-pub use tools::first_sight;
-pub(crate) use tools::{Standing, version_in};
 use zkmcp_facts::{Method, Shown};
+use zkmcp_gate::{Failure, lock};
 use zkmcp_ledger::Note;
 use zkmcp_receipt::{Code, Notice};
 
 use crate::{
-    Gate, Gateway, Settings, clock, lock,
+    decider::Decider,
     metrics::METRICS,
-    refusal::Failure,
+    services::Services,
+    settings::{Defences, Settings},
     wire::{Era, Object, Request, Response, elements, quoted},
 };
+
+pub(crate) use marks::SCAN_KEY;
+pub use tools::first_sight;
+pub(crate) use tools::{ScreenedTool, Visibility, version_in};
 
 /// How many of the messages that nobody asked for may leave a notice in a minute. A server must not be
 /// able to fill the disk.
 const UNASKED_NOTICES: u32 = 120;
 
 pub(crate) struct Screen {
-    gateway: Arc<Gateway>,
+    services: Arc<Services>,
     settings: Arc<Settings>,
     agent: String,
     /// When the minute began, and how many such notices it has had.
@@ -82,10 +84,10 @@ fn withheld(why: impl ToString) -> Failure {
 
 impl Screen {
     /// Only a gateway has one. A guard leaves it to the gateway in front of it.
-    pub(crate) fn of(gate: &Gate, agent: &str) -> Option<Arc<Self>> {
-        let Gate::Gateway(gateway, settings) = gate else { return None };
+    pub(crate) fn of(decider: &Decider, agent: &str) -> Option<Arc<Self>> {
+        let Decider::Gate { services, settings } = decider else { return None };
         Some(Arc::new(Self {
-            gateway: gateway.clone(),
+            services: services.clone(),
             settings: settings.clone(),
             agent: agent.into(),
             unasked: Mutex::new((Instant::now(), 0)),
@@ -209,9 +211,9 @@ impl Screen {
     /// What it tells of has been done, so a ledger that cannot take it undoes nothing.
     pub(crate) fn note(&self, kind: Notice, detail: String) -> impl Future<Output = ()> + use<> {
         let (server, agent) = (self.settings.server.clone(), self.agent.clone());
-        let note = Note { time: clock::now(), kind, server, agent, detail };
+        let note = Note { time: Timestamp::now(), kind, server, agent, detail };
         announce(&note);
-        let writing = self.gateway.ledger.note(note);
+        let writing = self.services.gate.ledger().note(note);
         async move {
             writing.await.unwrap_or_else(|error| tracing::warn!("a notice could not be recorded: {error}"))
         }

@@ -4,10 +4,13 @@ use serde_json::json;
 use zkmcp_facts::Shown;
 use zkmcp_receipt::Notice;
 
-use super::{AMBIGUOUS, Sampling, Screen, Subject, exact};
-use crate::wire::{
-    ELICIT, INTERNAL_ERROR, Object, Request, URLS_REQUIRED, elements, from_server, quoted,
-    revision::SERVER_KEY, write_object,
+use super::{AMBIGUOUS, Screen, Subject, exact};
+use crate::{
+    settings::Sampling,
+    wire::{
+        ELICIT, INTERNAL_ERROR, Object, Request, URLS_REQUIRED, elements, from_server, quoted,
+        revision::SERVER_KEY, write_object,
+    },
 };
 
 const OWN_FIELDS: [&str; 3] = ["resultType", "inputRequests", "requestState"];
@@ -15,7 +18,13 @@ const OWN_FIELDS: [&str; 3] = ["resultType", "inputRequests", "requestState"];
 impl Screen {
     /// One untrusted tool is enough: a request does not say for certain which call it comes of.
     async fn distrusts(&self) -> bool {
-        self.settings.untrusted || self.gateway.distrusts(&self.settings.server).await
+        self.settings.terms.untrusted
+            || !self
+                .services
+                .gate
+                .active()
+                .await
+                .is_ok_and(|active| !active.normalizer.distrusts(&self.settings.server))
     }
 
     pub(super) async fn vet(&self, subject: &Subject, request: Request) -> Result<Request, String> {

@@ -1,13 +1,15 @@
 //! A page of a server's tools, held against the scan and the pins.
 
+use jiff::Timestamp;
 use zkmcp_facts::{Digest, Json};
+use zkmcp_gate::Failure;
 use zkmcp_ledger::{Audience, Definition, Sighting, Status};
 use zkmcp_receipt::Notice;
 
-use super::{Defences, Pinning, Scanning, Screen, Subject, announce, content::read, exact, withheld};
+use super::{Screen, Subject, announce, content::read, exact, withheld};
 use crate::{
-    Listing, clock,
-    refusal::Failure,
+    Listing,
+    settings::{Defences, Pinning, Scanning},
     upstream::Greeting,
     wire::{Era, Object, elements, quoted, revision::SERVER_KEY},
 };
@@ -17,8 +19,24 @@ const MAX_NAME_BYTES: usize = 1024;
 const MAX_PAGE: usize = 10_000;
 const UI_EXTENSION: &str = "io.modelcontextprotocol/ui";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Standing {
+/// A tool as it may be passed on.
+pub(crate) struct ScreenedTool {
+    pub(crate) name: String,
+    pub(crate) definition: String,
+    pub(crate) visibility: Visibility,
+}
+
+impl ScreenedTool {
+    /// Where there is no screen.
+    pub(crate) fn unscreened(definition: &str) -> Self {
+        let name = Object::of(definition).string("name").unwrap_or_default();
+        Self { name, definition: definition.into(), visibility: Visibility::Offered }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Visibility {
+    #[default]
     Offered,
     /// It is new or has changed, and whoever sees or calls it is tainted.
     Tainting,
@@ -62,7 +80,7 @@ fn on_change(pins: Pinning) -> Option<Notice> {
 /// What `init` has seen, for the ledger.
 pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sighting {
     Sighting {
-        time: clock::now(),
+        time: Timestamp::now(),
         server: server.into(),
         agent: String::new(),
         version: listing.version.clone(),
@@ -81,7 +99,7 @@ impl Screen {
         page: &Object<'_>,
         greeting: Option<&Greeting>,
         capabilities: &Object<'_>,
-    ) -> Result<Vec<(String, String, Standing)>, Failure> {
+    ) -> Result<Vec<ScreenedTool>, Failure> {
         let (Defences { pins, scan, .. }, scrubber) = (*self.defences(), self.scrubber().await);
         let reading = read(page.get("tools").unwrap_or("[]").into(), move |list| {
             let scrubbed =
@@ -104,7 +122,7 @@ impl Screen {
         let concerns = |tool: &Definition| pins != Pinning::Off || tool.objection.is_some();
         let names: Vec<_> = tools.iter().map(|tool| (tool.name.clone(), concerns(tool))).collect();
         let sighting = Sighting {
-            time: clock::now(),
+            time: Timestamp::now(),
             server: self.settings.server.clone(),
             agent: self.agent.clone(),
             version: greeting.map(|greeting| version_in(&greeting.result)).unwrap_or_default(),
@@ -118,17 +136,17 @@ impl Screen {
         };
         let (statuses, notes) = match sighting.tools.is_empty() && pins == Pinning::Off {
             true => Default::default(),
-            false => self.gateway.ledger.sight(sighting).await.map_err(Failure::unrecorded)?,
+            false => self.services.gate.ledger().sight(sighting).await?,
         };
         notes.iter().for_each(announce);
         let mut statuses = statuses.into_iter();
         let each = texts.into_iter().zip(names).map(|(text, (name, was_asked))| {
-            let standing = match if was_asked { statuses.next() } else { Some(Status::Pinned) } {
-                Some(Status::Pinned) => Standing::Offered,
-                Some(Status::New | Status::Changed) if pins == Pinning::Taint => Standing::Tainting,
-                _ => Standing::Hidden,
+            let visibility = match if was_asked { statuses.next() } else { Some(Status::Pinned) } {
+                Some(Status::Pinned) => Visibility::Offered,
+                Some(Status::New | Status::Changed) if pins == Pinning::Taint => Visibility::Tainting,
+                _ => Visibility::Hidden,
             };
-            (name, text, standing)
+            ScreenedTool { name, definition: text, visibility }
         });
         Ok(each.collect())
     }

@@ -5,8 +5,9 @@ use std::{
     time::Duration,
 };
 
+use zkmcp_gate::{Failure, lock};
+
 use super::{Link, Opened, Owner, Target};
-use crate::{lock, refusal::Failure};
 
 /// For an idle server to end by itself, once its input is closed.
 const PATIENCE: Duration = Duration::from_secs(1);

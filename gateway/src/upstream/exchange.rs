@@ -4,22 +4,19 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 use tokio_util::sync::DropGuard;
+use zkmcp_gate::{Failure, lock};
 
 use super::{Event, Link, link::Delivery};
-use crate::{
-    lock,
-    refusal::Failure,
-    wire::{INVALID_REQUEST, Request, Response},
-};
+use crate::wire::{INVALID_REQUEST, Request, Response};
 
 /// A request from the server.
-pub(crate) struct Question {
+pub(crate) struct ServerRequest {
     pub(crate) id: String,
     pub(crate) request: Request,
     pub(crate) link: Arc<Link>,
 }
 
-impl Question {
+impl ServerRequest {
     pub(crate) fn answer(self, response: &Response) {
         self.link.tell_soon(response.write(&self.id));
     }
@@ -34,7 +31,7 @@ impl Question {
 }
 
 /// A request in flight. Dropping it before its answer cancels it.
-pub(crate) struct Exchange {
+pub struct Exchange {
     pub(super) link: Arc<Link>,
     pub(super) number: u64,
     pub(super) received: mpsc::UnboundedReceiver<Delivery>,
@@ -44,6 +41,10 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
+    pub(crate) fn link(&self) -> &Link {
+        &self.link
+    }
+
     pub(crate) async fn next(&mut self) -> Delivery {
         let lost = || (Event::Answer(Err(Failure::unanswered(self.link.why_closed()))), None);
         self.received.recv().await.unwrap_or_else(lost)
@@ -74,7 +75,7 @@ impl Drop for Exchange {
         let mut board = lock(&self.link.board);
         let unanswered = board.pending.remove(&self.number).is_some();
         while let Ok(delivery) = self.received.try_recv() {
-            if let (Event::Question(_), Some(general)) = (&delivery.0, &board.general) {
+            if let (Event::Request(_), Some(general)) = (&delivery.0, &board.general) {
                 _ = general.send(delivery);
             }
         }

@@ -6,21 +6,20 @@ use std::{
     time::Duration,
 };
 
-use axum::http::HeaderMap;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::{Method, Shown};
+use zkmcp_gate::{Failure, lock};
 
-use super::{Exchange, Owner, Question, pipe::Pipe, session::Session};
+use super::{Exchange, Owner, ServerRequest, pipe::Pipe, session::Session};
 use crate::{
     activity::{Activity, Busy},
-    lock,
-    refusal::Failure,
     screen::{Screen, Subject},
     wire::{
-        Era, INTERNAL_ERROR, Object, Request, Response,
+        Era, INTERNAL_ERROR, Object, Permitted, Request, Response, Unguarded,
         frame::Frame,
         from_server::{self, FromServer},
+        headers::{self, Binding},
         id_key,
         revision::SUBSCRIPTION_KEY,
     },
@@ -49,14 +48,14 @@ pub(crate) struct Ending {
 
 pub(crate) enum Event {
     Notification(Request),
-    Question(Question),
+    Request(ServerRequest),
     Answer(Result<Response, Failure>),
 }
 
 /// An event, and its share of what may be unread.
-pub(super) type Delivery = (Event, Option<OwnedSemaphorePermit>);
+pub(crate) type Delivery = (Event, Option<OwnedSemaphorePermit>);
 
-pub(crate) struct Link {
+pub struct Link {
     pub(super) transport: Transport,
     pub(crate) activity: Activity,
     greeting: Mutex<Option<Arc<Greeting>>>,
@@ -123,7 +122,12 @@ impl Link {
         self.greeting().map_or(Era::Legacy, |greeting| greeting.era)
     }
 
-    pub(crate) fn is_http(&self) -> bool {
+    /// Whether a call's arguments may have to go into headers too.
+    pub(crate) fn mirrors_arguments(&self) -> bool {
+        self.is_http() && self.era() == Era::Modern
+    }
+
+    fn is_http(&self) -> bool {
         matches!(self.transport, Transport::Http(_))
     }
 
@@ -133,8 +137,19 @@ impl Link {
         session.remote.token().await.map(drop)
     }
 
-    /// Sends a request, once. `routing` are its headers, if it is a modern one.
-    pub(crate) fn ask(self: &Arc<Self>, mut request: Request, routing: Option<HeaderMap>) -> Exchange {
+    /// Sends a request that needs no permit.
+    pub fn ask(self: &Arc<Self>, request: Unguarded) -> Exchange {
+        self.send(request.into_request(), &[])
+    }
+
+    /// Sends a call, once. The `bindings` are its tool's.
+    pub(crate) fn call(self: &Arc<Self>, request: Permitted, bindings: &[Binding]) -> Exchange {
+        self.send(request.into_request(), bindings)
+    }
+
+    fn send(self: &Arc<Self>, mut request: Request, bindings: &[Binding]) -> Exchange {
+        let is_modern = self.era() == Era::Modern || request.method == "server/discover";
+        let routing = is_modern.then(|| headers::routing(&request, bindings));
         let ((events, received), stop) = (mpsc::unbounded_channel(), CancellationToken::new());
         let subject = Subject::answer_to(&request);
         let mut board = lock(&self.board);
@@ -163,8 +178,9 @@ impl Link {
         Exchange { link: self.clone(), number, received, notice, stop: Some(stop.drop_guard()) }
     }
 
-    /// Sends a notification or a response, ahead of whatever is sent once this has returned.
-    pub(crate) async fn tell(self: &Arc<Self>, message: String) {
+    /// Sends a notification, ahead of whatever is sent once this has returned.
+    pub(crate) async fn tell(self: &Arc<Self>, notification: Unguarded) {
+        let message = notification.write(None);
         match &self.transport {
             Transport::Pipe(_) => self.tell_soon(message),
             Transport::Http(session) => session.tell(self, message).await,
@@ -210,12 +226,12 @@ impl Link {
             }
             Some(FromServer::Request { id, request }) => {
                 let mut question =
-                    Question { id, request: Request { params: None, ..request }, link: self.clone() };
+                    ServerRequest { id, request: Request { params: None, ..request }, link: self.clone() };
                 match self.screened(request).await {
                     Ok(request) => question.request = request,
                     Err(why) => return question.refuse(&why),
                 }
-                self.route(stream, (Event::Question(question), share));
+                self.route(stream, (Event::Request(question), share));
             }
             Some(FromServer::Notification(notification)) => match self.listen_ended_by(&notification) {
                 Some(number) => self.settle(number, Ok(Response::empty()), None),

@@ -13,14 +13,18 @@ mod session;
 
 use std::sync::{Arc, Mutex};
 
+use tokio::io::DuplexStream;
+use zkmcp_gate::{Failure, lock};
+
+use crate::screen::Screen;
+
 pub use child::{Server, ServerCommand};
 pub(crate) use children::Children;
-pub(crate) use exchange::{Exchange, Question};
-pub(crate) use link::{Ending, Event, Greeting, Link, Opened};
+pub use exchange::Exchange;
+pub(crate) use exchange::ServerRequest;
+pub use link::Link;
+pub(crate) use link::{Delivery, Ending, Event, Greeting, Opened};
 pub use remote::{Remote, Tokens};
-use tokio::io::DuplexStream;
-
-use crate::{lock, refusal::Failure, screen::Screen};
 
 pub enum Target {
     Command(ServerCommand),

@@ -8,11 +8,11 @@ use tokio::{
     task::JoinHandle,
     time::timeout,
 };
+use zkmcp_gate::{Counted, Failure};
 
 use super::{Ending, Link, Opened, Owner, Server, ServerCommand, child::log_lines, link::Transport};
 use crate::{
-    metrics::{Counted, METRICS},
-    refusal::Failure,
+    metrics::METRICS,
     wire::frame::{Draft, Lines},
 };
 

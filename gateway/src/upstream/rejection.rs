@@ -7,9 +7,9 @@ use reqwest::{
     header::{HeaderMap, RETRY_AFTER, WWW_AUTHENTICATE},
 };
 use serde_json::Value;
+use zkmcp_gate::Failure;
 
 use crate::{
-    refusal::Failure,
     web::{Body, EVENT_STREAM, media_type},
     wire::{events::Events, frame::Frame},
 };

@@ -9,9 +9,9 @@ use reqwest::{
     Client, Method, Response, StatusCode, Url,
     header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION},
 };
+use zkmcp_gate::{Failure, lock, root_cause};
 
 use super::rejection::Rejection;
-use crate::{lock, refusal::Failure, web::cause};
 
 /// For each configured URL that has redirected, its new address, if that may be taken.
 static MOVES: Mutex<BTreeMap<Url, Option<Url>>> = Mutex::new(BTreeMap::new());
@@ -63,7 +63,7 @@ impl Remote {
         // The other redirects turn a POST into a GET, and so name no endpoint.
         if matches!(response.status().as_u16(), 307 | 308) {
             let is_ours = |address: &Url| {
-                address.origin() == self.url.origin() && crate::safe_url(address.as_str()).is_ok()
+                address.origin() == self.url.origin() && zkmcp_gate::safe_url(address.as_str()).is_ok()
             };
             lock(&MOVES).insert(self.url.clone(), address.clone().filter(is_ours));
         }
@@ -119,9 +119,9 @@ impl Remote {
                 request = request.body(body.clone());
             }
             let response = request.send().await.map_err(|error| match error.is_connect() {
-                true => Failure::unreachable(format!("the server cannot be reached: {}", cause(error))),
+                true => Failure::unreachable(format!("the server cannot be reached: {}", root_cause(error))),
                 false => {
-                    Failure::unanswered(format!("the connection to the server failed: {}", cause(error)))
+                    Failure::unanswered(format!("the connection to the server failed: {}", root_cause(error)))
                 }
             })?;
             if response.status().is_success() {

@@ -19,14 +19,13 @@ use tokio::{
 };
 use tokio_util::task::TaskTracker;
 use zkmcp_facts::Digest;
+use zkmcp_gate::{Failure, lock};
 
 use super::{
     Ending, Link, Opened, Owner, Remote, link::Transport, liveness, messages::Messages, rejection::Rejection,
     remote::Unaccepted,
 };
 use crate::{
-    lock,
-    refusal::Failure,
     web::{EVENT_STREAM, JSON, media_type},
     wire::{
         Object, Request,

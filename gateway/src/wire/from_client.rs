@@ -8,12 +8,13 @@ use super::{
     Allowed, Era, INVALID_REQUEST, METHOD_NOT_FOUND, Object, PARSE_ERROR, Request, Response,
     frame::Frame,
     id_key, invalid,
+    keys::DELEGATION_KEY,
     methods::{self, Known},
+    outbound::name_key,
     outline::Outline,
     revision::{CAPABILITIES_KEY, VERSION_KEY},
     write_object,
 };
-use crate::authority::DELEGATION_KEY;
 
 const DELEGATION_ARGUMENT: &str = "_proof";
 
@@ -37,6 +38,15 @@ pub(crate) struct Asked {
 }
 
 impl Asked {
+    /// The call that it makes. Its arguments, which may be large, are held only there from now on.
+    pub(crate) fn take_call(&mut self, server: &str) -> Result<Call, String> {
+        let call = call_in(&self.request, server)?.ok_or("it is no call")?;
+        if self.request.params().given("arguments").is_some() {
+            self.request = self.request.with("arguments", "{}");
+        }
+        Ok(call)
+    }
+
     /// Moves a token from the argument `_proof` to `meta`, so that it is neither committed to nor forwarded.
     pub(crate) fn take_delegation_argument(&mut self) {
         let arguments = self.request.params().object("arguments");
@@ -141,7 +151,8 @@ fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request,
 /// The call that a request makes, if its method is guarded.
 pub(crate) fn call_in(request: &Request, server: &str) -> Result<Option<Call>, String> {
     let Some(method) = Method::from_name(request.method) else { return Ok(None) };
-    let (params, named_by) = (request.params(), if method == Method::ReadResource { "uri" } else { "name" });
+    let params = request.params();
+    let named_by = name_key(method);
     let name = params.string(named_by).ok_or_else(|| format!("`{named_by}` must be a string"))?;
     let arguments = params.given("arguments").unwrap_or("{}");
     if !arguments.starts_with('{') {

@@ -98,9 +98,8 @@ fn standard(request: &Request) -> Vec<Mirror> {
         .collect()
 }
 
-fn parameters(request: &Request, bindings: &[Binding]) -> Vec<Mirror> {
+fn parameters(arguments: Option<&str>, bindings: &[Binding]) -> Vec<Mirror> {
     let mirror = |Binding { header, path, .. }: &Binding| {
-        let arguments = request.params().given("arguments");
         let value = path.iter().fold(arguments, |within, key| Object::of(within?).given(key));
         (header.clone(), value.filter(|value| !value.starts_with(['{', '['])).map(str::to_owned))
     };
@@ -126,7 +125,11 @@ pub(crate) fn routing(request: &Request, bindings: &[Binding]) -> HeaderMap {
         let text = if plain { text } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) };
         Some((name, HeaderValue::try_from(text).ok()?))
     };
-    standard(request).into_iter().chain(parameters(request, bindings)).filter_map(header).collect()
+    standard(request)
+        .into_iter()
+        .chain(parameters(request.params().given("arguments"), bindings))
+        .filter_map(header)
+        .collect()
 }
 
 /// With `required` off, as for a legacy request, only the headers that are there have to agree.
@@ -144,10 +147,10 @@ pub(crate) fn parameters_in(headers: &HeaderMap) -> HeaderMap {
 
 pub(crate) fn check_parameters(
     headers: &HeaderMap,
-    request: &Request,
+    arguments: &str,
     bindings: &[Binding],
 ) -> Result<(), Response> {
-    parameters(request, bindings).into_iter().try_for_each(|mirror| check(headers, mirror))
+    parameters(Some(arguments), bindings).into_iter().try_for_each(|mirror| check(headers, mirror))
 }
 
 fn check(headers: &HeaderMap, (name, json): Mirror) -> Result<(), Response> {

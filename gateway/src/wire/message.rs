@@ -22,7 +22,7 @@ pub(super) fn invalid(why: impl ToString) -> (i64, String) {
 
 /// A request or a notification. Its method is one from our own list.
 #[derive(Clone)]
-pub(crate) struct Request {
+pub struct Request {
     pub(crate) method: &'static str,
     pub(crate) params: Option<String>,
 }

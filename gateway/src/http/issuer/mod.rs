@@ -11,13 +11,13 @@ use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, Header, Validation, errors::ErrorKind};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use zkmcp_gate::{check_agent_name, http_client, safe_url};
 
 use self::{
     claims::claim,
     keys::{Key, Keys},
     source::Source,
 };
-use crate::{check_agent_name, http_client, safe_url};
 
 const LEEWAY_SECONDS: u8 = 30;
 

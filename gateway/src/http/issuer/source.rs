@@ -6,12 +6,10 @@ use jsonwebtoken::{Algorithm, DecodingKey, jwk::Jwk};
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use serde_json::Value;
+use zkmcp_gate::{root_cause, safe_url};
 
 use super::keys::{Key, KeySet};
-use crate::{
-    safe_url,
-    web::{cause, read_body},
-};
+use crate::web::read_body;
 
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 
@@ -74,7 +72,8 @@ impl Source {
     }
 
     async fn get(&self, url: Url) -> Result<Value, String> {
-        let response = self.client.get(url).timeout(Duration::from_secs(5)).send().await.map_err(cause)?;
+        let response =
+            self.client.get(url).timeout(Duration::from_secs(5)).send().await.map_err(root_cause)?;
         if !response.status().is_success() {
             return Err(format!("HTTP {}", response.status()));
         }

@@ -1,0 +1,181 @@
+//! What a person does to a ledger beside its gateways: approving and refusing calls, and ending taint.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use jiff::{SignedDuration, Timestamp};
+use zkmcp_facts::{Call, Context, Digest, Salt, Shown};
+use zkmcp_ledger::{
+    CommittedOpening, Ledger, LedgerError, Location, Reader, Record, Subject, Verdict, Waiting,
+};
+use zkmcp_receipt::{Opening, SecretKey, Warrant, call_digest};
+
+use super::sentence::sentence;
+use crate::{
+    cards::{Active, CardFiles, Cards},
+    clock::Clock,
+    setup_error::SetupError,
+};
+
+pub struct Desk {
+    ledger: Ledger,
+    location: Location,
+    cards: Cards,
+    clock: Clock,
+}
+
+/// A call in the queue, as the card in force sees it.
+pub struct WaitingCall {
+    pub id: Digest,
+    pub agent: String,
+    pub call: Call,
+    pub since: Timestamp,
+    pub sentence: String,
+    pub needed: u32,
+    /// Those whose warrants hold now.
+    pub approved_by: BTreeSet<String>,
+}
+
+impl WaitingCall {
+    fn new(
+        active: &Active,
+        Waiting { id, agent, call, needed, since, warrants }: Waiting,
+        now: Timestamp,
+    ) -> Self {
+        let (digest, now) = (warrants.first().and_then(|_| call_digest(&call).ok()), now.as_second());
+        let approved_by = warrants
+            .iter()
+            .filter_map(|warrant| warrant.check(&active.card, &agent, digest?, now).ok())
+            .map(str::to_owned)
+            .collect();
+        let (sentence, since) = (
+            sentence(Some(&active.normalizer), &agent, &call),
+            Timestamp::from_second(since).unwrap_or_default(),
+        );
+        Self { id, agent, call, since, sentence, needed, approved_by }
+    }
+
+    pub fn is_approved(&self) -> bool {
+        self.approved_by.len() >= self.needed as usize
+    }
+}
+
+fn refused(why: impl ToString) -> LedgerError {
+    LedgerError::Refused(why.to_string())
+}
+
+impl Desk {
+    pub async fn open(
+        location: Location,
+        files: CardFiles,
+        key: SecretKey,
+        clock: Clock,
+    ) -> Result<Self, SetupError> {
+        let public = key.public();
+        let ledger = Ledger::open(&location, key)?;
+        Ok(Self { cards: Cards::open(files, public, ledger.clone()).await?, ledger, location, clock })
+    }
+
+    pub async fn active(&self) -> Result<Arc<Active>, LedgerError> {
+        self.cards.current().await
+    }
+
+    /// Visits the calls in the queue, oldest first, for as long as `visit` says so.
+    pub async fn requests(
+        &self,
+        prefix: Option<&str>,
+        mut visit: impl FnMut(WaitingCall) -> bool,
+    ) -> Result<(), LedgerError> {
+        let active = self.active().await?;
+        Reader::open(&self.location)?.waiting(prefix, self.clock.now(), |waiting| {
+            visit(WaitingCall::new(&active, waiting, self.clock.now()))
+        })
+    }
+
+    pub async fn find(&self, prefix: &str) -> Result<WaitingCall, LedgerError> {
+        let mut found = Vec::new();
+        self.requests(Some(prefix), |request| {
+            found.push(request);
+            found.len() < 2
+        })
+        .await?;
+        match (found.pop(), found.is_empty()) {
+            (Some(only), true) => Ok(only),
+            (None, _) => Err(refused(format!("no call with the id {:.80} is waiting", Shown(prefix)))),
+            _ => Err(refused("several waiting calls have an id that starts so; give more digits")),
+        }
+    }
+
+    /// Signs the call as it is in `request`, which is what the person has read.
+    pub async fn approve(
+        &self,
+        request: &WaitingCall,
+        approver: &SecretKey,
+        lifetime: SignedDuration,
+    ) -> Result<Timestamp, LedgerError> {
+        let (active, now) = (self.active().await?, self.clock.now());
+        let name = active
+            .card
+            .approver(&approver.public())
+            .ok_or_else(|| refused("this key is not an approver's in the card in force"))?;
+        if request.approved_by.contains(name) {
+            return Err(refused(format!(
+                "{name} has approved this call already; a second approval takes a second person"
+            )));
+        }
+        let warrant =
+            Warrant::sign(approver, &request.agent, &request.call, now + lifetime).map_err(refused)?;
+        self.record(&active, request, now, Verdict::Approved(request.id), vec![warrant.clone()]).await?;
+        Ok(warrant.expires())
+    }
+
+    /// The same call is then refused, and not queued, for that long.
+    pub async fn deny(&self, request: &WaitingCall, length: SignedDuration) -> Result<(), LedgerError> {
+        let (subject, now) =
+            (Subject::new(&request.agent, call_digest(&request.call).map_err(refused)?), self.clock.now());
+        self.record(
+            &*self.active().await?,
+            request,
+            now,
+            Verdict::Declined(subject, (now + length).as_second()),
+            Vec::new(),
+        )
+        .await
+    }
+
+    async fn record(
+        &self,
+        active: &Active,
+        request: &WaitingCall,
+        now: Timestamp,
+        verdict: Verdict,
+        warrants: Vec<Warrant>,
+    ) -> Result<(), LedgerError> {
+        let context = Context::new(&request.agent, BTreeSet::new(), active.normalizer.time(now));
+        let mut opening = Opening::new(
+            Digest::random(),
+            request.call.clone(),
+            context,
+            Salt::random(),
+            active.salted.clone(),
+        );
+        opening.warrants = warrants;
+        let record = Record {
+            verdict,
+            policy_commitment: active.card.commitment(),
+            opening: CommittedOpening::new(opening).map_err(refused)?,
+            premises: None,
+            took: None,
+        };
+        match self.ledger.record(record).await {
+            Err(LedgerError::StaleCard) => {
+                self.cards.catch_up().await.and(Err(refused("the card has just changed; try again")))
+            }
+            recorded => recorded.map(drop),
+        }
+    }
+
+    /// False if the agent was not tainted.
+    pub async fn reset(&self, agent: &str) -> Result<bool, LedgerError> {
+        self.ledger.reset_taint(agent.into(), self.clock.now()).await
+    }
+}

@@ -1,0 +1,76 @@
+//! What goes into the gate: a call, who makes it, and what came with it.
+
+use std::sync::Arc;
+
+use zkmcp_facts::{Call, Disk};
+
+use crate::{caller::Caller, delegation::DelegationToken, mode::Mode, refusal::Failure};
+
+/// One try at one call.
+#[derive(Clone)]
+pub struct Attempt {
+    pub call: Call,
+    pub caller: Arc<Caller>,
+    pub credentials: Credentials,
+    /// Why no mode may let it through. If its message was malformed, `call` only quotes that, for the record.
+    pub barred: Option<Failure>,
+    /// The keys of each argument that a secret goes into. Such a call needs a proof in every mode.
+    pub secret_arguments: Vec<Vec<String>>,
+    /// The server has been told of other folders to start relative paths from, so a fact's `base` may be wrong.
+    pub has_roots: bool,
+    /// For the log.
+    pub trace_id: Option<String>,
+    pub(crate) prompt: Prompt,
+}
+
+/// What a call shows beside its arguments. None of it has been checked.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    /// Each as its token.
+    pub warrants: Vec<String>,
+    pub delegation: Option<DelegationToken>,
+    /// For a guard, as JSON.
+    pub receipt: Option<String>,
+    /// For a guard, as [`Permit::opening_for_guard`](crate::Permit::opening_for_guard) wrote it.
+    pub opening: Option<String>,
+}
+
+/// Where a call stands with asking the person at its client.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Prompt {
+    Impossible,
+    Possible,
+    Approved,
+    Refused(&'static str),
+}
+
+/// How the calls to one server are decided.
+pub struct Terms {
+    pub mode: Mode,
+    pub disk: Disk,
+    /// What comes back from it taints the agent.
+    pub untrusted: bool,
+}
+
+impl Attempt {
+    pub fn new(call: Call, caller: Arc<Caller>) -> Self {
+        Self {
+            call,
+            caller,
+            credentials: Credentials::default(),
+            barred: None,
+            secret_arguments: Vec::new(),
+            has_roots: false,
+            trace_id: None,
+            prompt: Prompt::Impossible,
+        }
+    }
+
+    /// Says that the person at its client can be shown a [`Dialog`](crate::Dialog).
+    pub fn allow_dialog(&mut self) {
+        // Such an approval has no signature, and so does not cover a secret.
+        if self.secret_arguments.is_empty() {
+            self.prompt = Prompt::Possible;
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The trusted context of a call: all that enters its proof and does not come from the model.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use zkmcp_facts::{Context, Digest, Normalizer, Reading, Usage};
+use zkmcp_ledger::{Inquiry, Ledger, Meter, Metered, Premises, Standing, Subject};
+use zkmcp_receipt::{Card, Code, Warrant, call_digest};
+
+use crate::{
+    approval::ShownWarrants,
+    attempt::{Attempt, Prompt},
+    cards::Active,
+    clock::Clock,
+    delegation::{DelegationToken, Delegator},
+    holder::is_over,
+    refusal::Failure,
+};
+
+pub(crate) struct ContextReader {
+    pub(crate) ledger: Ledger,
+    pub(crate) delegator: Delegator,
+    pub(crate) clock: Clock,
+}
+
+pub(crate) struct Trusted {
+    pub(crate) now: Timestamp,
+    pub(crate) context: Context,
+    pub(crate) premises: Premises,
+    /// Those that count: one for each approver.
+    pub(crate) warrants: Vec<Warrant>,
+    /// Why the call is refused whatever the policy says.
+    pub(crate) objection: Option<Failure>,
+    /// A person has refused it, so it is not put to one again.
+    pub(crate) is_declined: bool,
+}
+
+/// The meter of a usage, as an agent sees it now.
+pub fn meter(normalizer: &Normalizer, usage: &Usage, agent: &str, now: Timestamp) -> Meter {
+    Meter {
+        key: usage.key(),
+        agent: usage.per_agent.then(|| agent.into()),
+        since: normalizer.window_start(usage, now),
+    }
+}
+
+impl ContextReader {
+    /// This reads files and the ledger, and checks signatures, so it does not run on the async runtime.
+    pub(crate) fn read(
+        &self,
+        active: &Active,
+        attempt: &Attempt,
+        reading: Option<&Reading>,
+        id: Digest,
+    ) -> Result<Trusted, Failure> {
+        let Active { normalizer, card, .. } = active;
+        let agent = attempt.caller.agent.as_str();
+        let now = self.clock.now();
+        let unix = now.as_second();
+        let call = call_digest(&attempt.call).map_err(Failure::invalid)?;
+        let subject = Subject::new(agent, call);
+        let shown = ShownWarrants::read(&attempt.credentials.warrants, card, agent, call, unix);
+        let meters: Vec<_> =
+            normalizer.usages().iter().map(|usage| meter(normalizer, usage, agent, now)).collect();
+        let inquiry = Inquiry { agent, meters: &meters, subject, shown: &shown.fitting, now: unix };
+        let standing = self.ledger.standing(&inquiry)?;
+
+        let mut context = Context::new(agent, attempt.caller.groups_under(normalizer), normalizer.time(now));
+        let mut metered = Vec::new();
+        for ((usage, meter), &spent) in normalizer.usages().iter().zip(meters).zip(&standing.spent) {
+            let adds = reading.map_or(0, |reading| reading.adds(usage));
+            context.usage.insert(usage.name.clone(), spent.saturating_add(adds));
+            metered.push(Metered { meter, spent, adds });
+        }
+
+        let ended: Vec<_> = standing.taints.iter().filter(|taint| is_over(taint, unix)).cloned().collect();
+        context.tainted = ended.len() < standing.taints.len();
+
+        // Where a person has given two warrants, one counts and both are spent, since each approves this call.
+        let given = warrants_given(&standing, shown.fitting, card, agent, call, unix);
+        let counted: BTreeMap<_, _> = given.iter().cloned().collect();
+        context.elicited = attempt.prompt == Prompt::Approved && counted.is_empty() && !standing.declined;
+        context.approvals = counted.len() as u32 + u32::from(context.elicited);
+
+        let mut objection = shown.objection.or_else(|| objection_to_approvals(&standing, attempt.prompt));
+        if attempt.caller.needs_delegation || attempt.caller.token_file.is_some() {
+            match self.delegation(attempt, now) {
+                Ok(fingerprint) => context.delegation = Some(fingerprint),
+                Err(failure) => objection = Some(failure),
+            }
+        }
+
+        let premises = Premises {
+            subject,
+            holder: id,
+            now: now.as_millisecond(),
+            meters: metered,
+            ended,
+            burnt: shown.burnt,
+            warrants: given.into_iter().map(|(_, warrant)| warrant).collect(),
+        };
+        let warrants = counted.into_values().collect();
+        Ok(Trusted { now, context, premises, warrants, objection, is_declined: standing.declined })
+    }
+
+    /// The fingerprint of the token that covers the call.
+    fn delegation(&self, attempt: &Attempt, now: Timestamp) -> Result<Digest, Failure> {
+        let missing = || {
+            Failure::new(
+                Code::NoDelegation,
+                "it needs a delegation token, in `_meta` or as the argument `_proof`",
+            )
+        };
+        let token = match (&attempt.credentials.delegation, &attempt.caller.token_file) {
+            (Some(shown), _) => shown.clone(),
+            (None, Some(path)) => DelegationToken::read(path)
+                .map_err(|error| missing().logging(format!("{}: {error}", path.display())))?,
+            (None, None) => return Err(missing()),
+        };
+        self.delegator.check(&token, &attempt.caller.agent, &attempt.call, now)
+    }
+}
+
+/// The warrants that hold now, from the queue or shown with the call, each with its approver's name.
+fn warrants_given<'c>(
+    standing: &Standing,
+    mut shown: Vec<Warrant>,
+    card: &'c Card,
+    agent: &str,
+    call: Digest,
+    unix: i64,
+) -> Vec<(&'c str, Warrant)> {
+    if standing.replayed || standing.declined {
+        shown.clear();
+    }
+    let all = shown.into_iter().chain(standing.warrants.iter().cloned());
+    all.filter_map(|warrant| Some((warrant.check(card, agent, call, unix).ok()?, warrant))).collect()
+}
+
+fn objection_to_approvals(standing: &Standing, prompt: Prompt) -> Option<Failure> {
+    match prompt {
+        _ if standing.replayed => Some(Failure::new(Code::Replay, "its warrant has been used")),
+        Prompt::Refused(why) => Some(Failure::new(Code::Declined, why)),
+        _ => None,
+    }
+}

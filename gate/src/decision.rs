@@ -1,0 +1,102 @@
+//! What comes out of the gate.
+
+use serde_json::json;
+use zkmcp_facts::Digest;
+use zkmcp_receipt::Code;
+
+use crate::{
+    attempt::{Attempt, Prompt},
+    permit::Permit,
+    refusal::{Explanation, Failure, Refusal},
+};
+
+#[must_use]
+pub enum Decision {
+    Permit(Permit),
+    Question(Question),
+    Refusal(Refusal),
+}
+
+/// The policy would allow the call if a person approved it. Nothing is spent yet.
+pub enum Question {
+    /// For the person at the client, now.
+    Dialog(Dialog),
+    /// For an approver. The call waits in the queue, and its agent makes it again later.
+    Held(Held),
+}
+
+pub struct Dialog {
+    pub(crate) decision: Digest,
+    pub(crate) text: String,
+    pub(crate) attempt: Box<Attempt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DialogAnswer {
+    Approved,
+    Declined,
+    TooLate,
+    /// The dialog was dismissed, or the client showed none.
+    Unasked,
+}
+
+pub struct Held {
+    pub decision: Digest,
+    /// The call's id in the queue.
+    pub approval: Digest,
+}
+
+impl Decision {
+    /// With all that tells of the queue turned into a plain denial.
+    pub(crate) fn concealed(self) -> Self {
+        let decision = match &self {
+            Self::Question(Question::Held(held)) => held.decision,
+            Self::Refusal(refusal) if matches!(refusal.failure.code, Code::QueueFull | Code::Declined) => {
+                refusal.decision
+            }
+            _ => return self,
+        };
+        Self::Refusal(Refusal::new(Failure::denied(), decision))
+    }
+}
+
+impl Question {
+    pub fn decision(&self) -> Digest {
+        match self {
+            Self::Dialog(dialog) => dialog.decision,
+            Self::Held(held) => held.decision,
+        }
+    }
+}
+
+impl Dialog {
+    /// It holds the whole call.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The same call, to be authorized again. Only this way does an attempt come to carry such an approval.
+    pub fn answered(self, answer: DialogAnswer) -> Attempt {
+        let prompt = match answer {
+            DialogAnswer::Approved => Prompt::Approved,
+            DialogAnswer::Declined => Prompt::Refused("the user did not approve it"),
+            DialogAnswer::TooLate => Prompt::Refused("the user did not approve it in time"),
+            DialogAnswer::Unasked => Prompt::Impossible,
+        };
+        Attempt { prompt, ..*self.attempt }
+    }
+}
+
+impl Held {
+    pub fn explain(&self) -> Explanation {
+        let Self { decision, approval } = *self;
+        let Failure { code, told, .. } = Failure::needs_approval();
+        let sentence = format!(
+            "zkMCP holds this call: {told}. Nothing was sent; tell the user, and retry exactly the same call later. \
+             ({code}, approval {approval}, decision {decision})"
+        );
+        let mut explanation = Explanation::new(code, decision, sentence);
+        explanation.details.insert("approvalId".into(), json!(approval));
+        explanation
+    }
+}

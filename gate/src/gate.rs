@@ -1,0 +1,185 @@
+//! A gate, which all of a process's agents and servers share: opening it, its two operations, and what else it knows.
+
+use std::{path::PathBuf, sync::Arc};
+
+use tokio_util::sync::CancellationToken;
+use zkmcp_facts::{Digest, Method, atoms};
+use zkmcp_ledger::{Ledger, Location, Taint};
+use zkmcp_proto::{Atoms, Case, ConsiderRequest, Knowledge, MAX_CASES};
+use zkmcp_receipt::{Answer, SecretKey};
+
+use crate::{
+    approval::Approvals,
+    attempt::{Attempt, Terms},
+    caller::Caller,
+    cards::{Active, CardFiles, Cards},
+    clock::Clock,
+    context::ContextReader,
+    decision::Decision,
+    delegation::Delegator,
+    pipeline::Pipeline,
+    prover::{ProverLink, Verifier},
+    record::Recorder,
+    refusal::Failure,
+    report::report,
+    setup_error::SetupError,
+    turns::{Backlog, Meters, Queue},
+};
+
+/// What a gate is made of.
+pub struct GateParts {
+    pub ledger: Location,
+    /// It signs receipts and the ledger.
+    pub key: SecretKey,
+    pub cards: CardFiles,
+    pub prover: ProverLink,
+    pub approvals: Approvals,
+    pub delegations: PathBuf,
+    /// Of the calls that wait for a decision. One agent may have a quarter of them.
+    pub max_queue: usize,
+    pub clock: Clock,
+}
+
+pub struct Gate(Pipeline);
+
+impl Gate {
+    pub async fn open(parts: GateParts) -> Result<Self, SetupError> {
+        let public_key = parts.key.public();
+        let ledger = Ledger::open(&parts.ledger, parts.key)?;
+        let delegator = Delegator::new(parts.delegations);
+        Ok(Self(Pipeline {
+            cards: Cards::open(parts.cards, public_key, ledger.clone()).await?,
+            queue: Queue::new(parts.max_queue, parts.prover.capacity()),
+            backlog: Backlog::default(),
+            meters: Meters::new(),
+            context: Arc::new(ContextReader {
+                ledger: ledger.clone(),
+                delegator,
+                clock: parts.clock.clone(),
+            }),
+            prover: parts.prover,
+            verifier: Verifier::default(),
+            recorder: Recorder { ledger, approvals: parts.approvals, clock: parts.clock },
+        }))
+    }
+
+    /// Returns once the decision is on disk, unless the queue or the ledger is why the call is refused.
+    /// A call that is `cancelled` on the way is still recorded, as refused.
+    pub async fn authorize(
+        &self,
+        attempt: Attempt,
+        terms: &Arc<Terms>,
+        cancelled: &CancellationToken,
+    ) -> Decision {
+        let log = report(&attempt, Some(&attempt.caller.agent));
+        let decision = self.0.authorize(attempt, terms, cancelled).await;
+        log(&decision);
+        if self.conceals_approvals() { decision.concealed() } else { decision }
+    }
+
+    /// Records what came of a call that any gate on this ledger permitted. [`Self::flush`] waits for the disk.
+    pub fn settle(&self, decision: Digest, answer: Answer) {
+        self.ledger().answer(decision, answer);
+    }
+
+    /// Before the process ends.
+    pub async fn flush(&self) {
+        if let Err(error) = self.ledger().flush().await {
+            tracing::warn!("the last outcomes could not be recorded: {error}");
+        }
+        if let Some(webhook) = &self.0.recorder.approvals.webhook {
+            webhook.finish().await;
+        }
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.0.recorder.ledger
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.0.recorder.clock
+    }
+
+    /// Whether an agent is kept from knowing that a call waits for approval.
+    pub fn conceals_approvals(&self) -> bool {
+        self.0.recorder.approvals.conceal
+    }
+
+    /// The card in force, with its facts.
+    pub async fn active(&self) -> Result<Arc<Active>, Failure> {
+        Ok(self.0.cards.current().await?)
+    }
+
+    /// Holds the configuration against the card's facts.
+    pub async fn check(&self, servers: &[&str], callers: &[Caller]) -> Result<(), SetupError> {
+        let active = self.0.cards.current().await?;
+        for server in servers {
+            if active.normalizer.servers().all(|known| known != *server) {
+                tracing::warn!(
+                    "the card's facts do not declare the server `{server}`, so the policy allows none of its calls"
+                );
+            }
+        }
+        for caller in callers {
+            active.normalizer.check_groups(&caller.agent, &caller.groups).map_err(SetupError)?;
+        }
+        Ok(())
+    }
+
+    /// Why no decision could be recorded now, if none could.
+    pub async fn check_ledger(&self) -> Result<(), &'static str> {
+        self.ledger().probe().await.map_err(|error| error.told())
+    }
+
+    pub async fn can_prove(&self) -> bool {
+        self.0.prover.is_serving().await
+    }
+
+    /// Returns once it is on disk that this agent has read untrusted content.
+    pub async fn taint(&self, caller: &Caller) -> Result<(), Failure> {
+        let taint = Taint { holder: caller.holder.0.clone(), active: self.clock().now().as_second() };
+        self.ledger().taint(caller.agent.clone(), taint).await.map_err(|error| {
+            Failure::unanswered("its result is untrusted, and is withheld because that cannot be recorded")
+                .logging(error)
+        })
+    }
+
+    /// For each tool, whether the policy might ever let this agent call it.
+    pub async fn might_allow(
+        &self,
+        server: &str,
+        caller: &Caller,
+        tools: &[String],
+    ) -> Result<Vec<bool>, Failure> {
+        let active = self.active().await?;
+        let mut allowed = Vec::new();
+        for tools in tools.chunks(MAX_CASES) {
+            let cases: Vec<_> = tools.iter().map(|tool| case_of(&active, server, caller, tool)).collect();
+            let request = ConsiderRequest {
+                policy_commitment: active.card.commitment().0.into(),
+                checks: vec![Atoms::default()],
+                cases: cases.iter().flatten().cloned().collect(),
+            };
+            let mut answers = self.0.prover.consider(request).await?.into_iter();
+            allowed.extend(cases.iter().map(|case| case.is_some() && answers.next() == Some(true)));
+        }
+        Ok(allowed)
+    }
+}
+
+/// What is known of any call of this tool by this agent. `None` if the facts do not declare the tool.
+fn case_of(active: &Active, server: &str, caller: &Caller, tool: &str) -> Option<Case> {
+    let action = active.normalizer.action(server, Method::CallTool, tool)?;
+    let groups = caller.groups_under(&active.normalizer);
+    let mut known = Vec::from_iter(atoms::caller(&action.key(), &caller.agent, &groups));
+    let knowledge = if action.name == "*" {
+        known.push(atoms::value("input.name", tool));
+        Knowledge::CallerAndName
+    } else {
+        Knowledge::Caller
+    };
+    Some(Case {
+        atoms: known.iter().map(|atom| atom.to_bytes().into()).collect(),
+        knowledge: knowledge.into(),
+    })
+}

@@ -1,0 +1,70 @@
+//! The modes, and the one place where they are applied.
+
+use serde::{Deserialize, Serialize};
+use zkmcp_receipt::Proved;
+
+use crate::refusal::Failure;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Prove nothing, and record everything.
+    Audit,
+    /// Prove what can be proved, and let the rest through with a warning.
+    Warn,
+    /// Let through only what is proved.
+    #[default]
+    Strict,
+}
+
+/// What becomes of a call.
+pub(crate) enum Ruling {
+    Allow(Proved),
+    /// It needs so many approvals.
+    Ask(u32),
+    Refuse(Failure),
+    /// It goes through without a proof. In `warn` mode this is what `strict` would have said.
+    Unenforced(Option<Failure>),
+}
+
+/// What holds for a call whatever its mode.
+pub(crate) enum Constraint {
+    None,
+    /// It reaches zkMCP's own files, or takes a secret.
+    NeedsProof,
+    Barred(Failure),
+    /// Its server does not list it. `denial` is set if the policy denies it without a look at its rules.
+    Unlisted {
+        failure: Failure,
+        denial: Option<Failure>,
+    },
+}
+
+impl Mode {
+    /// `strict` gives the ruling of strict mode. It is not awaited unless that is needed.
+    pub(crate) async fn apply(self, constraint: Constraint, strict: impl Future<Output = Ruling>) -> Ruling {
+        match (constraint, self) {
+            (Constraint::Unlisted { denial: Some(denial), .. }, Self::Strict) => Ruling::Refuse(denial),
+            (Constraint::Barred(failure) | Constraint::Unlisted { failure, .. }, _) => {
+                Ruling::Refuse(failure)
+            }
+            (Constraint::NeedsProof, _) | (Constraint::None, Self::Strict) => strict.await,
+            (Constraint::None, Self::Warn) => match strict.await {
+                Ruling::Ask(_) => Ruling::Unenforced(Some(Failure::needs_approval())),
+                Ruling::Refuse(failure) => Ruling::Unenforced(Some(failure)),
+                ruling => ruling,
+            },
+            (Constraint::None, Self::Audit) => Ruling::Unenforced(None),
+        }
+    }
+}
+
+impl Ruling {
+    pub(crate) fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Refuse(failure) => Some(failure),
+            Self::Unenforced(failure) => failure.as_ref(),
+            Self::Allow(_) | Self::Ask(_) => None,
+        }
+    }
+}

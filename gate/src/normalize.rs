@@ -1,0 +1,199 @@
+//! From an attempt to what has to be proved about it.
+
+use zkmcp_facts::{Atom, Context, Digest, Disk, DiskRefusal, Reading, Salt, atoms};
+use zkmcp_ledger::{CommittedOpening, Premises};
+use zkmcp_proto::{self as proto, ConsiderRequest, ProveRequest};
+use zkmcp_receipt::{Claim, Code, MAX_APPROVALS, Opening, Warrant};
+
+use crate::{
+    attempt::Attempt,
+    cards::Active,
+    context::{ContextReader, Trusted},
+    mode::Constraint,
+    refusal::Failure,
+    turns::is_large,
+};
+
+/// A call with its trusted context, committed to.
+pub(crate) struct Normalized {
+    pub(crate) opening: CommittedOpening,
+    pub(crate) premises: Premises,
+    /// Or why the call is refused without a look at the private policy.
+    pub(crate) statement: Result<Statement, Failure>,
+    pub(crate) approvable: Option<Approvable>,
+    /// A person has refused it, so it is not put to one again.
+    pub(crate) is_declined: bool,
+    reaches_our_files: bool,
+}
+
+/// The claim to prove, and the request that asks a prover for that.
+#[derive(Clone)]
+pub(crate) struct Statement {
+    pub(crate) claim: Claim,
+    pub(crate) request: ProveRequest,
+}
+
+/// The numbers of approvals that the floor would pass a call with, and the request that asks a prover about each.
+#[derive(Clone)]
+pub(crate) struct Approvable {
+    pub(crate) counts: Vec<u32>,
+    pub(crate) request: ConsiderRequest,
+}
+
+impl Normalized {
+    pub(crate) fn constraint(&self, attempt: &Attempt) -> Constraint {
+        match attempt.barred.clone() {
+            Some(failure) if failure.code == Code::NotListed => {
+                let denial = self.statement.as_ref().err().filter(|failure| failure.code == Code::Denied);
+                Constraint::Unlisted { failure, denial: denial.cloned() }
+            }
+            Some(failure) => Constraint::Barred(failure),
+            None if self.reaches_our_files || !attempt.secret_arguments.is_empty() => Constraint::NeedsProof,
+            None => Constraint::None,
+        }
+    }
+
+    /// Such a call would be overtaken by any small one that adds to the same usage.
+    pub(crate) fn is_slow_to_prove_on_a_usage(&self) -> bool {
+        self.statement.as_ref().is_ok_and(|statement| is_large(&statement.request))
+            && self.premises.meters.iter().any(|metered| metered.adds > 0)
+    }
+}
+
+/// This reads the disk and hashes, so it does not run on the async runtime.
+pub(crate) fn normalize(
+    reader: &ContextReader,
+    active: &Active,
+    disk: &Disk,
+    attempt: &Attempt,
+    id: Digest,
+) -> Result<Normalized, Failure> {
+    let mut reading = read(active, attempt);
+    let Trusted { now, mut context, premises, warrants, objection, is_declined } =
+        reader.read(active, attempt, reading.as_ref().ok(), id)?;
+
+    let on_disk = reading.as_ref().ok().map(|reading| disk.resolve(reading));
+    let reaches_our_files = matches!(on_disk, Some(Err(DiskRefusal::Protected)));
+    match on_disk {
+        Some(Ok(on_disk)) => {
+            context.resolved = on_disk.resolved;
+            context.caseless = on_disk.caseless;
+        }
+        Some(Err(DiskRefusal::Invalid(invalid))) => reading = Err(invalid.into()),
+        Some(Err(refusal @ DiskRefusal::Protected)) => reading = Err(Failure::denied().logging(refusal)),
+        None => {}
+    }
+    if attempt.has_roots && reading.as_ref().is_ok_and(|reading| reading.action().uses_base()) {
+        let why = "the server was given the client's roots before its facts had a `base`; restart it";
+        reading = Err(Failure::new(Code::InvalidPolicyState, why));
+    }
+    if let Some(objection) = objection {
+        reading = Err(objection);
+    }
+
+    let nullifier = warrants.first().map_or(id, Warrant::nullifier);
+    let mut opening =
+        Opening::new(nullifier, attempt.call.clone(), context, Salt::random(), active.salted.clone());
+    opening.warrants = warrants;
+    let opening = CommittedOpening::new(opening).map_err(Failure::invalid)?;
+    let claim = Claim {
+        policy_commitment: active.card.commitment(),
+        execution_commitment: opening.commitment(),
+        nullifier,
+        issued_at: now,
+        facts_commitments: Vec::new(),
+    };
+    Ok(Normalized {
+        approvable: reading.as_ref().ok().and_then(|reading| approvable(active, reading, &opening.context)),
+        statement: reading.and_then(|reading| statement(active, &reading, &opening, claim)),
+        opening,
+        premises,
+        is_declined,
+        reaches_our_files,
+    })
+}
+
+/// The facts in the call's arguments.
+fn read<'a>(active: &'a Active, attempt: &Attempt) -> Result<Reading<'a>, Failure> {
+    let call = &attempt.call;
+    let action = active.normalizer.action(&call.server, call.method, &call.name);
+    // The proof would be about the reference, and the server would act on the value.
+    if attempt
+        .secret_arguments
+        .iter()
+        .any(|keys| action.is_some_and(|action| action.fact_over(keys).is_some()))
+    {
+        return Err(Failure::new(
+            Code::ReferenceRefused,
+            "an argument that takes a secret cannot also be a fact",
+        ));
+    }
+    active
+        .normalizer
+        .read_to_run(call)?
+        .ok_or_else(|| Failure::denied().logging("facts.toml does not declare it"))
+}
+
+/// It is refused here if the public floor does not hold.
+fn statement(
+    active: &Active,
+    reading: &Reading,
+    opening: &Opening,
+    mut claim: Claim,
+) -> Result<Statement, Failure> {
+    let mut checks = Vec::new();
+    for (number, facts) in (1..).zip(reading.checks(&opening.context)?) {
+        if let Some(floor) = active.card.floor() {
+            floor.check(&facts).map_err(|why| Failure::new(Code::Denied, why))?;
+        }
+        let check = facts.atoms()?;
+        let salt = opening.facts_salt(number);
+        let commitment = check.commitment(salt);
+        claim.facts_commitments.push(commitment);
+        checks.push(proto::Check {
+            atoms: bytes(check.atoms().iter().copied()),
+            salt: salt.to_bytes().into(),
+            facts_commitment: commitment.to_bytes().into(),
+            binding: Vec::new(),
+        });
+    }
+    // A binding depends on the commitments of all the checks.
+    for (check, binding) in checks.iter_mut().zip(claim.bindings()) {
+        check.binding = binding.to_bytes().into();
+    }
+    Ok(Statement {
+        request: ProveRequest { policy_commitment: claim.policy_commitment.0.into(), checks },
+        claim,
+    })
+}
+
+/// `None` if no number of approvals would get the call past the floor.
+fn approvable(active: &Active, reading: &Reading, context: &Context) -> Option<Approvable> {
+    let passes_floor = |approvals: &u32| {
+        let Some(floor) = active.card.floor() else { return true };
+        let context = Context { approvals: *approvals, ..context.clone() };
+        reading.checks(&context).is_ok_and(|checks| checks.iter().all(|facts| floor.check(facts).is_ok()))
+    };
+    let counts: Vec<_> = (context.approvals + 1..=MAX_APPROVALS).filter(passes_floor).collect();
+    if counts.is_empty() {
+        return None;
+    }
+    let present = atoms::approvals(context.approvals);
+    let mut checks = Vec::new();
+    for facts in reading.checks(context).ok()? {
+        let check = facts.atoms().ok()?;
+        checks.push(proto::Atoms {
+            atoms: bytes(check.atoms().iter().copied().filter(|atom| *atom != present)),
+        });
+    }
+    let case = |count: &u32| proto::Case { atoms: bytes([atoms::approvals(*count)]), ..Default::default() };
+    let cases = counts.iter().map(case).collect();
+    Some(Approvable {
+        counts,
+        request: ConsiderRequest { policy_commitment: active.card.commitment().0.into(), checks, cases },
+    })
+}
+
+fn bytes(atoms: impl IntoIterator<Item = Atom>) -> Vec<Vec<u8>> {
+    atoms.into_iter().map(|atom| atom.to_bytes().into()).collect()
+}

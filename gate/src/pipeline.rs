@@ -1,0 +1,235 @@
+//! The way of a call through the gate. `Passage::decide` has all of it, from top to bottom.
+
+use std::{sync::Arc, time::Instant};
+
+use tokio::sync::MutexGuard;
+use tokio_util::sync::CancellationToken;
+use zkmcp_facts::Digest;
+use zkmcp_ledger::Metered;
+use zkmcp_receipt::{Code, Proved};
+
+use crate::{
+    attempt::{Attempt, Terms},
+    cards::{Active, Cards},
+    context::ContextReader,
+    decision::Decision,
+    metrics::timed,
+    mode::Ruling,
+    normalize::{Normalized, Statement, normalize},
+    prover::{ProverLink, Verifier},
+    record::{Case, Recorder, Recording},
+    refusal::{Failure, Refusal, blocking},
+    turns::{Backlog, Meters, Place, Proving, Queue, Ticket, Turn, is_large},
+};
+
+/// How often one call is decided again. Each time, another call or a new card has got through.
+const TRIES: usize = 1000;
+
+pub(crate) struct Pipeline {
+    pub(crate) cards: Cards,
+    pub(crate) queue: Queue,
+    pub(crate) backlog: Backlog,
+    pub(crate) meters: Meters,
+    pub(crate) context: Arc<ContextReader>,
+    pub(crate) prover: ProverLink,
+    pub(crate) verifier: Verifier,
+    pub(crate) recorder: Recorder,
+}
+
+/// One call on its way.
+struct Passage<'a> {
+    pipeline: &'a Pipeline,
+    attempt: Arc<Attempt>,
+    terms: &'a Arc<Terms>,
+    cancelled: &'a CancellationToken,
+    /// Its decision's id, unless it is proved with a warrant, which gives it one.
+    id: Digest,
+    place: Place<'a>,
+    began: Instant,
+    /// It has one once it has been overtaken, or from the start if it is large and adds to a usage.
+    ticket: Option<Ticket>,
+}
+
+enum Outcome {
+    Decided(Decision),
+    /// The card, or something that the proof rests on, has changed. The call is decided again.
+    Again,
+}
+
+/// What a call has waited for.
+#[derive(Default)]
+struct InLine<'a> {
+    turn: Turn,
+    meters: Vec<MutexGuard<'a, ()>>,
+}
+
+impl Pipeline {
+    pub(crate) async fn authorize(
+        &self,
+        attempt: Attempt,
+        terms: &Arc<Terms>,
+        cancelled: &CancellationToken,
+    ) -> Decision {
+        let id = Digest::random();
+        let caller = attempt.caller.clone();
+        let deciding = async {
+            let mut passage = Passage {
+                pipeline: self,
+                attempt: Arc::new(attempt),
+                terms,
+                cancelled,
+                id,
+                place: self.queue.join(&caller.agent)?,
+                began: Instant::now(),
+                ticket: None,
+            };
+            for _ in 0..TRIES {
+                if let Outcome::Decided(decision) = passage.decide().await? {
+                    return Ok(decision);
+                }
+            }
+            Err(Failure::overloaded("other calls overtaking it"))
+        };
+        deciding.await.unwrap_or_else(|failure| Decision::Refusal(Refusal::new(failure, id)))
+    }
+}
+
+impl<'a> Passage<'a> {
+    /// An error is a refusal that could not be recorded.
+    async fn decide(&mut self) -> Result<Outcome, Failure> {
+        let InLine { turn, meters } = timed("queue", self.line_up()).await?;
+        let active = self.pipeline.cards.current().await?;
+
+        let normalized = timed("normalize", self.normalize(&active)).await?;
+        if self.ticket.is_none() && normalized.is_slow_to_prove_on_a_usage() {
+            self.take_ticket(&normalized.premises.meters);
+            return Ok(Outcome::Again);
+        }
+
+        let strict = self.prove_and_verify(&active, &normalized, turn, !meters.is_empty());
+        let ruling = self.terms.mode.apply(normalized.constraint(&self.attempt), strict);
+        let ruling = self.cancelled.run_until_cancelled(ruling).await;
+        let ruling = ruling.unwrap_or_else(|| {
+            Ruling::Refuse(self.attempt.barred.clone().unwrap_or_else(Failure::cancelled))
+        });
+        if self.is_about_a_replaced_card(&ruling, &active).await {
+            return Ok(Outcome::Again);
+        }
+
+        timed("record", self.record(&active, normalized, ruling)).await
+    }
+
+    /// A call that is cancelled while it waits goes on only to be recorded.
+    async fn line_up(&self) -> Result<InLine<'a>, Failure> {
+        let waiting = async {
+            if let Some(ticket) = &self.ticket {
+                // It holds nothing else while it waits here, so the calls ahead of it can end.
+                ticket.is_called().await;
+                return Ok(InLine::default());
+            }
+            let own_turn = self.place.own_turn().await;
+            let active = self.pipeline.cards.current().await?;
+            let meters = self.pipeline.meters.lock(&active, &self.attempt).await;
+            Ok(InLine { turn: self.place.shared_turn(own_turn).await, meters })
+        };
+        self.cancelled.run_until_cancelled(waiting).await.unwrap_or_else(|| Ok(InLine::default()))
+    }
+
+    async fn normalize(&self, active: &Arc<Active>) -> Result<Normalized, Failure> {
+        let context = self.pipeline.context.clone();
+        let active = active.clone();
+        let terms = self.terms.clone();
+        let attempt = self.attempt.clone();
+        let id = self.id;
+        blocking(move || normalize(&context, &active, &terms.disk, &attempt, id)).await
+    }
+
+    fn take_ticket(&mut self, metered: &[Metered]) {
+        if self.ticket.is_none() {
+            let meters = metered.iter().map(|metered| metered.meter.clone()).collect();
+            self.ticket = Some(Ticket::take(&self.pipeline.recorder.ledger, self.id, meters));
+        }
+    }
+
+    /// The ruling of strict mode.
+    async fn prove_and_verify(
+        &self,
+        active: &Arc<Active>,
+        normalized: &Normalized,
+        turn: Turn,
+        holds_others_up: bool,
+    ) -> Ruling {
+        let proved = match normalized.statement.clone() {
+            Ok(statement) => self.proved(active, statement, turn, holds_others_up).await,
+            Err(failure) => Err(failure),
+        };
+        match proved {
+            Ok(proved) => Ruling::Allow(proved),
+            Err(denial) if denial.code == Code::Denied => self.reconsider(normalized, denial).await,
+            Err(failure) => Ruling::Refuse(failure),
+        }
+    }
+
+    /// The prover is not trusted: its proofs are verified against our own card and commitments.
+    async fn proved(
+        &self,
+        active: &Arc<Active>,
+        statement: Statement,
+        turn: Turn,
+        holds_others_up: bool,
+    ) -> Result<Proved, Failure> {
+        let Pipeline { prover, backlog, verifier, queue, .. } = self.pipeline;
+        // A large call waits in a line of its own, and makes room in this one.
+        let turn = (!is_large(&statement.request)).then_some(turn);
+        let agent = &self.attempt.caller.agent;
+        let proving = Proving { prover, backlog, place: &self.place, agent, parts: active.card.parts() };
+        let proofs = timed("prove", proving.proofs(statement.request)).await?;
+        drop(turn);
+        let waiting_calls = if holds_others_up || self.ticket.is_some() { 0 } else { queue.len() };
+        timed("verify", verifier.verify(active.clone(), statement.claim, proofs, waiting_calls)).await
+    }
+
+    /// Finds out whether approvals would change a denial.
+    async fn reconsider(&self, normalized: &Normalized, denial: Failure) -> Ruling {
+        let Some(approvable) = normalized.approvable.clone() else { return Ruling::Refuse(denial) };
+        let allowed = match self.pipeline.prover.consider(approvable.request).await {
+            Ok(allowed) => allowed,
+            Err(failure) => return Ruling::Refuse(failure),
+        };
+        match approvable.counts.into_iter().zip(allowed).find(|(_, allowed)| *allowed) {
+            None => Ruling::Refuse(denial),
+            Some(_) if normalized.is_declined => {
+                Ruling::Refuse(Failure::new(Code::Declined, "a person has refused it"))
+            }
+            Some((needed, _)) => Ruling::Ask(needed),
+        }
+    }
+
+    /// A prover that shares our directory refuses the old card as soon as a new one is written.
+    async fn is_about_a_replaced_card(&self, ruling: &Ruling, active: &Active) -> bool {
+        ruling.failure().is_some_and(|failure| failure.code == Code::InvalidPolicyState)
+            && self.pipeline.cards.current().await.is_ok_and(|now| now.card.serial() != active.card.serial())
+    }
+
+    async fn record(
+        &mut self,
+        active: &Active,
+        normalized: Normalized,
+        ruling: Ruling,
+    ) -> Result<Outcome, Failure> {
+        let metered = normalized.premises.meters.clone();
+        let case = Case {
+            attempt: &self.attempt,
+            terms: self.terms,
+            active,
+            id: self.id,
+            took: self.began.elapsed(),
+        };
+        match self.pipeline.recorder.record(case, normalized, ruling).await? {
+            Recording::Done(decision) => return Ok(Outcome::Decided(decision)),
+            Recording::StaleCard => self.pipeline.cards.catch_up().await?,
+            Recording::Overtaken => self.take_ticket(&metered),
+        }
+        Ok(Outcome::Again)
+    }
+}

@@ -1,0 +1,67 @@
+//! Verifying the prover's answers. Under load they wait for each other, since a batch costs a third as much.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::sync::oneshot;
+use zkmcp_receipt::{Claim, Code, Fault, Proof, Proved, verify_claims};
+
+use crate::{cards::Active, lock, refusal::Failure};
+
+const LARGEST_BATCH: usize = 32;
+/// How long a call waits for each further one of its batch.
+const PATIENCE: Duration = Duration::from_millis(12);
+
+type Unverified = (Arc<Active>, (Claim, Vec<Vec<Proof>>), oneshot::Sender<Result<Proved, Fault>>);
+
+#[derive(Default)]
+pub(crate) struct Verifier(Mutex<Vec<Unverified>>);
+
+impl Verifier {
+    /// `backlog` is the number of calls that wait for a decision. A batch is a third of them, so the prover
+    /// never runs dry, and with no backlog nothing waits.
+    pub(crate) async fn verify(
+        &self,
+        active: Arc<Active>,
+        claim: Claim,
+        proofs: Vec<Vec<Proof>>,
+        backlog: usize,
+    ) -> Result<Proved, Failure> {
+        let ((reply, mut verdict), size) = (oneshot::channel(), (backlog / 3).min(LARGEST_BATCH));
+        let gathered = {
+            let mut waiting = lock(&self.0);
+            waiting.push((active, (claim, proofs), reply));
+            waiting.len()
+        };
+        let early = if gathered < size {
+            tokio::time::timeout(PATIENCE * size as u32, &mut verdict).await.ok()
+        } else {
+            None
+        };
+        let verdict = match early {
+            Some(verdict) => verdict,
+            None => {
+                let batch = std::mem::take(&mut *lock(&self.0));
+                tokio::task::spawn_blocking(move || verify_all(batch));
+                verdict.await
+            }
+        };
+        let refuse = |cause: String| {
+            Failure::new(Code::VerificationFailed, "the proof does not verify").logging(cause)
+        };
+        verdict.map_err(|error| refuse(error.to_string()))?.map_err(|fault| refuse(fault.to_string()))
+    }
+}
+
+fn verify_all(mut batch: Vec<Unverified>) {
+    while let Some(active) = batch.first().map(|(active, ..)| active.clone()) {
+        let of_one_card = batch.extract_if(.., |(other, ..)| Arc::ptr_eq(other, &active));
+        let (claims, replies): (Vec<_>, Vec<_>) = of_one_card.map(|(_, claim, reply)| (claim, reply)).unzip();
+        verify_claims(&active.card, claims)
+            .into_iter()
+            .zip(replies)
+            .for_each(|(verdict, reply)| _ = reply.send(verdict));
+    }
+}

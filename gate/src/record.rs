@@ -1,0 +1,129 @@
+//! Putting a ruling in the ledger, and making the decision from what the ledger took.
+
+use std::{sync::Arc, time::Duration};
+
+use zkmcp_facts::Digest;
+use zkmcp_ledger::{Hold, Ledger, LedgerError, Record, Recorded, Verdict};
+use zkmcp_receipt::Code;
+
+use crate::{
+    approval::{Approvals, dialog},
+    attempt::{Attempt, Prompt, Terms},
+    cards::Active,
+    clock::Clock,
+    decision::{Decision, Dialog, Held, Question},
+    mode::Ruling,
+    normalize::Normalized,
+    permit::Permit,
+    refusal::{Failure, Refusal},
+};
+
+pub(crate) struct Recorder {
+    pub(crate) ledger: Ledger,
+    pub(crate) approvals: Approvals,
+    pub(crate) clock: Clock,
+}
+
+/// The call that a ruling is about.
+pub(crate) struct Case<'a> {
+    pub(crate) attempt: &'a Arc<Attempt>,
+    pub(crate) terms: &'a Terms,
+    pub(crate) active: &'a Active,
+    pub(crate) id: Digest,
+    pub(crate) took: Duration,
+}
+
+pub(crate) enum Recording {
+    Done(Decision),
+    /// Another process has put a newer card in force.
+    StaleCard,
+    /// The usage, taint or approvals that the ruling rests on have changed.
+    Overtaken,
+}
+
+impl Recorder {
+    pub(crate) async fn record(
+        &self,
+        case: Case<'_>,
+        normalized: Normalized,
+        ruling: Ruling,
+    ) -> Result<Recording, Failure> {
+        let Normalized { mut opening, premises, .. } = normalized;
+        if !matches!(ruling, Ruling::Allow(_)) {
+            // Only a proved call takes its id from a warrant, and shows it to those who open it.
+            opening = opening.without_warrants(case.id);
+        }
+        let failure = ruling.failure().cloned();
+        let dialog = match ruling {
+            Ruling::Ask(1) => case.dialog(),
+            _ => None,
+        };
+        let verdict = match ruling {
+            Ruling::Allow(proved) => Verdict::Allowed(proved),
+            Ruling::Unenforced(failure) => Verdict::Unenforced(failure.map(|failure| failure.code)),
+            Ruling::Refuse(failure) => Verdict::Denied(failure.code),
+            Ruling::Ask(_) if dialog.is_some() => Verdict::Held(None),
+            Ruling::Ask(needed) => Verdict::Held(Some(Hold {
+                subject: premises.subject,
+                needed,
+                most: self.approvals.max_waiting,
+            })),
+        };
+        let record = Record {
+            verdict,
+            policy_commitment: case.active.card.commitment(),
+            opening,
+            premises: Some(premises),
+            took: Some(case.took),
+        };
+        match self.ledger.record(record).await {
+            Ok(recorded) => Ok(Recording::Done(self.decision(&case, recorded, failure, dialog))),
+            Err(LedgerError::StaleCard) => Ok(Recording::StaleCard),
+            Err(LedgerError::Overtaken) => Ok(Recording::Overtaken),
+            Err(LedgerError::Replay) => Err(Failure::new(Code::Replay, "its nullifier has been used")),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn decision(
+        &self,
+        case: &Case,
+        recorded: Recorded,
+        failure: Option<Failure>,
+        dialog: Option<Dialog>,
+    ) -> Decision {
+        let Attempt { call, caller, .. } = &**case.attempt;
+        let refuse = |failure| Decision::Refusal(Refusal::new(failure, case.id));
+        match (recorded, dialog) {
+            (Recorded::Cleared(cleared), _) => {
+                let untrusted = case.terms.untrusted || case.active.normalizer.is_untrusted(call);
+                Decision::Permit(Permit::cleared(cleared, failure, untrusted))
+            }
+            (Recorded::Queued(queued), _) => {
+                if queued.is_new
+                    && let Some(webhook) = &self.approvals.webhook
+                {
+                    webhook.announce(queued.id, &caller.agent, call, queued.needed, &self.clock);
+                }
+                Decision::Question(Question::Held(Held { decision: case.id, approval: queued.id }))
+            }
+            (Recorded::QueueFull, _) => refuse(Failure::new(
+                Code::QueueFull,
+                "it needs approval, and too many of this agent's calls wait for one already",
+            )),
+            (Recorded::Noted, Some(dialog)) => Decision::Question(Question::Dialog(dialog)),
+            (Recorded::Noted, None) => refuse(failure.unwrap_or_else(Failure::denied)),
+        }
+    }
+}
+
+impl Case<'_> {
+    /// `None` if nobody can be asked at the client, or the call is too long to show there.
+    fn dialog(&self) -> Option<Dialog> {
+        if self.attempt.prompt != Prompt::Possible {
+            return None;
+        }
+        let text = dialog(&self.attempt.caller.agent, &self.attempt.call)?;
+        Some(Dialog { decision: self.id, text, attempt: Box::new(Attempt::clone(self.attempt)) })
+    }
+}

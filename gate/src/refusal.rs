@@ -1,0 +1,187 @@
+//! Why a call does not go through, and what its caller is told.
+
+use serde_json::{Map, Value, json};
+use zkmcp_facts::{Digest, Invalid};
+use zkmcp_ledger::LedgerError;
+use zkmcp_receipt::Code;
+
+/// A step that failed.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub code: Code,
+    /// For the caller. It never says anything of the private policy.
+    pub told: String,
+    /// For the operator's log only.
+    pub logged: Option<String>,
+    /// The server may have acted on the request.
+    pub sent: bool,
+    /// The server turned the request away for now, and asks for it again later.
+    pub is_passing: bool,
+}
+
+/// A failure, under the id that it has in the ledger and the log.
+#[derive(Debug)]
+pub struct Refusal {
+    pub failure: Failure,
+    pub decision: Digest,
+}
+
+/// What a caller gets in place of its call's result.
+pub struct Explanation {
+    pub code: Code,
+    /// For the model. Many clients show it nothing else, so this has the code and the id too.
+    pub sentence: String,
+    /// For programs.
+    pub details: Map<String, Value>,
+}
+
+impl Failure {
+    pub fn new(code: Code, told: impl Into<String>) -> Self {
+        Self { code, told: told.into(), logged: None, sent: false, is_passing: false }
+    }
+
+    pub fn logging(self, detail: impl ToString) -> Self {
+        Self { logged: Some(detail.to_string()), ..self }
+    }
+
+    pub fn denied() -> Self {
+        Self::new(Code::Denied, "the policy does not allow it")
+    }
+
+    pub(crate) fn needs_approval() -> Self {
+        Self::new(Code::ApprovalRequired, "it needs a person's approval")
+    }
+
+    pub fn invalid(cause: impl ToString) -> Self {
+        Self::new(Code::InvalidRequest, cause.to_string())
+    }
+
+    pub fn overloaded(what: &str) -> Self {
+        Self::new(Code::Overloaded, format!("there are too many {what}"))
+    }
+
+    pub fn cancelled() -> Self {
+        Self::new(Code::Cancelled, "it was cancelled before it was sent")
+    }
+
+    /// The server did not get the request, or turned it away unread.
+    pub fn unreachable(why: impl Into<String>) -> Self {
+        Self::new(Code::UpstreamFailed, why)
+    }
+
+    pub fn unanswered(why: impl Into<String>) -> Self {
+        Self { sent: true, ..Self::unreachable(why) }
+    }
+
+    /// The most that is known of it, for the operator.
+    pub fn cause(&self) -> &str {
+        self.logged.as_ref().unwrap_or(&self.told)
+    }
+
+    fn advice(&self) -> &'static str {
+        match self.code {
+            Code::UpstreamFailed if self.sent => "Check whether it took effect before you repeat it",
+            Code::UpstreamFailed if self.is_passing => "The server did not run it; try again later",
+            Code::UpstreamFailed => "The server did not run it",
+            Code::Withheld => {
+                "The server did get the request. Do not repeat it or work round this; tell the user"
+            }
+            Code::QueueFull => "Nothing was sent; tell the user, and retry it when the others are settled",
+            Code::Denied | Code::Declined | Code::ToolHidden => {
+                "Do not repeat it or work round it; tell the user if it is needed"
+            }
+            Code::InvalidRequest | Code::ReferenceRefused | Code::NotListed => {
+                "Correct the call and send it again"
+            }
+            code if code.is_retryable() => "Nothing was sent; try again shortly",
+            _ => "Nothing was sent; tell the user",
+        }
+    }
+}
+
+impl From<Invalid> for Failure {
+    fn from(invalid: Invalid) -> Self {
+        Self::invalid(invalid)
+    }
+}
+
+impl From<LedgerError> for Failure {
+    fn from(error: LedgerError) -> Self {
+        Self::new(Code::LedgerUnavailable, error.told()).logging(error)
+    }
+}
+
+impl Refusal {
+    pub fn new(failure: Failure, decision: Digest) -> Self {
+        Self { failure, decision }
+    }
+
+    pub fn explain(&self) -> Explanation {
+        let Self { failure, decision } = self;
+        let Failure { code, told, .. } = failure;
+        let lead = match code {
+            Code::UpstreamFailed if failure.sent => "zkMCP got no answer to this call",
+            Code::Withheld => "zkMCP withheld the server's answer",
+            _ => "zkMCP refused this call",
+        };
+        let sentence = format!("{lead}: {told}. {}. ({code}, decision {decision})", failure.advice());
+        let mut explanation = Explanation::new(*code, *decision, sentence);
+        if failure.is_passing {
+            explanation.details.insert("retryable".into(), true.into());
+        }
+        explanation
+    }
+}
+
+impl Explanation {
+    pub(crate) fn new(code: Code, decision: Digest, sentence: String) -> Self {
+        let details = [
+            ("code", json!(code)),
+            ("stage", json!(stage(code))),
+            ("status", json!(code.status())),
+            ("retryable", json!(code.is_retryable())),
+            ("decisionId", json!(decision)),
+        ];
+        Self {
+            code,
+            sentence,
+            details: details.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+        }
+    }
+}
+
+fn stage(code: Code) -> &'static str {
+    match code {
+        Code::Overloaded | Code::Cancelled => "admit",
+        Code::InvalidRequest => "normalize",
+        Code::Denied | Code::InvalidPolicyState | Code::ApprovalRequired => "policy",
+        Code::Declined
+        | Code::QueueFull
+        | Code::ForgedWarrant
+        | Code::ExpiredWarrant
+        | Code::OtherCall
+        | Code::OtherAgent => "approval",
+        Code::NoDelegation
+        | Code::InvalidDelegation
+        | Code::ExpiredDelegation
+        | Code::RevokedDelegation
+        | Code::OutOfScope => "delegation",
+        Code::ProverUnavailable | Code::GenerationFailed => "prove",
+        Code::VerificationFailed => "verify",
+        Code::Replay | Code::LedgerUnavailable => "record",
+        Code::UpstreamFailed => "forward",
+        Code::NotListed | Code::ToolHidden => "pins",
+        Code::ReferenceRefused | Code::ValueUnreadable => "vault",
+        Code::Withheld => "scan",
+    }
+}
+
+/// Runs a step off the async runtime. If it panics, the call is refused.
+pub async fn blocking<T: Send + 'static>(
+    step: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    match tokio::task::spawn_blocking(step).await {
+        Ok(outcome) => outcome,
+        Err(panic) => Err(Failure::new(Code::GenerationFailed, "zkMCP failed").logging(panic)),
+    }
+}

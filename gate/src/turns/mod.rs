@@ -1,0 +1,13 @@
+//! Taking turns: among agents at the provers, and among calls that move the same usage.
+
+mod backlog;
+mod meters;
+mod proving;
+mod queue;
+mod ticket;
+
+pub(crate) use backlog::Backlog;
+pub(crate) use meters::Meters;
+pub(crate) use proving::{Proving, is_large};
+pub(crate) use queue::{Place, Queue, Turn};
+pub(crate) use ticket::Ticket;
