@@ -266,7 +266,7 @@ pub(crate) fn offer_following(
 }
 
 pub(crate) fn offer(name: &str, target: Target) -> Result<Offer, Failure> {
-    let failed = |why: String| Failure::Wrong(format!("the server did not list its tools: {why}"));
+    let failed = |why: String| Failure::Wrong(format!("the server `{name}` could not be read: {why}"));
     let listing = block_on(async { zkmcp_gateway::list(name, target).await.map_err(failed) })?;
     // One that cannot be read is hidden, and needs no facts.
     let [tools, prompts] = [&listing.tools, &listing.prompts]

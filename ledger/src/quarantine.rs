@@ -109,7 +109,7 @@ impl Transaction<'_> {
 
     fn release(&mut self, id: &str, time: Timestamp) -> Result<(), LedgerError> {
         let refused = |why: String| Err(LedgerError::Refused(why));
-        let row: Option<(String, String, String, i64, Option<[u8; 32]>)> = self.sql.optional(
+        let row = self.sql.optional::<(String, String, String, i64, Option<[u8; 32]>)>(
             "SELECT server, about, content, bytes, digest FROM quarantine WHERE id = ?1",
             params![id],
         )?;

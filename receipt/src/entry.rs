@@ -99,7 +99,7 @@ pub enum Notice {
     SecretRemoved,
     ClientWrapped,
     ClientUnwrapped,
-    /// A person let a withheld message through from now on.
+    /// A person let a withheld message through from now on, or took that back.
     Released,
     /// A person began this ledger again, after an earlier one was lost or cut short.
     BegunAgain,

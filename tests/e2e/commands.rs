@@ -44,7 +44,7 @@ fn init_drafts_a_policy_that_permits_nothing_and_a_person_edits_it_into_one_that
 #[test]
 fn init_leaves_nothing_behind_when_the_server_does_not_start() {
     let site = Site::empty();
-    site.fails("init --server firm -- false", 2, "did not list its tools: the server ended");
+    site.fails("init --server firm -- false", 2, "could not be read: the server ended");
     assert!(!site.path("zkmcp").exists());
     site.fails("wrap --server firm", 2, "run `zkmcp init`");
 }

@@ -232,6 +232,15 @@ fn init_takes_a_redirect_within_the_origin_and_gives_up_on_an_endless_one() {
 }
 
 #[test]
+fn init_names_the_step_that_failed() {
+    let site = new_site();
+    let Ran { code, err, .. } = site.run("init --server gone -- ./nothing");
+    assert_eq!(code, 2);
+    assert_has(&err, "cannot start the server");
+    assert!(!err.contains("tools"), "{err}");
+}
+
+#[test]
 fn doctor_finds_no_fault_in_an_entry_that_points_at_a_teams_gateway() {
     let (_team, ann, _gateway) = crate::front::serving("");
     let site = Site::empty();

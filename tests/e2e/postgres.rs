@@ -123,7 +123,7 @@ fn replicas_that_start_together_make_one_schema_and_a_newer_one_is_refused() {
     [(); 4].map(|()| site.wrap("any")).iter().for_each(|wire| _ = wire.allowed("yes", "{}"));
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);
 
-    let later = "notices, servers, pins, changes, quarantine";
+    let later = "notices, servers, pins, changes, quarantine, releases, tickets";
     psql(&database.url, &format!("DROP TABLE {later}; UPDATE zkmcp_schema SET version = 1"));
     assert_eq!(site.stage(PLAIN, "", Script::honest()).listed(), ["yes"]);
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);

@@ -57,8 +57,8 @@ impl Follower {
             job.unread = None;
             let (event, unread) = exchange.next().await;
             job.unread = unread;
-            let never_arrived = matches!(&event, Event::Answer(Err(failure)) if !failure.sent);
-            if job.taints && !never_arrived {
+            // Even a failure may quote the server.
+            if job.taints {
                 self.decider.taint(&job.arrival.caller).await?;
             }
             let text = match event {
