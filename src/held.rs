@@ -38,7 +38,8 @@ struct Cards {
 
 /// The fastest kernel that the processor has, unless `ZKMCP_KERNEL` names another.
 pub(crate) fn kernel() -> Result<Kernel, Failure> {
-    let (wanted, available) = (std::env::var("ZKMCP_KERNEL").ok(), Kernel::available());
+    let wanted = std::env::var("ZKMCP_KERNEL").ok();
+    let available = Kernel::available();
     let found = available
         .iter()
         .find(|kernel| wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(kernel.name())));

@@ -32,7 +32,8 @@ pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
         }
         return Ok(0);
     }
-    let (reader, key) = (|| Reader::open(&location), || directory.secret_key(directory::GATEWAY_KEY));
+    let reader = || Reader::open(&location);
+    let key = || directory.secret_key(directory::GATEWAY_KEY);
     match command {
         Ledger::List { which, format } => list(&reader()?, which, format)?,
         Ledger::Notices { agent, server, since, last, format } => {

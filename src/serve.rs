@@ -28,17 +28,17 @@ async fn relay_stdio(route: Route, caller: Caller) -> Outcome {
 }
 
 pub(crate) fn wrap(directory: &Directory, arguments: cli::Wrap) -> Outcome {
-    let (config, cli::Route { server, agent, token_file }) = (Config::load_here(directory)?, arguments.route);
+    let config = Config::load_here(directory)?;
+    let cli::Route { server, agent, token_file } = arguments.route;
     directory.existing(directory::CARD)?;
     let target = upstream::target(&config, &server, arguments.command)?;
-    let (settings, caller) = (
-        [setup::settings(&config, &server, arguments.mode)?],
-        [Caller { token_file, ..setup::local_caller(&config, &agent) }],
-    );
+    let settings = [setup::settings(&config, &server, arguments.mode)?];
+    let caller = [Caller { token_file, ..setup::local_caller(&config, &agent) }];
     block_on(async {
         let services =
             setup::services(directory, &config, &settings, &caller, setup::ONE_CLIENTS_QUEUE).await?;
-        let ([settings], [caller]) = (settings, caller);
+        let [settings] = settings;
+        let [caller] = caller;
         relay_stdio(Route::new(Decider::Gate { services, settings }, target), caller).await
     })
 }
@@ -176,7 +176,8 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
             tokens: None,
         })),
     };
-    let (route, tls) = (Route::new(Decider::Guard { guard, server }, target), read_tls(&tls)?);
+    let route = Route::new(Decider::Guard { guard, server }, target);
+    let tls = read_tls(&tls)?;
     let Some(address) = listen else {
         return if tls.is_some() {
             Err(Failure::wrong("--tls-cert needs --listen"))
@@ -189,7 +190,8 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
         host.into_iter().map(|host| Host::try_from(host).map(|host| host.0)).collect::<Result<_, _>>();
     let hosts = hosts.map_err(|why| Failure::Wrong(format!("--host: {why}")))?;
     block_on_all_cores(async {
-        let (stop, listener) = (stop_signal()?, bind(&address, tls).await?);
+        let stop = stop_signal()?;
+        let listener = bind(&address, tls).await?;
         if token.is_none() && !listener.address.ip().is_loopback() {
             return Err(cannot_listen(&address, "beyond loopback it needs --token-file"));
         }
@@ -205,7 +207,8 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
 
 pub(crate) fn prover(directory: &Directory, arguments: &cli::Prover) -> Outcome {
     let config = Config::load(directory)?;
-    let (held, token) = (Held::open(directory, config.state_dir())?, config.prover_token()?);
+    let held = Held::open(directory, config.state_dir())?;
+    let token = config.prover_token()?;
     let tls =
         read_tls(&arguments.tls)?.map(|Tls { certificate, key }| zkmcp_prover::Tls { certificate, key });
     block_on(async {

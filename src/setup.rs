@@ -18,7 +18,8 @@ use crate::{
 pub(crate) const ONE_CLIENTS_QUEUE: usize = 4000;
 
 pub(crate) fn settings(config: &Config, server: &str, mode: Option<Mode>) -> Result<Arc<Settings>, Failure> {
-    let (own, strictness) = (config.servers.get(server), config.strictness_in(server, mode));
+    let own = config.servers.get(server);
+    let strictness = config.strictness_in(server, mode);
     let guarded = own.is_some_and(|own| own.guarded);
     let sends_receipt = own.and_then(|own| own.send_receipt).unwrap_or(true);
     if guarded && !sends_receipt {
@@ -104,6 +105,7 @@ fn prover_link(directory: &Directory, config: &Config, proves: bool) -> Result<P
 }
 
 pub(crate) fn remote_provers(config: &Config, urls: &[String]) -> Result<ProverLink, Failure> {
-    let (authority, token) = (config.pem(config.prover.ca_file.as_ref())?, config.prover_token()?);
+    let authority = config.pem(config.prover.ca_file.as_ref())?;
+    let token = config.prover_token()?;
     ProverLink::remote(urls, authority.as_deref(), &token, config.prover_timeout()).map_err(Failure::wrong)
 }

@@ -25,7 +25,8 @@ fn mailbox(item: &str) -> Result<String, &'static str> {
     let Some((name, inner)) = item.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')) else {
         return address(item);
     };
-    let (name, parsed) = (name.trim(), address(inner)?);
+    let name = name.trim();
+    let parsed = address(inner)?;
     let quoted = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let special: &[char] =
         if quoted.is_some() { &['"', '<', '>'] } else { &['"', '<', '>', ';', ':', '(', ')', '[', ']'] };

@@ -55,7 +55,8 @@ impl Number {
 /// The layout of ECMAScript's `Number::toString`, applied to the exact digits.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (digits, sign) = (&*self.digits, if self.negative { "-" } else { "" });
+        let digits = &*self.digits;
+        let sign = if self.negative { "-" } else { "" };
         let point = digits.len() as i64 + self.exponent;
         let zeros = |count: i64| "0".repeat(count.unsigned_abs() as usize);
         match point {

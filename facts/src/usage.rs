@@ -29,7 +29,8 @@ pub struct Usage {
 impl Usage {
     pub(crate) fn new(name: &str, spec: &UsageSpec, actions: &[Action]) -> Result<Self, SpecError> {
         check_identifier(name)?;
-        let (keys, mut decimals) = (actions.iter().map(Action::key).collect::<Vec<_>>(), Vec::new());
+        let keys = actions.iter().map(Action::key).collect::<Vec<_>>();
+        let mut decimals = Vec::new();
         for key in &spec.tools {
             let Some(action) = actions.iter().find(|action| action.key() == *key) else {
                 let hint = suggestion(key, keys.iter().map(String::as_str));

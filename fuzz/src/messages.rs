@@ -23,7 +23,8 @@ fn assert_one_message(text: &str) {
 pub(crate) fn framing(bytes: &[u8]) {
     let texts = |frames: &[Frame]| frames.iter().map(|frame| frame.text.clone()).collect::<Vec<_>>();
     for push in [Events::push_stream, Events::push_json] {
-        let (whole, mut events) = (push(&mut Events::new(), bytes), Events::new());
+        let whole = push(&mut Events::new(), bytes);
+        let mut events = Events::new();
         let in_pieces: Vec<_> =
             bytes.chunks(1 + bytes.len() % 7).flat_map(|piece| push(&mut events, piece)).collect();
         assert_eq!(texts(&whole), texts(&in_pieces));

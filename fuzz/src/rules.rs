@@ -29,7 +29,8 @@ pub(crate) fn facts(text: &str) {
     let again = Normalizer::from_json(&stored).unwrap();
     let Some(call) = call("s", "t", arguments.into()) else { return };
     let atoms = |normalizer: &Normalizer| {
-        let (reading, context) = (normalizer.read(&call).ok()??, context(normalizer));
+        let reading = normalizer.read(&call).ok()??;
+        let context = context(normalizer);
         Some(reading.checks(&context).ok()?.iter().map(|facts| facts.atoms().ok()).collect::<Vec<_>>())
     };
     // An auditor has only the stored form, and must find the same facts.
@@ -57,7 +58,9 @@ pub(crate) fn policy(text: &str) {
     ];
     let check = |normalizer: &Normalizer| {
         let policy = Policy::parse(text, normalizer, Purpose::Private).ok()?;
-        let (compiled, floor, context) = (policy.compile().ok()?, policy.to_floor(), context(normalizer));
+        let compiled = policy.compile().ok()?;
+        let floor = policy.to_floor();
+        let context = context(normalizer);
         for (server, name, arguments) in &calls {
             let call = call(server, name, arguments.to_string())?;
             let Ok(Some(reading)) = compiled.normalizer.read(&call) else { continue };

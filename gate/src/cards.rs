@@ -107,7 +107,8 @@ impl State {
         if active.card.serial() != self.active.card.serial() {
             tracing::info!("card {} is now in force", active.card.serial());
         }
-        (self.active, self.complaint) = (active, None);
+        self.active = active;
+        self.complaint = None;
     }
 
     fn complain(&mut self, why: String) {

@@ -64,7 +64,8 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn only_what_has_been_unused_for_long_enough_is_retired() {
-        let (minute, (activity, busy)) = (Duration::from_secs(60), Activity::new());
+        let minute = Duration::from_secs(60);
+        let (activity, busy) = Activity::new();
         tokio::time::advance(minute * 2).await;
         assert!(!activity.retire_after(minute));
         drop(busy);

@@ -36,8 +36,8 @@ struct Client {
 }
 
 pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
-    let (route, (outlet, incoming)) =
-        (Arc::new(Route::new(Decider::Nobody { server: server.into() }, target)), mpsc::channel(4));
+    let route = Arc::new(Route::new(Decider::Nobody { server: server.into() }, target));
+    let (outlet, incoming) = mpsc::channel(4);
     let mut client =
         Client { connection: Connection::new(route, "", Room::default(), outlet.clone()), outlet, incoming };
     let listing = tokio::time::timeout(PATIENCE, client.list()).await;

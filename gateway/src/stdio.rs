@@ -30,7 +30,8 @@ pub async fn relay_stream(
     output: impl AsyncWrite + Unpin + Send + 'static,
     stop: impl Future<Output = i32>,
 ) -> io::Result<i32> {
-    let ((outlet, outgoing), jobs) = (mpsc::channel(4), TaskTracker::new());
+    let (outlet, outgoing) = mpsc::channel(4);
+    let jobs = TaskTracker::new();
     let connection = Connection::new(route.clone(), &caller.agent, Room::default(), outlet.clone());
     connection.start().await.map_err(|failure| io::Error::other(failure.told))?;
     let writing = tokio::spawn(write(outgoing, output));
@@ -90,8 +91,9 @@ async fn write(mut outgoing: mpsc::Receiver<Outgoing>, mut output: impl AsyncWri
 #[cfg(unix)]
 pub fn stop_signal() -> io::Result<impl Future<Output = i32>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut hang_up, mut interrupt, mut terminate) =
-        (signal(SignalKind::hangup())?, signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hang_up = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = hang_up.recv() => 1,

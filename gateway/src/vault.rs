@@ -85,9 +85,11 @@ impl Vault {
     }
 
     async fn reload(&self, state: &mut State) {
-        let (load, mut known) = (self.load.clone(), state.ever_read.clone());
+        let load = self.load.clone();
+        let mut known = state.ever_read.clone();
         let loading = blocking(move || {
-            let (secrets, before) = (load(), known.len());
+            let secrets = load();
+            let before = known.len();
             for Secret { name, value, .. } in secrets.iter().flatten() {
                 let is_new = |value: &&Zeroizing<String>| known.iter().all(|(_, old)| old != *value);
                 let new = value.as_ref().ok().filter(is_new);
@@ -100,7 +102,8 @@ impl Vault {
         state.secrets = Arc::new(match loading.await {
             Ok((secrets, None)) => secrets,
             Ok((secrets, Some(Some((known, scrubber))))) => {
-                (state.ever_read, state.scrubber) = (known, Some(Arc::new(scrubber)));
+                state.ever_read = known;
+                state.scrubber = Some(Arc::new(scrubber));
                 secrets
             }
             // What cannot be scrubbed is not handed out.
@@ -110,7 +113,8 @@ impl Vault {
 
     /// The values that a call refers to. It is refused if a reference stands anywhere but in its own place.
     pub(crate) async fn resolve(&self, call: &Call, guarded: bool) -> Result<Filling, Failure> {
-        let (text, mut found) = (call.arguments.get(), Vec::new());
+        let text = call.arguments.get();
+        let mut found = Vec::new();
         // However JSON spells a reference, it has the colon and a slash, or an escape of them.
         if [":/", ":\\", "\\u"].iter().any(|sign| text.contains(sign)) {
             find(&Json::parse(text).map_err(Failure::invalid)?, &mut Some(Vec::new()), &mut found);
@@ -127,7 +131,8 @@ impl Vault {
         let unreadable =
             |why| Failure::new(Code::ValueUnreadable, "a secret that it names cannot be read").logging(why);
         let refused = |why| Failure::new(Code::ReferenceRefused, why);
-        let (secrets, mut filling) = (secrets.as_ref().as_ref().map_err(unreadable)?, Filling::default());
+        let secrets = secrets.as_ref().as_ref().map_err(unreadable)?;
+        let mut filling = Filling::default();
         for Found { name, is_whole, keys } in found {
             let secret = match secrets.iter().find(|secret| secret.name.eq_ignore_ascii_case(&name)) {
                 Some(secret) => secret,

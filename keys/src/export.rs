@@ -16,7 +16,8 @@ fn word(number: usize) -> [u8; 4] {
 
 /// In iden3's binary format. Every private variable counts as internal, and is its own label.
 pub fn r1cs(matrices: &Matrices) -> Vec<u8> {
-    let (variables, [a, b, c]) = (matrices.variables(), matrices.abc());
+    let variables = matrices.variables();
+    let [a, b, c] = matrices.abc();
     let counts = [variables, 0, PUBLIC_INPUTS.len(), 0].map(word);
     let header = [
         &word(32)[..],

@@ -16,7 +16,8 @@ use crate::{KeyError, ProvingKey, Stock};
 
 fn generate_from(matrices: &Matrices, rng: &mut impl Rng) -> Result<ProvingKey, KeyError> {
     let [alpha, beta, gamma, delta] = [(); 4].map(|()| Fr::rand(rng));
-    let (g1, g2) = (G1Projective::generator(), G2Projective::generator());
+    let g1 = G1Projective::generator();
+    let g2 = G2Projective::generator();
     Ok(Stock::generate_parameters_with_qap(matrices, alpha, beta, gamma, delta, g1, g2, rng)?)
 }
 
@@ -33,7 +34,8 @@ pub fn prove(
     witness: &Witness,
     rng: &mut impl Rng,
 ) -> Result<Proof<Bn254>, KeyError> {
-    let ([r, s], variables) = ([(); 2].map(|()| Fr::rand(rng)), Assignment::new(public, witness).variables);
+    let [r, s] = [(); 2].map(|()| Fr::rand(rng));
+    let variables = Assignment::new(public, witness).variables;
     Ok(Stock::create_proof_with_reduction_and_matrices(
         key,
         r,
@@ -47,8 +49,8 @@ pub fn prove(
 
 /// Proves a random statement that fills the circuit, and verifies that with the key's own verifying half.
 pub fn probe(key: &ProvingKey, matrices: &Matrices) -> Result<(), KeyError> {
-    let (random, text) =
-        (|| Digest::random().cut(), |_| Atom::text("probe", "", &Digest::random().to_string()));
+    let random = || Digest::random().cut();
+    let text = |_| Atom::text("probe", "", &Digest::random().to_string());
     let tags: [_; MAX_INTERVALS] = std::array::from_fn(|at| Tag::number(&at.to_string()));
     let atoms = tags.iter().map(|tag| tag.atom(OsRng.r#gen())).chain((MAX_INTERVALS..MAX_ATOMS).map(text));
     let clause = |slot| {
@@ -58,8 +60,9 @@ pub fn probe(key: &ProvingKey, matrices: &Matrices) -> Result<(), KeyError> {
             .collect()
     };
     let rule = Rule::try_from((0..MAX_SLOTS).map(clause).collect::<Vec<_>>()).map_err(|_| KeyError::Probe)?;
-    let (check, facts_salt, rule_salt) =
-        (Check::new(atoms.collect()).map_err(|_| KeyError::Probe)?, random(), random());
+    let check = Check::new(atoms.collect()).map_err(|_| KeyError::Probe)?;
+    let facts_salt = random();
+    let rule_salt = random();
     let tree = Tree::new(&[rule.leaf(1, rule_salt)], random()).map_err(|_| KeyError::Probe)?;
     let public = PublicInputs {
         root: tree.root(),
@@ -98,8 +101,8 @@ impl<'a> Forgeable<'a> {
     }
 
     pub fn prove(&mut self, public: &PublicInputs, witness: &Witness) -> Result<Vec<u8>, KeyError> {
-        let (proof, mut bytes) =
-            (prove(&self.key, self.matrices, public, witness, &mut self.rng)?, Vec::new());
+        let proof = prove(&self.key, self.matrices, public, witness, &mut self.rng)?;
+        let mut bytes = Vec::new();
         proof.serialize_compressed(&mut bytes).map(|()| bytes).map_err(|_| KeyError::Damaged)
     }
 }

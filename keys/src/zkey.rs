@@ -107,14 +107,15 @@ struct Sections<'a>(BTreeMap<usize, &'a [u8]>);
 
 impl<'a> Sections<'a> {
     fn read(file: &'a [u8]) -> Result<Self, KeyError> {
-        let (mut file, mut sections) =
-            (Bytes(file.strip_prefix(b"zkey\x01\0\0\0").ok_or(KeyError::NotZkey)?), BTreeMap::new());
+        let mut file = Bytes(file.strip_prefix(b"zkey\x01\0\0\0").ok_or(KeyError::NotZkey)?);
+        let mut sections = BTreeMap::new();
         let count = file.number(4)?;
         if count > 64 {
             return Err(KeyError::Damaged);
         }
         for _ in 0..count {
-            let (kind, length) = (file.number(4)?, file.number(8)?);
+            let kind = file.number(4)?;
+            let length = file.number(8)?;
             if sections.insert(kind, file.take(length)?).is_some() {
                 return Err(KeyError::Damaged);
             }
@@ -155,9 +156,12 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
         return Err(KeyError::Circuit);
     }
     check_coefficients(sections.get(4)?, matrices)?;
-    let (alpha_g1, beta_g1, beta_g2) = (header.point("alpha")?, header.point("beta")?, header.point("beta")?);
-    let (gamma_g2, delta_g1, delta_g2) =
-        (header.point("gamma")?, header.point("delta")?, header.point("delta")?);
+    let alpha_g1 = header.point("alpha")?;
+    let beta_g1 = header.point("beta")?;
+    let beta_g2 = header.point("beta")?;
+    let gamma_g2 = header.point("gamma")?;
+    let delta_g1 = header.point("delta")?;
+    let delta_g2 = header.point("delta")?;
     let contributions = contributions(sections.get(10)?, delta_g1)?;
     if contributions.iter().all(|contribution| contribution.beacon) || delta_g2.x == gamma_g2.x {
         return Err(KeyError::Ceremony(
@@ -190,7 +194,8 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
 
 /// The file repeats A and B, with one more row of A for each input, and each weight times 2^512.
 fn check_coefficients(mut section: Bytes, matrices: &Matrices) -> Result<(), KeyError> {
-    let ([a, b, _], scale) = (matrices.abc(), Fr::from(2).pow([512]));
+    let [a, b, _] = matrices.abc();
+    let scale = Fr::from(2).pow([512]);
     let rows = [a, b]
         .into_iter()
         .enumerate()
@@ -219,8 +224,9 @@ fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<Contribution
     let big_endian = |coordinates: &[Fq]| {
         coordinates.iter().flat_map(|coordinate| coordinate.into_bigint().to_bytes_be()).collect::<Vec<_>>()
     };
-    let (mut so_far, mut last, mut all) =
-        (Blake2b512::new_with_prefix(section.take(64)?), G1Affine::generator(), Vec::new());
+    let mut so_far = Blake2b512::new_with_prefix(section.take(64)?);
+    let mut last = G1Affine::generator();
+    let mut all = Vec::new();
     let count = section.number(4)?;
     if count > MAX_CONTRIBUTIONS {
         return Err(KeyError::Ceremony("it claims more than 10,000 contributions"));
@@ -233,8 +239,9 @@ fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<Contribution
         }
         let points =
             big_endian(&[after.x, after.y, s.x, s.y, sx.x, sx.y, spx.x.c1, spx.x.c0, spx.y.c1, spx.y.c0]);
-        let (public_key, beacon, length) =
-            ([&points, transcript].concat(), section.number(4)? == 1, section.number(4)?);
+        let public_key = [&points, transcript].concat();
+        let beacon = section.number(4)? == 1;
+        let length = section.number(4)?;
         // The parameters are in order of their tags, and a name's is the lowest.
         let name = match section.take(length)? {
             [1, length, rest @ ..] => {

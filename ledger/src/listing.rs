@@ -100,16 +100,15 @@ impl Reader {
         let query = format!(
             "SELECT decisions.position, time, nullifier, outcome, code, answer, serial, agent, server, method, name {matching} ORDER BY 1"
         );
-        let (since, until) = (
-            filter.since.map_or(i64::MIN, Timestamp::as_second),
-            filter.until.map_or(i64::MAX, Timestamp::as_second),
-        );
+        let since = filter.since.map_or(i64::MIN, Timestamp::as_second);
+        let until = filter.until.map_or(i64::MAX, Timestamp::as_second);
         let outcome = filter.outcome.map(Outcome::as_str);
         let page = |start: i64, end: i64| {
             self.0.all::<Listed>(&query, params![agent, server, name, outcome, since, until, start, end])
         };
 
-        let (mut first, mut end) = (0, self.size()?);
+        let mut first = 0;
+        let mut end = self.size()?;
         if let Some(nullifier) = filter.nullifier {
             let found = self
                 .0
@@ -117,14 +116,13 @@ impl Reader {
             (first, end) = found.map_or((0, 0), |(position,): (i64,)| (position, position + 1));
         }
         if let Some(last) = filter.last {
-            let (mut wanted, floor) = (last as usize, std::mem::replace(&mut first, end));
+            let mut wanted = last as usize;
+            let floor = std::mem::replace(&mut first, end);
             while wanted > 0 && first > floor {
                 let rows = page(floor.max(first - PAGE), first)?;
                 let earliest = rows.len().checked_sub(wanted).and_then(|at| rows.get(at));
-                (first, wanted) = (
-                    earliest.map_or(floor.max(first - PAGE), |row| row.index),
-                    wanted.saturating_sub(rows.len()),
-                );
+                first = earliest.map_or(floor.max(first - PAGE), |row| row.index);
+                wanted = wanted.saturating_sub(rows.len());
             }
         }
         for start in (first..end).step_by(PAGE as usize) {
@@ -136,7 +134,8 @@ impl Reader {
     /// Of the latest `most` calls, those since that minute, by minute.
     pub fn minutes(&self, first: i64, most: u32) -> Result<BTreeMap<i64, Minute>, LedgerError> {
         let query = "SELECT time / 60, outcome, micros FROM decisions WHERE micros IS NOT NULL AND position < ?1 AND position >= ?2 ORDER BY position DESC";
-        let (mut minutes, mut left) = (BTreeMap::<_, Minute>::new(), 0..most);
+        let mut minutes = BTreeMap::<_, Minute>::new();
+        let mut left = 0..most;
         for end in (1..=self.size()?).rev().step_by(PAGE as usize) {
             for (minute, outcome, micros) in self.0.all::<(i64, _, i64)>(query, params![end, end - PAGE])? {
                 if minute < first || left.next().is_none() {

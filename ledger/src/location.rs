@@ -122,7 +122,8 @@ impl Location {
         let marks = self.marks.read();
         let file = Sql::sqlite(&self.file, &STEPS)?;
         let to = Sql::postgres(server, &STEPS).map_err(|error| error.at(self))?;
-        let (from, to) = (file.write()?, to.write()?);
+        let from = file.write()?;
+        let to = to.write()?;
         for table in TABLES {
             if to.exists(&format!("SELECT 1 FROM {table} LIMIT 1"), &[])? {
                 return refused(format!("{self} has a ledger already"));
@@ -152,7 +153,8 @@ fn copy(from: &Sql, to: &Sql, table: &str) -> Result<(), LedgerError> {
     let insert = |rows: &mut Vec<Vec<Value>>| {
         // A few sizes of statement serve for all, since each is prepared and kept.
         while let Some(count) = rows.len().checked_ilog2().map(|power| 1 << power) {
-            let (some, mut numbers) = (rows.split_off(rows.len() - count), 1..);
+            let some = rows.split_off(rows.len() - count);
+            let mut numbers = 1..;
             let marks = |row: &Vec<_>| {
                 row.iter()
                     .zip(&mut numbers)
@@ -168,7 +170,8 @@ fn copy(from: &Sql, to: &Sql, table: &str) -> Result<(), LedgerError> {
         }
         Ok(())
     };
-    let (mut rows, mut bytes) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut bytes = 0;
     from.each(&format!("SELECT * FROM {table}"), &[], |row: Vec<Value>| {
         bytes +=
             row.iter().map(|value| if let Value::Text(text) = value { text.len() } else { 0 }).sum::<usize>();

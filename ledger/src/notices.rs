@@ -49,7 +49,8 @@ pub(crate) fn list(
 ) -> Result<(), LedgerError> {
     const MATCHING: &str =
         "FROM notices WHERE (agent = ?1 OR ?1 IS NULL) AND (server = ?2 OR ?2 IS NULL) AND time >= ?3";
-    let (Filter { agent, server, .. }, since) = (filter, filter.since.map_or(i64::MIN, Timestamp::as_second));
+    let Filter { agent, server, .. } = filter;
+    let since = filter.since.map_or(i64::MIN, Timestamp::as_second);
     let (first, last): (Option<i64>, Option<i64>) = match filter.last {
         Some(most) => sql.one(
             &format!(

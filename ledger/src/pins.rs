@@ -157,7 +157,10 @@ impl Transaction<'_> {
     pub(crate) fn sight(&mut self, page: &Sighting) -> Result<(Vec<Status>, Vec<Note>), LedgerError> {
         let server = &page.server;
         let audience = page.audience.number();
-        let (mut notes, mut statuses, mut pinned, mut room) = (Vec::new(), Vec::new(), 0, None);
+        let mut notes = Vec::new();
+        let mut statuses = Vec::new();
+        let mut pinned = 0;
+        let mut room = None;
         let is_first_sight = page.on_change.is_some() && self.sight_server(page, &mut notes)?;
         let unchanged = self.unchanged(page)?;
         for offered in &page.tools {
@@ -183,7 +186,8 @@ impl Transaction<'_> {
                 status = Status::Pinned;
             } else if is_first_sight && status == Status::New && self.take_room(server, text, &mut room)? {
                 self.sql.execute(ADD_PIN, params![server, name, audience, false, text])?;
-                (status, pinned) = (Status::Pinned, pinned + 1);
+                status = Status::Pinned;
+                pinned += 1;
             } else if self.keep_change(page, (name, text, objection), &mut room)? {
                 let (kind, why) = match (objection, status) {
                     (Some(why), _) => (None, why.as_str()),
@@ -219,7 +223,9 @@ impl Transaction<'_> {
 
     /// Whether this page belongs to the first sight of its server.
     fn sight_server(&self, page: &Sighting, notes: &mut Vec<Note>) -> Result<bool, LedgerError> {
-        let (sql, server, now) = (&self.sql, &page.server, page.time.as_second());
+        let sql = &self.sql;
+        let server = &page.server;
+        let now = page.time.as_second();
         sql.execute(
             "INSERT INTO servers VALUES (?1, ?2, ?2, ?3) ON CONFLICT DO NOTHING",
             params![server, page.version, now + FIRST_SIGHT_SECONDS],
@@ -305,7 +311,8 @@ impl Transaction<'_> {
         self.sql.execute("UPDATE changes SET left_hidden = 1 WHERE server = ?1", params![server])?;
         self.sql.execute("UPDATE servers SET pinned_version = version WHERE server = ?1", params![server])?;
         let detail = format!("version {}; tools: {:.2000}", before.version, taken.join(", "));
-        let (time, server) = (Timestamp::now(), server.into());
+        let time = Timestamp::now();
+        let server = server.into();
         self.note(&Note { time, kind: Notice::PinsAccepted, server, agent: String::new(), detail })?;
         Ok(before)
     }

@@ -56,7 +56,8 @@ pub struct Waiting {
 
 /// `None` if the agent has too many waiting, or too much.
 pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Option<Queued>, LedgerError> {
-    let (Opening { call, context, nullifier, .. }, now) = (opening, opening.context.time.unix);
+    let Opening { call, context, nullifier, .. } = opening;
+    let now = opening.context.time.unix;
     sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
     let again = "UPDATE held SET needed = ?2, until = ?3 WHERE subject = ?1 AND declined = 0 RETURNING id";
     if let Some((id,)) = sql.optional(again, params![hold.subject.0.0, hold.needed, now + WAITS])? {

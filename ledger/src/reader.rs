@@ -173,10 +173,8 @@ impl Reader {
     /// Streams the log up to its present size.
     pub fn export(&self, key: &SecretKey, out: &mut impl Write) -> Result<(), LedgerError> {
         let (checkpoint, note) = self.checkpoint(key)?;
-        let (size, page) = (
-            checkpoint.size.cast_signed(),
-            "SELECT entry FROM entries WHERE position >= ?1 AND position < ?2 ORDER BY position",
-        );
+        let size = checkpoint.size.cast_signed();
+        let page = "SELECT entry FROM entries WHERE position >= ?1 AND position < ?2 ORDER BY position";
         writeln!(out, "{}", export_header())?;
         for start in (0..size).step_by(PAGE as usize) {
             let entries: Vec<(String,)> = self.0.all(page, params![start, size.min(start + PAGE)])?;

@@ -73,7 +73,8 @@ impl<'a> Transaction<'a> {
 
     /// Returns the last entry that it appended.
     pub(crate) fn commit(self) -> Result<Option<Mark>, LedgerError> {
-        let (size, frontier) = (self.frontier.size().cast_signed(), self.frontier.to_bytes());
+        let size = self.frontier.size().cast_signed();
+        let frontier = self.frontier.to_bytes();
         self.sql
             .execute("UPDATE head SET size = ?1, frontier = ?2 WHERE size != ?1", params![size, frontier])?;
         self.sql.commit().map(|()| self.last)
@@ -212,7 +213,8 @@ impl<'a> Transaction<'a> {
         verdict: &Verdict,
         opening: &Opening,
     ) -> Result<(), LedgerError> {
-        let (sql, context) = (&self.sql, &opening.context);
+        let sql = &self.sql;
+        let context = &opening.context;
         let tainted = taint::renew(sql, &context.agent, &premises.ended, context.time.unix)?;
         let hold = match verdict {
             Verdict::Allowed(_) => {
@@ -247,7 +249,8 @@ impl<'a> Transaction<'a> {
         serial: i64,
         took: Option<Duration>,
     ) -> Result<(), LedgerError> {
-        let (call, context) = (&opening.call, &opening.context);
+        let call = &opening.call;
+        let context = &opening.context;
         let time = Timestamp::from_second(context.time.unix)
             .map_err(|error| LedgerError::Unavailable(error.to_string()))?;
         let position = self.append(time, Event::Decision(Box::new(decision.clone())))?;
@@ -262,7 +265,8 @@ impl<'a> Transaction<'a> {
             micros
         ];
         self.sql.execute("INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, ?7)", row)?;
-        let (context_text, salt) = (serde_json::to_string(context)?, serde_json::to_string(&opening.salt)?);
+        let context_text = serde_json::to_string(context)?;
+        let salt = serde_json::to_string(&opening.salt)?;
         let warrants = serde_json::to_string(&opening.warrants)?;
         let row = params![
             position,

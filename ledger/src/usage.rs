@@ -56,7 +56,8 @@ pub(crate) fn add(sql: &Sql, key: &str, agent: &str, now: i64, amount: i64) -> R
 /// The agents that have added to a usage since that millisecond.
 pub(crate) fn agents(sql: &Sql, key: &str, since: i64, most: usize) -> Result<Vec<String>, LedgerError> {
     let next = "SELECT agent FROM usage WHERE key = ?1 AND agent > ?2 ORDER BY agent LIMIT 1";
-    let (mut agents, mut after) = (Vec::new(), ALL.to_owned());
+    let mut agents = Vec::new();
+    let mut after = ALL.to_owned();
     while agents.len() < most
         && let Some((agent,)) = sql.optional::<(String,)>(next, params![key, after])?
     {

@@ -112,7 +112,8 @@ impl Committed {
     /// False only if no arguments and no context would do. `known` has the atoms of the action, the agent
     /// and its groups, and with `named` that of the name too.
     pub fn might_allow(&self, known: &Check, named: bool) -> bool {
-        let (Stored { rules, identities, .. }, agent) = (&self.stored, Tag::fingerprint("agent"));
+        let Stored { rules, identities, .. } = &self.stored;
+        let agent = Tag::fingerprint("agent");
         let is_known = |test: &Test| match test {
             Test::Present(atom) | Test::Absent(atom) => {
                 identities.callers.contains(atom) || named && identities.names.contains(atom)

@@ -91,7 +91,8 @@ impl Cover<'_> {
         let intervals = share(kinds.iter().map(|(_, within)| within.len()).collect(), MAX_INTERVALS);
         let mut choices = vec![Vec::new()];
         for (((presence, within), slots), intervals) in kinds.iter().zip(slots).zip(intervals) {
-            let (mut presence, mut within) = (presence.chunks(slots), within.chunks(intervals.max(1)));
+            let mut presence = presence.chunks(slots);
+            let mut within = within.chunks(intervals.max(1));
             let piece = || {
                 Some([presence.next(), within.next()].map(Option::unwrap_or_default).concat())
                     .filter(|piece| !piece.is_empty())

@@ -52,7 +52,8 @@ impl Formula {
     pub(crate) fn join(all: bool, operands: impl IntoIterator<Item = Self>) -> Self {
         let mut pending: Vec<_> = operands.into_iter().collect();
         loop {
-            let (mut by_subject, mut compound) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+            let mut by_subject = BTreeMap::<_, Vec<_>>::new();
+            let mut compound = Vec::new();
             while let Some(operand) = pending.pop() {
                 match (operand, all) {
                     (Self::All(inner), true) | (Self::Any(inner), false) => pending.extend(inner),
@@ -107,7 +108,8 @@ impl Formula {
         let texts: BTreeSet<_> =
             direct.map(Leaf::subject).filter(|subject| matches!(subject, Subject::Text(_))).collect();
         for subject in texts {
-            let (mut lists, mut others) = (BTreeMap::<Vec<Self>, Vec<Self>>::new(), Vec::new());
+            let mut lists = BTreeMap::<Vec<Self>, Vec<Self>>::new();
+            let mut others = Vec::new();
             for operand in operands {
                 let about = |part: &Self| part.as_leaf().is_some_and(|leaf| leaf.subject() == subject);
                 match operand.operands(!all).iter().cloned().partition::<Vec<_>, _>(about) {

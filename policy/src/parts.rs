@@ -90,7 +90,9 @@ impl Spreader {
 
     /// The most leading operands that fit in one part, and their rules.
     fn longest_fit(&mut self, operands: &[Formula]) -> Option<(usize, Vec<Rule>)> {
-        let (mut best, mut fails, mut next) = (None, operands.len() + 1, operands.len());
+        let mut best = None;
+        let mut fails = operands.len() + 1;
+        let mut next = operands.len();
         loop {
             match self.try_part(operands.get(..next)?) {
                 Some(rules) => best = Some((next, rules)),

@@ -42,11 +42,13 @@ impl<'a> Policy<'a> {
     pub fn parse(text: &str, normalizer: &'a Normalizer, purpose: Purpose) -> Result<Self, Vec<Problem>> {
         let schema = schema::schema(normalizer).map_err(|problem| vec![problem])?;
         let mut source = source::parse(text, normalizer, &schema)?;
-        let (mut conditions, mut problems) = (Vec::new(), Vec::new());
+        let mut conditions = Vec::new();
+        let mut problems = Vec::new();
         for policy in &source.policies {
             let may_disclose =
                 purpose == Purpose::Floor || policy.annotations().any(|(key, _)| key.as_ref() == "disclose");
-            let (expr, mut doubts) = (policy.condition(), Doubts::new());
+            let expr = policy.condition();
+            let mut doubts = Doubts::new();
             let each = normalizer.actions().iter().map(|action| {
                 Translator::new(normalizer, action, may_disclose, &mut doubts).condition(&expr)
             });

@@ -79,7 +79,8 @@ pub(crate) fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
 
 /// Bounds the depth of the syntax tree before anything recurses over it.
 fn check_size(text: &str) -> Result<(), Problem> {
-    let (mut nesting, mut operators) = (0usize, 0);
+    let mut nesting = 0usize;
+    let mut operators = 0;
     let mut bytes = text.bytes().enumerate().peekable();
     while let Some((at, byte)) = bytes.next() {
         match byte {

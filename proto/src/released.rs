@@ -25,7 +25,8 @@ fn nothing_in_a_released_contract_is_gone_or_changed() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     let releases = here.join("../tests/released").read_dir().unwrap().map(|entry| entry.unwrap().path());
     for folder in releases.filter(|path| path.is_dir()) {
-        let (then, now) = (declarations(&folder), declarations(here));
+        let then = declarations(&folder);
+        let now = declarations(here);
         assert!(then.len() > 10);
         assert_eq!(then.difference(&now).collect::<Vec<_>>(), [""; 0], "against {}", folder.display());
     }

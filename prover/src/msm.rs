@@ -92,9 +92,11 @@ impl<L: Lanes, const WINDOW: usize> Table<'_, L, WINDOW> {
                 scalar.sub_with_borrow(&negative);
                 sign = NEGATED;
             }
-            let (first, mut carry) = (row * count as u32, 0);
+            let first = row * count as u32;
+            let mut carry = 0;
             pairs.extend((0..count).map(|place| {
-                let (limb, shift) = (place * WINDOW / 64, place * WINDOW % 64);
+                let limb = place * WINDOW / 64;
+                let shift = place * WINDOW % 64;
                 let word = |limb: usize| u128::from(scalar.0.get(limb).copied().unwrap_or(0));
                 let digit =
                     (((word(limb) | word(limb + 1) << 64) >> shift) as u32 & ((1 << WINDOW) - 1)) + carry;

@@ -61,7 +61,8 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
         let values = L::with(
             #[inline(always)]
             || {
-                let (mut a, mut b) = (load::<L>(a), load::<L>(b));
+                let mut a = load::<L>(a);
+                let mut b = load::<L>(b);
                 // The constraints hold, so C·z is the product, and the third matrix is not needed.
                 let mut c = a.clone();
                 for (c, b) in c.iter_mut().zip(&b) {
@@ -117,7 +118,9 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
         transpose(square);
         for half in [4, 2, 1] {
             for at in (0..LANES).filter(|at| at & half == 0) {
-                let (x, y, power) = (square[at], square[at + half], at % half * (4 / half));
+                let x = square[at];
+                let y = square[at + half];
+                let power = at % half * (4 / half);
                 square[at] = x.add(&y);
                 square[at + half] =
                     if power == 0 { x.sub(&y) } else { x.sub_loose(&y).mul(&self.eighths[power]) };
@@ -128,9 +131,12 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
         }
         for half in [1, 2, 4] {
             for at in (0..LANES).filter(|at| at & half == 0) {
-                let (x, y, power) = (square[at], square[at + half], at % half * (4 / half));
+                let x = square[at];
+                let y = square[at + half];
+                let power = at % half * (4 / half);
                 let turned = if power == 0 { y } else { y.mul(&self.eighths[power]) };
-                (square[at], square[at + half]) = (x.add(&turned), x.sub(&turned));
+                square[at] = x.add(&turned);
+                square[at + half] = x.sub(&turned);
             }
         }
         transpose(square);

@@ -86,8 +86,10 @@ impl prover_server::Prover for Service {
         &self,
         request: Request<proto::ProveRequest>,
     ) -> Result<Response<proto::ProveResponse>, Status> {
-        let (_place, request) = (self.join_queue()?, request.into_inner());
-        let (commitment, policies) = (commitment(request.policy_commitment)?, self.policies.clone());
+        let _place = self.join_queue()?;
+        let request = request.into_inner();
+        let commitment = commitment(request.policy_commitment)?;
+        let policies = self.policies.clone();
         let evaluate = move || {
             evaluate(&*policies.rules(commitment).map_err(Status::failed_precondition)?, &request.checks)
         };
@@ -113,9 +115,10 @@ impl prover_server::Prover for Service {
         &self,
         request: Request<proto::ConsiderRequest>,
     ) -> Result<Response<proto::ConsiderResponse>, Status> {
-        let (_place, mut request) = (self.join_queue()?, request.into_inner());
-        let (commitment, policies) =
-            (commitment(std::mem::take(&mut request.policy_commitment))?, self.policies.clone());
+        let _place = self.join_queue()?;
+        let mut request = request.into_inner();
+        let commitment = commitment(std::mem::take(&mut request.policy_commitment))?;
+        let policies = self.policies.clone();
         let consider =
             move || consider(&*policies.rules(commitment).map_err(Status::failed_precondition)?, &request);
         Ok(Response::new(proto::ConsiderResponse {

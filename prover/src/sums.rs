@@ -146,7 +146,8 @@ impl<'a, L: Lanes> Rounds<'a, L> {
         let points: [_; LANES] = from_fn(|lane| &self.points[(terms[lane] & !NEGATED) as usize]);
         let negated =
             terms.iter().enumerate().fold(0, |mask, (lane, term)| mask | ((term >> 31) as u8) << lane);
-        let (x, y) = (L::load(from_fn(|lane| &points[lane][0])), L::load(from_fn(|lane| &points[lane][1])));
+        let x = L::load(from_fn(|lane| &points[lane][0]));
+        let y = L::load(from_fn(|lane| &points[lane][1]));
         [x, y.blend(negated, &self.zero.sub(&y))]
     }
 
@@ -199,8 +200,10 @@ impl<'a, L: Lanes> Rounds<'a, L> {
     ) -> bool {
         let before = out.keys.len();
         for group in 0..self.masks.len() {
-            let (sum, [x, y]) = (self.sums[group][0].store(), self.fetch(group));
-            let (x, y) = (x.store(), y.store());
+            let sum = self.sums[group][0].store();
+            let [x, y] = self.fetch(group);
+            let x = x.store();
+            let y = y.store();
             for lane in (0..LANES).filter(|lane| products[*lane].is_zero()) {
                 if self.masks[group] >> lane & 1 == 1 && L::decode(x[lane]) == L::decode(sum[lane]) {
                     self.masks[group] &= !(1 << lane);

@@ -99,7 +99,8 @@ impl<B: Backend> Tables<B> {
         progress: Progress,
     ) -> io::Result<()> {
         // Variable 0 is always 1, so alpha and beta ride on its bases.
-        let (mut a, mut b) = (key.a_query.clone(), key.b_g2_query.clone());
+        let mut a = key.a_query.clone();
+        let mut b = key.b_g2_query.clone();
         a.iter_mut().take(1).for_each(|base| *base = (*base + key.vk.alpha_g1).into_affine());
         b.iter_mut().take(1).for_each(|base| *base = (*base + key.vk.beta_g2).into_affine());
         a.push(Affine::identity());

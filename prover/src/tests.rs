@@ -58,10 +58,14 @@ fn check_lanes<L: Lanes>(edges: &[L::Element]) {
                 |_| if rng.r#gen() { *edges.choose(&mut rng).unwrap() } else { L::Element::rand(&mut rng) },
             )
         };
-        let (a, b, mask) = (pick(), pick(), rng.r#gen::<u8>());
-        let (x, y) = (L::load(a.map(L::encode).each_ref()), L::load(b.map(L::encode).each_ref()));
+        let a = pick();
+        let b = pick();
+        let mask = rng.r#gen::<u8>();
+        let x = L::load(a.map(L::encode).each_ref());
+        let y = L::load(b.map(L::encode).each_ref());
         // Results are fed back in, so that values between p and 2p, and loose ones, occur too.
-        let (sum, difference) = (x.add(&y), x.sub(&y));
+        let sum = x.add(&y);
+        let difference = x.sub(&y);
         let results = [
             sum,
             difference,
@@ -71,7 +75,8 @@ fn check_lanes<L: Lanes>(edges: &[L::Element]) {
             x.blend(mask, &y),
         ];
         for lane in 0..8 {
-            let (sum, difference) = (a[lane] + b[lane], a[lane] - b[lane]);
+            let sum = a[lane] + b[lane];
+            let difference = a[lane] - b[lane];
             let blended = if mask >> lane & 1 == 1 { b[lane] } else { a[lane] };
             let expected = [
                 sum,
@@ -150,7 +155,8 @@ fn sums_agree_with_arkworks_on_equal_opposite_and_infinite_points() {
 #[test]
 fn the_quotient_agrees_with_arkworks() {
     fn check<B: Backend>() {
-        let (matrices, (public, witness)) = (Matrices::build(), statement(1, 47));
+        let matrices = Matrices::build();
+        let (public, witness) = statement(1, 47);
         let Assignment { variables, mut a, b } = Assignment::new(&public, &witness);
         a.extend(&variables[..Matrices::INSTANCE]);
         let mut ours: Vec<_> = Quotient::<B::Scalar>::new().unwrap().scalars(&a, &b).collect();

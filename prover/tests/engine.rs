@@ -53,7 +53,8 @@ fn stock_code_accepts_our_proofs_and_only_of_true_statements() {
 
 #[test]
 fn tables_are_rebuilt_unless_whole_and_for_this_key() {
-    let (kernel, folder) = (Kernel::available()[0], tempfile::tempdir().unwrap());
+    let kernel = Kernel::available()[0];
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(format!("tables-{}.bin", kernel.name()));
     let built = |id| open(kernel, folder.path(), id).1;
     assert!(built(0));

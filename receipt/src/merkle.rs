@@ -61,7 +61,8 @@ mod tests {
 
     #[test]
     fn roots_agree_with_tlog_tiles_at_every_size() {
-        let (mut frontier, mut stored) = (Frontier::default(), Stored(Vec::new()));
+        let mut frontier = Frontier::default();
+        let mut stored = Stored(Vec::new());
         for size in 0..1100 {
             assert_eq!(frontier.root().0, tree_hash(size, &stored).unwrap().0, "size {size}");
             let entry = format!("entry {size}");

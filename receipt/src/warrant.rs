@@ -67,7 +67,8 @@ impl Warrant {
         call: &Call,
         expires: Timestamp,
     ) -> Result<Self, Fault> {
-        let (call, expires) = (call_digest(call)?, Second::of(expires));
+        let call = call_digest(call)?;
+        let expires = Second::of(expires);
         let unsigned = Self {
             version: 1,
             id,
@@ -81,7 +82,8 @@ impl Warrant {
     }
 
     fn digest(&self) -> Digest {
-        let (expires, key) = (String::from(self.expires), self.approver.fingerprint());
+        let expires = String::from(self.expires);
+        let key = self.approver.fingerprint();
         Digest::labelled(
             "warrant",
             &[&self.id.0, self.agent.as_bytes(), &self.call.0, expires.as_bytes(), &key.0],

@@ -40,7 +40,8 @@ pub(crate) fn rewrite_text(
     if is_utf16 || bytes.utf8_chunks().nth(4 + bytes.len() / 64).is_some() {
         return Err(Binary);
     }
-    let (mut out, mut changed) = (Vec::with_capacity(bytes.len()), false);
+    let mut out = Vec::with_capacity(bytes.len());
+    let mut changed = false;
     for chunk in bytes.utf8_chunks() {
         let new = change(chunk.valid());
         changed |= new.is_some();

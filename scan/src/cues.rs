@@ -134,7 +134,8 @@ pub(crate) fn in_result(view: &[u8]) -> Option<Suspicion> {
         return None;
     }
     let Some(regex) = &*RESULTS else { return Some(Suspicion::Strong(UNCOMPILED)) };
-    let (mut last_ends, mut found) = ([None; CUES.len()], None);
+    let mut last_ends = [None; CUES.len()];
+    let mut found = None;
     for hit in regex.find_iter(view) {
         let (cue, _) = CUES.get(hit.pattern().as_usize())?;
         let is_close = |end: &Option<usize>| end.is_some_and(|end| hit.start() - end <= CLOSE);

@@ -25,10 +25,12 @@ static ANY: LazyLock<Option<Regex>> = LazyLock::new(|| crate::cues::compile(&FOR
 /// The text with each of them masked, if it has any.
 pub(crate) fn mask(text: &str, count: &mut usize) -> Option<String> {
     let Some(regex) = &*ANY else { return Some(MASK.into()) };
-    let (mut out, mut copied) = (String::new(), 0);
+    let mut out = String::new();
+    let mut copied = 0;
     for secret in regex.find_iter(text) {
         out.extend([text.get(copied..secret.start()).unwrap_or_default(), MASK]);
-        (copied, *count) = (secret.end(), *count + 1);
+        copied = secret.end();
+        *count += 1;
     }
     (copied > 0).then(|| out + text.get(copied..).unwrap_or_default())
 }

@@ -48,7 +48,8 @@ type Forms = Zeroizing<Vec<String>>;
 
 impl Patterns {
     fn new(secrets: &[(&str, &str)], forms: fn(&str) -> Forms) -> Result<Self, BuildError> {
-        let (mut patterns, mut names) = (Forms::default(), Vec::new());
+        let mut patterns = Forms::default();
+        let mut names = Vec::new();
         for (name, value) in secrets {
             let mut own = forms(value);
             own.sort();
@@ -70,7 +71,8 @@ impl Patterns {
 
 /// The whole encoding, and the part of it that is the same wherever in a longer text the value stands.
 fn encodings(value: &[u8], encoding: &Encoding, block: usize) -> impl Iterator<Item = String> {
-    let (bits, whole) = (encoding.bit_width(), encoding.encode(value));
+    let bits = encoding.bit_width();
+    let whole = encoding.encode(value);
     let inside = (0..block).filter_map(move |shift| {
         let text = encoding.encode(&Zeroizing::new([&vec![0; shift], value].concat()));
         text.get((8 * shift).div_ceil(bits)..8 * (shift + value.len()) / bits).map(str::to_owned)
@@ -125,13 +127,15 @@ fn squeeze(bytes: impl IntoIterator<Item = u8>, out: &mut Vec<u8>) {
 impl Scrubber {
     /// From names and values. `None` if they are too large for it.
     pub fn new(secrets: &[(&str, &str)]) -> Option<Self> {
-        let (spellings, traces) = (Patterns::new(secrets, spellings), Patterns::new(secrets, traces));
+        let spellings = Patterns::new(secrets, spellings);
+        let traces = Patterns::new(secrets, traces);
         Some(Self { spellings: spellings.ok()?, traces: traces.ok()? })
     }
 
     /// The text with each value's reference in its place, if it has any.
     pub(crate) fn scrub_text(&self, text: &str) -> Option<String> {
-        let (mut out, mut copied) = (String::new(), 0);
+        let mut out = String::new();
+        let mut copied = 0;
         for found in self.spellings.automaton.find_iter(text) {
             let before = text.get(copied..found.start()).unwrap_or_default();
             out.extend([before, "vault://", self.spellings.name(found)]);

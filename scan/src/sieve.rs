@@ -30,14 +30,16 @@ impl Sieve {
 
     /// `None` unless it is certain that nothing matches.
     pub(crate) fn clear(&self, text: &[u8]) -> Option<()> {
-        let (cache, length) = (&mut self.0.create_cache(), text.len() / STRETCHES);
+        let cache = &mut self.0.create_cache();
+        let length = text.len() / STRETCHES;
         let starts: [_; STRETCHES] = std::array::from_fn(|stretch| {
             self.0.start_state_forward(cache, &Input::new(text).range(stretch * length..)).ok()
         });
         let starts: [_; STRETCHES] = starts.into_iter().flatten().collect::<Vec<_>>().try_into().ok()?;
         let stretches: [_; STRETCHES] =
             std::array::from_fn(|stretch| text.split_at(stretch * length).1.split_at(length).0);
-        let (mut states, mut at) = (starts, 0);
+        let mut states = starts;
+        let mut at = 0;
         while at < length {
             for (state, stretch) in states.iter_mut().zip(stretches) {
                 *state = self.step(cache, *state, *stretch.get(at)?)?;

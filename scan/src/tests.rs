@@ -181,7 +181,8 @@ fn the_limits_are_exact() {
 
 #[test]
 fn secrets_are_masked_only_on_request() {
-    let (token, key) = (format!("ghp_{}", "a1".repeat(18)), format!("AKIA{}", "Z7".repeat(8)));
+    let token = format!("ghp_{}", "a1".repeat(18));
+    let key = format!("AKIA{}", "Z7".repeat(8));
     let pem = format!("-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----", "Ab+/".repeat(16));
     let json = block(&format!("x={token}, {key}; {pem}."));
     assert!(scan(&json, false).unwrap().changed.is_none());

@@ -81,8 +81,12 @@ pub(crate) fn rewrite(
     limits: Limits,
     mut visit: impl FnMut(Place, &str) -> Option<String>,
 ) -> Result<Option<String>, Excess> {
-    let (mut out, mut copied) = (String::new(), 0);
-    let (mut at, mut depth, mut values, mut key) = (0, 0usize, 0, Cow::from(""));
+    let mut out = String::new();
+    let mut copied = 0;
+    let mut at = 0;
+    let mut depth = 0usize;
+    let mut values = 0;
+    let mut key = Cow::from("");
     while let Some((&first, rest)) = json.as_bytes().get(at).zip(json.get(at..)) {
         let mut length = 1;
         match first {
@@ -102,7 +106,8 @@ pub(crate) fn rewrite(
             }
             b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => {
                 let word = rest.split([',', '}', ']']).next().unwrap_or(rest);
-                (length, values) = (word.len(), values + 1);
+                length = word.len();
+                values += 1;
                 if !first.is_ascii_alphabetic() {
                     visit(Place::Number, word);
                 }

@@ -30,7 +30,8 @@ fn public_file(directory: &Directory, name: &str) -> PathBuf {
 }
 
 pub(crate) fn read_all(directory: &Directory) -> Result<BTreeMap<String, PublicKey>, Failure> {
-    let (folder, mut approvers) = (directory.file(directory::APPROVERS), BTreeMap::new());
+    let folder = directory.file(directory::APPROVERS);
+    let mut approvers = BTreeMap::new();
     let entries = match folder.read_dir() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(approvers),
         entries => entries.at(&folder)?,

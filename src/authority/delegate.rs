@@ -58,8 +58,10 @@ fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), Failure> 
 
 fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Failure> {
     directory.existing(directory::CARD)?;
-    let (config, _lock) = (Config::load(directory)?, directory.lock()?);
-    let (file, key_path) = (read(directory)?, directory.file(directory::DELEGATION_KEY));
+    let config = Config::load(directory)?;
+    let _lock = directory.lock()?;
+    let file = read(directory)?;
+    let key_path = directory.file(directory::DELEGATION_KEY);
     match (key_path.exists(), &file) {
         (false, None) => {
             directory::write(&key_path, SecretKey::generate().to_file_text().as_bytes(), Readers::Owner)?

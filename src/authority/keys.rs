@@ -40,8 +40,8 @@ impl Locked {
         if words.chars().count() < SHORT {
             note("zkmcp: this passphrase is short, and whoever can read the key's file can try guesses");
         }
-        let (key, mut recipient) =
-            (SecretKey::generate(), scrypt::Recipient::new(SecretString::from(words.as_str())));
+        let key = SecretKey::generate();
+        let mut recipient = scrypt::Recipient::new(SecretString::from(words.as_str()));
         recipient.set_work_factor(WORK);
         directory::write(
             path,

@@ -22,7 +22,8 @@ use crate::{
 };
 
 pub(crate) async fn open_desk(directory: &Directory, config: &Config) -> Result<Desk, Failure> {
-    let (files, key) = (directory.card_files()?, directory.secret_key(directory::GATEWAY_KEY)?);
+    let files = directory.card_files()?;
+    let key = directory.secret_key(directory::GATEWAY_KEY)?;
     Desk::open(config.ledger()?, files, key, zkmcp_gate::Clock::system()).await.map_err(Failure::wrong)
 }
 

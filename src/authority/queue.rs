@@ -81,7 +81,8 @@ pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
                 say(in_words(&request) + &arguments_in_words(&request.call));
             }
             Queue::Approve { id, signer } => {
-                let (request, locked) = (desk.find(&id).await?, Locked::of_signer(directory, &signer)?);
+                let request = desk.find(&id).await?;
+                let locked = Locked::of_signer(directory, &signer)?;
                 note(format_args!("{}{}", request.sentence, arguments_in_words(&request.call)));
                 let key = locked.ask(&signer.passphrase)?;
                 let until =
@@ -91,7 +92,8 @@ pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
                 say(format_args!("{left} This approval lasts until {until}."));
             }
             Queue::Deny { id, length } => {
-                let (request, length) = (desk.find(&id).await?, length.unwrap_or(config.approvals.ttl()));
+                let request = desk.find(&id).await?;
+                let length = length.unwrap_or(config.approvals.ttl());
                 desk.deny(&request, length).await?;
                 say(format_args!("Denied, and not queued again for {length:#}: {}", request.sentence));
             }
@@ -101,7 +103,8 @@ pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
 }
 
 async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), Failure> {
-    let (mut rows, mut shown) = (Rows::new(format.json), Ok(()));
+    let mut rows = Rows::new(format.json);
+    let mut shown = Ok(());
     let show = |request: WaitingCall| {
         if all || !request.is_approved() {
             let row = if format.json {

@@ -51,7 +51,8 @@ pub(super) fn run(directory: &Directory, arguments: Sign) -> Result<(), Failure>
         Err(error) => return Err(Failure::Wrong(format!("the arguments: {error}"))),
     }
     let usual = if signer.key.is_some() { USUAL_WARRANT } else { Config::load(directory)?.approvals.ttl() };
-    let (call, locked) = (Call { server, method, name, arguments }, Locked::of_signer(directory, &signer)?);
+    let call = Call { server, method, name, arguments };
+    let locked = Locked::of_signer(directory, &signer)?;
     note(format_args!("{}{}", sentence(None, &agent, &call), arguments_in_words(&call)));
     let key = locked.ask(&signer.passphrase)?;
     let warrant = Warrant::sign(&key, &agent, &call, Clock::system().now() + signer.ttl.unwrap_or(usual))

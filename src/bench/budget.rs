@@ -13,10 +13,10 @@ const CHECKS: u32 = 2000;
 
 /// In microseconds. The window starts at `since`, and must hold `calls`.
 fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, Failure> {
-    let (meters, subject) =
-        ([Meter { since, ..Filler::meter() }], Subject::new("default", zkmcp_facts::Digest::random()));
-    let (inquiry, start) =
-        (Inquiry { agent: "default", meters: &meters, subject, shown: &[], now: 0 }, Instant::now());
+    let meters = [Meter { since, ..Filler::meter() }];
+    let subject = Subject::new("default", zkmcp_facts::Digest::random());
+    let inquiry = Inquiry { agent: "default", meters: &meters, subject, shown: &[], now: 0 };
+    let start = Instant::now();
     for _ in 0..CHECKS {
         if filler.ledger.standing(&inquiry)?.spent != [calls as i64] {
             return Err(Failure::No("the budget does not add up".into()));
@@ -26,15 +26,19 @@ fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, Failure> {
 }
 
 pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
-    let (directory, few, many) = (scratch.directory()?, 1000, 1_000_000 / divisor);
+    let directory = scratch.directory()?;
+    let few = 1000;
+    let many = 1_000_000 / divisor;
     let filled = async |name, calls: usize| {
         let filler = Filler::new(&directory, &scratch.file(name)).await?;
         // A tenth more lie before the window.
         filler.fill(calls + calls / 10, Filler::spending).await?;
         Ok(filler)
     };
-    let (small, large) = (block_on(filled("small.sqlite", few))?, block_on(filled("large.sqlite", many))?);
-    let (mut in_small, mut in_large) = (Vec::new(), Vec::new());
+    let small = block_on(filled("small.sqlite", few))?;
+    let large = block_on(filled("large.sqlite", many))?;
+    let mut in_small = Vec::new();
+    let mut in_large = Vec::new();
     for _ in 0..15 {
         in_small.push(check(&small, few as i64 / 10, few)?);
         in_large.push(check(&large, many as i64 / 10, many)?);

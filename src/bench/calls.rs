@@ -26,9 +26,11 @@ const RECEIPTS: usize = 10_000;
 
 pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
     let proofs = Proofs::new(scratch.directory()?)?;
-    let (ours, portable) = (proofs.engine(held::kernel()?)?, proofs.engine(Kernel::Portable)?);
+    let ours = proofs.engine(held::kernel()?)?;
+    let portable = proofs.engine(Kernel::Portable)?;
     let mut wrap = Peer::start(scratch.command(&WRAP)?.stderr(Stdio::null()))?;
-    let (rounds, bar) = ((ROUNDS / divisor).max(3), progress("Measuring", Some((RECEIPTS / divisor) as u64)));
+    let rounds = (ROUNDS / divisor).max(3);
+    let bar = progress("Measuring", Some((RECEIPTS / divisor) as u64));
     let [mut stock, mut calls, mut fast, mut slow, mut scaling, mut first_answers, mut first_calls] =
         [const { Vec::new() }; 7];
     let mut results = Vec::new();
@@ -52,7 +54,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     let loaded = under_load(&mut wrap, 1000 / divisor)?;
     drop((wrap, bar));
 
-    let (stock, call) = (median(&stock), median(&calls));
+    let stock = median(&stock);
+    let call = median(&calls);
     table.add("call", "a whole call, faster than one stock proof by", stock / call, "x", Some(AtLeast(8.0)));
     table.add(
         "portable",
@@ -147,7 +150,8 @@ fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), F
         });
         micros.map(|micros| micros / 1e3).collect()
     };
-    let ((whole, allowed), (denial, denied)) = (logged("src", RECEIPT_KEY)?, logged("docs", DENIED)?);
+    let (whole, allowed) = logged("src", RECEIPT_KEY)?;
+    let (denial, denied) = logged("docs", DENIED)?;
     let [normalize, prove, proof, verify, record] =
         ["normalize", "prove", "proof", "verify", "record"].map(|stage| median(&samples(&allowed, stage)));
     let stages = vec![

@@ -41,9 +41,11 @@ impl Filler {
         count: usize,
         nth: fn(&Self, usize) -> Result<Record, Failure>,
     ) -> Result<(), Failure> {
-        let (bar, mut appends) = (progress("Filling a ledger", Some(count as u64)), JoinSet::new());
+        let bar = progress("Filling a ledger", Some(count as u64));
+        let mut appends = JoinSet::new();
         for n in 0..count {
-            let (ledger, record) = (self.ledger.clone(), nth(self, n)?);
+            let ledger = self.ledger.clone();
+            let record = nth(self, n)?;
             appends.spawn(async move { ledger.record(record).await.map(drop) });
             while appends.len() > if n + 1 < count { 2000 } else { 0 } {
                 appends.join_next().await.transpose().map_err(Failure::wrong)?.transpose()?;
@@ -73,10 +75,8 @@ impl Filler {
 
     /// A call that adds 1 to the meter in millisecond `n`, so that each has a row of its own.
     pub(super) fn spending(&self, n: usize) -> Result<Record, Failure> {
-        let (subject, meters) = (
-            Subject::new("default", Digest::random()),
-            vec![Metered { meter: Self::meter(), spent: 0, adds: 1 }],
-        );
+        let subject = Subject::new("default", Digest::random());
+        let meters = vec![Metered { meter: Self::meter(), spent: 0, adds: 1 }];
         let premises = Premises {
             subject,
             holder: Digest::random(),

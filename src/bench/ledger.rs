@@ -10,8 +10,8 @@ use crate::{config::Config, failure::Failure, runtime::block_on, scratch::Scratc
 
 /// The mean time of appends made one at a time, each with its fsync.
 async fn append(filler: &Filler, count: usize) -> Result<f64, Failure> {
-    let (records, start) =
-        ((0..count).map(|n| filler.denial(n)).collect::<Result<Vec<_>, _>>()?, std::time::Instant::now());
+    let records = (0..count).map(|n| filler.denial(n)).collect::<Result<Vec<_>, _>>()?;
+    let start = std::time::Instant::now();
     for record in records {
         filler.ledger.record(record).await?;
     }
@@ -19,13 +19,16 @@ async fn append(filler: &Filler, count: usize) -> Result<f64, Failure> {
 }
 
 pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
-    let (directory, few, many) = (scratch.directory()?, 10_000 / divisor, 1_000_000 / divisor);
+    let directory = scratch.directory()?;
+    let few = 10_000 / divisor;
+    let many = 1_000_000 / divisor;
     let (small, large) = block_on(async {
         let large = Filler::new(&directory, &Config::load(&directory)?.ledger_file()).await?;
         large.fill(many - 1, Filler::denial).await?;
         let small = Filler::new(&directory, &scratch.file("small.sqlite")).await?;
         small.fill(few - 1, Filler::denial).await?;
-        let (mut in_small, mut in_large) = (Vec::new(), Vec::new());
+        let mut in_small = Vec::new();
+        let mut in_large = Vec::new();
         for _ in 0..9 {
             in_small.push(append(&small, 200).await?);
             in_large.push(append(&large, 200).await?);

@@ -81,7 +81,8 @@ pub(crate) fn run(arguments: &Bench) -> Outcome {
         "files",
         &["bench-server"],
     )?;
-    let (mut table, divisor) = (Table::default(), if arguments.quick { 50 } else { 1 });
+    let mut table = Table::default();
+    let divisor = if arguments.quick { 50 } else { 1 };
     match arguments.suite {
         Suite::Calls => calls::measure(&scratch, divisor, &mut table)?,
         Suite::Policy => policy::measure(&scratch, divisor, &mut table)?,
@@ -92,7 +93,8 @@ pub(crate) fn run(arguments: &Bench) -> Outcome {
         Suite::Scan => scan::measure(&scratch, divisor, &mut table)?,
     }
     arguments.corpus.iter().try_for_each(|corpus| scan::false_alarms(corpus, &mut table))?;
-    let (threads, kernel) = (rayon::current_num_threads(), held::kernel()?.name());
+    let threads = rayon::current_num_threads();
+    let kernel = held::kernel()?.name();
     let assembly = cfg!(all(target_feature = "bmi2", target_feature = "adx"));
     if arguments.format.json {
         say_json(

@@ -67,7 +67,8 @@ impl Proofs {
         let call = nth_call(self.made.fetch_add(1, Ordering::Relaxed))?;
         let context =
             Context::new("default", Default::default(), self.normalizer.time(jiff::Timestamp::now()));
-        let (salt, binding) = (Digest::random().cut(), Digest::random().cut());
+        let salt = Digest::random().cut();
+        let binding = Digest::random().cut();
         let statement = || {
             let check = self.normalizer.read(&call).ok()??.checks(&context).ok()?.first()?.atoms().ok()?;
             let public = PublicInputs {

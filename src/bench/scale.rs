@@ -33,12 +33,14 @@ fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, Failure> {
 }
 
 fn ratio(mut measure: impl FnMut(usize) -> Result<[f64; 2], Failure>) -> Result<[f64; 2], Failure> {
-    let ([a, b], [c, d]) = (measure(1)?, measure(10)?);
+    let [a, b] = measure(1)?;
+    let [c, d] = measure(10)?;
     Ok([c / a, d / b])
 }
 
 pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
-    let (directory, calls) = (scratch.directory()?, 200 / divisor);
+    let directory = scratch.directory()?;
+    let calls = 200 / divisor;
     let mut add = |id, what: &str, value, bound| table.add(id, what, value, "x", Some(AtMost(bound)));
 
     let [small, large] =
@@ -46,7 +48,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     add("arguments", "a call with 10 kB of arguments, against 1 kB", small, 1.5);
     add("largeArguments", "a call with 1 MB of arguments, against 100 kB", large, 10.0);
 
-    let (policy, rules) = (directory.file(directory::POLICY), 100usize.div_ceil(divisor));
+    let policy = directory.file(directory::POLICY);
+    let rules = 100usize.div_ceil(divisor);
     let usual = directory::read(&policy, MAX_SMALL_FILE)?;
     let [compile, proved] = ratio(|times| {
         let permit = |n| {
@@ -60,8 +63,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     add("compile", &format!("compiling {} permits, against {rules}", 10 * rules), compile, 10.0);
     add("policy", "a call under them", proved, 1.5);
 
-    let (agents, mut bearers) =
-        (1000 / divisor, Bearers::read(&directory.file(directory::BEARERS)).map_err(Failure::wrong)?);
+    let agents = 1000 / divisor;
+    let mut bearers = Bearers::read(&directory.file(directory::BEARERS)).map_err(Failure::wrong)?;
     let [served, started] = ratio(|times| {
         let tokens = (bearers.bearers.len()..times * agents)
             .map(|n| bearers.add(&format!("a{n}")).map_err(Failure::wrong));
@@ -77,7 +80,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     );
     add("agentsStart", "starting `serve` with them", started, 10.0);
 
-    let (entries, mut filled) = (10_000 / divisor, 0);
+    let entries = 10_000 / divisor;
+    let mut filled = 0;
     let [recorded, exported] = ratio(|times| {
         let more = times * entries - std::mem::replace(&mut filled, times * entries);
         block_on(async {

@@ -26,12 +26,14 @@ fn filled(sample: &str, size: usize) -> String {
 
 pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
     let proofs = Proofs::new(scratch.directory()?)?;
-    let (engine, rounds) = (proofs.engine(held::kernel()?)?, (15 / divisor).max(1));
+    let engine = proofs.engine(held::kernel()?)?;
+    let rounds = (15 / divisor).max(1);
     let timed = |work: &dyn Fn() -> Result<f64, Failure>| {
         Ok::<_, Failure>(median(&(0..rounds).map(|_| work()).collect::<Result<Vec<_>, _>>()?))
     };
     let scanning = |json: String| timed(&|| time(|| scan(&json, false).map_err(Failure::wrong)));
-    let (proof, prose) = (timed(&|| proofs.one(Some(&engine)))?, include_str!("../../docs/serving.md"));
+    let proof = timed(&|| proofs.one(Some(&engine)))?;
+    let prose = include_str!("../../docs/serving.md");
     for (id, what, sample) in [
         ("scanProse", "documentation", prose),
         ("scanCode", "source code", include_str!("sidecar.rs")),
@@ -50,7 +52,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
             Some(AtMost(1.0)),
         );
     }
-    let (whole, eighth) = (scanning(filled(prose, SIZE))?, scanning(filled(prose, SIZE / 8))?);
+    let whole = scanning(filled(prose, SIZE))?;
+    let eighth = scanning(filled(prose, SIZE / 8))?;
     table.add(
         "scanGrowth",
         "scanning 4 MiB, against an eighth of it",
@@ -60,8 +63,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     );
     table.add("scanMillis", "scanning 4 MiB of documentation", whole, "ms", None);
     let scrubber = Scrubber::new(&[("token", "ghp_16C7e42F292c6912E7710c838347Ae178B4a")]);
-    let (scrubber, json) =
-        (scrubber.ok_or_else(|| Failure::wrong("there is nothing to scrub"))?, filled(prose, SIZE));
+    let scrubber = scrubber.ok_or_else(|| Failure::wrong("there is nothing to scrub"))?;
+    let json = filled(prose, SIZE);
     let scrubbing = timed(&|| time(|| Ok(scrubber.scrub(&json).is_ok())))?;
     table.add("scrub", "scrubbing 4 MiB of one secret, against one proof", scrubbing / proof, "x", None);
     Ok(())

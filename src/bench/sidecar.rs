@@ -146,11 +146,13 @@ impl Agent {
 pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<[f64; 2], Failure> {
     let began = Instant::now();
     let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
-    let (started, url) = (began.elapsed().as_secs_f64(), format!("{}/mcp/files", gateway.1));
+    let started = began.elapsed().as_secs_f64();
+    let url = format!("{}/mcp/files", gateway.1);
     block_on(async {
         let client =
             zkmcp_gate::http_client(&url.parse().map_err(Failure::wrong)?, None).map_err(Failure::Wrong)?;
-        let ((agent, _stream), mut times) = (Agent::connect(&client, &url, token).await?, Vec::new());
+        let (agent, _stream) = Agent::connect(&client, &url, token).await?;
+        let mut times = Vec::new();
         for n in 0..calls {
             times.push(agent.write(n).await?);
         }
@@ -160,7 +162,9 @@ pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<
 
 /// Calls a second, with the agents taking turns.
 async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -> Result<f64, Failure> {
-    let (start, end, mut workers) = (Instant::now(), next.load(Relaxed) + count, JoinSet::new());
+    let start = Instant::now();
+    let end = next.load(Relaxed) + count;
+    let mut workers = JoinSet::new();
     for (agents, next) in std::iter::repeat_n((agents.clone(), next.clone()), IN_FLIGHT) {
         workers.spawn(async move {
             while let Ok(n) = next.fetch_update(Relaxed, Relaxed, |n| (n < end).then_some(n + 1))
@@ -182,8 +186,10 @@ pub(super) fn measure(
     table: &mut Table,
 ) -> Result<(), Failure> {
     let in_round = calls / divisor / ROUNDS;
-    let (directory, proofs) = (scratch.directory()?, Proofs::new(scratch.directory()?)?);
-    let (engine, path) = (proofs.engine(held::kernel()?)?, directory.file(directory::BEARERS));
+    let directory = scratch.directory()?;
+    let proofs = Proofs::new(scratch.directory()?)?;
+    let engine = proofs.engine(held::kernel()?)?;
+    let path = directory.file(directory::BEARERS);
     let mut bearers = Bearers::read(&path).map_err(Failure::wrong)?;
     let tokens = (0..AGENTS / divisor)
         .map(|n| bearers.add(&format!("agent-{n}")))
@@ -194,28 +200,33 @@ pub(super) fn measure(
     let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.1);
     directory::write(&directory.file(directory::CONFIG), config, Readers::Owner)?;
     let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
-    let (url, private) =
-        (format!("{}/mcp/files", gateway.1), || memory(gateway.0.id(), "RssAnon:").unwrap_or(f64::NAN));
+    let url = format!("{}/mcp/files", gateway.1);
+    let private = || memory(gateway.0.id(), "RssAnon:").unwrap_or(f64::NAN);
 
     block_on(async {
         // Binding raises this process's limit on open files too.
         drop(bind("127.0.0.1:0", None).await?);
         let client = http_client(&url.parse().map_err(Failure::wrong)?, None).map_err(Failure::Wrong)?;
-        let (mut agents, mut streams) = (Vec::new(), Vec::new());
+        let mut agents = Vec::new();
+        let mut streams = Vec::new();
         for token in &tokens {
             let (agent, stream) = Agent::connect(&client, &url, token).await?;
             agents.push(agent);
             streams.extend(stream.status().is_success().then_some(stream));
         }
         let direct = Agent::connect(&client, &server.1, "none").await?.0;
-        let (mut through, mut without) = (Vec::new(), Vec::new());
+        let mut through = Vec::new();
+        let mut without = Vec::new();
         for (id, agent) in agents.iter().cycle().take(5 * agents.len()).enumerate() {
             through.push(agent.ask(id, "tools/list", json!({}), "result").await?);
             without.push(direct.ask(id, "tools/list", json!({}), "result").await?);
         }
-        let (agents, next, bar) =
-            (Arc::new(agents), Arc::default(), progress("Calling", Some(ROUNDS as u64)));
-        let (mut rates, mut own_rates, mut memories) = (Vec::new(), Vec::new(), Vec::new());
+        let agents = Arc::new(agents);
+        let next = Arc::default();
+        let bar = progress("Calling", Some(ROUNDS as u64));
+        let mut rates = Vec::new();
+        let mut own_rates = Vec::new();
+        let mut memories = Vec::new();
         for _ in 0..ROUNDS {
             own_rates.push(proofs.rate(&engine, rayon::current_num_threads(), (in_round / 10).max(20))?);
             rates.push(load(&agents, &next, in_round).await?);
@@ -223,7 +234,8 @@ pub(super) fn measure(
             bar.inc(1);
         }
         let shares: Vec<_> = rates.iter().zip(&own_rates).map(|(ours, own)| 100.0 * ours / own).collect();
-        let (early, last) = (memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN), private());
+        let early = memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN);
+        let last = private();
         table.add(
             "agents",
             "agents with a session and an open stream",

@@ -30,7 +30,8 @@ fn describe(command: &clap::Command, above: &str, lines: &mut BTreeSet<String>) 
 
 #[test]
 fn no_released_command_flag_word_or_default_is_gone_and_none_needs_more() {
-    let (mut command, mut now) = (super::Cli::command(), BTreeSet::new());
+    let mut command = super::Cli::command();
+    let mut now = BTreeSet::new();
     command.build();
     describe(&command, "", &mut now);
     now.iter().for_each(|line| println!("{line}"));

@@ -128,8 +128,8 @@ impl File {
 
     /// Keeps a copy of the file as it was read, and returns its name in the directory.
     fn back_up(&self, directory: &Directory) -> Result<PathBuf, Failure> {
-        let (now, digest) =
-            (jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"), digest(&self.text).to_string());
+        let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
+        let digest = digest(&self.text).to_string();
         let name = Path::new(directory::BACKUPS).join(format!("{}-{now}-{digest:.10}", self.client));
         directory::write(&directory.file(&name), &self.text, Readers::Owner).map(|()| name)
     }

@@ -82,7 +82,8 @@ impl Access {
             !host.contains('@') && host.parse::<Authority>().is_ok_and(|host| is_loopback(host.host()))
         };
         let host = header("host").filter(is_local).ok_or("The console answers only to a loopback name.")?;
-        let (origin, reads) = (header("origin"), request.method() == Method::GET);
+        let origin = header("origin");
+        let reads = request.method() == Method::GET;
         if origin.map_or(!reads, |origin| origin.strip_prefix("http://") != Some(host)) {
             return Err("This request is not from the console's own page.");
         }

@@ -52,7 +52,8 @@ type Shared = State<Arc<Console>>;
 pub(crate) fn run(directory: Directory, address: &str) -> Outcome {
     let config = Config::load(&directory)?;
     block_on(async {
-        let (stop, desk) = (stop_signal()?, open_desk(&directory, &config).await?);
+        let stop = stop_signal()?;
+        let desk = open_desk(&directory, &config).await?;
         let mut addresses = tokio::net::lookup_host(address)
             .await
             .map_err(|error| Failure::Wrong(format!("--listen: {error}")))?;
@@ -61,20 +62,19 @@ pub(crate) fn run(directory: Directory, address: &str) -> Outcome {
                 "the console listens only on loopback; from another machine, use an SSH tunnel",
             ));
         }
-        let (listener, access) = (bind(address, None).await?, Access::new());
+        let listener = bind(address, None).await?;
+        let access = Access::new();
         note("Open this link. It works once; for another browser, start the console again.");
         say(format_args!("{}{}", listener.url(), access.link()));
-        let (console, closing) = (
-            Console {
-                directory,
-                config,
-                desk,
-                access,
-                memory: Mutex::default(),
-                unlocking: Mutex::default(),
-            },
-            CancellationToken::new(),
-        );
+        let console = Console {
+            directory,
+            config,
+            desk,
+            access,
+            memory: Mutex::default(),
+            unlocking: Mutex::default(),
+        };
+        let closing = CancellationToken::new();
         tokio::join!(listener.serve(router(Arc::new(console)), closing.clone()), async {
             stop.await;
             closing.cancel();
@@ -117,7 +117,8 @@ async fn blocking<T: Send + 'static>(
 }
 
 async fn show(State(console): Shared) -> Result<Html<String>, Failure> {
-    let (active, waiting) = (console.desk.active().await?, view::waiting(&console.desk).await?);
+    let active = console.desk.active().await?;
+    let waiting = view::waiting(&console.desk).await?;
     let render = move || {
         on_large_stack(|| {
             let memory = &mut console.memory.lock().unwrap_or_else(PoisonError::into_inner);
@@ -139,7 +140,8 @@ fn field(form: &[u8], wanted: &str) -> Zeroizing<String> {
 
 /// The key is unlocked for this one signature, so an open console approves nothing by itself.
 async fn approve(State(console): Shared, form: Bytes) -> Result<String, Failure> {
-    let (id, same) = (field(&form, "id"), console.clone());
+    let id = field(&form, "id");
+    let same = console.clone();
     let request = console.desk.find(&id).await?;
     let unlock = move || {
         let _turn = same.unlocking.lock();

@@ -70,7 +70,8 @@ fn time(instant: Timestamp) -> Markup {
 }
 
 fn waiting(request: &WaitingCall, approvers: &[String]) -> Markup {
-    let (id, short) = (request.id, format!("{:.14}", request.id.to_string()));
+    let id = request.id;
+    let short = format!("{:.14}", request.id.to_string());
     let arguments =
         (request.call.arguments.get().len() <= MAX_SHOWN_BYTES).then(|| every_argument(&request.call));
     let approvers: Vec<_> = approvers.iter().filter(|name| !request.approved_by.contains(*name)).collect();

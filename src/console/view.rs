@@ -54,7 +54,9 @@ impl View {
         waiting: Vec<WaitingCall>,
         memory: &mut Memory,
     ) -> Result<Self, Failure> {
-        let (reader, mut rows, card) = (Reader::open(&config.ledger()?)?, Vec::new(), &active.card);
+        let reader = Reader::open(&config.ledger()?)?;
+        let mut rows = Vec::new();
+        let card = &active.card;
         reader.list(&Filter { last: Some(MOST_DECISIONS), ..Filter::default() }, |row| {
             rows.insert(0, row);
             Ok::<_, Failure>(())

@@ -43,7 +43,8 @@ impl Tour {
     }
 
     async fn by_policy(&mut self, client: &Client) -> Result<(Value, Value), Failure> {
-        let (denied, invalid) = (Some(Code::Denied), Some(Code::InvalidRequest));
+        let denied = Some(Code::Denied);
+        let invalid = Some(Code::InvalidRequest);
         let read = |matter: &str| ("documents.read", json!({ "matterId": matter }), None);
         let mail = |bcc: Option<&str>| {
             (
@@ -103,7 +104,8 @@ impl Tour {
     }
 
     async fn by_people(&mut self, client: &Client) -> Result<(), Failure> {
-        let (held, expert) = (Some(Code::ApprovalRequired), payment("Expert Witness LLP", 4500));
+        let held = Some(Code::ApprovalRequired);
+        let expert = payment("Expert Witness LLP", 4500);
         say("\nAbove 4,000 a person must approve, and the model cannot do that for itself.");
         let waiting = self.call(client, "It tries to pay 4,500.", (PAY, expert.clone(), None), held).await?;
         let claimed = json!({ "payee": "Expert Witness LLP", "amount": 4500, "approvals": 1 });

@@ -14,8 +14,8 @@ impl Tour {
     fn verify(&mut self, what: &str, arguments: &[&str], valid: bool, because: &str) -> Result<(), Failure> {
         let output = self.scratch.run(&[&VERIFY, arguments].concat())?;
         let said = String::from_utf8_lossy(&output.stdout);
-        let (verdict, reason) =
-            (said.lines().next().unwrap_or_default(), said.lines().find(|line| line.contains(because)));
+        let verdict = said.lines().next().unwrap_or_default();
+        let reason = said.lines().find(|line| line.contains(because));
         let detail = reason
             .filter(|reason| *reason != verdict)
             .map(|reason| format!("\n        {}", reason.trim_start_matches([' ', '-'])));
@@ -47,7 +47,8 @@ impl Tour {
         let opening = self.scratch.succeed(&["ledger", "disclose", text(receipt, "/nullifier")])?;
         let stolen = json!({ RECEIPT_KEY: receipt, "io.zkmcp/opening": serde_json::from_str::<Value>(&opening).map_err(Failure::wrong)? });
         let larger = super::payment("Court Reporters Ltd", 4999);
-        let (client, unverified) = (Client::start(&self.guard()?).await?, Some(Code::VerificationFailed));
+        let client = Client::start(&self.guard()?).await?;
+        let unverified = Some(Code::VerificationFailed);
         self.call(
             &client,
             "A payment sent straight to the server.",

@@ -98,14 +98,14 @@ impl Tour {
         let deeds = |tour: &Self| {
             fs::read_to_string(tour.scratch.file("deeds.log")).unwrap_or_default().lines().count()
         };
-        let (before, start) = (deeds(self), Instant::now());
+        let before = deeds(self);
+        let start = Instant::now();
         let result = client.call(tool, arguments, sent_meta).await?;
-        let (took, ran) = (start.elapsed().as_millis(), deeds(self) - before);
-        let (code, receipt, said) = (
-            text(meta(&result, ERROR_KEY), "/code"),
-            text(meta(&result, RECEIPT_KEY), "/nullifier"),
-            text(&result, "/content/0/text"),
-        );
+        let took = start.elapsed().as_millis();
+        let ran = deeds(self) - before;
+        let code = text(meta(&result, ERROR_KEY), "/code");
+        let receipt = text(meta(&result, RECEIPT_KEY), "/nullifier");
+        let said = text(&result, "/content/0/text");
         let as_expected = refusal
             .map_or(ran == 1 && !receipt.is_empty(), |refusal| ran == 0 && code == refusal.to_string());
         let happened = match said.split(". ").next() {

@@ -73,8 +73,8 @@ fn modes(findings: &mut Findings, config: &Config) {
 
     let public = [APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY]
         .map(|name| config.directory.file(name));
-    let (mut left, before) =
-        (vec![config.directory.path().to_owned(), config.state_dir()], findings.all.len());
+    let mut left = vec![config.directory.path().to_owned(), config.state_dir()];
+    let before = findings.all.len();
     left.retain(|path| path == config.directory.path() || !path.starts_with(config.directory.path()));
     while let Some(path) = left.pop() {
         let Ok(about) = path.metadata() else { continue };
@@ -90,7 +90,8 @@ fn modes(findings: &mut Findings, config: &Config) {
             || about.len() == 0
             || is_key_material
             || public.iter().any(|public| path.starts_with(public));
-        let (mode, forbidden) = (about.permissions().mode() & 0o777, if is_public { 0o002 } else { 0o077 });
+        let mode = about.permissions().mode() & 0o777;
+        let forbidden = if is_public { 0o002 } else { 0o077 };
         if mode & forbidden != 0 {
             let remedy = format_args!("chmod {:o} \"{}\"", mode & !forbidden, path.display());
             findings.add(
@@ -153,10 +154,8 @@ pub(super) fn state(findings: &mut Findings, config: &Config) {
         return;
     };
     for pins in pins {
-        let (about, accepting) = (
-            format!("pins of {}", pins.server),
-            format!("read `zkmcp pins`, then `zkmcp pins accept {}`", pins.server),
-        );
+        let about = format!("pins of {}", pins.server);
+        let accepting = format!("read `zkmcp pins`, then `zkmcp pins accept {}`", pins.server);
         let level =
             if config.strictness(&pins.server).pins == Pinning::Off { Level::Warning } else { Level::Fault };
         match pins.changes.iter().filter(|change| !change.left).count() {

@@ -127,7 +127,8 @@ pub(crate) fn complete(directory: &Directory, config: &Config) -> Result<(), Fai
 /// Pins a server that has no pins, and counts the tools that wait for a person.
 pub(crate) fn sight(config: &Config, server: &str, offer: &Offer) -> Result<usize, Failure> {
     let sighting = first_sight(server, &offer.listing, &config.strictness(server).defences());
-    let (writer, pins) = (ledger::writer(config)?, sighting.on_change.is_some());
+    let writer = ledger::writer(config)?;
+    let pins = sighting.on_change.is_some();
     let (statuses, _) = block_on(async { Ok(writer.sight(sighting).await?) })?;
     Ok(statuses
         .iter()

@@ -78,7 +78,8 @@ pub(super) fn recognize(server: &str, offer: &Offer) -> Option<Ready> {
 impl Example {
     /// Classes span servers, so each gets this server's name: no permit that is already there covers it.
     fn under(&self, server: &str, tools: &[&Tool]) -> Option<Ready> {
-        let (mut document, namespace) = (self.facts.parse::<DocumentMut>().ok()?, server.replace('-', "_"));
+        let mut document = self.facts.parse::<DocumentMut>().ok()?;
+        let namespace = server.replace('-', "_");
         let own = document.get_mut("servers")?.get_mut(self.name)?.as_table_mut()?;
         let settings = own.to_string();
         let all = own.get_mut("tools")?;

@@ -65,7 +65,8 @@ fn directory_keys(
     if !card_path.exists() && !directory.file(directory::VERIFYING_KEY).exists() {
         return Ok(None);
     }
-    let (_bar, keys) = (progress("Checking the keys", None), Keys::read(directory)?);
+    let _bar = progress("Checking the keys", None);
+    let keys = Keys::read(directory)?;
     let card = card_path.exists().then(|| directory::read_card(&card_path)).transpose()?;
     if card.is_some_and(|card| {
         (card.circuit(), card.verifying_key(), card.keys_origin())

@@ -61,10 +61,13 @@ fn replace(
     directory: &Directory,
     make: impl FnOnce() -> Result<(ProvingKey, KeysOrigin), Failure>,
 ) -> Outcome {
-    let (config, has_card) = (Config::load(directory)?, directory.file(directory::CARD).exists());
+    let config = Config::load(directory)?;
+    let has_card = directory.file(directory::CARD).exists();
     has_card.then(|| directory.secret_key(directory::OWNER_KEY)).transpose()?;
-    let ((key, origin), _lock) = (make()?, directory.lock()?);
-    let (old, described) = (Keys::read(directory).ok(), origin_in_words(&origin));
+    let (key, origin) = make()?;
+    let _lock = directory.lock()?;
+    let old = Keys::read(directory).ok();
+    let described = origin_in_words(&origin);
     if origin == KeysOrigin::Local && old.as_ref().is_some_and(|old| old.origin != origin) {
         note("zkmcp: these take the place of a ceremony's keys; `zkmcp keys import` brings those back");
     }

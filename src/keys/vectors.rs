@@ -60,9 +60,11 @@ fn opening(normalizer: &Normalizer) -> Made<Opening> {
 }
 
 pub(super) fn build(matrices: &Matrices) -> Made<Value> {
-    let (normalizer, mut keys) = (Normalizer::from_toml(FACTS)?, Forgeable::new(matrices)?);
-    let (opening, amount, blocked) =
-        (opening(&normalizer)?, Tag::number("input.amount"), atoms::value("input.to", "eve@firm.example"));
+    let normalizer = Normalizer::from_toml(FACTS)?;
+    let mut keys = Forgeable::new(matrices)?;
+    let opening = opening(&normalizer)?;
+    let amount = Tag::number("input.amount");
+    let blocked = atoms::value("input.to", "eve@firm.example");
     let permit = vec![vec![Test::Present(atoms::action("firm/pay"))], vec![Test::Within(amount, 0, 5000)]];
     let rules = [(1, Rule::try_from(permit)?), (2, Rule::try_from(vec![vec![Test::Absent(blocked)]])?)];
     let rule_salt = |part: u32| seeded(&format!("rule {part}")).cut();
@@ -99,7 +101,8 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
         issued_at: jiff::Timestamp::from_second(opening.context.time.unix)?,
         facts_commitments: checks.iter().map(|(check, salt)| check.commitment(*salt)).collect(),
     };
-    let (mut proofs, mut described) = (Vec::new(), Vec::new());
+    let mut proofs = Vec::new();
+    let mut described = Vec::new();
     for ((check, facts_salt), binding) in checks.into_iter().zip(claim.bindings()) {
         let facts_commitment = check.commitment(facts_salt);
         let prove = |(at, (part, rule)): (usize, &(u32, Rule))| {
@@ -154,7 +157,8 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
 /// The receipt, each time with one thing wrong.
 fn spoilt(receipt: &Value) -> BTreeMap<&'static str, Value> {
     let at = |pointer: &str| receipt.pointer(pointer).cloned().unwrap_or_default();
-    let (proof, nullifier) = ("/checks/0/proofs/0", at("/nullifier").as_str().unwrap_or_default().to_owned());
+    let proof = "/checks/0/proofs/0";
+    let nullifier = at("/nullifier").as_str().unwrap_or_default().to_owned();
     let changes = [
         ("another time", "/issuedAt", json!("2026-12-25T16:29:36Z")),
         ("the time in another spelling", "/issuedAt", json!("2026-12-25T16:29:35.0Z")),

@@ -36,7 +36,8 @@ fn cause(error: impl Display) -> String {
 }
 
 pub(crate) fn run(directory: &Directory, arguments: &cli::Login) -> Outcome {
-    let (config, server) = (Config::load(directory)?, &arguments.server);
+    let config = Config::load(directory)?;
+    let server = &arguments.server;
     if config.servers.get(server).is_none_or(|server| server.url.is_none()) {
         return Err(format!(
             "there is no [servers.{server}] with a `url`; `zkmcp init --server {server} --url URL` adds one"
@@ -162,7 +163,8 @@ fn field(query: Option<&str>, wanted: &str) -> Option<String> {
 
 /// The query of the first request that has our `state`. Any other changes nothing.
 async fn callback(listener: Listener, state: String) -> Result<String, String> {
-    let ((sender, mut received), done) = (mpsc::channel(1), CancellationToken::new());
+    let (sender, mut received) = mpsc::channel(1);
+    let done = CancellationToken::new();
     let closing = done.clone();
     let page = async move |RawQuery(query): RawQuery| {
         if field(query.as_deref(), "state") != Some(state)

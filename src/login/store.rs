@@ -163,8 +163,8 @@ impl Logins {
             Some(login) if login.is_due(rejected.as_ref()) => login,
             renewed => return Ok(renewed),
         };
-        let ((mut manager, _), store) =
-            (web::discover(&self.url, self.client.clone()).await?, InMemoryCredentialStore::new());
+        let (mut manager, _) = web::discover(&self.url, self.client.clone()).await?;
+        let store = InMemoryCredentialStore::new();
         // The token goes to the endpoint that it came from, whatever the server names now.
         manager.set_metadata(login.metadata.clone());
         let token =

@@ -44,7 +44,8 @@ impl OAuthHttpClient for Web {
                 .unwrap_or(StatusCode::NOT_FOUND);
             let headers = response.headers().clone();
             let mut answer = axum::http::Response::new(read_body(response, MAX_BODY_BYTES).await?);
-            (*answer.status_mut(), *answer.headers_mut()) = (status, headers);
+            *answer.status_mut() = status;
+            *answer.headers_mut() = headers;
             Ok(answer)
         })
     }

@@ -18,8 +18,8 @@ use crate::{
 pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Outcome {
     let sources = Sources::read(directory)?;
     sources.compile(config, format, |valid| {
-        let (normalizer, mut lint) =
-            (&valid.compiled.normalizer, Lint { file: &sources.facts.path, remarks: valid.warnings });
+        let normalizer = &valid.compiled.normalizer;
+        let mut lint = Lint { file: &sources.facts.path, remarks: valid.warnings };
         for server in normalizer.servers() {
             if config.servers.get(server).is_some_and(|own| !own.is_reachable()) {
                 lint.remark(false, server, "it has no `command` or `url`, so it is not checked".into());

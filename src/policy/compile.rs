@@ -56,11 +56,9 @@ fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> impl Iterator<Item
 }
 
 fn report(directory: &Directory, card: &Card, valid: &Valid, format: Format) -> Outcome {
-    let (rules, disclosed, keys) = (
-        valid.compiled.rules.count(),
-        valid.compiled.normalizer.disclosed(),
-        card.verifying_key().fingerprint(),
-    );
+    let rules = valid.compiled.rules.count();
+    let disclosed = valid.compiled.normalizer.disclosed();
+    let keys = card.verifying_key().fingerprint();
     if format.json {
         say_json(&serde_json::json!({
             "ok": true, "serial": card.serial(), "policyCommitment": card.commitment(), "owner": card.owner(), "keys": keys,

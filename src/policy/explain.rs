@@ -33,7 +33,8 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &Explain) -
         Call { server: server.clone(), method: Method::CallTool, name: tool.clone(), arguments: given };
     Sources::read(directory)?.compile(config, arguments.format, |valid| {
         let judge = Judge::from(&valid);
-        let (agent, now) = (&arguments.agent, Clock::system().now());
+        let agent = &arguments.agent;
+        let now = Clock::system().now();
         let reader = Reader::if_any(&config.ledger()?)?;
         let spent = |usage: &_| {
             Ok(reader

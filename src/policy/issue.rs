@@ -29,10 +29,8 @@ pub(super) fn issue(directory: &Directory, sources: &Sources, valid: &Valid) -> 
         gateway_key: directory.secret_key(directory::GATEWAY_KEY)?.public(),
         approvers: read_approvers(directory)?,
     };
-    let (rules, normalizer) = (
-        committed.to_json().map_err(Failure::wrong)?,
-        serde_json::to_vec(&normalizer).map_err(Failure::wrong)?,
-    );
+    let rules = committed.to_json().map_err(Failure::wrong)?;
+    let normalizer = serde_json::to_vec(&normalizer).map_err(Failure::wrong)?;
     publish(directory, terms, [rules.as_ref(), sources.policy.text.as_bytes(), &normalizer])
 }
 

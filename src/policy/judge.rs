@@ -161,10 +161,8 @@ impl Judge<'_> {
             Ok(checks) => checks,
             Err(invalid) => return Ok(Judgement::without_facts(Verdict::Invalid, invalid)),
         } {
-            let (decision, floor) = (
-                self.policy.decide(&facts).map_err(Failure::wrong)?,
-                self.floor.map_or(Ok(()), |floor| floor.check(&facts)),
-            );
+            let decision = self.policy.decide(&facts).map_err(Failure::wrong)?;
+            let floor = self.floor.map_or(Ok(()), |floor| floor.check(&facts));
             let named: Vec<_> = decision.policies.iter().map(name).collect();
             let reason = match (&floor, decision.allowed) {
                 (Err(why), _) => why.clone(),

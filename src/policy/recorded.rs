@@ -54,7 +54,10 @@ pub(super) fn judge(
         if call.is_quoted() {
             return Ok(Judgement::without_facts(
                 Verdict::Invalid,
-                format!("the message was malformed: {}", Shown(call.arguments.get())),
+                format!(
+                    "only this is kept of it, since it was malformed or too large: {}",
+                    Shown(call.arguments.get())
+                ),
             ));
         }
         if listed.code == Some(Code::InvalidRequest)
@@ -107,7 +110,8 @@ pub(crate) fn reasons(
     let mut reasons = Vec::new();
     for run in rows.chunk_by(|a, b| a.card_serial == b.card_serial) {
         let Some(card) = run.first().map(|row| reader.card(row.nullifier)).transpose()? else { continue };
-        let (mut known, mut by_policy) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut by_policy = Vec::new();
         for row in run {
             known.push(match (row.code.and_then(other_cause), reader.opening(row.nullifier)?) {
                 (Some(cause), _) => Some(cause.into()),

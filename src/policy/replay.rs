@@ -36,12 +36,12 @@ impl Draft<'_> {
     /// The groups, the time zone and the usage are the draft's; the rest of the context is as it was.
     fn judge(&mut self, row: &Listed, Opening { call, context, .. }: Opening) -> Result<Judgement, Failure> {
         let Self { judge, config, windows } = self;
-        let (instant, agent) =
-            (Timestamp::from_second(context.time.unix).map_err(Failure::wrong)?, context.agent.clone());
+        let instant = Timestamp::from_second(context.time.unix).map_err(Failure::wrong)?;
+        let agent = context.agent.clone();
         let key = |usage: &Usage| (usage.name.clone(), usage.per_agent.then(|| agent.clone()));
         let usage = judge.usage(&call, |usage| {
-            let (Window(calls, total), since) =
-                (windows.entry(key(usage)).or_default(), judge.normalizer.window_start(usage, instant));
+            let Window(calls, total) = windows.entry(key(usage)).or_default();
+            let since = judge.normalizer.window_start(usage, instant);
             while let Some((_, amount)) = calls.pop_front_if(|(time, _)| *time < since) {
                 *total -= i128::from(amount);
             }
@@ -66,9 +66,11 @@ impl Draft<'_> {
 
 pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> Outcome {
     let Replay { policy, facts, floor, fail_on_change, which, format } = arguments;
-    let (reader, filter) = (Reader::open(&config.ledger()?)?, ledger::filter(which));
+    let reader = Reader::open(&config.ledger()?)?;
+    let filter = ledger::filter(which);
     Sources::read_drafts(directory, [facts, policy, floor])?.compile(config, format, |valid| {
-        let (mut draft, mut changes) = (Draft { judge: Judge::from(&valid), config, windows: HashMap::new() }, Vec::new());
+        let mut draft = Draft { judge: Judge::from(&valid), config, windows: HashMap::new() };
+        let mut changes = Vec::new();
         let [mut replayed, mut newly_refused, mut newly_allowed, mut pruned, mut not_by_policy] = [0u64; 5];
         reader.list(&filter, |row| {
             let forwarded = matches!(row.outcome, Decided::Allowed | Decided::Unenforced);

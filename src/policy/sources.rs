@@ -123,7 +123,8 @@ impl Sources {
         groups.map_err(|why| vec![Remark::new(true, Path::new(directory::CONFIG), why)])?;
         let policy = self.policy.parse(normalizer, Purpose::Private)?;
         let compiled = policy.compile().map_err(|problem| self.policy.remarks(true, &[problem]))?;
-        let (mut warnings, mut floor) = (self.policy.remarks(false, policy.warnings()), None);
+        let mut warnings = self.policy.remarks(false, policy.warnings());
+        let mut floor = None;
         if let Some(file) = &self.floor {
             let parsed = file.parse(normalizer, Purpose::Floor)?;
             warnings.extend(file.remarks(false, parsed.warnings()));

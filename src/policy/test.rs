@@ -54,7 +54,8 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Out
     let file = File::read(directory.existing(directory::TESTS)?, MAX_SMALL_FILE)?;
     let tests = parse_toml::<Tests>(&file.path, &file.text)?.test;
     Sources::read(directory)?.compile(config, format, |valid| {
-        let (mut results, mut failed) = (Vec::new(), 0);
+        let mut results = Vec::new();
+        let mut failed = 0;
         for (test, number) in tests.iter().zip(1..) {
             let name = test.name.clone().unwrap_or_else(|| format!("test {number}"));
             let judgement = test

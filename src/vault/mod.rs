@@ -29,7 +29,8 @@ const MAX_SECRETS: usize = 200;
 
 pub(crate) fn run(directory: &Directory, command: cli::Vault) -> Outcome {
     directory.existing(directory::CARD)?;
-    let (config, store) = (Config::load(directory)?, Store(directory.clone()));
+    let config = Config::load(directory)?;
+    let store = Store(directory.clone());
     match command {
         cli::Vault::Set(arguments) => set(&store, &config, arguments)?,
         cli::Vault::List(format) => list(&store, format)?,

@@ -65,7 +65,8 @@ fn in_keyring<T: Send + 'static>(
     account: &str,
     work: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<T, String> {
-    let ((sender, outcome), account) = (mpsc::channel(), account.to_owned());
+    let (sender, outcome) = mpsc::channel();
+    let account = account.to_owned();
     let asking = move || _ = sender.send(keyring::Entry::new(SERVICE, &account).and_then(work));
     std::thread::Builder::new().spawn(asking).map_err(|error| error.to_string())?;
     let outcome = outcome.recv_timeout(PATIENCE).map_err(|_| "it does not answer; is it locked?")?;
@@ -102,9 +103,10 @@ impl Store {
         if let Some(index) = self.index()? {
             return Ok(index);
         }
-        let (identity, account) =
-            (Identity::generate(), format!("vault-{:.18}", Digest::random().to_string()));
-        let (key, path) = (identity.to_string(), self.0.file(directory::VAULT_KEY));
+        let identity = Identity::generate();
+        let account = format!("vault-{:.18}", Digest::random().to_string());
+        let key = identity.to_string();
+        let path = self.0.file(directory::VAULT_KEY);
         let kept = tries_keyring.then(|| {
             let key = key.clone();
             in_keyring(&account, move |entry| entry.set_password(key.expose_secret()))

@@ -86,7 +86,8 @@ pub(super) fn verify(
 
 /// The inner error is a finding, and the outer one a file that cannot be read at all.
 fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, Failure> {
-    let ((documents, bar), mut reported) = (open(path, "Verifying the ledger")?, Instant::now());
+    let (documents, bar) = open(path, "Verifying the ledger")?;
+    let mut reported = Instant::now();
     for (read, document) in documents.enumerate() {
         let fed = match document {
             Ok(document) => audit.feed(document).map_err(|located| located.to_string()),

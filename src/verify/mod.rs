@@ -27,7 +27,8 @@ use crate::{
 };
 
 pub(crate) fn run(arguments: &Verify) -> Outcome {
-    let (trust, mut findings) = (&arguments.trust, Findings::new(&arguments.trust));
+    let trust = &arguments.trust;
+    let mut findings = Findings::new(&arguments.trust);
     let text = directory::read(&trust.card, MAX_CARD_BYTES)?;
     serde_json::from_str::<serde::de::IgnoredAny>(&text)
         .map_err(|error| format!("the card is not JSON: {error}"))
@@ -35,7 +36,8 @@ pub(crate) fn run(arguments: &Verify) -> Outcome {
     match Card::parse(&text) {
         Err(fault) => findings.fault(format_args!("{}: {fault}", trust.card.display())),
         Ok(card) => {
-            let (card, openings) = (Arc::new(card), read_openings(arguments, &mut findings)?);
+            let card = Arc::new(card);
+            let openings = read_openings(arguments, &mut findings)?;
             match (&arguments.ledger, &arguments.file) {
                 (Some(path), _) => ledger::verify(&card, path, arguments, &openings, &mut findings)?,
                 (_, Some(path)) if arguments.sample.sample.is_none() => {

@@ -18,7 +18,8 @@ pub(super) struct OpenedCall {
 
 impl OpenedCall {
     pub(super) fn title(&self) -> String {
-        let (call, context) = (&self.opened.call, &self.opened.context);
+        let call = &self.opened.call;
+        let context = &self.opened.context;
         let time =
             jiff::Timestamp::from_second(context.time.unix).map(|time| time.to_string()).unwrap_or_default();
         let code = self.code.map(|code| format!(" ({code})")).unwrap_or_default();

@@ -73,7 +73,9 @@ pub(super) fn verify(
     let claims = openings.iter().map(|opening| (opening.nullifier, None)).collect();
     let mut checker = Checker { card, findings, seen: HashMap::new(), claims };
     let (documents, bar) = open(path, "Verifying receipts")?;
-    let (mut batch, mut bytes, mut any) = (Vec::new(), 0, false);
+    let mut batch = Vec::new();
+    let mut bytes = 0;
+    let mut any = false;
     for document in documents {
         match document {
             Ok(document) => {

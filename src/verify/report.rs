@@ -63,12 +63,14 @@ fn chart(findings: &Findings) -> Option<Markup> {
         (10_080, "week"),
         (525_600, "year"),
     ];
-    let (first, last) = (*findings.minutes.first_key_value()?.0, *findings.minutes.last_key_value()?.0);
+    let first = *findings.minutes.first_key_value()?.0;
+    let last = *findings.minutes.last_key_value()?.0;
     let (minutes, stretch) = STRETCHES
         .into_iter()
         .find(|(minutes, _)| (last - first) / minutes < MOST_BARS)
         .unwrap_or((52_560_000, "century"));
-    let (first, last) = (first.div_euclid(minutes), last.div_euclid(minutes));
+    let first = first.div_euclid(minutes);
+    let last = last.div_euclid(minutes);
     let bars: Vec<_> = (first..=last)
         .map(|bar| {
             let mut counts = [0u64; Outcome::ALL.len()];

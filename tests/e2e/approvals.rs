@@ -83,7 +83,8 @@ fn a_call_waits_for_a_person_and_then_runs_once_across_processes() {
     assert_ne!(first.held(PAY, paying(4501)), id);
     drop(first);
 
-    let (second, third) = (site.wrap("firm"), site.wrap("firm"));
+    let second = site.wrap("firm");
+    let third = site.wrap("firm");
     let paid = second.allowed(PAY, paying(4500));
     assert_has(site.opened(paid.nullifier()), "signed by: ann");
     site.set_clock(25 * 60 * 60);
@@ -185,7 +186,9 @@ fn control_and_direction_characters_are_shown_and_not_obeyed() {
 #[test]
 fn a_webhook_is_told_once_with_a_signature_and_without_the_arguments() {
     use base64::{Engine, prelude::BASE64_STANDARD};
-    let (site, hook, secret) = (Site::firm(), Remote::new(), "a secret of at least 24 bytes");
+    let site = Site::firm();
+    let hook = Remote::new();
+    let secret = "a secret of at least 24 bytes";
     site.configure(&format!(
         "[approvals]\nwebhook = {{ url = \"{}\", secret = \"${{ZKMCP_HOOK}}\" }}",
         hook.url

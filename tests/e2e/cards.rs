@@ -10,7 +10,8 @@ const ONLY_NO: &str = "permit (principal, action == any::Action::\"no\", resourc
 #[test]
 fn a_new_card_is_taken_up_between_calls_and_an_old_one_never_again() {
     let site = Site::open();
-    let (old, mut wire) = (site.read(CARD), site.wrap("any"));
+    let old = site.read(CARD);
+    let mut wire = site.wrap("any");
     let first = wire.allowed("yes", "{}");
     let second = site.compile(ONLY_NO)["policyCommitment"].clone();
     wire.refused("yes", "{}", DENIED, "");
@@ -35,7 +36,8 @@ fn a_new_card_is_taken_up_between_calls_and_an_old_one_never_again() {
 #[test]
 fn a_broken_forged_or_missing_card_leaves_the_last_good_one_in_force() {
     let site = Site::open();
-    let (good, mut wire) = (site.read(CARD), site.wrap("any"));
+    let good = site.read(CARD);
+    let mut wire = site.wrap("any");
     wire.allowed("yes", "{}");
     for (text, cause) in [
         (good[..good.len() / 2].to_owned(), "not a well-formed card"),
@@ -55,7 +57,8 @@ fn a_broken_forged_or_missing_card_leaves_the_last_good_one_in_force() {
 #[test]
 fn a_policy_with_errors_changes_nothing_and_the_gateway_says_that_it_is_not_in_force() {
     let site = Site::open();
-    let (card, mut wire) = (site.read(CARD), site.wrap("any"));
+    let card = site.read(CARD);
+    let mut wire = site.wrap("any");
     wire.allowed("yes", "{}");
     site.write("zkmcp/policy.cedar", "\n\npermit (principal, action == any::Action::\"noo\", resource);");
     site.fails("policy compile", 1, "line 3: facts.toml declares no action `noo`");

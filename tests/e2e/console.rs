@@ -27,7 +27,8 @@ fn the_console_takes_one_browser_and_only_requests_from_its_own_page() {
         assert_eq!(refused.get().status(), 403);
     }
     let entered = stranger.at(entrance).get();
-    let (home, cookie) = (entered.header("location").unwrap(), entered.header("set-cookie").unwrap());
+    let home = entered.header("location").unwrap();
+    let cookie = entered.header("set-cookie").unwrap();
     assert_has(cookie, &format!("Path={home}; HttpOnly; SameSite=Strict"));
     assert_eq!([entrance, home].map(|path| stranger.at(path).get().status()), [403; 2]);
 

@@ -40,7 +40,8 @@ pub(crate) struct Database {
 
 impl Database {
     pub(crate) fn new() -> Self {
-        let ((host, port), site) = (own_address(), Site::empty());
+        let (host, port) = own_address();
+        let site = Site::empty();
         let url = format!("postgres://zkmcp@{host}:{port}/postgres");
         let mut database = Self { host: host.clone(), url, server: None, site };
         database.give("");

@@ -28,8 +28,8 @@ fn show<'a>(wire: &'a Wire, token: &str, tool: &str) -> &'a Wire {
 #[test]
 fn a_call_needs_the_token_and_the_policy_both() {
     let site = site();
-    let (wire, token) =
-        (site.wrap("any"), delegate(&site, "--agent default --scope resolve,search,no --ttl 2h"));
+    let wire = site.wrap("any");
+    let token = delegate(&site, "--agent default --scope resolve,search,no --ttl 2h");
     wire.refused("resolve", "{}", "delegation.TOKEN_REQUIRED", "");
     for tool in ["resolve", "resolve.entity", "search"] {
         assert!(show(&wire, &token, tool).passed().params["_meta"][KEY].is_null());
@@ -54,9 +54,10 @@ fn a_call_needs_the_token_and_the_policy_both() {
 
 #[test]
 fn a_token_narrows_offline_and_does_not_widen() {
-    let (site, holder) = (site(), Site::empty());
-    let (wire, token) =
-        (site.wrap("any"), delegate(&site, "--agent default --scope resolve,search --ttl 2h"));
+    let site = site();
+    let holder = Site::empty();
+    let wire = site.wrap("any");
+    let token = delegate(&site, "--agent default --scope resolve,search --ttl 2h");
     holder.write("token", format!("\u{feff}{token}\r\n"));
     let narrow = delegate(&holder, "narrow token --scope resolve.entity,admin --ttl 9h");
     show(&wire, &narrow, "resolve.entity").passed();
@@ -66,10 +67,8 @@ fn a_token_narrows_offline_and_does_not_widen() {
     let widening = BlockBuilder::new().fact(r#"covered_by("resolve")"#).unwrap();
     let widened =
         UnverifiedBiscuit::from_base64(&token).unwrap().append(widening).unwrap().to_base64().unwrap();
-    let (minted, others) = (
-        delegate(&self::site(), "--agent default --scope * --ttl 1h"),
-        delegate(&site, "--agent other --scope * --ttl 1h"),
-    );
+    let minted = delegate(&self::site(), "--agent default --scope * --ttl 1h");
+    let others = delegate(&site, "--agent other --scope * --ttl 1h");
     for token in [&widened, &minted, &others, "admin", &token[..token.len() - 8]] {
         show(&wire, token, "admin").assert_refusal(INVALID_TOKEN, "");
     }

@@ -135,8 +135,9 @@ fn a_task_is_its_callers_alone_and_its_result_has_the_receipt_even_after_a_resta
     drop(gateway);
 
     let (client, _gateway) = site.serve();
-    let (ann, bob, task) =
-        (site.agent(&client, "ann"), site.agent(&client, "bob"), json!({ "taskId": "t1" }));
+    let ann = site.agent(&client, "ann");
+    let bob = site.agent(&client, "bob");
+    let task = json!({ "taskId": "t1" });
     let sent = ann.ask("tasks/get", task.clone());
     remote.answer("server/discover", discovered());
     remote.answer(

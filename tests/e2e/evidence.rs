@@ -101,7 +101,8 @@ fn a_gateway_that_rewrites_or_shortens_its_history_is_caught_by_a_kept_checkpoin
     let mut site = Site::firm();
     site.ledger = None;
     work(&site);
-    let (ledger, backup) = (site.path("zkmcp/state/ledger.sqlite"), site.path("backup"));
+    let ledger = site.path("zkmcp/state/ledger.sqlite");
+    let backup = site.path("backup");
     site.write("early", site.ok("ledger checkpoint"));
     let copy = |from: &std::path::Path, to: &std::path::Path| {
         rusqlite::Connection::open(from).unwrap().execute("VACUUM INTO ?1", [to.to_str()]).unwrap();
@@ -128,7 +129,8 @@ fn a_gateway_that_rewrites_or_shortens_its_history_is_caught_by_a_kept_checkpoin
 
 #[test]
 fn an_export_of_another_owner_is_invalid() {
-    let (site, other) = (worked(), Site::with_keys());
+    let site = worked();
+    let other = Site::with_keys();
     other.write("zkmcp/keys/owner.key", format!("zkmcp-secret-key-1:0x{}", "7".repeat(64)));
     other.write("zkmcp/facts.toml", "");
     other.compile("");

@@ -5,7 +5,8 @@ use crate::{assert_has, site::Site};
 #[test]
 fn each_ready_made_example_compiles_and_passes_its_own_tests() {
     for name in ["files", "git", "fetch", "memory", "github"] {
-        let (site, folder) = (Site::with_keys(), format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR")));
+        let site = Site::with_keys();
+        let folder = format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR"));
         for file in ["facts.toml", "policy.cedar", "policy.tests.toml"] {
             site.write(
                 &format!("zkmcp/{file}"),

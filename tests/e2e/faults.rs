@@ -125,7 +125,8 @@ impl<'a> Service<'a> {
 
 /// Each victim meets each fault once in a round. From the second round on, some pauses outlast every timeout.
 fn torment(victims: &mut [impl Victim], seed: u64, is_loaded: impl Fn() -> bool) -> usize {
-    let (mut random, mut faults) = (StdRng::seed_from_u64(seed), 0);
+    let mut random = StdRng::seed_from_u64(seed);
+    let mut faults = 0;
     let mut round: Vec<_> = (0..victims.len())
         .flat_map(|victim| ["kill", "pause", "restart"].map(|fault| (victim, fault)))
         .collect();
@@ -133,12 +134,14 @@ fn torment(victims: &mut [impl Victim], seed: u64, is_loaded: impl Fn() -> bool)
         if faults % round.len() == 0 {
             round.shuffle(&mut random);
         }
-        let ((at, fault), is_first_round) = (round[faults % round.len()], faults < round.len());
+        let (at, fault) = round[faults % round.len()];
+        let is_first_round = faults < round.len();
         sleep(Duration::from_millis(
             random.gen_range(200..if is_first_round { 4500 / round.len() as u64 } else { 15_000 }),
         ));
         let longest = if fault == "pause" && !is_first_round && random.gen_bool(0.4) { 20_000 } else { 800 };
-        let (victim, length) = (&mut victims[at], Duration::from_millis(random.gen_range(0..longest)));
+        let victim = &mut victims[at];
+        let length = Duration::from_millis(random.gen_range(0..longest));
         if fault == "pause" {
             victim.signal(Signal::STOP)
         } else {
@@ -190,7 +193,8 @@ impl Load {
 
     /// The code of each answer, or `allowed`.
     fn run(&self, seed: u64, goes_on: impl Fn() -> bool) -> Vec<String> {
-        let (mut random, mut answers) = (StdRng::seed_from_u64(seed), Vec::new());
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut answers = Vec::new();
         while goes_on() {
             let response =
                 self.clients.choose(&mut random).unwrap().try_ask("tools/call", self.next(&mut random));
@@ -213,8 +217,11 @@ impl Load {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_is_overspent() {
-    let (calls, seed) = (setting("ZKMCP_TEST_CALLS", 400), setting("ZKMCP_TEST_SEED", 1) << 8);
-    let (mut database, approver, budget) = ([Database::new()], SecretKey::generate(), calls);
+    let calls = setting("ZKMCP_TEST_CALLS", 400);
+    let seed = setting("ZKMCP_TEST_SEED", 1) << 8;
+    let mut database = [Database::new()];
+    let approver = SecretKey::generate();
+    let budget = calls;
     let mut site = Site::new(FACTS, &policy(budget, false));
     site.ledger = Some(database[0].url.clone());
     let site = &site;
@@ -225,13 +232,16 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
         "prover.url = {urls}\n[servers.any]\ncommand = {}",
         json!(["sh", "-c", SERVER, ZKMCP])
     ));
-    let (token, mut gateways) = (site.ok("agent add ann"), [(); 3].map(|()| Service::new(site, "serve")));
+    let token = site.ok("agent add ann");
+    let mut gateways = [(); 3].map(|()| Service::new(site, "serve"));
     let clients = gateways.iter().map(|gateway| Client::new(&gateway.address).bearing(&token)).collect();
     let load = &Load { clients, approver, warrants: Mutex::default(), sent: 0.into(), decided: 0.into() };
     // The second bound ends a run in which nothing gets through.
     let is_loaded = || load.decided.load(Relaxed) < calls && load.sent.load(Relaxed) < 100 * calls;
 
-    let (mut lenient_cards, mut answers, mut cards) = (HashSet::new(), BTreeMap::<_, u64>::new(), 0);
+    let mut lenient_cards = HashSet::new();
+    let mut answers = BTreeMap::<_, u64>::new();
+    let mut cards = 0;
     let is_over = &std::sync::OnceLock::new();
     let faults = thread::scope(|scope| {
         let loads: Vec<_> =
@@ -270,7 +280,8 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
         .map(|line| serde_json::from_str::<Value>(line).unwrap()["event"]["decision"]["receipt"].clone());
     let mut recorded: HashMap<_, _> =
         receipts.filter(Value::is_object).map(|receipt| (receipt["nullifier"].clone(), receipt)).collect();
-    let (mut forwarded, mut paid) = (HashSet::new(), 0);
+    let mut forwarded = HashSet::new();
+    let mut paid = 0;
     for file in site
         .path("")
         .read_dir()

@@ -20,7 +20,8 @@ pub(crate) fn serving(config: &str) -> (Site, Client, Running) {
 
 /// `serve` before a remote server in the test's hands, and the agent `ann`.
 pub(crate) fn before_remote(config: &str) -> (Site, Client, Remote, Running) {
-    let (site, remote) = (Site::open(), Remote::new());
+    let site = Site::open();
+    let remote = Remote::new();
     site.configure(&format!("{config}\n[servers.any]\nurl = \"{}\"", remote.url));
     let (client, gateway) = site.serve();
     let ann = site.agent(&client, "ann");
@@ -104,7 +105,8 @@ fn routing_headers_that_disagree_with_the_body_get_400_and_nothing_is_decided() 
         ("mcp-param-n", "43"),
     ] {
         let mut response = good.with(name, value).request(7, "tools/call", params.clone()).response();
-        let (status, body) = (response.status(), response.json());
+        let status = response.status();
+        let body = response.json();
         assert_eq!(
             (status, &body["id"], &body["error"]["code"]),
             (400, &json!(7), &json!(-32020)),
@@ -197,7 +199,8 @@ fn a_legacy_session_gets_a_calls_requests_on_its_stream_and_the_rest_on_get() {
     server.notify("notifications/tools/list_changed", json!({}));
     assert_eq!(ann.get().json()["method"], "notifications/tools/list_changed");
 
-    let (sent, call) = (ann.request(1, "tools/call", json!({ "name": "yes" })), server.receive());
+    let sent = ann.request(1, "tools/call", json!({ "name": "yes" }));
+    let call = server.receive();
     server.request("q", "elicitation/create", json!({ "message": "Sure?" }));
     let mut stream = sent.response();
     let answer = crate::web::response(&stream.json(), json!({ "action": "accept" }));
@@ -223,7 +226,8 @@ fn a_modern_client_that_hangs_up_cancels_its_call() {
 
 #[test]
 fn tls_serves_a_gateway_that_trusts_its_certificate_and_no_other() {
-    let (site, outer) = (Site::open(), Site::open());
+    let site = Site::open();
+    let outer = Site::open();
     let made = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
     site.write("zkmcp/key.pem", made.signing_key.serialize_pem());
     site.write("zkmcp/cert.pem", made.cert.pem());

@@ -12,7 +12,8 @@ const OPENING: &str = "io.zkmcp/opening";
 
 /// A site whose gateway sends openings, and a machine that has only its card.
 fn guarded() -> (Site, Wire, Site) {
-    let (site, upstream) = (Site::open(), Site::empty());
+    let site = Site::open();
+    let upstream = Site::empty();
     site.configure("[servers.any]\nguarded = true");
     upstream.write("card.json", site.read(CARD));
     let gateway = site.wrap("any");
@@ -30,8 +31,8 @@ fn send(guard: &Wire, params: &Value) {
 #[test]
 fn a_guard_runs_a_proved_call_once_across_restarts_and_strips_the_opening() {
     let (_site, gateway, upstream) = guarded();
-    let (sent, first) =
-        (gateway.allowed("yes", json!({ "n": 1 })), guard(&upstream, "--server any --max-age 1h"));
+    let sent = gateway.allowed("yes", json!({ "n": 1 }));
+    let first = guard(&upstream, "--server any --max-age 1h");
     assert!(sent.params["_meta"][OPENING].is_object() && sent.result["_meta"][OPENING].is_null());
     send(&first, &sent.params);
     assert_eq!(
@@ -51,7 +52,8 @@ fn a_guard_refuses_a_receipt_that_is_missing_or_is_for_anything_else() {
     let (_site, gateway, upstream) = guarded();
     let [sent, other] = [1, 2].map(|n| gateway.allowed("yes", json!({ "n": n })).params);
     let wire = guard(&upstream, "--server any --max-age 1h");
-    let (receipt, opening) = (&sent["_meta"][RECEIPT], &sent["_meta"][OPENING]);
+    let receipt = &sent["_meta"][RECEIPT];
+    let opening = &sent["_meta"][OPENING];
     for (pointer, value, saying) in [
         ("/_meta", json!({}), "has no receipt"),
         ("/_meta", json!({ RECEIPT: receipt }), "guarded = true"),
@@ -84,7 +86,8 @@ fn a_guard_refuses_a_receipt_that_is_missing_or_is_for_anything_else() {
 #[test]
 fn a_guard_follows_the_current_card_and_never_goes_back() {
     let (site, gateway, upstream) = guarded();
-    let (old_card, old) = (site.read(CARD), gateway.allowed("yes", "{}").params);
+    let old_card = site.read(CARD);
+    let old = gateway.allowed("yes", "{}").params;
     let wire = guard(&upstream, "--server any --max-age 1h");
     wire.assert_quiet();
     site.json("policy compile");

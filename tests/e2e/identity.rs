@@ -83,8 +83,8 @@ impl Key {
 /// `serve` for the group `staff`, the claims of a good token, and the keys that the issuer publishes.
 /// `top` is the first lines of the configuration.
 fn with_issuer(key: &Key, top: &str) -> (Site, Client, crate::site::Running, Value, Arc<Mutex<Value>>) {
-    let (issuer, published) =
-        (Remote::new(), Arc::new(Mutex::new(json!({ "keys": [{ "kty": "odd" }, key.public()] }))));
+    let issuer = Remote::new();
+    let published = Arc::new(Mutex::new(json!({ "keys": [{ "kty": "odd" }, key.public()] })));
     let auth = format!(
         "[auth]\nissuer = \"https://id.example\"\njwks_url = \"{}\"\ngroups_claim = \"/realm/roles\"\nscopes = [\"mcp\", \"files\"]",
         issuer.url
@@ -119,10 +119,8 @@ fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
     let encoded = |part: &Value| BASE64_URL_SAFE_NO_PAD.encode(part.to_string());
     let with_public_key = EncodingKey::from_secret(key.1.public_key_raw());
     let with_header = |header: Value| {
-        let (signed, key) = (
-            format!("{}.{}", encoded(&header), encoded(&claims)),
-            EncodingKey::from_ed_der(&key.1.serialize_der()),
-        );
+        let signed = format!("{}.{}", encoded(&header), encoded(&claims));
+        let key = EncodingKey::from_ed_der(&key.1.serialize_der());
         format!("{signed}.{}", jsonwebtoken::crypto::sign(signed.as_bytes(), &key, Algorithm::EdDSA).unwrap())
     };
     assert_proved(&client.bearing(&with_header(json!({ "alg": "EdDSA" }))).call("yes").json());
@@ -159,7 +157,8 @@ fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
 
 #[test]
 fn the_issuers_new_key_is_taken_at_once_and_its_old_one_no_longer() {
-    let (old, new) = (Key::new("old"), Key::new("new"));
+    let old = Key::new("old");
+    let new = Key::new("new");
     let (_site, client, _gateway, claims, published) = with_issuer(&old, "");
     let [old_token, new_token] = [&old, &new].map(|key| client.bearing(&key.sign(&claims)));
     assert_eq!([&old_token, &new_token].map(status), [200, 401]);

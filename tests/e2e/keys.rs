@@ -17,7 +17,8 @@ fn the_vectors_verify_and_no_spoilt_one_does() {
     let (site, vectors): (_, Value) =
         (Site::empty(), serde_json::from_str(zkmcp_keys::manifest::VECTORS).unwrap());
     ["card", "receipt", "opening"].into_iter().for_each(|name| site.write(name, &vectors[name]));
-    let (owner, keys) = (vectors["owner"].as_str().unwrap(), vectors["keys"].as_str().unwrap());
+    let owner = vectors["owner"].as_str().unwrap();
+    let keys = vectors["keys"].as_str().unwrap();
     assert_has(
         site.ok(&format!("verify --card card --owner {owner} --keys {keys} --opening opening receipt")),
         "signed by: partner",
@@ -32,7 +33,8 @@ fn the_vectors_verify_and_no_spoilt_one_does() {
 #[test]
 fn new_keys_are_a_new_card_for_a_running_gateway_and_old_receipts_still_verify() {
     let site = Site::open();
-    let (wire, old_keys) = (site.wrap("any"), site.json("keys check")["keys"].clone());
+    let wire = site.wrap("any");
+    let old_keys = site.json("keys check")["keys"].clone();
     site.write("old.json", wire.allowed("yes", "{}").result);
     site.write("old-card.json", site.read(CARD));
     let old_proving_key = std::fs::read(site.proving_key()).unwrap();
@@ -63,10 +65,8 @@ fn an_opening_cannot_drop_a_check_by_making_it_too_large() {
     );
     let site = Site::new(&facts, "permit (principal, action, resource);");
     let passed = site.wrap("any").allowed("read", json!({ "paths": ["/a", "/b/c/d/e/f/g/h/i"] }));
-    let (card, mut opening) = (
-        Card::parse(&site.read(CARD)).unwrap(),
-        Opening::parse(&site.ok(&format!("ledger disclose {}", passed.nullifier()))).unwrap(),
-    );
+    let card = Card::parse(&site.read(CARD)).unwrap();
+    let mut opening = Opening::parse(&site.ok(&format!("ledger disclose {}", passed.nullifier()))).unwrap();
 
     // A dishonest gateway claims so many groups that only the short path's check fits, and proves that alone.
     opening.context.groups = groups.into_iter().take(35).collect();
@@ -76,7 +76,7 @@ fn an_opening_cannot_drop_a_check_by_making_it_too_large() {
         panic!("the test needs one check that fits")
     };
     let mut claim = zkmcp_receipt::Receipt::parse(&passed.receipt().to_string()).unwrap().claim();
-    (claim.execution_commitment, claim.facts_commitments) =
-        (opening.execution_commitment().unwrap(), vec![short.commitment(opening.facts_salt(1))]);
+    claim.execution_commitment = opening.execution_commitment().unwrap();
+    claim.facts_commitments = vec![short.commitment(opening.facts_salt(1))];
     assert_has(opening.open_receipt(&card, &claim).unwrap_err(), "too many groups");
 }

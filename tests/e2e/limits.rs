@@ -19,8 +19,8 @@ use crate::{
 impl Site {
     /// Threads' stacks count as memory, so there are few, whatever the machine.
     fn capped(&self, megabytes: u32, line: &str) -> Command {
-        let (mut command, script) =
-            (self.program("sh"), format!("ulimit -d {}; ulimit -t 120; exec \"$@\"", megabytes * 1024));
+        let mut command = self.program("sh");
+        let script = format!("ulimit -d {}; ulimit -t 120; exec \"$@\"", megabytes * 1024);
         command
             .env("RAYON_NUM_THREADS", "2")
             .env("TOKIO_WORKER_THREADS", "2")
@@ -125,7 +125,8 @@ fn a_client_that_reads_slowly_holds_its_server_back_and_loses_nothing() {
     site.configure("scan = \"off\"");
     let mut command = site.capped(300, "wrap --server any -- sh -c");
     let mut gateway = site.start(command.args([FLOOD, ZKMCP]).stdin(Stdio::piped()).stdout(Stdio::piped()));
-    let (mut output, input) = (gateway.child.stdout.take().unwrap(), gateway.child.stdin.take().unwrap());
+    let mut output = gateway.child.stdout.take().unwrap();
+    let input = gateway.child.stdin.take().unwrap();
     let client = End::new(std::io::empty, move || input);
     client.request(0, "initialize", crate::web::hello());
     output.read_exact(&mut [0]).unwrap();

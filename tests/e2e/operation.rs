@@ -17,7 +17,8 @@ const OVERLOADED: &str = "gateway.OVERLOADED";
 
 /// Each process of the server writes its id to `pids`, and what it is sent to `seen-ID`.
 fn with_processes(serve: &str) -> (Site, Client, Running) {
-    let (site, script) = (Site::open(), "echo $$ >>pids; tee seen-$$ | \"$0\" bench-server");
+    let site = Site::open();
+    let script = "echo $$ >>pids; tee seen-$$ | \"$0\" bench-server";
     site.configure(&format!(
         "[serve]\n{serve}\n[servers.any]\ncommand = {}",
         json!(["sh", "-c", script, ZKMCP])
@@ -37,7 +38,8 @@ fn assert_ends(pid: Pid) {
 #[test]
 fn each_agent_has_a_process_of_its_own_which_starts_again_after_a_crash() {
     let (site, client, mut gateway) = with_processes("");
-    let (ann, bob) = (site.agent(&client, "ann").in_session(), site.agent(&client, "bob"));
+    let ann = site.agent(&client, "ann").in_session();
+    let bob = site.agent(&client, "bob");
     let call = |name: &str| ann.request(1, "tools/call", json!({ "name": name })).json();
     ann.request(1, "logging/setLevel", json!({ "level": "error" })).json();
     [call("anns"), bob.call("bobs").json(), bob.call("bobs").json()].iter().for_each(assert_proved);

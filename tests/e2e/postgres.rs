@@ -18,9 +18,11 @@ const UNRECORDED: &str = "gateway.LEDGER_UNAVAILABLE";
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_ledger_moves_with_its_checkpoints_warrants_budgets_and_queue() {
-    let (database, (mut site, laptop)) = (Database::new(), firm_and_laptop());
+    let database = Database::new();
+    let (mut site, laptop) = firm_and_laptop();
     site.ledger = None;
-    let (old, warrant) = (site.wrap("firm"), sign(&laptop, "default", 4500));
+    let old = site.wrap("firm");
+    let warrant = sign(&laptop, "default", 4500);
     show(&old, &warrant, 4500);
     let spent = old.passed();
     old.allowed(PAY, paying(4000));
@@ -53,7 +55,8 @@ fn a_ledger_moves_with_its_checkpoints_warrants_budgets_and_queue() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn calls_are_refused_while_the_database_is_down_and_a_restart_between_calls_fails_none() {
-    let (mut database, mut site) = (Database::new(), Site::open());
+    let mut database = Database::new();
+    let mut site = Site::open();
     site.ledger = Some(database.url.clone());
     let wire = site.wrap("any");
     wire.call("yes", "{}");
@@ -75,7 +78,8 @@ fn calls_are_refused_while_the_database_is_down_and_a_restart_between_calls_fail
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_gateway_refuses_a_database_that_has_lost_what_it_recorded() {
-    let (database, mut site) = (Database::new(), Site::open());
+    let database = Database::new();
+    let mut site = Site::open();
     site.ledger = Some(database.url.clone());
     let wire = site.wrap("any");
     wire.allowed("yes", "{}");
@@ -94,7 +98,8 @@ fn a_gateway_refuses_a_database_that_has_lost_what_it_recorded() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_silent_host_is_passed_over_and_a_password_from_a_variable_may_hold_any_character() {
-    let (mut database, mut site) = (Database::new(), Site::open());
+    let mut database = Database::new();
+    let mut site = Site::open();
     site.ledger = None;
     let password = " p@ss/w?rd#%41&=:$ ";
     psql(&database.url, &format!("ALTER USER zkmcp PASSWORD '{password}'"));
@@ -118,7 +123,8 @@ fn a_silent_host_is_passed_over_and_a_password_from_a_variable_may_hold_any_char
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn replicas_that_start_together_make_one_schema_and_a_newer_one_is_refused() {
-    let (database, mut site) = (Database::new(), Site::open());
+    let database = Database::new();
+    let mut site = Site::open();
     site.ledger = Some(database.url.clone());
     [(); 4].map(|()| site.wrap("any")).iter().for_each(|wire| _ = wire.allowed("yes", "{}"));
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);
@@ -134,7 +140,8 @@ fn replicas_that_start_together_make_one_schema_and_a_newer_one_is_refused() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn tls_checks_the_certificate_a_password_is_never_shown_and_fsync_must_be_on() {
-    let (mut database, mut site) = (Database::new(), Site::open());
+    let mut database = Database::new();
+    let mut site = Site::open();
     let tls = rcgen::generate_simple_self_signed([database.host.clone()]).unwrap();
     psql(&database.url, "ALTER USER zkmcp PASSWORD 'hunter2'");
     database.write("server.crt", &tls.cert.pem());

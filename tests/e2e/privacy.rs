@@ -65,12 +65,16 @@ fn two_policies_that_allow_a_call_leave_evidence_of_one_shape_and_share_no_more_
 
 /// Relays to `address`, and keeps all that comes back from there.
 fn tap(address: String) -> (String, Arc<Mutex<Vec<u8>>>) {
-    let (listener, heard) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let (url, kept) = (format!("http://{}", listener.local_addr().unwrap()), heard.clone());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let kept = heard.clone();
     std::thread::spawn(move || {
         for mut near in listener.incoming().map(Result::unwrap) {
-            let (mut far, kept) = (TcpStream::connect(&address).unwrap(), kept.clone());
-            let (mut from, mut to) = (near.try_clone().unwrap(), far.try_clone().unwrap());
+            let mut far = TcpStream::connect(&address).unwrap();
+            let kept = kept.clone();
+            let mut from = near.try_clone().unwrap();
+            let mut to = far.try_clone().unwrap();
             std::thread::spawn(move || std::io::copy(&mut from, &mut to));
             std::thread::spawn(move || {
                 let mut bytes = [0; 4096];
@@ -127,8 +131,8 @@ fn no_rule_salt_or_policy_text_reaches_a_gateway_with_a_remote_prover() {
         .chain(state)
         .chain(heard.lock().unwrap().clone())
         .collect();
-    let (windows, text) =
-        (seen.windows(32).collect::<std::collections::HashSet<_>>(), String::from_utf8_lossy(&seen));
+    let windows = seen.windows(32).collect::<std::collections::HashSet<_>>();
+    let text = String::from_utf8_lossy(&seen);
     let secrets: BTreeSet<_> =
         private.split('"').filter_map(|word| word.parse::<zkmcp_facts::Digest>().ok()).collect();
     assert!(secrets.len() > 500 && heard.lock().unwrap().len() > 128);

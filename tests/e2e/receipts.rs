@@ -10,7 +10,8 @@ use crate::{
 
 /// An auditor's folder with the card alone, and two results from the site that made it.
 fn auditor() -> (Site, Site, [Value; 2]) {
-    let (site, auditor) = (Site::firm(), Site::empty());
+    let site = Site::firm();
+    let auditor = Site::empty();
     let wire = site.wrap("firm");
     let results = [
         wire.allowed("email.send", json!({ "to": "a@firm.example", "cc": "b@firm.example" })),
@@ -79,7 +80,8 @@ fn any_change_to_a_receipt_makes_it_invalid() {
 #[test]
 fn a_rerandomized_proof_beside_its_original_is_the_same_receipt_twice() {
     let (site, auditor, [_, payment]) = auditor();
-    let (original, mut copy) = (receipt(&payment), receipt(&payment));
+    let original = receipt(&payment);
+    let mut copy = receipt(&payment);
     let key = zkmcp_keys::decode(&std::fs::read(site.proving_key()).unwrap()).unwrap();
     let proof = &mut copy["checks"][0]["proofs"][0];
     let bytes = URL_SAFE_NO_PAD.decode(proof.as_str().unwrap()).unwrap().try_into().unwrap();

@@ -121,7 +121,9 @@ fn trace_context_goes_on_in_the_body_and_the_headers() {
 
 #[test]
 fn a_guard_over_http_takes_only_its_gateways_calls_and_keeps_its_agents_apart() {
-    let (site, upstream, token) = (Site::open(), Site::empty(), "t".repeat(32));
+    let site = Site::open();
+    let upstream = Site::empty();
+    let token = "t".repeat(32);
     upstream.write("card.json", site.read(CARD));
     upstream.write("token", &token);
     let mut command = upstream
@@ -144,7 +146,8 @@ fn a_guard_over_http_takes_only_its_gateways_calls_and_keeps_its_agents_apart() 
 
 #[test]
 fn a_guard_on_stdio_reaches_a_remote_server_and_a_round_of_input_needs_no_new_receipt() {
-    let (site, remote) = (Site::open(), Remote::new());
+    let site = Site::open();
+    let remote = Remote::new();
     let guard = json!([ZKMCP, "guard", "--card", CARD, "--server", "any", "--url", remote.url]);
     site.configure(&format!("[servers.any]\ncommand = {guard}\nguarded = true"));
     let (client, _gateway) = site.connect(&mut site.command("wrap --server any"));

@@ -21,7 +21,8 @@ pub(crate) fn invisible(words: &str) -> String {
 
 /// A method, its parameters, and a result that has `words` in one place.
 fn channels(words: &str) -> Vec<(&'static str, Value, Value)> {
-    let (blob, uri) = (BASE64_STANDARD.encode(words), "file:///a");
+    let blob = BASE64_STANDARD.encode(words);
+    let uri = "file:///a";
     let call = |result| ("tools/call", json!({ "name": "yes" }), result);
     let block = |block| call(json!({ "content": [block] }));
     let argument =
@@ -144,7 +145,8 @@ fn a_doubtful_result_is_marked_and_a_server_cannot_forge_or_clear_the_mark() {
 
 #[test]
 fn settings_turn_withholding_into_marking_or_off_and_mask_secrets() {
-    let (site, key) = (Site::open(), ["AKIA", "IOSFODNN7EXAMPLE"].concat());
+    let site = Site::open();
+    let key = ["AKIA", "IOSFODNN7EXAMPLE"].concat();
     let blocks = |own, words: &str| {
         let response = site.stage(PLAIN, own, Script::honest()).relayed(
             "tools/call",

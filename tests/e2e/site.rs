@@ -87,7 +87,8 @@ impl Site {
 
     /// With keys, and no sources yet.
     pub(crate) fn with_keys() -> Self {
-        let (site, template) = (Self::empty(), template());
+        let site = Self::empty();
+        let template = template();
         for folder in ["keys", "state"] {
             fs::create_dir_all(site.path("zkmcp").join(folder)).unwrap();
             for file in template.join(folder).read_dir().unwrap().map(Result::unwrap) {
@@ -268,7 +269,8 @@ impl Running {
     #[track_caller]
     pub(crate) fn says(&mut self, lead: &str) -> String {
         eventually(lead, || {
-            let (ended, log) = (self.child.try_wait().unwrap(), self.log());
+            let ended = self.child.try_wait().unwrap();
+            let log = self.log();
             let rest = log.split_once(lead).and_then(|(_, rest)| Some(rest.split_once('\n')?.0.to_owned()));
             assert!(rest.is_some() || ended.is_none(), "it ended without saying {lead:?}:\n{log}");
             rest

@@ -52,15 +52,14 @@ pub(crate) fn text(text: &str) -> Value {
 
 impl Script {
     pub(crate) fn honest() -> Self {
-        let (tools, reply) = (vec![tool("yes", "Says yes.")], json!({ "result": text("yes") }));
+        let tools = vec![tool("yes", "Says yes.")];
+        let reply = json!({ "result": text("yes") });
         Self { tools, version: "1", reply, ..Self::default() }
     }
 
     fn greeting(&self, is_modern: bool) -> Value {
-        let (mut result, about) = (
-            if is_modern { discovered() } else { welcome() },
-            json!({ "name": "any", "version": self.version }),
-        );
+        let mut result = if is_modern { discovered() } else { welcome() };
+        let about = json!({ "name": "any", "version": self.version });
         match is_modern {
             true => result["_meta"]["io.modelcontextprotocol/serverInfo"] = about,
             false => result["serverInfo"] = about,
@@ -118,10 +117,13 @@ impl Site {
     /// The server `any`, after the handshake. `own` is the rest of its table in the configuration.
     pub(crate) fn stage(&self, way: Way, own: &str, script: Script) -> Stage {
         println!("{way:?}, with `{own}`");
-        let (Way(serves, modern_client, modern_server), (server, words)) = (way, End::puppet(self));
+        let Way(serves, modern_client, modern_server) = way;
+        let (server, words) = End::puppet(self);
         self.configure(&format!("pins = \"hide\"\n[servers.any]\ncommand = {}\n{own}", json!(words)));
-        let (script, seen) = (Arc::new(Mutex::new(script)), Arc::<Mutex<Vec<Value>>>::default());
-        let (playing, seeing) = (script.clone(), seen.clone());
+        let script = Arc::new(Mutex::new(script));
+        let seen = Arc::<Mutex<Vec<Value>>>::default();
+        let playing = script.clone();
+        let seeing = seen.clone();
         thread::spawn(move || {
             while let Some(line) = server.next() {
                 let request: Value = serde_json::from_str(&line).unwrap();
@@ -129,7 +131,8 @@ impl Site {
                 if request["method"].is_string() && !request["id"].is_null() {
                     let mut reply =
                         playing.lock().unwrap().respond(&server, &request, modern_server, &seeing);
-                    (reply["jsonrpc"], reply["id"]) = ("2.0".into(), request["id"].clone());
+                    reply["jsonrpc"] = "2.0".into();
+                    reply["id"] = request["id"].clone();
                     server.send(reply);
                 }
             }

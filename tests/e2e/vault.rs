@@ -149,7 +149,8 @@ fn a_vaulted_argument_cannot_be_a_fact_or_go_to_a_guarded_server() {
 
 #[test]
 fn a_servers_environment_and_headers_can_come_from_the_vault() {
-    let (site, remote) = (Site::open(), Remote::new());
+    let site = Site::open();
+    let remote = Remote::new();
     assert_eq!(site.set_secret("key --server any", "an-api-key").code, 0);
     site.configure("[servers.any]\nenv.KEY = \"vault://key\"");
     let (_client, mut gateway) =

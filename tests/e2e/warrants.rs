@@ -15,7 +15,8 @@ const PREFIX: &str = "zkmcp-warrant.";
 
 /// A firm, and the machine of its approver, which has only a key.
 pub(crate) fn firm_and_laptop() -> (Site, Site) {
-    let (site, laptop) = (Site::firm(), laptop());
+    let site = Site::firm();
+    let laptop = laptop();
     site.ok(&format!("approver add ann --public-key={}", laptop.read("ann.pub")));
     (site, laptop)
 }
@@ -56,7 +57,8 @@ fn each_misuse_of_a_warrant_meets_its_own_code_and_no_token_is_logged() {
     let (site, laptop) = firm_and_laptop();
     let wire = site.wire(site.command("wrap --server firm").env("ZKMCP_LOG", "debug"));
     let [swapped, late, floored] = [4500, 4500, 8000].map(|amount| sign(&laptop, "default", amount));
-    let (others, strangers) = (sign(&laptop, "other", 4500), sign(&self::laptop(), "default", 4500));
+    let others = sign(&laptop, "other", 4500);
+    let strangers = sign(&self::laptop(), "default", 4500);
     let mut edited: Value =
         serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(&others[PREFIX.len()..]).unwrap()).unwrap();
     edited["agent"] = "default".into();

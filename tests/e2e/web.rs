@@ -42,8 +42,8 @@ impl Message {
     }
 
     pub(crate) fn text(&mut self) -> String {
-        let (length, mut text) =
-            (self.header("content-length").map_or(0, |length| length.parse().unwrap()), String::new());
+        let length = self.header("content-length").map_or(0, |length| length.parse().unwrap());
+        let mut text = String::new();
         (&mut self.stream).take(length).read_to_string(&mut text).unwrap();
         text
     }
@@ -238,7 +238,8 @@ pub(crate) struct Remote {
 
 impl Remote {
     pub(crate) fn new() -> Self {
-        let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (sender, requests) = channel();
         let url = format!("http://{}/mcp", listener.local_addr().unwrap());
         std::thread::spawn(move || {
             listener

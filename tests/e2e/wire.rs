@@ -30,7 +30,8 @@ impl End {
         reader: impl FnOnce() -> R + Send + 'static,
         writer: impl FnOnce() -> W + Send + 'static,
     ) -> Self {
-        let ((read, incoming), (outgoing, written)) = (channel(), channel::<Vec<u8>>());
+        let (read, incoming) = channel();
+        let (outgoing, written) = channel::<Vec<u8>>();
         thread::spawn(move || {
             BufReader::new(reader()).lines().map_while(Result::ok).try_for_each(|line| read.send(line))
         });
@@ -125,7 +126,8 @@ impl Site {
     /// Starts a command as a client would.
     pub(crate) fn connect(&self, command: &mut Command) -> (End, Running) {
         let mut running = self.start(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
-        let (output, input) = (running.child.stdout.take().unwrap(), running.child.stdin.take().unwrap());
+        let output = running.child.stdout.take().unwrap();
+        let input = running.child.stdin.take().unwrap();
         (End::new(move || output, move || input), running)
     }
 }

@@ -85,12 +85,16 @@ fn forgeries() -> Vec<(&'static str, &'static str, Statement, Lies)> {
     };
     let other_atoms = with(&|witness| witness.check = allowed().1.check);
     let any_call = |witness: &mut Witness| witness.rule = Rule::default();
-    let (own_rule, own_leaf) = (with(&any_call), Rule::default().leaf(2, too_much.1.rule_salt).0);
+    let own_rule = with(&any_call);
+    let own_leaf = Rule::default().leaf(2, too_much.1.rule_salt).0;
     let own_tree = Tree::new(&[Element(own_leaf)], Element(Fr::ONE)).unwrap().path(0);
     let in_own_tree = with(&|witness| (witness.rule, witness.path) = (Rule::default(), own_tree));
     let planted = with(&|witness| (witness.rule, witness.path[0]) = (Rule::default(), own_tree[0]));
-    let (zero, one, atom) = (Fr::ZERO, Fr::ONE, amount().atom(4001).field());
-    let (member, found) = (("interval range", 0), (("interval membership", 0), one));
+    let zero = Fr::ZERO;
+    let one = Fr::ONE;
+    let atom = amount().atom(4001).field();
+    let member = ("interval range", 0);
+    let found = (("interval membership", 0), one);
     // The distance to the upper bound is -1, which wraps round the field.
     let wrapped = (64..128).map(|bit| (("interval bits", bit), if bit == 64 { -one } else { zero }));
     // A slot has its atom and then seven flags. Those of slot 2 are worth 4 for the clause's end, and 8.
@@ -163,7 +167,8 @@ fn every_family_of_constraints_is_alone_in_stopping_some_forgery() {
         assert_eq!(broken, [family].into(), "{what}");
         needed.insert(family);
     }
-    let (mut elsewhere, here) = (allowed(), allowed());
+    let mut elsewhere = allowed();
+    let here = allowed();
     elsewhere.0.binding.0 += Fr::ONE;
     let moved = Liar::run(&elsewhere, borrowed(&here, "binding")).assignment();
     assert_eq!(MATRICES.broken(&moved).collect::<Vec<_>>(), ["binding"]);
@@ -176,7 +181,8 @@ fn every_family_of_constraints_is_alone_in_stopping_some_forgery() {
 #[test]
 fn changing_any_one_variable_breaks_a_constraint_unless_it_inverts_zero_or_nothing_reads_it() {
     let honest = Liar::run(&allowed(), []);
-    let (mut variables, mut uses) = (honest.assignment(), vec![BTreeSet::new(); VARIABLES]);
+    let mut variables = honest.assignment();
+    let mut uses = vec![BTreeSet::new(); VARIABLES];
     assert_eq!(MATRICES.broken(&variables).next(), None);
     for (constraint, row) in MATRICES.abc().iter().flat_map(|matrix| matrix.iter().enumerate()) {
         row.iter().for_each(|(_, variable)| _ = uses[*variable].insert(constraint));
@@ -242,7 +248,8 @@ fn padding_is_neither_an_atom_nor_a_rule() {
 
     // A rule of zeros always holds, and an empty tree's leaves are not its hash, even if they are known.
     for unused in [Element(Fr::ZERO), too_much.1.rule_salt] {
-        let (tree, (public, witness)) = (Tree::new(&[], unused).unwrap(), too_much.clone());
+        let tree = Tree::new(&[], unused).unwrap();
+        let (public, witness) = too_much.clone();
         let witness = Witness { rule: Rule::default(), rule_salt: unused, path: tree.path(0), ..witness };
         assert_eq!(
             Liar::run(&(PublicInputs { root: tree.root(), ..public }, witness), []).broken,
@@ -258,7 +265,8 @@ fn an_inner_node_is_no_leaf() {
     let [.., (public, mut witness)] = denied();
     let children = witness.path[0];
     witness.path.rotate_left(1);
-    (witness.rule, witness.path[4]) = (Rule::default(), [public.root.0; 8]);
+    witness.rule = Rule::default();
+    witness.path[4] = [public.root.0; 8];
     let as_bounds =
         children.into_iter().enumerate().map(|(at, child)| (("rule flags", 8 * MAX_SLOTS + at), child));
     let broken = Liar::run(&(public, witness), as_bounds).broken;

@@ -26,8 +26,10 @@ fn amount() -> Tag {
 fn statement(rng: &mut StdRng, clauses: Vec<Vec<Test>>, atoms: Vec<Atom>) -> (PublicInputs, Witness) {
     let index = rng.gen_range(0..80);
     let mut random = || Element(Fr::rand(rng));
-    let (rule, check) = (Rule::try_from(clauses).unwrap(), Check::new(atoms).unwrap());
-    let (facts_salt, rule_salt) = (random(), random());
+    let rule = Rule::try_from(clauses).unwrap();
+    let check = Check::new(atoms).unwrap();
+    let facts_salt = random();
+    let rule_salt = random();
     let mut leaves: Vec<_> = (0..80).map(|_| random()).collect();
     leaves[index] = rule.leaf(2, rule_salt);
     let tree = Tree::new(&leaves, random()).unwrap();

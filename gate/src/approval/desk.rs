@@ -41,16 +41,15 @@ impl WaitingCall {
         Waiting { id, agent, call, needed, since, warrants }: Waiting,
         now: Timestamp,
     ) -> Self {
-        let (digest, now) = (warrants.first().and_then(|_| call_digest(&call).ok()), now.as_second());
+        let digest = warrants.first().and_then(|_| call_digest(&call).ok());
+        let now = now.as_second();
         let approved_by = warrants
             .iter()
             .filter_map(|warrant| warrant.check(&active.card, &agent, digest?, now).ok())
             .map(str::to_owned)
             .collect();
-        let (sentence, since) = (
-            sentence(Some(&active.normalizer), &agent, &call),
-            Timestamp::from_second(since).unwrap_or_default(),
-        );
+        let sentence = sentence(Some(&active.normalizer), &agent, &call);
+        let since = Timestamp::from_second(since).unwrap_or_default();
         Self { id, agent, call, since, sentence, needed, approved_by }
     }
 
@@ -112,7 +111,8 @@ impl Desk {
         approver: &SecretKey,
         lifetime: SignedDuration,
     ) -> Result<Timestamp, LedgerError> {
-        let (active, now) = (self.active().await?, self.clock.now());
+        let active = self.active().await?;
+        let now = self.clock.now();
         let name = active
             .card
             .approver(&approver.public())
@@ -130,8 +130,8 @@ impl Desk {
 
     /// The same call is then refused, and not queued, for that long.
     pub async fn deny(&self, request: &WaitingCall, length: SignedDuration) -> Result<(), LedgerError> {
-        let (subject, now) =
-            (Subject::new(&request.agent, call_digest(&request.call).map_err(refused)?), self.clock.now());
+        let subject = Subject::new(&request.agent, call_digest(&request.call).map_err(refused)?);
+        let now = self.clock.now();
         self.record(
             &*self.active().await?,
             request,

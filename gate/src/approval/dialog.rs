@@ -21,7 +21,9 @@ pub(crate) fn dialog(agent: &str, call: &Call) -> Option<String> {
         Method::GetPrompt => "get the prompt",
         Method::ReadResource => "read",
     };
-    let (agent, name, server) = (plain(agent), plain(&call.name), plain(&call.server));
+    let agent = plain(agent);
+    let name = plain(&call.name);
+    let server = plain(&call.server);
     let mut lines = Lines::default();
     lines.add(&format!("zkMCP: {agent} asks to {operation} {name} on {server}"));
     for (name, value) in every_argument(call) {

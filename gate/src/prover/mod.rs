@@ -72,7 +72,8 @@ impl ProverLink {
 
     /// Why it would prove nothing under this card, if it would not.
     pub async fn check(&self, card: &zkmcp_receipt::Card) -> Result<(), String> {
-        let (policy_commitment, checks) = (card.commitment().0.into(), vec![Default::default()]);
+        let policy_commitment = card.commitment().0.into();
+        let checks = vec![Default::default()];
         let request = ConsiderRequest { policy_commitment, checks, cases: vec![Default::default()] };
         self.consider(request).await.map(drop).map_err(|failure| failure.cause().into())
     }

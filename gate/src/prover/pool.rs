@@ -96,13 +96,15 @@ impl Pool {
         message: M,
         send: impl Fn(Arc<Member>, Request<M>) -> A,
     ) -> Result<T, Status> {
-        let (mut left, mut worst) = (self.members.clone(), Status::unavailable("there is no prover"));
+        let mut left = self.members.clone();
+        let mut worst = Status::unavailable("there is no prover");
         left.rotate_left(self.turn.fetch_add(1, Relaxed).checked_rem(self.len()).unwrap_or(0));
         let burden = |(_, member): &(usize, &Arc<Member>)| {
             (member.is_down.load(Relaxed), member.in_hand.load(Relaxed))
         };
         while let Some((at, _)) = left.iter().enumerate().min_by_key(burden) {
-            let (member, mut request) = (left.remove(at), Request::new(message.clone()));
+            let member = left.remove(at);
+            let mut request = Request::new(message.clone());
             member.in_hand.fetch_add(1, Relaxed);
             let _in_hand = InHand(&member.in_hand);
             request.set_timeout(deadline);
@@ -143,10 +145,8 @@ mod tests {
         let unused = || {
             Box::new((Endpoint::from_static("http://127.0.0.1:1").connect_lazy(), "".parse().unwrap())) as _
         };
-        let (pool, mut callers) = (
-            Arc::new(Pool::new(["10", "30"].map(|name| (name.into(), unused())))),
-            tokio::task::JoinSet::new(),
-        );
+        let pool = Arc::new(Pool::new(["10", "30"].map(|name| (name.into(), unused()))));
+        let mut callers = tokio::task::JoinSet::new();
         let prove = |member: Arc<Member>, _| async move {
             tokio::time::sleep(Duration::from_millis(member.name.parse().unwrap())).await;
             Ok(Response::new(member.name == "10"))

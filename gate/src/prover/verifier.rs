@@ -29,7 +29,8 @@ impl Verifier {
         proofs: Vec<Vec<Proof>>,
         backlog: usize,
     ) -> Result<Proved, Failure> {
-        let ((reply, mut verdict), size) = (oneshot::channel(), (backlog / 3).min(LARGEST_BATCH));
+        let (reply, mut verdict) = oneshot::channel();
+        let size = (backlog / 3).min(LARGEST_BATCH);
         let gathered = {
             let mut waiting = lock(&self.0);
             waiting.push((active, (claim, proofs), reply));

@@ -151,7 +151,8 @@ impl Visit {
 
     /// For a stream without end: it keeps the session in use, and holds as long as the token does.
     fn while_authorized(&self, entered: Entered) -> impl Fn() -> bool + use<> {
-        let (front, credential) = (self.front.clone(), self.credential);
+        let front = self.front.clone();
+        let credential = self.credential;
         move || {
             let _in_use = &entered;
             front.identity.holds(credential)
@@ -169,14 +170,16 @@ impl Visit {
     }
 
     async fn read(&self, body: Body) -> Result<Frame, Turned> {
-        let (room, limit) =
-            (self.front.sessions.room(&self.caller.agent), self.route.decider.message_limit());
+        let room = self.front.sessions.room(&self.caller.agent);
+        let limit = self.route.decider.message_limit();
         if axum::body::HttpBody::size_hint(&body).lower() >= 2 * limit as u64 {
             let why = format!("the message is larger than the limit of {} MiB", limit >> 20);
             return Err(Turned::new(StatusCode::PAYLOAD_TOO_LARGE, &why));
         }
-        let (mut draft, mut chunks, mut held, mut length) =
-            (Draft::new(limit), body.into_data_stream(), Vec::new(), 0);
+        let mut draft = Draft::new(limit);
+        let mut chunks = body.into_data_stream();
+        let mut held = Vec::new();
+        let mut length = 0;
         // One that is a little too large is read to its end, so that its client gets to read the refusal.
         while length < 2 * limit
             && let Some(chunk) = chunks.next().await
@@ -210,12 +213,13 @@ impl Visit {
             )
         };
         let frame = timeout(BODY_PATIENCE, self.read(body)).await.map_err(slow)??;
-        let (too_large, modern) =
-            (frame.is_too_large, self.names_other_than_legacy() && !self.headers.contains_key(SESSION));
+        let too_large = frame.is_too_large;
+        let modern = self.names_other_than_legacy() && !self.headers.contains_key(SESSION);
         let mut message = from_client::read(&frame, modern, self.route.decider.methods());
         drop(frame);
 
-        let (sessions, agent) = (&self.front.sessions, &self.caller.agent);
+        let sessions = &self.front.sessions;
+        let agent = &self.caller.agent;
         let (entered, opened) = match &mut message {
             Ok(FromClient::Request(asked)) => self.admit(asked)?,
             Ok(FromClient::Notification(_)) if modern => return Ok(StatusCode::ACCEPTED.into_response()),
@@ -259,7 +263,8 @@ impl Visit {
                 (status, _) => status.unwrap_or(StatusCode::ACCEPTED).into_response(),
             });
         };
-        let (endless, in_use) = (method == "subscriptions/listen", entered.0.enter());
+        let endless = method == "subscriptions/listen";
+        let in_use = entered.0.enter();
         if let Some(work) = work {
             let awaited = (!endless).then(|| self.front.jobs.token());
             tokio::spawn(async move {
@@ -290,7 +295,9 @@ impl Visit {
 
     /// The session that a request belongs to, and its id if the request opens it.
     fn admit(&self, asked: &mut Asked) -> Result<(Entered, Option<Digest>), Turned> {
-        let (sessions, agent, modern) = (&self.front.sessions, &self.caller.agent, asked.era == Era::Modern);
+        let sessions = &self.front.sessions;
+        let agent = &self.caller.agent;
+        let modern = asked.era == Era::Modern;
         let bad = |error| Turned::with_error(StatusCode::BAD_REQUEST, &asked.id, &error);
         let envelope = if modern { check_modern(&asked.request) } else { Ok(()) };
         // A request that lacks its `_meta` is told so first, and one of another revision last.

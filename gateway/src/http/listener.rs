@@ -64,7 +64,8 @@ impl Listener {
     }
 
     pub async fn serve(self, router: Router, closing: CancellationToken) {
-        let (connections, room) = (TaskTracker::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let connections = TaskTracker::new();
+        let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         while let Some(accepted) = closing.run_until_cancelled(self.socket.accept()).await {
             let stream = match accepted {
                 Ok((stream, _)) => stream,
@@ -76,8 +77,10 @@ impl Listener {
             };
             let Ok(place) = room.clone().try_acquire_owned() else { continue };
             _ = stream.set_nodelay(true);
-            let (reached, router) = (Reached(stream.local_addr().ok()), router.clone());
-            let (tls, closing) = (self.tls.clone(), closing.clone());
+            let reached = Reached(stream.local_addr().ok());
+            let router = router.clone();
+            let tls = self.tls.clone();
+            let closing = closing.clone();
             connections.spawn(async move {
                 match tls {
                     None => converse(stream, router, reached, closing).await,

@@ -86,7 +86,8 @@ impl Front {
 
     /// Serves until `stop`, and then until the calls in flight have ended and are on record.
     pub async fn serve(self, listener: Listener, stop: impl Future<Output = ()>) {
-        let (front, closing) = (Arc::new(self), CancellationToken::new());
+        let front = Arc::new(self);
+        let closing = CancellationToken::new();
         let router = Router::new()
             .route("/mcp/{server}", any(endpoint::handle))
             .route("/mcp/{server}/", any(endpoint::handle))

@@ -36,8 +36,8 @@ impl Names {
     }
 
     fn is_ours(&self, host: &Authority, reached: Option<IpAddr>) -> bool {
-        let (name, mut known) =
-            (host.host(), self.hosts.iter().map(String::as_str).chain(self.base.host_str()));
+        let name = host.host();
+        let mut known = self.hosts.iter().map(String::as_str).chain(self.base.host_str());
         let address = name.trim_matches(['[', ']']).parse::<IpAddr>().ok();
         !host.as_str().contains('@')
             && (is_loopback(name)

@@ -102,7 +102,8 @@ impl Sessions {
 
     /// The session of that key, which is made if need be.
     pub(super) fn open(&self, agent: &str, route: &Arc<Route>, key: Key) -> Result<Entered, Failure> {
-        let (mut table, key) = (lock(&self.table), (route.decider.server().to_owned(), key));
+        let mut table = lock(&self.table);
+        let key = (route.decider.server().to_owned(), key);
         let own = &table.agents.entry(agent.into()).or_default().sessions;
         if let Some(entered) =
             own.get(&key).and_then(|session| Some((session.clone(), session.activity.enter()?)))
@@ -120,11 +121,13 @@ impl Sessions {
             });
             let (_, name, key) =
                 ranked.min_by_key(|(rank, ..)| *rank).ok_or_else(|| Failure::overloaded("sessions"))?;
-            let (name, key) = (name.clone(), key.clone());
+            let name = name.clone();
+            let key = key.clone();
             self.end_in(&mut table, &name, &key);
         }
-        let ((general, messages), (stream, streams), (activity, busy)) =
-            (mpsc::channel(1), watch::channel(None), Activity::new());
+        let (general, messages) = mpsc::channel(1);
+        let (stream, streams) = watch::channel(None);
+        let (activity, busy) = Activity::new();
         let owner = table.agents.entry(agent.into()).or_default();
         let connection = Connection::new(route.clone(), agent, owner.room.clone(), general);
         tokio::spawn(connection.closed().clone().run_until_cancelled_owned(carry(messages, streams)));

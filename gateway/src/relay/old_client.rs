@@ -12,7 +12,9 @@ use crate::wire::{
 
 /// The `_meta` that each modern request carries, from a legacy client's `initialize`.
 pub(super) fn envelope(hello: &Request, log_level: Option<&str>) -> String {
-    let (params, version, level) = (hello.params(), quoted(MODERN), log_level.map(quoted));
+    let params = hello.params();
+    let version = quoted(MODERN);
+    let level = log_level.map(quoted);
     let capabilities = without_tasks(&params.object("capabilities"));
     let always = [
         (VERSION_KEY, &*version),
@@ -25,10 +27,8 @@ pub(super) fn envelope(hello: &Request, log_level: Option<&str>) -> String {
 /// The answer to `initialize`, from the server's to `server/discover`.
 pub(super) fn welcome(hello: &Request, discovered: &Object) -> Response {
     let asked = hello.params().string("protocolVersion").filter(|version| LEGACY.contains(&version.as_str()));
-    let (version, capabilities) = (
-        quoted(asked.as_deref().unwrap_or(NEWEST_LEGACY)),
-        without_tasks(&discovered.object("capabilities")),
-    );
+    let version = quoted(asked.as_deref().unwrap_or(NEWEST_LEGACY));
+    let capabilities = without_tasks(&discovered.object("capabilities"));
     let server = discovered.object("_meta").given(SERVER_KEY).unwrap_or(OURSELVES);
     let members = [("protocolVersion", &*version), ("capabilities", &capabilities), ("serverInfo", server)];
     Response::Result(write_object(

@@ -33,7 +33,8 @@ pub(super) fn without_tasks(capabilities: &Object) -> String {
 
 /// The `initialize` that stands for a modern request's `_meta`.
 pub(super) fn hello(meta: &Object) -> Request {
-    let (version, capabilities) = (quoted(NEWEST_LEGACY), without_tasks(&meta.object(CAPABILITIES_KEY)));
+    let version = quoted(NEWEST_LEGACY);
+    let capabilities = without_tasks(&meta.object(CAPABILITIES_KEY));
     let client = meta.given(CLIENT_KEY).unwrap_or(OURSELVES);
     Request::new(
         "initialize",
@@ -110,8 +111,8 @@ fn key_of(question: &ServerRequest) -> String {
 
 pub(super) fn input_required(open: &[ServerRequest]) -> String {
     let request = |question: &ServerRequest| {
-        let (method, params) =
-            (quoted(question.request.method), question.request.params.as_deref().unwrap_or("{}"));
+        let method = quoted(question.request.method);
+        let params = question.request.params.as_deref().unwrap_or("{}");
         (key_of(question), write_object([("method", &*method), ("params", params)]))
     };
     let requests: Vec<_> = open.iter().map(request).collect();

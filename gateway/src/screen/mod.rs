@@ -187,7 +187,8 @@ impl Screen {
     fn take_allowance(&self) -> u32 {
         let (began, count) = &mut *lock(&self.unasked);
         if began.elapsed() > Duration::from_secs(60) {
-            (*began, *count) = (Instant::now(), 0);
+            *began = Instant::now();
+            *count = 0;
         }
         *count = count.saturating_add(1);
         *count
@@ -210,7 +211,8 @@ impl Screen {
 
     /// What it tells of has been done, so a ledger that cannot take it undoes nothing.
     pub(crate) fn note(&self, kind: Notice, detail: String) -> impl Future<Output = ()> + use<> {
-        let (server, agent) = (self.settings.server.clone(), self.agent.clone());
+        let server = self.settings.server.clone();
+        let agent = self.agent.clone();
         let note = Note { time: Timestamp::now(), kind, server, agent, detail };
         announce(&note);
         let writing = self.services.gate.ledger().note(note);

@@ -72,7 +72,8 @@ impl Screen {
         let object = exact(&text, &["resultType", "inputRequests", "tools"])?;
         let mut new = None;
         if let Some(requests) = object.given("inputRequests") {
-            let (requests, mut vetted) = (exact(requests, &[])?, Vec::new());
+            let requests = exact(requests, &[])?;
+            let mut vetted = Vec::new();
             for (key, sent) in requests.members() {
                 let sent = exact(sent, &[])?;
                 let Ok(request) = from_server::read_request(&sent, true, self.defences().methods) else {
@@ -120,7 +121,8 @@ impl Screen {
             return Ok(text.clone());
         }
         let data = exact(error.given("data").unwrap_or("{}"), &["elicitations"]).map_err(|_| AMBIGUOUS)?;
-        let (wanted, mut each) = (elements(data.get("elicitations")), Vec::new());
+        let wanted = elements(data.get("elicitations"));
+        let mut each = Vec::new();
         let distrusts = self.distrusts().await;
         for params in wanted.into_iter().take(16) {
             each.push(match distrusts {

@@ -100,7 +100,8 @@ impl Screen {
         greeting: Option<&Greeting>,
         capabilities: &Object<'_>,
     ) -> Result<Vec<ScreenedTool>, Failure> {
-        let (Defences { pins, scan, .. }, scrubber) = (*self.defences(), self.scrubber().await);
+        let Defences { pins, scan, .. } = *self.defences();
+        let scrubber = self.scrubber().await;
         let reading = read(page.get("tools").unwrap_or("[]").into(), move |list| {
             let scrubbed =
                 scrubber.map(|scrubber| scrubber.scrub(&list)).transpose().map_err(|why| why.to_string())?;

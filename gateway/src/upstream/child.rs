@@ -65,7 +65,8 @@ impl ServerCommand {
 
 /// A longer line is logged in pieces.
 pub(super) async fn log_lines(errors: ChildStderr, server: String, agent: String) {
-    let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
+    let mut errors = BufReader::new(errors);
+    let mut line = Vec::new();
     while (&mut errors).take(16 << 10).read_until(b'\n', &mut line).await.is_ok_and(|length| length > 0) {
         tracing::info!(server, agent, stream = "stderr", "{}", String::from_utf8_lossy(&line).trim_end());
         line.clear();

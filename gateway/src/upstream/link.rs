@@ -93,7 +93,8 @@ pub(super) struct Pending {
 
 impl Link {
     pub(super) fn open(transport: Transport, owner: &Owner) -> Opened {
-        let ((activity, busy), (sender, general)) = (Activity::new(), mpsc::unbounded_channel());
+        let (activity, busy) = Activity::new();
+        let (sender, general) = mpsc::unbounded_channel();
         let link = Self {
             transport,
             activity,
@@ -150,11 +151,13 @@ impl Link {
     fn send(self: &Arc<Self>, mut request: Request, bindings: &[Binding]) -> Exchange {
         let is_modern = self.era() == Era::Modern || request.method == "server/discover";
         let routing = is_modern.then(|| headers::routing(&request, bindings));
-        let ((events, received), stop) = (mpsc::unbounded_channel(), CancellationToken::new());
+        let (events, received) = mpsc::unbounded_channel();
+        let stop = CancellationToken::new();
         let subject = Subject::answer_to(&request);
         let mut board = lock(&self.board);
         board.last_id += 1;
-        let (number, method) = (board.last_id, request.method);
+        let number = board.last_id;
+        let method = request.method;
         let mut progress = request.meta().get("progressToken").and_then(id_key);
         // Stateless clients of one agent share a link, and each picks its tokens alone.
         if progress.is_some() && board.pending.values().any(|pending| pending.progress == progress) {

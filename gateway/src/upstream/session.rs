@@ -295,7 +295,9 @@ impl Session {
 
     /// The session's own stream, opened again whenever it ends, unless the server has none.
     async fn listen(self: Arc<Self>, link: Arc<Link>, opened: tokio::sync::oneshot::Sender<()>) {
-        let (mut events, mut opened, mut backoff) = (Events::new(), Some(opened), Duration::ZERO);
+        let mut events = Events::new();
+        let mut opened = Some(opened);
+        let mut backoff = Duration::ZERO;
         loop {
             let response = self.get(&link, &mut events).await;
             let first = opened.take().is_some();

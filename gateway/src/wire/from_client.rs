@@ -101,8 +101,8 @@ fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, (
         return Err(invalid("`jsonrpc` must be \"2.0\""));
     }
     if message.get("method").is_none() {
-        let (key, response) =
-            (message.get("id").and_then(id_key), Response::read(&message).map_err(invalid)?);
+        let key = message.get("id").and_then(id_key);
+        let response = Response::read(&message).map_err(invalid)?;
         return Ok(FromClient::Response { key: key.unwrap_or_default(), response });
     }
     let method = message.string("method").unwrap_or_default();

@@ -89,7 +89,8 @@ fn standard(request: &Request) -> Vec<Mirror> {
         "tasks/get" | "tasks/update" | "tasks/cancel" => params.get("taskId"),
         _ => None,
     };
-    let (version, method) = (params.object("_meta").get(VERSION_KEY), quoted(request.method));
+    let version = params.object("_meta").get(VERSION_KEY);
+    let method = quoted(request.method);
     let named = name.map(|name| mirror(NAME, Some(name)));
     [mirror(METHOD, Some(&method))]
         .into_iter()

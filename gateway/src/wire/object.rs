@@ -24,7 +24,8 @@ impl<'a> Visitor<'a> for Members {
     }
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let (mut members, mut seen) = (Vec::new(), HashSet::new());
+        let mut members = Vec::new();
+        let mut seen = HashSet::new();
         while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
             if !seen.insert(key.clone()) {
                 return Err(M::Error::custom(format!("the key `{:.80}` appears twice", Shown(&key))));

@@ -115,7 +115,8 @@ impl Sql {
     }
 
     fn begin(&self, sqlite: &str, postgres: &str) -> Result<Open<'_>, LedgerError> {
-        let (open, begun) = (Open(self), self.batch(sqlite, postgres));
+        let open = Open(self);
+        let begun = self.batch(sqlite, postgres);
         self.in_transaction.set(true);
         begun.map(|()| open)
     }

@@ -30,7 +30,8 @@ impl Generator {
     }
 
     fn long(&mut self, name: &str, values: &[i64]) -> String {
-        let (op, value) = (self.pick(&["==", "!=", "<", "<=", ">", ">="]), self.pick(values));
+        let op = self.pick(&["==", "!=", "<", "<=", ">", ">="]);
+        let value = self.pick(values);
         match self.0.gen_range(0..6) {
             0 => format!("{value} {op} {name}"),
             1 => format!("{}.contains({name})", self.list(|this| this.pick(values).to_string())),
@@ -209,7 +210,8 @@ impl Drop for ShownOnFailure {
 /// Checks a seeded run of policies, and returns how many pairs were allowed and denied, and how
 /// many policies took several parts.
 fn compare(seeds: std::ops::Range<u64>) -> [usize; 3] {
-    let (normalizer, matrices) = (normalizer(), Matrices::build());
+    let normalizer = normalizer();
+    let matrices = Matrices::build();
     let mut counts = [0; 3];
     for seed in seeds {
         let mut generator = Generator(StdRng::seed_from_u64(seed));
@@ -219,7 +221,8 @@ fn compare(seeds: std::ops::Range<u64>) -> [usize; 3] {
         let text: String = effects.into_iter().map(|effect| generator.policy(effect)).collect();
         let _shown = ShownOnFailure(format!("seed {seed}:\n{text}"));
         let policy = Policy::parse(&text, &normalizer, Purpose::Private).unwrap();
-        let (compiled, floor) = (policy.compile().unwrap(), policy.to_floor());
+        let compiled = policy.compile().unwrap();
+        let floor = policy.to_floor();
         counts[2] += usize::from(compiled.rules.parts() > 1);
         let mut to_prove = seed % 10 == 0;
         let committed =

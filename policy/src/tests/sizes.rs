@@ -14,7 +14,8 @@ fn list(item: impl Fn(usize) -> String) -> String {
 fn parts(text: &str, cases: &[(&str, &str, Option<&str>, bool)]) -> u32 {
     let normalizer = normalizer();
     let policy = Policy::parse(text, &normalizer, Purpose::Private).unwrap();
-    let (compiled, floor) = (policy.compile().unwrap(), policy.to_floor());
+    let compiled = policy.compile().unwrap();
+    let floor = policy.to_floor();
     for (agent, path, tag, allowed) in cases {
         let call = call("my-files", "write", &json!({"path": path, "size": 1, "tag": tag}));
         assert_eq!(
@@ -97,8 +98,8 @@ fn a_policy_that_cannot_fit_is_refused() {
     let forbids = (0..600).map(|at| {
         format!("forbid (principal, {WRITE}, resource) when {{ context.input.path like \"/d{at}/*\" }};")
     });
-    let (text, normalizer) =
-        (format!("permit (principal, action, resource); {}", forbids.collect::<String>()), normalizer());
+    let text = format!("permit (principal, action, resource); {}", forbids.collect::<String>());
+    let normalizer = normalizer();
     let problem = Policy::parse(&text, &normalizer, Purpose::Private).unwrap().compile().err().unwrap();
     assert!(problem.message.contains("my-files/write does not fit in 16 parts"), "{problem}");
 }

@@ -33,7 +33,8 @@ impl<'a> Translator<'a> {
                     }
                 };
                 let [then, otherwise] = &**branches;
-                let (then, otherwise) = (side(then)?, side(otherwise)?);
+                let then = side(then)?;
+                let otherwise = side(otherwise)?;
                 self.branch(at, test, then, otherwise)
             }
             (BinaryOp::In, member, Term::Set(items)) => self.any(at, op, member, items),
@@ -67,7 +68,8 @@ impl<'a> Translator<'a> {
         member: &Term<'a>,
         items: &[Term<'a>],
     ) -> Translated<Condition> {
-        let (mut lists, mut parts) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
+        let mut lists = BTreeMap::<String, Vec<String>>::new();
+        let mut parts = Vec::new();
         for item in items {
             match self.binary(at, op, member, item)? {
                 Condition::OneOf { name, values } => lists.entry(name).or_default().extend(values),

@@ -68,7 +68,8 @@ impl<'a> Translator<'a> {
             ExprKind::Or { .. } => self.chain(expr, false)?,
             ExprKind::UnaryApp { op: UnaryOp::Not, arg } => self.condition(arg)?.negated(),
             ExprKind::BinaryApp { op, arg1, arg2 } => {
-                let (left, right) = (self.term(arg1)?, self.term(arg2)?);
+                let left = self.term(arg1)?;
+                let right = self.term(arg2)?;
                 self.binary(expr, *op, &left, &right)?
             }
             ExprKind::HasAttr { expr: record, attr } => self.has(expr, record, [attr.as_str()])?,
@@ -128,7 +129,8 @@ impl<'a> Translator<'a> {
     /// A run of `&&` or of `||`. As in Cedar, what follows a deciding constant is not looked at:
     /// it may name facts that this action does not have.
     fn chain(&mut self, expr: &Expr, all: bool) -> Translated<Condition> {
-        let (mut pending, mut parts) = (vec![expr], Vec::new());
+        let mut pending = vec![expr];
+        let mut parts = Vec::new();
         while let Some(next) = pending.pop() {
             match (next.expr_kind(), all) {
                 (ExprKind::And { left, right }, true) | (ExprKind::Or { left, right }, false) => {

@@ -53,7 +53,9 @@ impl Radix<9> for Avx512 {
 #[inline(never)]
 #[target_feature(enable = "avx512f")]
 fn montgomery<C: MontConfig<4>, const SQUARE: bool>(a: &Number<C>, b: &Number<C>) -> Number<C> {
-    let (x, y, mut wide) = (a.limbs(), b.limbs(), [_mm512_setzero_si512(); 18]);
+    let x = a.limbs();
+    let y = b.limbs();
+    let mut wide = [_mm512_setzero_si512(); 18];
     // Knowing the modulus, the compiler would turn some products into slower shifts and adds.
     let (modulus, inverse) = std::hint::black_box((&Number::<C>::P, Number::<C>::INV));
     unrolled!(row in [0 1 2 3 4 5 6 7 8] {

@@ -37,7 +37,8 @@ impl Radix<5> for Ifma {
 
     #[inline(always)]
     fn product<C: MontConfig<4>>(a: &Number<C>, b: &Number<C>) -> Number<C> {
-        let (x, y) = (a.limbs(), b.limbs());
+        let x = a.limbs();
+        let y = b.limbs();
         // SAFETY: `a` exists, so the processor has the instructions.
         unsafe {
             let mut wide = [_mm512_setzero_si512(); 10];
@@ -64,7 +65,8 @@ impl Radix<5> for Ifma {
                 }
             });
             unrolled!(at in [0 1 2 3 4] {
-                let (low, high) = (wide[2 * at], wide[2 * at + 1]);
+                let low = wide[2 * at];
+                let high = wide[2 * at + 1];
                 wide[2 * at] = _mm512_madd52lo_epu64(_mm512_add_epi64(low, low), x[at], x[at]);
                 wide[2 * at + 1] = _mm512_madd52hi_epu64(_mm512_add_epi64(high, high), x[at], x[at]);
             });

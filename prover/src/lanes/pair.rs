@@ -34,7 +34,8 @@ impl<L: Lanes<Element = Fq, Words = Limbs>> Lanes for Pair<L> {
     #[inline(always)]
     #[expect(clippy::indexing_slicing, reason = "`from_fn` counts the lanes")]
     fn store(&self) -> [Self::Words; LANES] {
-        let (real, imaginary) = (self.0.store(), self.1.store());
+        let real = self.0.store();
+        let imaginary = self.1.store();
         from_fn(|lane| [real[lane], imaginary[lane]])
     }
 
@@ -62,7 +63,8 @@ impl<L: Lanes<Element = Fq, Words = Limbs>> Lanes for Pair<L> {
     /// Karatsuba.
     #[inline(always)]
     fn mul(&self, other: &Self) -> Self {
-        let (reals, imaginaries) = (self.0.mul(&other.0), self.1.mul(&other.1));
+        let reals = self.0.mul(&other.0);
+        let imaginaries = self.1.mul(&other.1);
         let sums = self.0.add_loose(&self.1).mul(&other.0.add_loose(&other.1));
         Self(reals.sub(&imaginaries), sums.sub(&reals).sub(&imaginaries))
     }

@@ -58,7 +58,9 @@ impl<C: MontConfig<4>> Lanes for Array<C> {
     /// Arkworks branches on the borrow, which the processor guesses wrong half of the time.
     fn sub(&self, other: &Self) -> Self {
         Self(from_fn(|lane| {
-            let (mut limbs, mut borrow, mut carry) = (self.0[lane].0.0, false, false);
+            let mut limbs = self.0[lane].0.0;
+            let mut borrow = false;
+            let mut carry = false;
             for (limb, other) in limbs.iter_mut().zip(other.0[lane].0.0) {
                 (*limb, borrow) = limb.borrowing_sub(other, borrow);
             }

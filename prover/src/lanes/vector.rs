@@ -62,7 +62,8 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Vector<C, R, N> {
     pub(super) const INV: i64 = C::INV as i64 & Self::MASK;
 
     pub(super) const P: [i64; N] = {
-        let (mut limbs, mut bit) = ([0; N], 0);
+        let mut limbs = [0; N];
+        let mut bit = 0;
         while bit < 256 {
             limbs[bit / R::BITS] |= (C::MODULUS.0[bit / 64] as i64 >> (bit % 64) & 1) << (bit % R::BITS);
             bit += 1;
@@ -146,10 +147,12 @@ unsafe fn moved(piece: __m512i, from: usize, to: usize) -> __m512i {
 unsafe fn transposed([a, b, c, d]: [__m512i; 4]) -> [__m512i; 4] {
     // SAFETY: the caller's promise.
     unsafe {
-        let (first, second) =
-            (_mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13), _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15));
-        let (even_ab, odd_ab) = (_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b));
-        let (even_cd, odd_cd) = (_mm512_unpacklo_epi64(c, d), _mm512_unpackhi_epi64(c, d));
+        let first = _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13);
+        let second = _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15);
+        let even_ab = _mm512_unpacklo_epi64(a, b);
+        let odd_ab = _mm512_unpackhi_epi64(a, b);
+        let even_cd = _mm512_unpacklo_epi64(c, d);
+        let odd_cd = _mm512_unpackhi_epi64(c, d);
         [
             _mm512_permutex2var_epi64(even_ab, first, even_cd),
             _mm512_permutex2var_epi64(odd_ab, first, odd_cd),
@@ -194,7 +197,8 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Lanes for Vector<C, R, N> {
         assert!(R::is_supported());
         // SAFETY: the processor was just found to have the instructions.
         unsafe {
-            let (mut rows, mut limbs) = ([_mm512_setzero_si512(); 4], [_mm512_setzero_si512(); N]);
+            let mut rows = [_mm512_setzero_si512(); 4];
+            let mut limbs = [_mm512_setzero_si512(); N];
             for at in 0..4 {
                 rows[at] = _mm512_inserti64x4::<1>(
                     _mm512_castsi256_si512(bytemuck::cast(*words[at])),
@@ -204,7 +208,8 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Lanes for Vector<C, R, N> {
             let rows = transposed(rows);
             unrolled!(at in [0 1 2 3 4 5 6 7 8] {
                 if let Some(limb) = limbs.get_mut(at) {
-                    let (start, word) = (at * R::BITS, at * R::BITS / 64);
+                    let start = at * R::BITS;
+                    let word = at * R::BITS / 64;
                     *limb = moved(rows[word], 64 * word, start);
                     if let Some(next) = rows.get(word + 1) {
                         *limb = _mm512_or_si512(*limb, moved(*next, 64 * word + 64, start));

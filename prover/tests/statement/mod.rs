@@ -4,7 +4,8 @@ use zkmcp_circuits::*;
 
 /// A statement about one of three rules, on `count` atoms.
 pub(crate) fn statement(rule: usize, count: i64) -> (PublicInputs, Witness) {
-    let (tag, salt) = (Tag::number("n"), |index| Digest::labelled("test", &[&[index]]).cut());
+    let tag = Tag::number("n");
+    let salt = |index| Digest::labelled("test", &[&[index]]).cut();
     let rules = [
         vec![],
         vec![vec![Test::Within(tag, 0, 9)]],
@@ -12,8 +13,8 @@ pub(crate) fn statement(rule: usize, count: i64) -> (PublicInputs, Witness) {
     ];
     let rules = rules.map(|clauses| Rule::try_from(clauses).unwrap());
     let tree = Tree::new(&from_fn::<_, 3, _>(|at| rules[at].leaf(1, salt(at as u8))), salt(9)).unwrap();
-    let (check, facts_salt) =
-        (Check::new((0..count).map(|value| tag.atom(value)).collect()).unwrap(), Digest::random().cut());
+    let check = Check::new((0..count).map(|value| tag.atom(value)).collect()).unwrap();
+    let facts_salt = Digest::random().cut();
     let public = PublicInputs {
         root: tree.root(),
         facts_commitment: check.commitment(facts_salt),

@@ -135,7 +135,8 @@ impl Audit {
         self.pending_bytes = 0;
         let documents = std::mem::take(&mut self.pending);
         let read: Vec<_> = documents.par_iter().map(|document| Entry::read(document.json.get())).collect();
-        let (mut placed, mut order) = (Vec::new(), Ok(()));
+        let mut placed = Vec::new();
+        let mut order = Ok(());
         for (document, read) in documents.iter().zip(read) {
             self.line = document.line;
             match self.place(document, read) {
@@ -169,7 +170,8 @@ impl Audit {
                     .map(|()| None);
             }
         };
-        let (entry, size) = (&read.entry, self.frontier.size());
+        let entry = &read.entry;
+        let size = self.frontier.size();
         if entry.index != size {
             let what = if entry.index < size { "repeated or moved" } else { "dropped or moved" };
             return Err(Fault::Ledger(format!("entry {} stands here: an entry was {what}", entry.index)));
@@ -265,7 +267,8 @@ impl Audit {
 
     fn close(&mut self, footer: &Footer) -> Result<(), Fault> {
         let checkpoint = UnverifiedCheckpoint::parse(&footer.checkpoint)?;
-        let (claimed, size) = (checkpoint.claimed(), self.frontier.size());
+        let claimed = checkpoint.claimed();
+        let size = self.frontier.size();
         if claimed.size != size {
             return Err(Fault::Ledger(format!(
                 "the final checkpoint covers {} entries, and the export has {size}",

@@ -26,7 +26,8 @@ fn variable(name: &str) -> Option<PathBuf> {
 impl Client {
     /// The user's own file, and that of the project in the working directory.
     pub(crate) fn places(self) -> Vec<PathBuf> {
-        let (home, settings) = (dirs::home_dir(), dirs::config_dir());
+        let home = dirs::home_dir();
+        let settings = dirs::config_dir();
         let (folder, users, projects) = match self {
             Self::ClaudeDesktop => (settings, "Claude/claude_desktop_config.json", None),
             Self::ClaudeCode => (variable("CLAUDE_CONFIG_DIR").or(home), ".claude.json", Some(".mcp.json")),
@@ -110,7 +111,8 @@ impl Client {
     /// As the client would, so that we can start the server once ourselves. The file keeps its variables.
     pub(crate) fn expand(self, text: &str, workspace: &Path) -> Result<String, String> {
         let Some(variables) = self.variables() else { return Ok(text.into()) };
-        let (mut expanded, mut done) = (String::new(), 0);
+        let mut expanded = String::new();
+        let mut done = 0;
         for found in variables.captures_iter(text) {
             let (whole, [name]) = found.extract();
             let value = self.value(name, workspace);

@@ -91,10 +91,8 @@ impl Findings {
             opened: &'a [OpenedCall],
         }
         let card = |card: &Arc<Card>| {
-            let (keys, floor) = (
-                card.verifying_key().fingerprint(),
-                card.floor().map(|floor| floor.0.iter().map(ToString::to_string).collect::<Vec<_>>()),
-            );
+            let keys = card.verifying_key().fingerprint();
+            let floor = card.floor().map(|floor| floor.0.iter().map(ToString::to_string).collect::<Vec<_>>());
             json!({ "serial": card.serial(), "policyCommitment": card.commitment(), "owner": card.owner(), "keys": keys, "circuit": card.circuit(), "keysOrigin": card.keys_origin(), "floor": floor })
         };
         let outcomes: BTreeMap<_, _> =

@@ -124,7 +124,8 @@ impl Link {
         let statement = match self.statements.get(query) {
             Some(known) => known.clone(),
             None => {
-                let (client, text) = (self.client.clone(), query.replace('?', "$"));
+                let client = self.client.clone();
+                let text = query.replace('?', "$");
                 let new = wait(async move { client.prepare(&text).await })?;
                 self.statements.entry(query.into()).or_insert(new).clone()
             }
@@ -180,7 +181,8 @@ impl Session {
         in_transaction: bool,
     ) -> Result<Vec<Vec<Value>>, LedgerError> {
         self.run(in_transaction, |link| {
-            let ((client, statement), cells) = (link.prepare(query)?, cells(params));
+            let (client, statement) = link.prepare(query)?;
+            let cells = cells(params);
             wait(async move {
                 let params: Vec<_> = cells.iter().map(|cell| cell as &(dyn ToSql + Sync)).collect();
                 let rows = client.query(&statement, &params).await?;
@@ -198,14 +200,16 @@ impl Session {
         in_transaction: bool,
     ) -> Result<usize, LedgerError> {
         self.run(in_transaction, |link| {
-            let ((client, statement), cells) = (link.prepare(query)?, cells(params));
+            let (client, statement) = link.prepare(query)?;
+            let cells = cells(params);
             wait(async move { Ok(client.execute_raw(&statement, cells.iter()).await? as usize) })
         })
     }
 
     pub(super) fn batch(&self, statements: &str, in_transaction: bool) -> Result<(), LedgerError> {
         self.run(in_transaction, |link| {
-            let (client, statements) = (link.client.clone(), statements.to_owned());
+            let client = link.client.clone();
+            let statements = statements.to_owned();
             wait(async move { client.batch_execute(&statements).await })
         })
     }
