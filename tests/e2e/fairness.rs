@@ -15,8 +15,10 @@ fn names(count: usize) -> Value {
 
 #[test]
 fn a_large_call_is_proved_check_by_check_and_one_denied_check_denies_it() {
-    let site =
-        Site::new(FACTS, "permit (principal, action, resource) unless { context.input.name == \"7\" };");
+    let site = Site::new(
+        FACTS,
+        "permit (principal, action == any::Action::\"read\", resource) unless { context.input.name == \"7\" };",
+    );
     let wire = site.wrap("any");
     let passed = wire.allowed("read", names(7));
     assert_eq!(passed.receipt()["checks"].as_array().unwrap().len(), 7);

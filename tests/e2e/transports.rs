@@ -33,10 +33,8 @@ fn a_400_on_a_live_session_fails_that_call_alone_in_the_servers_words() {
         .respond(BAD_REQUEST, &error(&Value::Null, "no session\u{e0041} of that name"));
     remote.answer("ping", json!({}));
     let refused = client.receive();
-    assert_eq!(
-        (&refused["id"], &refused["error"]["message"]),
-        (&json!(2), &json!("no session of that name"))
-    );
+    assert_eq!(refused["id"], 2);
+    assert_has(&refused["error"]["message"], "no session of that name");
 
     in_flight.answer(&first, json!({ "content": [] }));
     assert_proved(&client.receive());

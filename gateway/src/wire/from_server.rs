@@ -60,7 +60,10 @@ fn our_number(id: &str) -> Option<u64> {
 }
 
 fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, (i64, String)> {
-    if message.string("jsonrpc").as_deref() != Some("2.0") {
+    // Some servers leave `jsonrpc` out. Their messages have no other member, as a line of log would.
+    let has_only_its_own =
+        message.members().all(|(key, _)| ["id", "method", "params", "result", "error"].contains(&key));
+    if message.string("jsonrpc").as_deref() != Some("2.0") && !has_only_its_own {
         return Err(invalid(
             "it has no `\"jsonrpc\": \"2.0\"`; a server's log belongs on its standard error",
         ));
@@ -104,6 +107,8 @@ mod tests {
     fn a_line_of_log_is_neither_an_answer_nor_a_request() {
         for line in [
             r#"{"level":"info","id":1}"#,
+            r#"{"id":1}"#,
+            r#"{"id":1,"result":"done"}"#,
             r#"{"level":"info","id":1,"method":"ping"}"#,
             r#"{"level":"info","id":1,"method":"GET"}"#,
             r#"{"level":"info","id":1,"result":{}}"#,
@@ -116,6 +121,12 @@ mod tests {
         ] {
             assert!(read_line(line).is_none(), "{line}");
         }
+    }
+
+    #[test]
+    fn an_answer_that_lacks_only_its_version_is_taken() {
+        let read = read_line(r#"{"id":7,"result":{}}"#);
+        assert!(matches!(read, Some(FromServer::Response { number: Some(7), response: Ok(_) })));
     }
 
     #[test]
