@@ -134,7 +134,10 @@ fn a_client_that_reads_slowly_holds_its_server_back_and_loses_nothing() {
     crate::eventually("the flood begins", || site.path("flooding").exists().then_some(()));
     std::thread::sleep(std::time::Duration::from_secs(3));
     assert!(!site.path("flooded").exists());
-    assert_eq!(std::io::BufRead::lines(std::io::BufReader::new(output)).take(1001).count(), 1001);
+    let after_welcome = std::io::BufRead::lines(std::io::BufReader::new(output)).skip(1).take(10_000);
+    let whole = after_welcome.filter(|line| line.as_ref().unwrap().len() > 50_000);
+    assert_eq!(whole.count(), 10_000);
+    crate::eventually("the flood ends", || site.path("flooded").exists().then_some(()));
 }
 
 #[test]
