@@ -1,15 +1,20 @@
 //! `zkmcp agent`: the bearer tokens that `serve` takes.
 
 use serde_json::json;
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    files::{self, Readers},
+    layout,
+    words::counted,
+};
 use zkmcp_facts::{Shown, suggestion};
 use zkmcp_gateway::{Bearer, Bearers};
 
 use crate::{
     cli::Agent,
-    config::Config,
-    directory::{self, Directory, Readers},
-    failure::{Failure, Outcome},
-    output::{counted, note, say, say_json},
+    commands::exit::Exit,
+    terminal::output::{note, say, say_json},
 };
 
 /// It tells nothing of the token.
@@ -17,16 +22,16 @@ fn id(bearer: &Bearer) -> String {
     bearer.digest.to_string().chars().skip(2).take(12).collect()
 }
 
-pub(crate) fn run(directory: &Directory, command: Agent) -> Outcome {
-    directory.existing(directory::CARD)?;
-    let path = directory.file(directory::BEARERS);
+pub(crate) fn run(directory: &Directory, command: Agent) -> Exit {
+    directory.existing(layout::CARD)?;
+    let path = directory.file(layout::BEARERS);
     let _lock = (!matches!(command, Agent::List(_))).then(|| directory.lock()).transpose()?;
-    let mut file = Bearers::read(&path).map_err(Failure::wrong)?;
-    let save = |file: &Bearers| directory::write_json(&path, file, Readers::Owner);
+    let mut file = Bearers::read(&path).map_err(OperatorError::wrong)?;
+    let save = |file: &Bearers| files::write_json(&path, file, Readers::Owner);
     match command {
         Agent::Add { name } => {
             let others = file.bearers.iter().filter(|bearer| bearer.agent == name).count();
-            let token = file.add(&name).map_err(Failure::wrong)?;
+            let token = file.add(&name).map_err(OperatorError::wrong)?;
             save(&file)?;
             say(token.as_str());
             note("zkmcp: this token is not shown again; the agent sends it as `Authorization: Bearer TOKEN`");
@@ -65,7 +70,7 @@ pub(crate) fn run(directory: &Directory, command: Agent) -> Outcome {
                     &name,
                     file.bearers.iter().map(|bearer| bearer.agent.as_str()).filter(|other| *other != name),
                 );
-                return Err(Failure::No(format!("`{}` has no such token{hint}", Shown(&name))));
+                return Err(OperatorError::No(format!("`{}` has no such token{hint}", Shown(&name))));
             }
             save(&file)?;
             say(format_args!("Revoked {} of `{}`.", counted(revoked, "token"), Shown(&name)));

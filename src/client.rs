@@ -9,15 +9,15 @@ use rmcp::{
 };
 use serde_json::Value;
 use tokio::time::timeout;
+use zkmcp_directory::{Directory, OperatorError};
 use zkmcp_facts::{Json, Shown};
 use zkmcp_gateway::{Server, ServerCommand};
 
 use crate::{
     cli,
-    directory::Directory,
-    failure::{Failure, Outcome, answer},
-    output::say_json,
+    commands::exit::{Exit, answer},
     runtime::block_on,
+    terminal::output::say_json,
 };
 
 /// For a server to start. `npx` may have to download it first.
@@ -28,12 +28,12 @@ pub(crate) struct Client {
     server: Server,
 }
 
-fn failed(doing: &str, error: impl ToString) -> Failure {
-    Failure::Wrong(format!("the server did not {doing}: {:.300}", Shown(&error.to_string())))
+fn failed(doing: &str, error: impl ToString) -> OperatorError {
+    OperatorError::Wrong(format!("the server did not {doing}: {:.300}", Shown(&error.to_string())))
 }
 
 impl Client {
-    pub(crate) async fn start(command: &ServerCommand) -> Result<Self, Failure> {
+    pub(crate) async fn start(command: &ServerCommand) -> Result<Self, OperatorError> {
         let mut server = command.spawn()?;
         let pipes = server
             .child
@@ -45,9 +45,9 @@ impl Client {
             timeout(PATIENCE, ().serve(pipes)).await.map_err(|error| failed("answer `initialize`", error))?;
         let service = service.map_err(|error| match error {
             ClientInitializeError::JsonRpcError(error) => {
-                Failure::Wrong(format!("{:.800}", Shown(&error.message)))
+                OperatorError::Wrong(format!("{:.800}", Shown(&error.message)))
             }
-            _ => Failure::wrong("the gateway or its server did not start"),
+            _ => OperatorError::wrong("the gateway or its server did not start"),
         });
         Ok(Self { service: service?, server })
     }
@@ -58,15 +58,15 @@ impl Client {
         tool: &str,
         arguments: Value,
         meta: Option<Value>,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, OperatorError> {
         let params = serde_json::json!({ "name": tool, "arguments": arguments, "_meta": meta });
-        let params: CallToolRequestParams = serde_json::from_value(params).map_err(Failure::wrong)?;
+        let params: CallToolRequestParams = serde_json::from_value(params).map_err(OperatorError::wrong)?;
         let result = self
             .service
             .call_tool(params)
             .await
-            .map_err(|error| Failure::No(failed("run the call", error).message().into()))?;
-        serde_json::to_value(result).map_err(Failure::wrong)
+            .map_err(|error| OperatorError::No(failed("run the call", error).message().into()))?;
+        serde_json::to_value(result).map_err(OperatorError::wrong)
     }
 
     /// Closes the server's input, and gives it time to end by itself.
@@ -79,7 +79,7 @@ impl Client {
 /// This program, with these arguments.
 pub(crate) fn ourselves<A: Into<OsString>>(
     arguments: impl IntoIterator<Item = A>,
-) -> Result<ServerCommand, Failure> {
+) -> Result<ServerCommand, OperatorError> {
     let command =
         [std::env::current_exe()?.into()].into_iter().chain(arguments.into_iter().map(Into::into)).collect();
     // Our own settings are for this child too.
@@ -89,8 +89,8 @@ pub(crate) fn ourselves<A: Into<OsString>>(
     Ok(ServerCommand { command, env, ..Default::default() })
 }
 
-pub(crate) fn call(directory: &Directory, arguments: &cli::Call) -> Outcome {
-    let wrong = |why: &dyn std::fmt::Display| Failure::Wrong(format!("--arguments: {why}"));
+pub(crate) fn call(directory: &Directory, arguments: &cli::Call) -> Exit {
+    let wrong = |why: &dyn std::fmt::Display| OperatorError::Wrong(format!("--arguments: {why}"));
     let exact = Json::parse(&arguments.arguments).map_err(|error| wrong(&error))?;
     let given: Value = serde_json::from_str(&arguments.arguments).map_err(|error| wrong(&error))?;
     if !given.is_object() || Json::parse(&given.to_string()) != Ok(exact) {

@@ -4,14 +4,13 @@ use std::{fmt, path::Path, sync::Arc};
 
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use tokio_util::task::TaskTracker;
+use zkmcp_directory::{Directory, OperatorError, config::Config, setup};
 use zkmcp_gate::check_agent_name;
 use zkmcp_gateway::{Decider, Route, Target, relay_stream};
 
-use crate::{config::Config, directory::Directory, failure::Failure, setup};
-
 /// Why a [`Gateway`] cannot be opened, or cannot take a client. It says what to do about it.
 #[derive(Debug)]
-pub struct Error(Failure);
+pub struct Error(OperatorError);
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -34,7 +33,7 @@ impl Gateway {
     /// Opens a directory that `zkmcp init` made. `server` is this server's name in its policy.
     pub async fn open(directory: impl AsRef<Path>, server: &str) -> Result<Self, Error> {
         let opening = async {
-            zkmcp_facts::check_server_name(server).map_err(Failure::wrong)?;
+            zkmcp_facts::check_server_name(server).map_err(OperatorError::wrong)?;
             let directory = Directory::new(Some(directory.as_ref().into()))?;
             let config = Config::load(&directory)?;
             let settings = setup::settings(&config, server, None)?;
@@ -61,7 +60,7 @@ impl Gateway {
         agent: &str,
         (input, output): (impl AsyncRead + Unpin + Send + 'static, impl AsyncWrite + Unpin + Send + 'static),
     ) -> Result<DuplexStream, Error> {
-        check_agent_name(agent).map_err(|why| Error(Failure::wrong(why)))?;
+        check_agent_name(agent).map_err(|why| Error(OperatorError::wrong(why)))?;
         let (ours, servers) = tokio::io::duplex(64 << 10);
         let route = Arc::new(Route::new(self.decider.clone(), Target::Stream(Some(ours).into())));
         self.relays.spawn(relay_stream(

@@ -4,27 +4,35 @@ use std::{io::BufWriter, path::Path};
 
 use jiff::Timestamp;
 use serde_json::json;
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    config::Config,
+    files::{self, MAX_SMALL_FILE},
+    layout,
+    words::counted,
+};
 use zkmcp_facts::Shown;
 use zkmcp_gate::Desk;
 use zkmcp_ledger::{BegunAgain, Filter, Listed, Location, Note, Pruned, Reader, Rewrite, Space};
-use zkmcp_receipt::{Answer, Notice, UnverifiedCheckpoint};
+use zkmcp_receipt::{Answer, UnverifiedCheckpoint};
 
 use crate::{
-    cli::{Format, Ledger, Sample, Which},
-    config::Config,
-    directory::{self, Directory, MAX_SMALL_FILE},
-    failure::{At, Failure, Outcome, answer},
-    output::{self, Rows, counted, say, say_json},
+    cli::{Ledger, Sample, Which},
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
     runtime::block_on,
+    terminal::output::{self, Rows, say, say_json},
 };
 
-pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
+pub(crate) fn run(directory: &Directory, command: Ledger) -> Exit {
     let config = Config::load(directory)?;
     let location = config.ledger()?;
     if let Ledger::List { format, .. } | Ledger::Notices { format, .. } = command
         && !location.exists()
     {
-        directory.existing(directory::CARD)?;
+        directory.existing(layout::CARD)?;
         if format.json {
             say("[]")
         } else {
@@ -33,7 +41,7 @@ pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
         return Ok(0);
     }
     let reader = || Reader::open(&location);
-    let key = || directory.secret_key(directory::GATEWAY_KEY);
+    let key = || directory.secret_key(layout::GATEWAY_KEY);
     match command {
         Ledger::List { which, format } => list(&reader()?, which, format)?,
         Ledger::Notices { agent, server, since, last, format } => {
@@ -52,17 +60,15 @@ pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
             say_json(
                 &reader
                     .opening(reader.find(&nullifier)?)?
-                    .ok_or_else(|| Failure::No("that decision's opening has been pruned".into()))?,
+                    .ok_or_else(|| OperatorError::No("that decision's opening has been pruned".into()))?,
             )?;
         }
         Ledger::Disclose { sample, .. } => return disclose_sample(&reader()?, &sample),
         Ledger::Receipt { nullifier } => {
             let reader = reader()?;
-            say_json(
-                &reader
-                    .receipt(reader.find(&nullifier)?)?
-                    .ok_or_else(|| Failure::No("that call was not proved, so it has no receipt".into()))?,
-            )?;
+            say_json(&reader.receipt(reader.find(&nullifier)?)?.ok_or_else(|| {
+                OperatorError::No("that call was not proved, so it has no receipt".into())
+            })?)?;
         }
         Ledger::Move => {
             say(format_args!("Moved {} entries to {location}.", location.move_to_server()?));
@@ -73,15 +79,15 @@ pub(crate) fn run(directory: &Directory, command: Ledger) -> Outcome {
         }
         Ledger::BeginAgain => begin_again(&config, &location)?,
         Ledger::Prune { older_than, rewrite, format } => {
-            let time = Timestamp::now().saturating_sub(older_than).map_err(Failure::wrong)?;
+            let time = Timestamp::now().saturating_sub(older_than).map_err(OperatorError::wrong)?;
             prune(&location, time, if rewrite { Rewrite::Always } else { Rewrite::IfQuick }, format)?;
         }
     }
     Ok(0)
 }
 
-fn begin_again(config: &Config, location: &Location) -> Result<(), Failure> {
-    let key = config.directory.secret_key(directory::GATEWAY_KEY)?;
+fn begin_again(config: &Config, location: &Location) -> Result<(), OperatorError> {
+    let key = config.directory.secret_key(layout::GATEWAY_KEY)?;
     let files = config.directory.card_files()?;
     let BegunAgain { loss, set_aside } = location.begin_again(&key)?;
     say(format_args!("{location}: {loss}."));
@@ -90,7 +96,9 @@ fn begin_again(config: &Config, location: &Location) -> Result<(), Failure> {
     }
     // A log opens with a card, so in a new ledger the notice is not in the log until one is in force.
     block_on(async {
-        Desk::open(location.clone(), files, key, zkmcp_gate::Clock::system()).await.map_err(Failure::wrong)
+        Desk::open(location.clone(), files, key, zkmcp_gate::Clock::system())
+            .await
+            .map_err(OperatorError::wrong)
     })?;
     say(
         "The ledger goes on from here, with a notice that says so. Budgets, warrants, taint and pins are as it \
@@ -99,7 +107,12 @@ fn begin_again(config: &Config, location: &Location) -> Result<(), Failure> {
     Ok(())
 }
 
-fn prune(location: &Location, time: Timestamp, rewrite: Rewrite, format: Format) -> Result<(), Failure> {
+fn prune(
+    location: &Location,
+    time: Timestamp,
+    rewrite: Rewrite,
+    format: Format,
+) -> Result<(), OperatorError> {
     let Pruned { openings, space } = location.prune(time, rewrite)?;
     if format.json {
         say_json(&json!({ "pruned": openings }))?;
@@ -119,23 +132,7 @@ fn prune(location: &Location, time: Timestamp, rewrite: Rewrite, format: Format)
     Ok(())
 }
 
-/// `None` if there is no ledger yet.
-pub(crate) fn reader(config: &Config) -> Result<Option<Reader>, Failure> {
-    Ok(Reader::if_any(&config.ledger()?)?)
-}
-
-pub(crate) fn writer(config: &Config) -> Result<zkmcp_ledger::Ledger, Failure> {
-    Ok(zkmcp_ledger::Ledger::open(&config.ledger()?, config.directory.secret_key(directory::GATEWAY_KEY)?)?)
-}
-
-/// Records something that the operator does.
-pub(crate) fn note(config: &Config, kind: Notice, server: &str, detail: String) -> Result<(), Failure> {
-    let note = Note { time: Timestamp::now(), kind, server: server.into(), agent: String::new(), detail };
-    let writing = writer(config)?.note(note);
-    block_on(async { Ok(writing.await?) })
-}
-
-fn notices(reader: &Reader, filter: &Filter, format: Format) -> Result<(), Failure> {
+fn notices(reader: &Reader, filter: &Filter, format: Format) -> Result<(), OperatorError> {
     let mut rows = Rows::new(format.json);
     reader.notices(filter, |index, Note { time, kind, server, agent, detail }| {
         if format.json {
@@ -154,11 +151,11 @@ pub(crate) fn filter(which: Which) -> Filter {
     Filter { nullifier: None, agent, server, name: tool, outcome, since, until, last, conceal: false }
 }
 
-fn list(reader: &Reader, which: Which, format: Format) -> Result<(), Failure> {
+fn list(reader: &Reader, which: Which, format: Format) -> Result<(), OperatorError> {
     let mut rows = Rows::new(format.json);
     reader.list(&filter(which), |row| {
         rows.say(if format.json { json!(row).to_string() } else { in_words(&row) });
-        Ok::<_, Failure>(())
+        Ok::<_, OperatorError>(())
     })?;
     rows.finish();
     Ok(())
@@ -188,18 +185,18 @@ pub(crate) fn in_words(row: &Listed) -> String {
     )
 }
 
-pub(crate) fn read_checkpoint(path: &Path) -> Result<UnverifiedCheckpoint, Failure> {
-    UnverifiedCheckpoint::parse(&directory::read(path, MAX_SMALL_FILE)?).at(path)
+pub(crate) fn read_checkpoint(path: &Path) -> Result<UnverifiedCheckpoint, OperatorError> {
+    UnverifiedCheckpoint::parse(&files::read(path, MAX_SMALL_FILE)?).at(path)
 }
 
-fn disclose_sample(reader: &Reader, sample: &Sample) -> Outcome {
+fn disclose_sample(reader: &Reader, sample: &Sample) -> Exit {
     let Sample { sample: Some(count), seed: Some(seed), checkpoint: Some(path) } = sample else {
-        return Err(Failure::wrong("give a nullifier, or --sample, --seed and --checkpoint"));
+        return Err(OperatorError::wrong("give a nullifier, or --sample, --seed and --checkpoint"));
     };
     let mut whole = true;
     for nullifier in reader.sample(*count as usize, seed, read_checkpoint(path)?.claimed()).at(path)? {
         match reader.opening(nullifier)? {
-            Some(opening) => say(serde_json::to_string(&opening).map_err(Failure::wrong)?),
+            Some(opening) => say(serde_json::to_string(&opening).map_err(OperatorError::wrong)?),
             None => {
                 output::note(format_args!(
                     "zkmcp: the sample is not whole: the opening of {nullifier} has been pruned"

@@ -3,14 +3,11 @@
 use std::path::Path;
 
 use clap::CommandFactory;
+use zkmcp_directory::At;
 
-use crate::{
-    cli::Cli,
-    failure::{At, Outcome},
-    output::say,
-};
+use crate::{cli::Cli, commands::exit::Exit, terminal::output::say};
 
-pub(crate) fn completions(shell: clap_complete::Shell) -> Outcome {
+pub(crate) fn completions(shell: clap_complete::Shell) -> Exit {
     // The generator panics if its writer fails, as a closed pipe does.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "zkmcp", &mut script);
@@ -18,7 +15,7 @@ pub(crate) fn completions(shell: clap_complete::Shell) -> Outcome {
     Ok(0)
 }
 
-pub(crate) fn pages(folder: &Path) -> Outcome {
+pub(crate) fn pages(folder: &Path) -> Exit {
     std::fs::create_dir_all(folder)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
         .at(folder)?;

@@ -3,21 +3,19 @@
 use std::io::IsTerminal;
 
 use serde_json::{Value, json};
+use zkmcp_directory::{Directory, config::Config, layout, ledger, words::counted};
 use zkmcp_facts::Shown;
 use zkmcp_ledger::{Change, ServerPins, Status};
 
 use crate::{
     cli,
-    config::Config,
-    directory::{self, Directory},
-    failure::Outcome,
-    ledger,
-    output::{counted, diff, say, say_json},
+    commands::exit::Exit,
     runtime::block_on,
+    terminal::output::{diff, say, say_json},
 };
 
-pub(crate) fn run(directory: &Directory, arguments: cli::Pins) -> Outcome {
-    directory.existing(directory::CARD)?;
+pub(crate) fn run(directory: &Directory, arguments: cli::Pins) -> Exit {
+    directory.existing(layout::CARD)?;
     let config = Config::load(directory)?;
     if let Some(cli::PinsCommand::Accept { server, id, despite_scan }) = arguments.command {
         let writer = ledger::writer(&config)?;

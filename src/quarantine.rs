@@ -4,21 +4,19 @@
 use std::io::IsTerminal;
 
 use jiff::Timestamp;
+use zkmcp_directory::{Directory, OperatorError, config::Config, layout, ledger, words::counted};
 use zkmcp_facts::Shown;
 use zkmcp_ledger::{Reader, Withheld};
 
 use crate::{
     cli::Quarantine,
-    config::Config,
-    directory::{self, Directory},
-    failure::{Failure, Outcome},
-    ledger,
-    output::{counted, say, say_json},
+    commands::exit::Exit,
     runtime::block_on,
+    terminal::output::{say, say_json},
 };
 
-pub(crate) fn run(directory: &Directory, command: Quarantine) -> Outcome {
-    directory.existing(directory::CARD)?;
+pub(crate) fn run(directory: &Directory, command: Quarantine) -> Exit {
+    directory.existing(layout::CARD)?;
     let config = Config::load(directory)?;
     let reader = ledger::reader(&config)?;
     let reader = reader.as_ref();
@@ -46,23 +44,23 @@ pub(crate) fn run(directory: &Directory, command: Quarantine) -> Outcome {
 fn or_empty<T: Default>(
     reader: Option<&Reader>,
     read: impl FnOnce(&Reader) -> Result<T, zkmcp_ledger::LedgerError>,
-) -> Result<T, Failure> {
+) -> Result<T, OperatorError> {
     match reader {
         Some(reader) => Ok(read(reader)?),
         None => Ok(T::default()),
     }
 }
 
-fn show(reader: Option<&Reader>, id: &str) -> Result<Withheld, Failure> {
+fn show(reader: Option<&Reader>, id: &str) -> Result<Withheld, OperatorError> {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
-        return Err(Failure::wrong(
+        return Err(OperatorError::wrong(
             "what was withheld is shown and released only by a person, at a terminal",
         ));
     }
     let withheld = or_empty(reader, Reader::quarantine)?
         .into_iter()
         .find(|withheld| withheld.id.eq_ignore_ascii_case(id.trim()))
-        .ok_or_else(|| Failure::No(format!("the quarantine has no `{:.40}`", Shown(id))))?;
+        .ok_or_else(|| OperatorError::No(format!("the quarantine has no `{:.40}`", Shown(id))))?;
     let (content, bytes) = or_empty(reader, |reader| reader.open_withheld(&withheld.id))?;
     say(format_args!("{}\n", in_words(&withheld)));
     let pretty = serde_json::from_str::<serde_json::Value>(&content).map(|json| format!("{json:#}"));
@@ -75,7 +73,7 @@ fn show(reader: Option<&Reader>, id: &str) -> Result<Withheld, Failure> {
     Ok(withheld)
 }
 
-fn release(config: &Config, Withheld { id, server, .. }: &Withheld) -> Result<(), Failure> {
+fn release(config: &Config, Withheld { id, server, .. }: &Withheld) -> Result<(), OperatorError> {
     let writer = ledger::writer(config)?;
     block_on(async { Ok(writer.release(id.clone(), Timestamp::now()).await?) })?;
     say(format_args!(
@@ -85,10 +83,10 @@ fn release(config: &Config, Withheld { id, server, .. }: &Withheld) -> Result<()
     Ok(())
 }
 
-fn revoke(config: &Config, reader: Option<&Reader>, id: &str) -> Result<(), Failure> {
+fn revoke(config: &Config, reader: Option<&Reader>, id: &str) -> Result<(), OperatorError> {
     let releases = or_empty(reader, Reader::releases)?;
     let Some(release) = releases.iter().find(|release| release.id.eq_ignore_ascii_case(id.trim())) else {
-        return Err(Failure::No(format!(
+        return Err(OperatorError::No(format!(
             "`{:.40}` is not released; `zkmcp quarantine releases` lists what is",
             Shown(id)
         )));

@@ -2,34 +2,33 @@
 
 use std::fmt::Display;
 
-use tokio::runtime::Builder;
+use zkmcp_directory::OperatorError;
 use zkmcp_gateway::{Listener, Tls};
 
-use crate::{failure::Failure, log};
+use crate::terminal::log;
 
-/// Runs a future to its end. One thread moves messages; whatever computes goes to others.
-pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    run_on(Builder::new_current_thread().max_blocking_threads(16), work)
+pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, OperatorError>>) -> Result<T, OperatorError> {
+    zkmcp_directory::runtime::block_on(logged(work))
 }
 
-pub(crate) fn block_on_all_cores<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    run_on(&mut Builder::new_multi_thread(), work)
+pub(crate) fn block_on_all_cores<T>(
+    work: impl Future<Output = Result<T, OperatorError>>,
+) -> Result<T, OperatorError> {
+    zkmcp_directory::runtime::block_on_all_cores(logged(work))
 }
 
-fn run_on<T>(builder: &mut Builder, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let runtime = builder.enable_all().build()?;
-    runtime.spawn(log::keep_periods());
-    let result = runtime.block_on(work);
+/// The log sums up a flood of lines while the work runs.
+async fn logged<T>(work: impl Future<Output = T>) -> T {
+    tokio::spawn(log::keep_periods());
+    let result = work.await;
     log::end_period();
-    // A read of standard input cannot be cancelled, and would hold up an orderly shutdown.
-    runtime.shutdown_background();
     result
 }
 
-pub(crate) fn cannot_listen(address: &str, error: impl Display) -> Failure {
-    Failure::Wrong(format!("cannot listen on {address}: {error}"))
+pub(crate) fn cannot_listen(address: &str, error: impl Display) -> OperatorError {
+    OperatorError::Wrong(format!("cannot listen on {address}: {error}"))
 }
 
-pub(crate) async fn bind(address: &str, tls: Option<Tls>) -> Result<Listener, Failure> {
+pub(crate) async fn bind(address: &str, tls: Option<Tls>) -> Result<Listener, OperatorError> {
     Listener::bind(address, tls).await.map_err(|error| cannot_listen(address, error))
 }

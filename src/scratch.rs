@@ -6,13 +6,17 @@ use std::{
     process::{Command, Output},
 };
 
-use crate::{directory::Directory, failure::Failure};
+use zkmcp_directory::{Directory, OperatorError};
 
 pub(crate) struct Scratch(tempfile::TempDir);
 
 impl Scratch {
     /// A directory with these files, after `init` for `server`, which is this program with `arguments`.
-    pub(crate) fn init(files: &[(&str, &str)], server: &str, arguments: &[&str]) -> Result<Self, Failure> {
+    pub(crate) fn init(
+        files: &[(&str, &str)],
+        server: &str,
+        arguments: &[&str],
+    ) -> Result<Self, OperatorError> {
         let scratch = Self(tempfile::Builder::new().prefix("zkmcp-").tempdir()?);
         fs::create_dir(scratch.file("zkmcp"))?;
         files.iter().try_for_each(|(name, text)| fs::write(scratch.file("zkmcp").join(name), text))?;
@@ -26,30 +30,30 @@ impl Scratch {
         self.0.path().join(name)
     }
 
-    pub(crate) fn directory(&self) -> Result<Directory, Failure> {
+    pub(crate) fn directory(&self) -> Result<Directory, OperatorError> {
         Directory::new(Some(self.file("zkmcp")))
     }
 
-    pub(crate) fn command(&self, arguments: &[&str]) -> Result<Command, Failure> {
+    pub(crate) fn command(&self, arguments: &[&str]) -> Result<Command, OperatorError> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(arguments).current_dir(self.0.path()).env("ZKMCP_DIR", self.file("zkmcp"));
         // What is done here must stay out of a real ledger.
-        command.env_remove(crate::config::LEDGER_URL);
+        command.env_remove(zkmcp_directory::config::LEDGER_URL);
         Ok(command)
     }
 
-    pub(crate) fn run(&self, arguments: &[&str]) -> Result<Output, Failure> {
+    pub(crate) fn run(&self, arguments: &[&str]) -> Result<Output, OperatorError> {
         Ok(self.command(arguments)?.output()?)
     }
 
     /// Its standard output.
-    pub(crate) fn succeed(&self, arguments: &[&str]) -> Result<String, Failure> {
+    pub(crate) fn succeed(&self, arguments: &[&str]) -> Result<String, OperatorError> {
         let output = self.run(arguments)?;
         let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         if output.status.success() {
             Ok(stdout.into())
         } else {
-            Err(Failure::No(format!("`zkmcp {}` failed:\n{stdout}{stderr}", arguments.join(" "))))
+            Err(OperatorError::No(format!("`zkmcp {}` failed:\n{stdout}{stderr}", arguments.join(" "))))
         }
     }
 }

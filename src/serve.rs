@@ -3,6 +3,13 @@
 use std::{path::Path, sync::Arc};
 
 use url::Url;
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    config::{Config, Host},
+    files::{self, MAX_SMALL_FILE},
+    held::Holdings,
+    layout, setup, upstream,
+};
 use zkmcp_gate::{Caller, Clock, Guard, GuardParts, http_client};
 use zkmcp_gateway::{
     Decider, Front, Identity, Issuer, Limits, Listener, Names, Remote, Route, ServerCommand, Target, Tls,
@@ -12,25 +19,21 @@ use zkmcp_prover::Service;
 
 use crate::{
     cli,
-    config::{Config, Host},
-    directory::{self, Directory, MAX_SMALL_FILE},
-    failure::{At, Failure, Outcome},
-    held::Held,
-    log,
+    commands::exit::Exit,
     runtime::{bind, block_on, block_on_all_cores, cannot_listen},
-    setup, upstream,
+    terminal::log,
 };
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8740";
 
-async fn relay_stdio(route: Route, caller: Caller) -> Outcome {
+async fn relay_stdio(route: Route, caller: Caller) -> Exit {
     Ok(relay_stream(Arc::new(route), caller, tokio::io::stdin(), tokio::io::stdout(), stop_signal()?).await?)
 }
 
-pub(crate) fn wrap(directory: &Directory, arguments: cli::Wrap) -> Outcome {
+pub(crate) fn wrap(directory: &Directory, arguments: cli::Wrap) -> Exit {
     let config = Config::load_here(directory)?;
     let cli::Route { server, agent, token_file } = arguments.route;
-    directory.existing(directory::CARD)?;
+    directory.existing(layout::CARD)?;
     let target = upstream::target(&config, &server, arguments.command)?;
     let settings = [setup::settings(&config, &server, arguments.mode)?];
     let caller = [Caller { token_file, ..setup::local_caller(&config, &agent) }];
@@ -43,9 +46,9 @@ pub(crate) fn wrap(directory: &Directory, arguments: cli::Wrap) -> Outcome {
     })
 }
 
-pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
+pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Exit {
     let config = Arc::new(Config::load_here(directory)?);
-    directory.existing(directory::CARD)?;
+    directory.existing(layout::CARD)?;
     let (own, names) =
         (&config.serve, || config.servers.iter().filter(|(_, own)| own.is_reachable()).map(|(name, _)| name));
     if names().next().is_none() {
@@ -73,10 +76,9 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
     let issuer = issuer(&config)?;
     let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);
     let known = config.clone();
-    let identity = Identity::agents(directory.file(directory::BEARERS), issuer, move |agent| {
-        setup::caller(&known, agent)
-    })
-    .map_err(Failure::wrong)?;
+    let identity =
+        Identity::agents(directory.file(layout::BEARERS), issuer, move |agent| setup::caller(&known, agent))
+            .map_err(OperatorError::wrong)?;
     block_on_all_cores(async {
         let stop = stop_signal()?;
         if let Some(task) = fetching_keys {
@@ -108,7 +110,7 @@ pub(crate) fn serve(directory: &Directory, arguments: &cli::Serve) -> Outcome {
     })
 }
 
-fn issuer(config: &Config) -> Result<Option<Issuer>, Failure> {
+fn issuer(config: &Config) -> Result<Option<Issuer>, OperatorError> {
     let Some(auth) = &config.auth else { return Ok(None) };
     let authority = config.pem(auth.ca_file.as_ref())?;
     let mut issuer = Issuer::new(auth.clone(), authority.as_deref()).at(&config.path())?;
@@ -118,11 +120,11 @@ fn issuer(config: &Config) -> Result<Option<Issuer>, Failure> {
     Ok(Some(issuer))
 }
 
-fn own_url(listener: &Listener) -> Result<Url, Failure> {
-    listener.url().parse().map_err(Failure::wrong)
+fn own_url(listener: &Listener) -> Result<Url, OperatorError> {
+    listener.url().parse().map_err(OperatorError::wrong)
 }
 
-async fn run_front(front: Front, listener: Listener, stop: impl Future<Output = i32>) -> Outcome {
+async fn run_front(front: Front, listener: Listener, stop: impl Future<Output = i32>) -> Exit {
     if !listener.is_tls() && !listener.address.ip().is_loopback() {
         tracing::warn!(
             "there is no TLS, so tokens and calls cross the network in the clear unless a proxy adds it"
@@ -133,13 +135,13 @@ async fn run_front(front: Front, listener: Listener, stop: impl Future<Output = 
     Ok(0)
 }
 
-fn read_tls(flags: &cli::Tls) -> Result<Option<Tls>, Failure> {
-    let pem = |path: &Path| directory::read(path, MAX_SMALL_FILE);
+fn read_tls(flags: &cli::Tls) -> Result<Option<Tls>, OperatorError> {
+    let pem = |path: &Path| files::read(path, MAX_SMALL_FILE);
     let given = flags.tls_cert.as_ref().zip(flags.tls_key.as_ref());
     given.map(|(certificate, key)| Ok(Tls { certificate: pem(certificate)?, key: pem(key)? })).transpose()
 }
 
-pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
+pub(crate) fn guard(arguments: cli::Guard) -> Exit {
     let cli::Guard {
         trust,
         server,
@@ -164,13 +166,13 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
         allows_elicited: allow_elicited,
         clock: Clock::system(),
     };
-    let guard = Arc::new(Guard::open(parts).map_err(Failure::wrong)?);
+    let guard = Arc::new(Guard::open(parts).map_err(OperatorError::wrong)?);
     std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
     let target = match url {
         None => Target::Command(ServerCommand { command, log_stderr: log::is_json(), ..Default::default() }),
         Some(url) => Target::Remote(Arc::new(Remote {
             remedy: "a guard sends its server no credentials".into(),
-            client: http_client(&url, None).map_err(Failure::Wrong)?,
+            client: http_client(&url, None).map_err(OperatorError::Wrong)?,
             url,
             headers: Default::default(),
             tokens: None,
@@ -180,15 +182,15 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
     let tls = read_tls(&tls)?;
     let Some(address) = listen else {
         return if tls.is_some() {
-            Err(Failure::wrong("--tls-cert needs --listen"))
+            Err(OperatorError::wrong("--tls-cert needs --listen"))
         } else {
             block_on(relay_stdio(route, Caller::default()))
         };
     };
-    let token = token_file.as_deref().map(directory::read_token).transpose()?;
+    let token = token_file.as_deref().map(files::read_token).transpose()?;
     let hosts =
         host.into_iter().map(|host| Host::try_from(host).map(|host| host.0)).collect::<Result<_, _>>();
-    let hosts = hosts.map_err(|why| Failure::Wrong(format!("--host: {why}")))?;
+    let hosts = hosts.map_err(|why| OperatorError::Wrong(format!("--host: {why}")))?;
     block_on_all_cores(async {
         let stop = stop_signal()?;
         let listener = bind(&address, tls).await?;
@@ -205,16 +207,16 @@ pub(crate) fn guard(arguments: cli::Guard) -> Outcome {
     })
 }
 
-pub(crate) fn prover(directory: &Directory, arguments: &cli::Prover) -> Outcome {
+pub(crate) fn prover(directory: &Directory, arguments: &cli::Prover) -> Exit {
     let config = Config::load(directory)?;
-    let held = Held::open(directory, config.state_dir())?;
+    let held = Holdings::open(directory, config.state_dir())?;
     let token = config.prover_token()?;
     let tls =
         read_tls(&arguments.tls)?.map(|Tls { certificate, key }| zkmcp_prover::Tls { certificate, key });
     block_on(async {
         let cannot = |error| cannot_listen(&arguments.listen, error);
         let listener = zkmcp_prover::Listener::bind(&arguments.listen, tls).await.map_err(cannot)?;
-        held.warm_up().map_err(Failure::Wrong)?;
+        held.warm_up().map_err(OperatorError::Wrong)?;
         let stop = stop_signal()?;
         tracing::info!("the prover is listening on {}", listener.address());
         listener.serve(Service::new(held), &token, async { _ = stop.await }).await.map_err(cannot)?;

@@ -4,22 +4,26 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::json;
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    config::Config,
+    files::{self, Readers},
+    layout,
+};
 use zkmcp_facts::{Digest, Shown};
 use zkmcp_gate::{Clock, DelegationToken, Delegations, Grant, Issued, Narrowing};
 use zkmcp_receipt::SecretKey;
 
 use crate::{
     cli::{Bounds, Delegate, Delegation},
-    config::Config,
-    directory::{self, Directory, Readers},
-    failure::{At, Failure, Outcome},
-    output::{note, say, say_json},
+    commands::exit::Exit,
+    terminal::output::{note, say, say_json},
 };
 
-pub(crate) fn run(directory: &Directory, Delegate { command, agent, bounds }: Delegate) -> Outcome {
+pub(crate) fn run(directory: &Directory, Delegate { command, agent, bounds }: Delegate) -> Exit {
     match (command, agent) {
         (None, agent) => issue(directory, agent.unwrap_or_default(), bounds),
-        (Some(_), Some(_)) => Err(Failure::wrong("--agent is only for a new token")),
+        (Some(_), Some(_)) => Err(OperatorError::wrong("--agent is only for a new token")),
         (Some(Delegation::Narrow { file, bounds }), _) => narrow(&file, bounds),
         (Some(Delegation::List(format)), _) => list(directory, format.json),
         (Some(Delegation::Revoke { id, token_file }), _) => {
@@ -29,13 +33,13 @@ pub(crate) fn run(directory: &Directory, Delegate { command, agent, bounds }: De
     Ok(0)
 }
 
-fn read(directory: &Directory) -> Result<Option<Delegations>, Failure> {
-    directory.existing(directory::CARD)?;
-    Delegations::read(&directory.file(directory::DELEGATIONS)).map_err(Failure::wrong)
+fn read(directory: &Directory) -> Result<Option<Delegations>, OperatorError> {
+    directory.existing(layout::CARD)?;
+    Delegations::read(&directory.file(layout::DELEGATIONS)).map_err(OperatorError::wrong)
 }
 
-fn save(directory: &Directory, file: &Delegations) -> Result<(), Failure> {
-    directory::write_json(&directory.file(directory::DELEGATIONS), file, Readers::Owner)
+fn save(directory: &Directory, file: &Delegations) -> Result<(), OperatorError> {
+    files::write_json(&directory.file(layout::DELEGATIONS), file, Readers::Owner)
 }
 
 /// A token counts whole seconds.
@@ -43,28 +47,31 @@ fn expiry(bounds: &Bounds) -> Option<Timestamp> {
     Timestamp::from_second(Clock::system().now().as_second() + bounds.ttl?.as_secs()).ok()
 }
 
-fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), Failure> {
+fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), OperatorError> {
     match out {
-        Some(path) => directory::write(
+        Some(path) => files::write(
             path,
             zeroize::Zeroizing::new(format!("{}\n", token.expose())).as_bytes(),
             Readers::Owner,
         )?,
         None => say(token.expose()),
     }
-    note(format_args!("zkmcp: the token's id, to revoke it by, is {}", token.id().map_err(Failure::Wrong)?));
+    note(format_args!(
+        "zkmcp: the token's id, to revoke it by, is {}",
+        token.id().map_err(OperatorError::Wrong)?
+    ));
     Ok(())
 }
 
-fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Failure> {
-    directory.existing(directory::CARD)?;
+fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), OperatorError> {
+    directory.existing(layout::CARD)?;
     let config = Config::load(directory)?;
     let _lock = directory.lock()?;
     let file = read(directory)?;
-    let key_path = directory.file(directory::DELEGATION_KEY);
+    let key_path = directory.file(layout::DELEGATION_KEY);
     match (key_path.exists(), &file) {
         (false, None) => {
-            directory::write(&key_path, SecretKey::generate().to_file_text().as_bytes(), Readers::Owner)?
+            files::write(&key_path, SecretKey::generate().to_file_text().as_bytes(), Readers::Owner)?
         }
         (false, Some(_)) => {
             return Err("it is not here; only the machine with the root key makes tokens").at(&key_path);
@@ -83,23 +90,23 @@ fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Fai
         servers: bounds.server,
         scopes: bounds.scope,
     };
-    let root = directory.secret_key(directory::DELEGATION_KEY)?;
+    let root = directory.secret_key(layout::DELEGATION_KEY)?;
     let (file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
-        .at(&directory.file(directory::DELEGATIONS))?;
+        .at(&directory.file(layout::DELEGATIONS))?;
     save(directory, &file)?;
     hand_out(&token, bounds.out.as_deref())
 }
 
-fn narrow(path: &Path, bounds: Bounds) -> Result<(), Failure> {
+fn narrow(path: &Path, bounds: Bounds) -> Result<(), OperatorError> {
     if bounds.scope.is_empty() && bounds.server.is_empty() && bounds.ttl.is_none() {
-        return Err(Failure::wrong("give --scope, --server or --ttl"));
+        return Err(OperatorError::wrong("give --scope, --server or --ttl"));
     }
     let narrowing =
         Narrowing { agent: None, expires: expiry(&bounds), servers: bounds.server, scopes: bounds.scope };
     hand_out(&DelegationToken::read(path).at(path)?.narrow(&narrowing).at(path)?, bounds.out.as_deref())
 }
 
-fn list(directory: &Directory, json: bool) -> Result<(), Failure> {
+fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
     let (issued, revoked) = read(directory)?.map(|file| (file.issued, file.revoked)).unwrap_or_default();
     let mut rows = Vec::new();
     for Issued { id, agent, servers, scopes, expires } in
@@ -121,10 +128,10 @@ fn list(directory: &Directory, json: bool) -> Result<(), Failure> {
 }
 
 /// A whole id need not be listed: that of a narrowed token never is.
-fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<(), Failure> {
-    directory.existing(directory::CARD)?;
+fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<(), OperatorError> {
+    directory.existing(layout::CARD)?;
     let _lock = directory.lock()?;
-    let mut file = read(directory)?.ok_or_else(|| Failure::No("no token has been made here".into()))?;
+    let mut file = read(directory)?.ok_or_else(|| OperatorError::No("no token has been made here".into()))?;
     let start = format!("0x{}", id.trim().to_ascii_lowercase().trim_start_matches("0x"));
     let listed: Vec<_> = file
         .issued
@@ -136,7 +143,7 @@ fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<
         (Some(path), _) => DelegationToken::read(path).at(path)?.id().at(path)?,
         (_, [only]) => *only,
         _ => start.parse::<Digest>().map_err(|_| {
-            Failure::No(
+            OperatorError::No(
                 "no one token's id starts so; give six or more digits of one from `zkmcp delegate list`"
                     .into(),
             )

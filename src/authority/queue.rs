@@ -5,17 +5,15 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
+use zkmcp_directory::{Directory, OperatorError, config::Config, setup::open_desk, words::approval_progress};
 use zkmcp_facts::{Call, Digest, Method};
 use zkmcp_gate::{Desk, WaitingCall, every_argument};
 
-use super::{Locked, open_desk};
 use crate::{
-    cli::{Format, Queue},
-    config::Config,
-    directory::Directory,
-    failure::{Failure, Outcome},
-    output::{Rows, counted, note, say, say_json},
+    cli::Queue,
+    commands::{exit::Exit, flags::Format},
     runtime::block_on,
+    terminal::output::{Rows, note, say, say_json},
 };
 
 #[derive(Serialize)]
@@ -56,20 +54,11 @@ pub(super) fn arguments_in_words(call: &Call) -> String {
     every_argument(call).iter().map(|(name, value)| format!("\n    {name} = {value}")).collect()
 }
 
-pub(crate) fn progress(request: &WaitingCall) -> String {
-    let names = Vec::from_iter(request.approved_by.iter().map(String::as_str)).join(" and ");
-    match (request.needed as usize).saturating_sub(request.approved_by.len()) {
-        0 => format!("Approved by {names}: it runs when the agent retries it."),
-        left if names.is_empty() => format!("It needs {}.", counted(left, "approval")),
-        left => format!("Approved by {names}; it needs {left} more."),
-    }
-}
-
 fn in_words(request: &WaitingCall) -> String {
-    format!("{}  {}\n  {}\n  {}", request.id, request.since, request.sentence, progress(request))
+    format!("{}  {}\n  {}\n  {}", request.id, request.since, request.sentence, approval_progress(request))
 }
 
-pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
+pub(crate) fn run(directory: &Directory, command: Queue) -> Exit {
     let config = Config::load(directory)?;
     block_on(async {
         let desk = open_desk(directory, &config).await?;
@@ -82,13 +71,15 @@ pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
             }
             Queue::Approve { id, signer } => {
                 let request = desk.find(&id).await?;
-                let locked = Locked::of_signer(directory, &signer)?;
+                let locked = signer.locked_key(directory)?;
                 note(format_args!("{}{}", request.sentence, arguments_in_words(&request.call)));
-                let key = locked.ask(&signer.passphrase)?;
+                let key = signer.passphrase.unlock(&locked)?;
                 let until =
                     desk.approve(&request, &key, signer.ttl.unwrap_or(config.approvals.ttl())).await?;
-                let left =
-                    desk.find(&id).await.map_or_else(|_| "Approved.".into(), |request| progress(&request));
+                let left = desk
+                    .find(&id)
+                    .await
+                    .map_or_else(|_| "Approved.".into(), |request| approval_progress(&request));
                 say(format_args!("{left} This approval lasts until {until}."));
             }
             Queue::Deny { id, length } => {
@@ -102,7 +93,7 @@ pub(crate) fn run(directory: &Directory, command: Queue) -> Outcome {
     })
 }
 
-async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), Failure> {
+async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), OperatorError> {
     let mut rows = Rows::new(format.json);
     let mut shown = Ok(());
     let show = |request: WaitingCall| {
@@ -117,7 +108,7 @@ async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), Failure> {
         shown.is_ok()
     };
     desk.requests(None, show).await?;
-    shown.map_err(Failure::wrong)?;
+    shown.map_err(OperatorError::wrong)?;
     if !rows.finish() && !format.json {
         note("No call is waiting.");
     }

@@ -2,17 +2,19 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    config::{Config, USUAL_WARRANT},
+    files,
+};
 use zkmcp_facts::{Call, Json, Method};
 use zkmcp_gate::{Clock, sentence};
 use zkmcp_receipt::Warrant;
 
-use super::{Locked, queue::arguments_in_words};
+use super::queue::arguments_in_words;
 use crate::{
     cli::Sign,
-    config::{Config, USUAL_WARRANT},
-    directory::{self, Directory},
-    failure::{At, Failure},
-    output::{note, say},
+    terminal::output::{note, say},
 };
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -27,15 +29,15 @@ struct Asked {
     arguments: Box<RawValue>,
 }
 
-pub(super) fn run(directory: &Directory, arguments: Sign) -> Result<(), Failure> {
+pub(super) fn run(directory: &Directory, arguments: Sign) -> Result<(), OperatorError> {
     let Sign { file, server, tool, arguments, agent, signer } = arguments;
     let Asked { agent, server, method, name, arguments } = match file {
-        Some(path) => serde_json::from_str(&directory::read(&path, MAX_FILE_BYTES)?)
+        Some(path) => serde_json::from_str(&files::read(&path, MAX_FILE_BYTES)?)
             .map_err(|error| format!("it is not what `queue show --json` writes: {error}"))
             .at(&path)?,
         None => {
             let arguments = RawValue::from_string(arguments)
-                .map_err(|error| Failure::Wrong(format!("--arguments is not JSON: {error}")))?;
+                .map_err(|error| OperatorError::Wrong(format!("--arguments is not JSON: {error}")))?;
             Asked {
                 agent,
                 server: server.unwrap_or_default(),
@@ -47,16 +49,16 @@ pub(super) fn run(directory: &Directory, arguments: Sign) -> Result<(), Failure>
     };
     match Json::parse(arguments.get()) {
         Ok(Json::Object(_)) => {}
-        Ok(_) => return Err(Failure::wrong("the arguments are not an object")),
-        Err(error) => return Err(Failure::Wrong(format!("the arguments: {error}"))),
+        Ok(_) => return Err(OperatorError::wrong("the arguments are not an object")),
+        Err(error) => return Err(OperatorError::Wrong(format!("the arguments: {error}"))),
     }
     let usual = if signer.key.is_some() { USUAL_WARRANT } else { Config::load(directory)?.approvals.ttl() };
     let call = Call { server, method, name, arguments };
-    let locked = Locked::of_signer(directory, &signer)?;
+    let locked = signer.locked_key(directory)?;
     note(format_args!("{}{}", sentence(None, &agent, &call), arguments_in_words(&call)));
-    let key = locked.ask(&signer.passphrase)?;
+    let key = signer.passphrase.unlock(&locked)?;
     let warrant = Warrant::sign(&key, &agent, &call, Clock::system().now() + signer.ttl.unwrap_or(usual))
-        .map_err(Failure::wrong)?;
+        .map_err(OperatorError::wrong)?;
     say(warrant.to_token().as_str());
     note(format_args!("zkmcp: this warrant is good for that call, once, until {}", warrant.expires()));
     Ok(())

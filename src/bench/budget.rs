@@ -4,28 +4,29 @@
 
 use std::time::Instant;
 
+use zkmcp_directory::OperatorError;
 use zkmcp_ledger::{Inquiry, Meter, Subject};
 
 use super::{Table, Target::AtMost, filler::Filler, median};
-use crate::{failure::Failure, runtime::block_on, scratch::Scratch};
+use crate::{runtime::block_on, scratch::Scratch};
 
 const CHECKS: u32 = 2000;
 
 /// In microseconds. The window starts at `since`, and must hold `calls`.
-fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, Failure> {
+fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, OperatorError> {
     let meters = [Meter { since, ..Filler::meter() }];
     let subject = Subject::new("default", zkmcp_facts::Digest::random());
     let inquiry = Inquiry { agent: "default", meters: &meters, subject, shown: &[], now: 0 };
     let start = Instant::now();
     for _ in 0..CHECKS {
         if filler.ledger.standing(&inquiry)?.spent != [calls as i64] {
-            return Err(Failure::No("the budget does not add up".into()));
+            return Err(OperatorError::No("the budget does not add up".into()));
         }
     }
     Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(CHECKS))
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let few = 1000;
     let many = 1_000_000 / divisor;

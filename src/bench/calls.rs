@@ -3,6 +3,7 @@
 use std::{fs, process::Stdio};
 
 use serde_json::Value;
+use zkmcp_directory::OperatorError;
 use zkmcp_prover::Kernel;
 use zkmcp_receipt::RECEIPT_KEY;
 
@@ -15,7 +16,7 @@ use super::{
     proofs::Proofs,
     time,
 };
-use crate::{failure::Failure, held, output::progress, scratch::Scratch};
+use crate::{scratch::Scratch, terminal::output::progress};
 
 const WRAP: [&str; 3] = ["wrap", "--server", "files"];
 const DENIED: &str = "AUTHORIZATION_DENIED";
@@ -24,9 +25,9 @@ const DENIED: &str = "AUTHORIZATION_DENIED";
 const ROUNDS: usize = 20;
 const RECEIPTS: usize = 10_000;
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
     let proofs = Proofs::new(scratch.directory()?)?;
-    let ours = proofs.engine(held::kernel()?)?;
+    let ours = proofs.engine(zkmcp_directory::keys::kernel()?)?;
     let portable = proofs.engine(Kernel::Portable)?;
     let mut wrap = Peer::start(scratch.command(&WRAP)?.stderr(Stdio::null()))?;
     let rounds = (ROUNDS / divisor).max(3);
@@ -110,7 +111,7 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
 }
 
 /// From the start of a command: the time to its first answer, and to its first call's result.
-fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<(f64, f64), Failure> {
+fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<(f64, f64), OperatorError> {
     let mut peer = None;
     let answered = time(|| {
         Peer::start(scratch.command(arguments)?.stderr(Stdio::null())).map(|started| peer = Some(started))
@@ -121,7 +122,7 @@ fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<(f64, 
     ))
 }
 
-fn under_load(wrap: &mut Peer, count: usize) -> Result<f64, Failure> {
+fn under_load(wrap: &mut Peer, count: usize) -> Result<f64, OperatorError> {
     const IN_FLIGHT: usize = 16;
     let took = time(|| {
         (0..IN_FLIGHT).try_for_each(|_| wrap.send_write("src"))?;
@@ -134,7 +135,7 @@ fn under_load(wrap: &mut Peer, count: usize) -> Result<f64, Failure> {
 type Stage = (&'static str, &'static str, f64);
 
 /// From a wrapper's debug log: each stage's median, a denial's time, and the proofs that denials cost.
-fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), Failure> {
+fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), OperatorError> {
     let logged = |folder, expected| {
         let log = scratch.file("stages.log");
         let mut wrap =
@@ -142,7 +143,7 @@ fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), F
         let times =
             (0..count).map(|_| time(|| wrap.write(folder, expected))).collect::<Result<Vec<_>, _>>()?;
         drop(wrap);
-        Ok::<_, Failure>((median(&times), fs::read_to_string(log)?))
+        Ok::<_, OperatorError>((median(&times), fs::read_to_string(log)?))
     };
     let samples = |log: &str, stage: &str| -> Vec<f64> {
         let micros = log.lines().filter_map(|line| {
@@ -170,7 +171,7 @@ fn verification(
     proofs: &Proofs,
     results: &[String],
     table: &mut Table,
-) -> Result<(), Failure> {
+) -> Result<(), OperatorError> {
     let _bar = progress("Verifying the receipts three ways", None);
     let receipt = |line: &String| {
         Some(

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::json;
 use tokio::task::JoinSet;
+use zkmcp_directory::OperatorError;
 use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{Table, Target::AtMost, median, percentile, sidecar::Agent};
-use crate::failure::Failure;
 
 const CALLS_EACH: usize = 6;
 const PATHS: usize = 100;
@@ -20,8 +20,8 @@ pub(super) async fn measure(
     agents: &Arc<Vec<Agent>>,
     divisor: usize,
     table: &mut Table,
-) -> Result<(), Failure> {
-    let light = agents.first().ok_or_else(|| Failure::wrong("there is no agent"))?;
+) -> Result<(), OperatorError> {
+    let light = agents.first().ok_or_else(|| OperatorError::wrong("there is no agent"))?;
     let mut alone = Vec::new();
     for number in 0..100 / divisor {
         tokio::time::sleep(PAUSE).await;
@@ -36,7 +36,8 @@ pub(super) async fn measure(
         let agents = agents.clone();
         let params = params.clone();
         heavy.spawn(async move {
-            let agent = agents.get(1 + id % 2).ok_or_else(|| Failure::wrong("there are too few agents"))?;
+            let agent =
+                agents.get(1 + id % 2).ok_or_else(|| OperatorError::wrong("there are too few agents"))?;
             agent.ask(id, "tools/call", params, RECEIPT_KEY).await
         });
     }
@@ -45,7 +46,7 @@ pub(super) async fn measure(
         tokio::time::sleep(PAUSE).await;
         beside.push(light.write(beside.len()).await?);
         while let Some(ended) = heavy.try_join_next() {
-            ended.map_err(Failure::wrong)??;
+            ended.map_err(OperatorError::wrong)??;
         }
     }
 

@@ -3,16 +3,13 @@
 use std::path::Path;
 
 use tokio::task::JoinSet;
+use zkmcp_directory::{Directory, OperatorError, files, layout};
 use zkmcp_facts::{Context, Digest, Normalizer, Salt};
 use zkmcp_ledger::{CommittedOpening, InForce, Ledger, Meter, Metered, Premises, Record, Subject, Verdict};
 use zkmcp_receipt::{Code, Opening, SaltedNormalizer};
 
 use super::proofs::{nth_call, read_normalizer};
-use crate::{
-    directory::{self, Directory},
-    failure::Failure,
-    output::progress,
-};
+use crate::terminal::output::progress;
 
 pub(super) struct Filler {
     pub(super) ledger: Ledger,
@@ -22,15 +19,15 @@ pub(super) struct Filler {
 }
 
 impl Filler {
-    pub(super) async fn new(directory: &Directory, path: &Path) -> Result<Self, Failure> {
-        let ledger = Ledger::open(&path.to_owned().into(), directory.secret_key(directory::GATEWAY_KEY)?)?;
-        let card = directory::read_card(&directory.file(directory::CARD))?;
+    pub(super) async fn new(directory: &Directory, path: &Path) -> Result<Self, OperatorError> {
+        let ledger = Ledger::open(&path.to_owned().into(), directory.secret_key(layout::GATEWAY_KEY)?)?;
+        let card = files::read_card(&directory.file(layout::CARD))?;
         let InForce { card, normalizer: salted } =
             ledger.offer_card(Some(InForce { normalizer: read_normalizer(directory, &card)?, card })).await?;
         Ok(Self {
             ledger,
             commitment: card.commitment(),
-            normalizer: salted.open(&card).map_err(Failure::wrong)?,
+            normalizer: salted.open(&card).map_err(OperatorError::wrong)?,
             salted,
         })
     }
@@ -39,8 +36,8 @@ impl Filler {
     pub(super) async fn fill(
         &self,
         count: usize,
-        nth: fn(&Self, usize) -> Result<Record, Failure>,
-    ) -> Result<(), Failure> {
+        nth: fn(&Self, usize) -> Result<Record, OperatorError>,
+    ) -> Result<(), OperatorError> {
         let bar = progress("Filling a ledger", Some(count as u64));
         let mut appends = JoinSet::new();
         for n in 0..count {
@@ -48,14 +45,14 @@ impl Filler {
             let record = nth(self, n)?;
             appends.spawn(async move { ledger.record(record).await.map(drop) });
             while appends.len() > if n + 1 < count { 2000 } else { 0 } {
-                appends.join_next().await.transpose().map_err(Failure::wrong)?.transpose()?;
+                appends.join_next().await.transpose().map_err(OperatorError::wrong)?.transpose()?;
                 bar.inc(1);
             }
         }
         Ok(())
     }
 
-    pub(super) fn denial(&self, n: usize) -> Result<Record, Failure> {
+    pub(super) fn denial(&self, n: usize) -> Result<Record, OperatorError> {
         let context =
             Context::new("default", Default::default(), self.normalizer.time(jiff::Timestamp::now()));
         let opening =
@@ -63,7 +60,7 @@ impl Filler {
         Ok(Record {
             verdict: Verdict::Denied(Code::Denied),
             policy_commitment: self.commitment,
-            opening: CommittedOpening::new(opening).map_err(Failure::wrong)?,
+            opening: CommittedOpening::new(opening).map_err(OperatorError::wrong)?,
             premises: None,
             took: None,
         })
@@ -74,7 +71,7 @@ impl Filler {
     }
 
     /// A call that adds 1 to the meter in millisecond `n`, so that each has a row of its own.
-    pub(super) fn spending(&self, n: usize) -> Result<Record, Failure> {
+    pub(super) fn spending(&self, n: usize) -> Result<Record, OperatorError> {
         let subject = Subject::new("default", Digest::random());
         let meters = vec![Metered { meter: Self::meter(), spent: 0, adds: 1 }];
         let premises = Premises {

@@ -5,11 +5,13 @@
 
 use std::{fs::File, process::Stdio, time::Duration};
 
+use zkmcp_directory::{OperatorError, config::Config};
+
 use super::{Table, Target::AtMost, filler::Filler, median, memory, time};
-use crate::{config::Config, failure::Failure, runtime::block_on, scratch::Scratch};
+use crate::{runtime::block_on, scratch::Scratch};
 
 /// The mean time of appends made one at a time, each with its fsync.
-async fn append(filler: &Filler, count: usize) -> Result<f64, Failure> {
+async fn append(filler: &Filler, count: usize) -> Result<f64, OperatorError> {
     let records = (0..count).map(|n| filler.denial(n)).collect::<Result<Vec<_>, _>>()?;
     let start = std::time::Instant::now();
     for record in records {
@@ -18,7 +20,7 @@ async fn append(filler: &Filler, count: usize) -> Result<f64, Failure> {
     Ok(start.elapsed().as_secs_f64() * 1e3 / count as f64)
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let few = 10_000 / divisor;
     let many = 1_000_000 / divisor;
@@ -64,7 +66,11 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
                 peak = memory(child.id(), "VmHWM:").or(peak);
                 std::thread::sleep(Duration::from_millis(5));
             }
-            if child.wait()?.success() { Ok(()) } else { Err(Failure::No(format!("the {what} failed"))) }
+            if child.wait()?.success() {
+                Ok(())
+            } else {
+                Err(OperatorError::No(format!("the {what} failed")))
+            }
         })?;
         peak.into_iter().for_each(|peak| {
             table.add(memory_id, format!("peak memory of its {what}"), peak, "MB", Some(AtMost(200.0)))

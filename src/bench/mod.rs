@@ -14,18 +14,22 @@ mod sidecar;
 
 use std::time::Instant;
 
-pub(crate) use peer::serve;
 use serde::Serialize;
-pub(crate) use sidecar::serve_http;
+use zkmcp_directory::{
+    OperatorError,
+    files::{self, MAX_SMALL_FILE},
+    layout,
+};
 
 use crate::{
     cli::{Bench, Suite},
-    directory::{self, MAX_SMALL_FILE},
-    failure::{Failure, Outcome},
-    held,
-    output::{note, say, say_json},
+    commands::exit::Exit,
     scratch::Scratch,
+    terminal::output::{note, say, say_json},
 };
+
+pub(crate) use peer::serve;
+pub(crate) use sidecar::serve_http;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -64,7 +68,7 @@ impl Table {
     }
 }
 
-pub(crate) fn run(arguments: &Bench) -> Outcome {
+pub(crate) fn run(arguments: &Bench) -> Exit {
     if cfg!(debug_assertions) {
         note("zkmcp: this is a debug build; measure with --release");
     }
@@ -72,15 +76,12 @@ pub(crate) fn run(arguments: &Bench) -> Outcome {
         arguments
             .example
             .as_ref()
-            .map_or(Ok(built_in.to_owned()), |folder| directory::read(&folder.join(name), MAX_SMALL_FILE))
+            .map_or(Ok(built_in.to_owned()), |folder| files::read(&folder.join(name), MAX_SMALL_FILE))
     };
-    let facts = read(directory::FACTS, include_str!("../../examples/files/facts.toml"))?;
-    let policy = read(directory::POLICY, include_str!("../../examples/files/policy.cedar"))?;
-    let scratch = Scratch::init(
-        &[(directory::FACTS, &facts), (directory::POLICY, &policy)],
-        "files",
-        &["bench-server"],
-    )?;
+    let facts = read(layout::FACTS, include_str!("../../examples/files/facts.toml"))?;
+    let policy = read(layout::POLICY, include_str!("../../examples/files/policy.cedar"))?;
+    let scratch =
+        Scratch::init(&[(layout::FACTS, &facts), (layout::POLICY, &policy)], "files", &["bench-server"])?;
     let mut table = Table::default();
     let divisor = if arguments.quick { 50 } else { 1 };
     match arguments.suite {
@@ -94,7 +95,7 @@ pub(crate) fn run(arguments: &Bench) -> Outcome {
     }
     arguments.corpus.iter().try_for_each(|corpus| scan::false_alarms(corpus, &mut table))?;
     let threads = rayon::current_num_threads();
-    let kernel = held::kernel()?.name();
+    let kernel = zkmcp_directory::keys::kernel()?.name();
     let assembly = cfg!(all(target_feature = "bmi2", target_feature = "adx"));
     if arguments.format.json {
         say_json(
@@ -119,7 +120,7 @@ pub(crate) fn run(arguments: &Bench) -> Outcome {
 }
 
 /// In milliseconds.
-fn time<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<f64, Failure> {
+fn time<T>(work: impl FnOnce() -> Result<T, OperatorError>) -> Result<f64, OperatorError> {
     let start = Instant::now();
     work().map(|_| start.elapsed().as_secs_f64() * 1e3)
 }

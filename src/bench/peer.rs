@@ -6,11 +6,9 @@ use std::{
 };
 
 use serde_json::{Value, json};
+use zkmcp_directory::OperatorError;
 
-use crate::{
-    failure::{Failure, Outcome},
-    output::say,
-};
+use crate::{commands::exit::Exit, terminal::output::say};
 
 pub(super) fn hello() -> Value {
     json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } })
@@ -28,9 +26,9 @@ pub(super) fn answer(request: &Value) -> Option<Value> {
     Some(json!({ "jsonrpc": "2.0", "id": request.get("id")?, "result": result }))
 }
 
-pub(crate) fn serve() -> Outcome {
+pub(crate) fn serve() -> Exit {
     for line in io::stdin().lines() {
-        answer(&serde_json::from_str(&line?).map_err(Failure::wrong)?).into_iter().for_each(say);
+        answer(&serde_json::from_str(&line?).map_err(OperatorError::wrong)?).into_iter().for_each(say);
     }
     Ok(0)
 }
@@ -49,38 +47,39 @@ pub(super) fn nth_write(n: usize, folder: &str) -> Value {
 
 impl Peer {
     /// Starts a command, and waits for its answer to `initialize`.
-    pub(super) fn start(command: &mut Command) -> Result<Self, Failure> {
+    pub(super) fn start(command: &mut Command) -> Result<Self, OperatorError> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let output =
-            BufReader::new(child.stdout.take().ok_or_else(|| Failure::wrong("the child has no output"))?);
+        let output = BufReader::new(
+            child.stdout.take().ok_or_else(|| OperatorError::wrong("the child has no output"))?,
+        );
         let mut peer = Self { child, output, sent: 0 };
         peer.send("initialize", &hello())?;
         peer.receive("protocolVersion").map(|_| peer)
     }
 
-    pub(super) fn send(&mut self, method: &str, params: &Value) -> Result<(), Failure> {
+    pub(super) fn send(&mut self, method: &str, params: &Value) -> Result<(), OperatorError> {
         self.sent += 1;
         let line =
             format!("{}\n", json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params }));
         Ok(self.child.stdin.iter_mut().try_for_each(|input| input.write_all(line.as_bytes()))?)
     }
 
-    pub(super) fn send_write(&mut self, folder: &str) -> Result<(), Failure> {
+    pub(super) fn send_write(&mut self, folder: &str) -> Result<(), OperatorError> {
         self.send("tools/call", &json!({ "name": "write_file", "arguments": nth_write(self.sent, folder) }))
     }
 
     /// The next line, which must hold `expected`: a refusal must not be timed as a proof.
-    pub(super) fn receive(&mut self, expected: &str) -> Result<String, Failure> {
+    pub(super) fn receive(&mut self, expected: &str) -> Result<String, OperatorError> {
         let mut line = String::new();
         self.output.read_line(&mut line)?;
         if line.contains(expected) {
             Ok(line)
         } else {
-            Err(Failure::No(format!("expected an answer with {expected}, and got: {line}")))
+            Err(OperatorError::No(format!("expected an answer with {expected}, and got: {line}")))
         }
     }
 
-    pub(super) fn write(&mut self, folder: &str, expected: &str) -> Result<String, Failure> {
+    pub(super) fn write(&mut self, folder: &str, expected: &str) -> Result<String, OperatorError> {
         self.send_write(folder).and_then(|()| self.receive(expected))
     }
 }

@@ -3,16 +3,17 @@
 use std::fs;
 
 use serde_json::Value;
+use zkmcp_directory::{OperatorError, layout};
 
 use super::{Table, Target::AtMost, time};
-use crate::{directory, failure::Failure, scratch::Scratch};
+use crate::scratch::Scratch;
 
 const FACTS: &str = "[servers.files.tools.copy]
 facts.from = { type = \"path\", from = [\"/from\"] }
 facts.to = { type = \"host\", from = [\"/to\"] }
 ";
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
     let entries = 10_000 / divisor;
     let list = |entry: fn(usize) -> String| Value::from_iter((0..entries).map(entry));
     let policy = format!(
@@ -21,11 +22,11 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
         list(|n| format!("/data/report-{n}.csv")),
         list(|n| format!("host-{n}.example")),
     );
-    fs::write(scratch.directory()?.file(directory::FACTS), FACTS)?;
-    fs::write(scratch.directory()?.file(directory::POLICY), policy)?;
+    fs::write(scratch.directory()?.file(layout::FACTS), FACTS)?;
+    fs::write(scratch.directory()?.file(layout::POLICY), policy)?;
     let mut report = String::new();
     let took = time(|| scratch.succeed(&["policy", "compile", "--json"]).map(|output| report = output))?;
-    let report: Value = serde_json::from_str(&report).map_err(Failure::wrong)?;
+    let report: Value = serde_json::from_str(&report).map_err(OperatorError::wrong)?;
     let figure = |key| report.get(key).and_then(Value::as_f64).unwrap_or(f64::NAN);
     table.add(
         "compile",

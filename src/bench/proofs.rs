@@ -4,18 +4,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use zkmcp_circuits::{PublicInputs, Witness};
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    files::{self, MAX_SMALL_FILE},
+    layout,
+};
 use zkmcp_facts::{Call, Context, Digest, Method, Normalizer};
 use zkmcp_policy::Committed;
 use zkmcp_prover::{Engine, Kernel, StockProver};
 use zkmcp_receipt::{Card, Receipt, SaltedNormalizer};
 
 use super::{peer::nth_write, time};
-use crate::{
-    config::Config,
-    directory::{self, Directory, MAX_SMALL_FILE},
-    failure::Failure,
-    held,
-};
 
 pub(super) struct Proofs {
     directory: Directory,
@@ -26,23 +26,23 @@ pub(super) struct Proofs {
     made: AtomicUsize,
 }
 
-pub(super) fn read_normalizer(directory: &Directory, card: &Card) -> Result<SaltedNormalizer, Failure> {
-    serde_json::from_str(&directory::read(&directory.normalizer(card.commitment()), MAX_SMALL_FILE)?)
-        .map_err(Failure::wrong)
+pub(super) fn read_normalizer(directory: &Directory, card: &Card) -> Result<SaltedNormalizer, OperatorError> {
+    serde_json::from_str(&files::read(&directory.normalizer(card.commitment()), MAX_SMALL_FILE)?)
+        .map_err(OperatorError::wrong)
 }
 
-pub(super) fn nth_call(n: usize) -> Result<Call, Failure> {
-    let arguments = serde_json::value::to_raw_value(&nth_write(n, "src")).map_err(Failure::wrong)?;
+pub(super) fn nth_call(n: usize) -> Result<Call, OperatorError> {
+    let arguments = serde_json::value::to_raw_value(&nth_write(n, "src")).map_err(OperatorError::wrong)?;
     Ok(Call { server: "files".into(), method: Method::CallTool, name: "write_file".into(), arguments })
 }
 
 impl Proofs {
-    pub(super) fn new(directory: Directory) -> Result<Self, Failure> {
-        let card = directory::read_card(&directory.file(directory::CARD))?;
+    pub(super) fn new(directory: Directory) -> Result<Self, OperatorError> {
+        let card = files::read_card(&directory.file(layout::CARD))?;
         Ok(Self {
-            normalizer: read_normalizer(&directory, &card)?.open(&card).map_err(Failure::wrong)?,
-            rules: held::read_rules(&directory, &card)?,
-            stock: StockProver::new(crate::keys::proving_key(
+            normalizer: read_normalizer(&directory, &card)?.open(&card).map_err(OperatorError::wrong)?,
+            rules: zkmcp_directory::held::read_rules(&directory, &card)?,
+            stock: StockProver::new(zkmcp_directory::keys::proving_key(
                 &directory,
                 card.verifying_key().fingerprint(),
             )?),
@@ -52,8 +52,8 @@ impl Proofs {
         })
     }
 
-    pub(super) fn engine(&self, kernel: Kernel) -> Result<Engine, Failure> {
-        held::open_engine(
+    pub(super) fn engine(&self, kernel: Kernel) -> Result<Engine, OperatorError> {
+        zkmcp_directory::keys::open_engine(
             &self.directory,
             &Config::load(&self.directory)?.state_dir(),
             kernel,
@@ -63,7 +63,7 @@ impl Proofs {
     }
 
     /// The statement of a write that no earlier one has been about.
-    fn statement(&self) -> Result<(PublicInputs, Witness), Failure> {
+    fn statement(&self) -> Result<(PublicInputs, Witness), OperatorError> {
         let call = nth_call(self.made.fetch_add(1, Ordering::Relaxed))?;
         let context =
             Context::new("default", Default::default(), self.normalizer.time(jiff::Timestamp::now()));
@@ -79,11 +79,12 @@ impl Proofs {
             };
             Some((public, self.rules.witnesses(&check, salt)?.into_iter().next()?))
         };
-        statement().ok_or_else(|| Failure::wrong("the example does not let `files` write under /repo/src"))
+        statement()
+            .ok_or_else(|| OperatorError::wrong("the example does not let `files` write under /repo/src"))
     }
 
     /// The time of one proof by `engine`, or by stock code.
-    pub(super) fn one(&self, engine: Option<&Engine>) -> Result<f64, Failure> {
+    pub(super) fn one(&self, engine: Option<&Engine>) -> Result<f64, OperatorError> {
         let (public, witness) = self.statement()?;
         time(|| {
             rayon::scope(|_| {
@@ -92,22 +93,23 @@ impl Proofs {
                     |engine| engine.prove(&public, &witness),
                 )
             })
-            .map_err(Failure::wrong)
+            .map_err(OperatorError::wrong)
         })
     }
 
     /// Proofs a second on so many threads, with always more waiting.
-    pub(super) fn rate(&self, engine: &Engine, threads: usize, count: usize) -> Result<f64, Failure> {
+    pub(super) fn rate(&self, engine: &Engine, threads: usize, count: usize) -> Result<f64, OperatorError> {
         let statements = (0..count).map(|_| self.statement()).collect::<Result<Vec<_>, _>>()?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Failure::wrong)?;
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(OperatorError::wrong)?;
         let prove_all = || {
             statements.par_iter().try_for_each(|(public, witness)| engine.prove(public, witness).map(drop))
         };
-        time(|| pool.install(prove_all).map_err(Failure::wrong)).map(|took| count as f64 * 1e3 / took)
+        time(|| pool.install(prove_all).map_err(OperatorError::wrong)).map(|took| count as f64 * 1e3 / took)
     }
 
     /// The time to check receipts one by one with stock code, on one thread or spread over all.
-    pub(super) fn verify_with_stock(&self, receipts: &[String], spread: bool) -> Result<f64, Failure> {
+    pub(super) fn verify_with_stock(&self, receipts: &[String], spread: bool) -> Result<f64, OperatorError> {
         let verifier = self.stock.verifier();
         let valid = |text: &String| {
             let statements = Receipt::parse(text).and_then(|receipt| receipt.statements(&self.card));
@@ -116,6 +118,8 @@ impl Proofs {
             })
         };
         let all_valid = || if spread { receipts.par_iter().all(valid) } else { receipts.iter().all(valid) };
-        time(|| all_valid().then_some(()).ok_or_else(|| Failure::No("stock code refuses a receipt".into())))
+        time(|| {
+            all_valid().then_some(()).ok_or_else(|| OperatorError::No("stock code refuses a receipt".into()))
+        })
     }
 }

@@ -3,6 +3,12 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use zkmcp_directory::{
+    OperatorError,
+    config::Config,
+    files::{self, MAX_SMALL_FILE},
+    layout,
+};
 use zkmcp_gateway::Bearers;
 use zkmcp_receipt::RECEIPT_KEY;
 
@@ -14,16 +20,10 @@ use super::{
     peer::{Peer, nth_write},
     sidecar, time,
 };
-use crate::{
-    config::Config,
-    directory::{self, MAX_SMALL_FILE},
-    failure::Failure,
-    runtime::block_on,
-    scratch::Scratch,
-};
+use crate::{runtime::block_on, scratch::Scratch};
 
 /// The median time of a write with so many bytes.
-fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, Failure> {
+fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, OperatorError> {
     let mut wrap = Peer::start(scratch.command(&["wrap", "--server", "files"])?.env("ZKMCP_LOG", "warn"))?;
     let one = |n| {
         let params = json!({ "name": "write_file", "arguments": { "path": nth_write(n, "src").get("path"), "content": "fn main(){}\n".repeat(bytes / 12) } });
@@ -32,13 +32,15 @@ fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, Failure> {
     Ok(median(&(0..calls).map(one).collect::<Result<Vec<_>, _>>()?))
 }
 
-fn ratio(mut measure: impl FnMut(usize) -> Result<[f64; 2], Failure>) -> Result<[f64; 2], Failure> {
+fn ratio(
+    mut measure: impl FnMut(usize) -> Result<[f64; 2], OperatorError>,
+) -> Result<[f64; 2], OperatorError> {
     let [a, b] = measure(1)?;
     let [c, d] = measure(10)?;
     Ok([c / a, d / b])
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let calls = 200 / divisor;
     let mut add = |id, what: &str, value, bound| table.add(id, what, value, "x", Some(AtMost(bound)));
@@ -48,9 +50,9 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     add("arguments", "a call with 10 kB of arguments, against 1 kB", small, 1.5);
     add("largeArguments", "a call with 1 MB of arguments, against 100 kB", large, 10.0);
 
-    let policy = directory.file(directory::POLICY);
+    let policy = directory.file(layout::POLICY);
     let rules = 100usize.div_ceil(divisor);
-    let usual = directory::read(&policy, MAX_SMALL_FILE)?;
+    let usual = files::read(&policy, MAX_SMALL_FILE)?;
     let [compile, proved] = ratio(|times| {
         let permit = |n| {
             format!(
@@ -64,12 +66,12 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     add("policy", "a call under them", proved, 1.5);
 
     let agents = 1000 / divisor;
-    let mut bearers = Bearers::read(&directory.file(directory::BEARERS)).map_err(Failure::wrong)?;
+    let mut bearers = Bearers::read(&directory.file(layout::BEARERS)).map_err(OperatorError::wrong)?;
     let [served, started] = ratio(|times| {
         let tokens = (bearers.bearers.len()..times * agents)
-            .map(|n| bearers.add(&format!("a{n}")).map_err(Failure::wrong));
+            .map(|n| bearers.add(&format!("a{n}")).map_err(OperatorError::wrong));
         let token = tokens.collect::<Result<Vec<_>, _>>()?.pop().unwrap_or_default();
-        fs::write(directory.file(directory::BEARERS), Value::to_string(&json!(bearers)))?;
+        fs::write(directory.file(layout::BEARERS), Value::to_string(&json!(bearers)))?;
         sidecar::one_agent(scratch, &token, calls)
     })?;
     add(

@@ -3,16 +3,11 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use zkmcp_directory::{At, OperatorError, files};
 use zkmcp_scan::{Scrubber, Suspicion, scan, scan_definition};
 
 use super::{Table, Target::AtMost, median, proofs::Proofs, time};
-use crate::{
-    directory,
-    failure::{At, Failure},
-    held,
-    output::note,
-    scratch::Scratch,
-};
+use crate::{scratch::Scratch, terminal::output::note};
 
 const SIZE: usize = 4 << 20;
 
@@ -24,14 +19,14 @@ fn filled(sample: &str, size: usize) -> String {
     result(&sample.repeat(size / sample.len()))
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
     let proofs = Proofs::new(scratch.directory()?)?;
-    let engine = proofs.engine(held::kernel()?)?;
+    let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
     let rounds = (15 / divisor).max(1);
-    let timed = |work: &dyn Fn() -> Result<f64, Failure>| {
-        Ok::<_, Failure>(median(&(0..rounds).map(|_| work()).collect::<Result<Vec<_>, _>>()?))
+    let timed = |work: &dyn Fn() -> Result<f64, OperatorError>| {
+        Ok::<_, OperatorError>(median(&(0..rounds).map(|_| work()).collect::<Result<Vec<_>, _>>()?))
     };
-    let scanning = |json: String| timed(&|| time(|| scan(&json, false).map_err(Failure::wrong)));
+    let scanning = |json: String| timed(&|| time(|| scan(&json, false).map_err(OperatorError::wrong)));
     let proof = timed(&|| proofs.one(Some(&engine)))?;
     let prose = include_str!("../../docs/serving.md");
     for (id, what, sample) in [
@@ -63,7 +58,7 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     );
     table.add("scanMillis", "scanning 4 MiB of documentation", whole, "ms", None);
     let scrubber = Scrubber::new(&[("token", "ghp_16C7e42F292c6912E7710c838347Ae178B4a")]);
-    let scrubber = scrubber.ok_or_else(|| Failure::wrong("there is nothing to scrub"))?;
+    let scrubber = scrubber.ok_or_else(|| OperatorError::wrong("there is nothing to scrub"))?;
     let json = filled(prose, SIZE);
     let scrubbing = timed(&|| time(|| Ok(scrubber.scrub(&json).is_ok())))?;
     table.add("scrub", "scrubbing 4 MiB of one secret, against one proof", scrubbing / proof, "x", None);
@@ -71,11 +66,11 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
 }
 
 /// Each file that is objected to is named on standard error.
-pub(super) fn false_alarms(corpus: &Path, table: &mut Table) -> Result<(), Failure> {
+pub(super) fn false_alarms(corpus: &Path, table: &mut Table) -> Result<(), OperatorError> {
     let [mut results, mut withheld, mut marked, mut stripped, mut tools, mut hidden] = [0.0; 6];
     for file in corpus.read_dir().at(corpus)? {
         let path = file?.path();
-        let text = directory::read(&path, 4 * SIZE as u64)?;
+        let text = files::read(&path, 4 * SIZE as u64)?;
         if path.to_string_lossy().ends_with(".tools.json") {
             let list: Value = serde_json::from_str(&text).at(&path)?;
             for tool in list.get("tools").and_then(Value::as_array).ok_or("it has no `tools`").at(&path)? {

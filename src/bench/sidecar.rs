@@ -15,6 +15,11 @@ use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use zkmcp_directory::{
+    OperatorError,
+    files::{self, Readers},
+    layout,
+};
 use zkmcp_gate::http_client;
 use zkmcp_gateway::Bearers;
 use zkmcp_receipt::RECEIPT_KEY;
@@ -27,12 +32,10 @@ use super::{
     proofs::Proofs,
 };
 use crate::{
-    directory::{self, Readers},
-    failure::{Failure, Outcome},
-    held,
-    output::{note, progress},
+    commands::exit::Exit,
     runtime::{bind, block_on},
     scratch::Scratch,
+    terminal::output::{note, progress},
 };
 
 const AGENTS: usize = 1000;
@@ -40,7 +43,7 @@ const IN_FLIGHT: usize = 64;
 /// The gateway and the prover alone take turns in this many rounds.
 const ROUNDS: usize = 20;
 
-pub(crate) fn serve_http() -> Outcome {
+pub(crate) fn serve_http() -> Exit {
     let respond = async |body: String| match serde_json::from_str(&body).ok().as_ref().and_then(answer) {
         Some(answer) => (StatusCode::OK, [("content-type", "application/json")], answer.to_string()),
         None => (StatusCode::ACCEPTED, [("content-type", "text/plain")], String::new()),
@@ -57,16 +60,17 @@ pub(crate) fn serve_http() -> Outcome {
 struct Service(Child, String);
 
 impl Service {
-    fn start(command: &mut Command) -> Result<Self, Failure> {
+    fn start(command: &mut Command) -> Result<Self, OperatorError> {
         let mut service =
             Self(command.env("ZKMCP_LOG_FORMAT", "text").stderr(Stdio::piped()).spawn()?, String::new());
-        let mut log =
-            BufReader::new(service.0.stderr.take().ok_or_else(|| Failure::wrong("the child has no log"))?);
+        let mut log = BufReader::new(
+            service.0.stderr.take().ok_or_else(|| OperatorError::wrong("the child has no log"))?,
+        );
         let url = (&mut log)
             .lines()
             .map_while(Result::ok)
             .find_map(|line| Some(line.split_once("listening on ")?.1.to_owned()));
-        service.1 = url.ok_or_else(|| Failure::wrong("a service did not start"))?;
+        service.1 = url.ok_or_else(|| OperatorError::wrong("a service did not start"))?;
         std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
         Ok(service)
     }
@@ -87,7 +91,7 @@ pub(super) struct Agent {
 
 impl Agent {
     /// With a session, and its stream open.
-    async fn connect(client: &Client, url: &str, token: &str) -> Result<(Self, Response), Failure> {
+    async fn connect(client: &Client, url: &str, token: &str) -> Result<(Self, Response), OperatorError> {
         let mut agent =
             Self { client: client.clone(), url: url.into(), token: token.into(), session: String::new() };
         let welcome = agent
@@ -100,7 +104,7 @@ impl Agent {
             .unwrap_or_default()
             .into();
         agent.post(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await?;
-        let stream = agent.with_headers(client.get(url)).send().await.map_err(Failure::wrong)?;
+        let stream = agent.with_headers(client.get(url)).send().await.map_err(OperatorError::wrong)?;
         Ok((agent, stream))
     }
 
@@ -109,12 +113,12 @@ impl Agent {
         if self.session.is_empty() { request } else { request.header("mcp-session-id", &self.session) }
     }
 
-    async fn post(&self, message: &Value) -> Result<Response, Failure> {
+    async fn post(&self, message: &Value) -> Result<Response, OperatorError> {
         let sent = self.with_headers(self.client.post(&self.url)).body(message.to_string()).send().await;
-        sent.and_then(Response::error_for_status).map_err(Failure::wrong)
+        sent.and_then(Response::error_for_status).map_err(OperatorError::wrong)
     }
 
-    pub(super) async fn write(&self, n: usize) -> Result<f64, Failure> {
+    pub(super) async fn write(&self, n: usize) -> Result<f64, OperatorError> {
         self.ask(
             n,
             "tools/call",
@@ -131,26 +135,26 @@ impl Agent {
         method: &str,
         params: Value,
         expected: &str,
-    ) -> Result<f64, Failure> {
+    ) -> Result<f64, OperatorError> {
         let start = Instant::now();
         let response =
             self.post(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })).await?;
-        match response.text().await.map_err(Failure::wrong)? {
+        match response.text().await.map_err(OperatorError::wrong)? {
             text if text.contains(expected) => Ok(start.elapsed().as_secs_f64() * 1e3),
-            text => Err(Failure::No(format!("expected an answer with {expected}, and got: {text}"))),
+            text => Err(OperatorError::No(format!("expected an answer with {expected}, and got: {text}"))),
         }
     }
 }
 
 /// The median time of one agent's calls, and the time that `serve` took to start.
-pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<[f64; 2], Failure> {
+pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<[f64; 2], OperatorError> {
     let began = Instant::now();
     let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
     let started = began.elapsed().as_secs_f64();
     let url = format!("{}/mcp/files", gateway.1);
     block_on(async {
-        let client =
-            zkmcp_gate::http_client(&url.parse().map_err(Failure::wrong)?, None).map_err(Failure::Wrong)?;
+        let client = zkmcp_gate::http_client(&url.parse().map_err(OperatorError::wrong)?, None)
+            .map_err(OperatorError::Wrong)?;
         let (agent, _stream) = Agent::connect(&client, &url, token).await?;
         let mut times = Vec::new();
         for n in 0..calls {
@@ -161,7 +165,7 @@ pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<
 }
 
 /// Calls a second, with the agents taking turns.
-async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -> Result<f64, Failure> {
+async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -> Result<f64, OperatorError> {
     let start = Instant::now();
     let end = next.load(Relaxed) + count;
     let mut workers = JoinSet::new();
@@ -175,7 +179,7 @@ async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -
             Ok(())
         });
     }
-    workers.join_all().await.into_iter().collect::<Result<(), Failure>>()?;
+    workers.join_all().await.into_iter().collect::<Result<(), OperatorError>>()?;
     Ok(count as f64 / start.elapsed().as_secs_f64())
 }
 
@@ -184,21 +188,21 @@ pub(super) fn measure(
     calls: usize,
     divisor: usize,
     table: &mut Table,
-) -> Result<(), Failure> {
+) -> Result<(), OperatorError> {
     let in_round = calls / divisor / ROUNDS;
     let directory = scratch.directory()?;
     let proofs = Proofs::new(scratch.directory()?)?;
-    let engine = proofs.engine(held::kernel()?)?;
-    let path = directory.file(directory::BEARERS);
-    let mut bearers = Bearers::read(&path).map_err(Failure::wrong)?;
+    let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
+    let path = directory.file(layout::BEARERS);
+    let mut bearers = Bearers::read(&path).map_err(OperatorError::wrong)?;
     let tokens = (0..AGENTS / divisor)
         .map(|n| bearers.add(&format!("agent-{n}")))
         .collect::<Result<Vec<_>, _>>()
-        .map_err(Failure::wrong)?;
-    directory::write(&path, serde_json::to_string(&bearers).map_err(Failure::wrong)?, Readers::Owner)?;
+        .map_err(OperatorError::wrong)?;
+    files::write(&path, serde_json::to_string(&bearers).map_err(OperatorError::wrong)?, Readers::Owner)?;
     let server = Service::start(&mut scratch.command(&["bench-server", "--http"])?)?;
     let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.1);
-    directory::write(&directory.file(directory::CONFIG), config, Readers::Owner)?;
+    files::write(&directory.file(layout::CONFIG), config, Readers::Owner)?;
     let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
     let url = format!("{}/mcp/files", gateway.1);
     let private = || memory(gateway.0.id(), "RssAnon:").unwrap_or(f64::NAN);
@@ -206,7 +210,8 @@ pub(super) fn measure(
     block_on(async {
         // Binding raises this process's limit on open files too.
         drop(bind("127.0.0.1:0", None).await?);
-        let client = http_client(&url.parse().map_err(Failure::wrong)?, None).map_err(Failure::Wrong)?;
+        let client =
+            http_client(&url.parse().map_err(OperatorError::wrong)?, None).map_err(OperatorError::Wrong)?;
         let mut agents = Vec::new();
         let mut streams = Vec::new();
         for token in &tokens {

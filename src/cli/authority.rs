@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use jiff::SignedDuration;
+use zkmcp_directory::{Directory, OperatorError, approvers::check_name, locked::Locked};
 use zkmcp_gate::check_scope;
 
-use super::{Format, values::*};
-use crate::authority::check_approver_name;
+use super::Format;
+use crate::commands::values::*;
 
 const A_YEAR: i64 = 366 * 24;
 
@@ -21,7 +22,7 @@ pub(crate) struct Passphrase {
 #[derive(Args)]
 pub(crate) struct Signer {
     /// The approver, whose key is in the directory
-    #[arg(long = "as", value_name = "NAME", value_parser = check_approver_name, required_unless_present = "key")]
+    #[arg(long = "as", value_name = "NAME", value_parser = check_name, required_unless_present = "key")]
     pub(crate) name: Option<String>,
     /// A key from `approver keygen`, in place of --as
     #[arg(long, value_name = "FILE", conflicts_with = "name")]
@@ -37,7 +38,7 @@ pub(crate) struct Signer {
 pub(crate) enum Approver {
     /// Make a person's key under a passphrase, and put it in a new card
     Add {
-        #[arg(value_parser = check_approver_name)]
+        #[arg(value_parser = check_name)]
         name: String,
         #[command(flatten)]
         passphrase: Passphrase,
@@ -49,7 +50,7 @@ pub(crate) enum Approver {
     List(Format),
     /// Take a person out, in a new card; their unused warrants are then void
     Remove {
-        #[arg(value_parser = check_approver_name)]
+        #[arg(value_parser = check_name)]
         name: String,
     },
     /// Make a key on an approver's own machine, and print its public half
@@ -167,4 +168,13 @@ pub(crate) enum Delegation {
         #[arg(long, value_name = "FILE")]
         token_file: Option<PathBuf>,
     },
+}
+
+impl Signer {
+    pub(crate) fn locked_key(&self, directory: &Directory) -> Result<Locked, OperatorError> {
+        match &self.key {
+            Some(path) => Locked::read(path.clone()),
+            None => Locked::of(directory, self.name.as_deref().unwrap_or_default()),
+        }
+    }
 }

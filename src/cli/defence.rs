@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum};
-use serde::{Deserialize, Serialize};
+use clap::{Args, Subcommand};
+use zkmcp_directory::entries::ClientApp;
 
-use super::{Format, values::*};
+use super::Format;
+use crate::commands::values::*;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -78,22 +79,11 @@ pub(crate) struct VaultSet {
     pub(crate) no_keyring: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Client {
-    ClaudeDesktop,
-    ClaudeCode,
-    Cursor,
-    Vscode,
-    Codex,
-    Gemini,
-}
-
 #[derive(Args)]
 pub(crate) struct WrapConfig {
     /// Whose configuration it is
-    #[arg(long, value_enum, ignore_case = true)]
-    pub(crate) client: Client,
+    #[arg(long, value_parser = client_app(), ignore_case = true)]
+    pub(crate) client: ClientApp,
     #[command(flatten)]
     pub(crate) files: ClientFiles,
     /// Give an entry the policy, the pins and the mode of a server that the directory has
@@ -113,8 +103,8 @@ fn entry_and_server(text: &str) -> Result<(String, String), String> {
 #[derive(Args)]
 pub(crate) struct UnwrapConfig {
     /// Whose configuration it is
-    #[arg(long, value_enum, ignore_case = true, required_unless_present = "all")]
-    pub(crate) client: Option<Client>,
+    #[arg(long, value_parser = client_app(), ignore_case = true, required_unless_present = "all")]
+    pub(crate) client: Option<ClientApp>,
     #[command(flatten)]
     pub(crate) files: ClientFiles,
     /// Every file that is wrapped, in any project; with --client, only that client's

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp};
+use zkmcp_directory::config::duration;
 use zkmcp_facts::Digest;
 use zkmcp_receipt::{Outcome, Pins};
 
-use super::{Format, values::*};
+use super::Format;
+use crate::commands::values::*;
 
 #[derive(Args)]
 pub(crate) struct Trust {

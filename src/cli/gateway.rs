@@ -5,9 +5,11 @@ use std::{ffi::OsString, path::PathBuf};
 use clap::{Args, Subcommand};
 use jiff::SignedDuration;
 use url::Url;
+use zkmcp_directory::config::duration;
 use zkmcp_gate::Mode;
 
-use super::{Format, Trust, values::*};
+use super::{Format, Trust};
+use crate::commands::values::*;
 
 #[derive(Args)]
 pub(crate) struct Route {

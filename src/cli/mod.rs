@@ -7,18 +7,17 @@ mod gateway;
 mod keys;
 #[cfg(test)]
 mod released;
-mod values;
 
 use std::path::PathBuf;
 
+pub(crate) use crate::commands::flags::Format;
+use crate::commands::values::{agent_name, server_name};
 pub(crate) use authority::*;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use defence::*;
 pub(crate) use evidence::*;
 pub(crate) use gateway::*;
 pub(crate) use keys::*;
-pub(crate) use values::duration;
-use values::{agent_name, server_name};
 
 /// Forwards an MCP call only with a zero-knowledge proof that a private policy allows it.
 #[derive(Parser)]
@@ -130,13 +129,6 @@ pub(crate) struct Init {
     /// The command that starts the server
     #[arg(last = true, required_unless_present = "url", value_name = "CMD")]
     pub(crate) command: Vec<String>,
-}
-
-#[derive(Args, Clone, Copy)]
-pub(crate) struct Format {
-    /// Print JSON
-    #[arg(long)]
-    pub(crate) json: bool,
 }
 
 #[derive(Subcommand)]

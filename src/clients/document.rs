@@ -8,8 +8,7 @@ use jsonc_parser::{
 };
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, TableLike};
-
-use crate::{cli::Client, config::entries::Keys};
+use zkmcp_directory::entries::{ClientApp, KeyPath};
 
 #[derive(Clone, Copy)]
 pub(super) enum Syntax {
@@ -19,8 +18,8 @@ pub(super) enum Syntax {
 }
 
 impl Syntax {
-    pub(super) fn of(client: Client) -> Self {
-        if client == Client::Codex { Self::Toml } else { Self::Json }
+    pub(super) fn of(client: ClientApp) -> Self {
+        if client == ClientApp::Codex { Self::Toml } else { Self::Json }
     }
 }
 
@@ -120,7 +119,7 @@ impl Document {
     /// The text with these values in place. It is read back, and must hold just what was meant.
     pub(super) fn with<'a>(
         self,
-        changes: impl Iterator<Item = (&'a Keys, &'a Value)>,
+        changes: impl Iterator<Item = (&'a KeyPath, &'a Value)>,
     ) -> Result<String, String> {
         let mut wanted = self.value.clone();
         for (at, value) in changes {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use zkmcp_directory::{config::mode_name, entries::Made};
 
 use super::{Entry, File, Kind, Wrapped, likeness};
-use crate::config::{entries::Made, mode_name};
 
 /// The beginnings of the names that say which code runs, whom it trusts, or where its traffic goes.
 const STEERING: [&str; 9] = [

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, FromArgMatches};
 use serde_json::{Map, Value, json};
 use url::Url;
+use zkmcp_directory::{
+    entries::{ClientApp, KeyPath, Made},
+    upstream::Address,
+};
 use zkmcp_gate::Mode;
 
 use super::document::Document;
-use crate::{
-    cli::{Cli, Client, Command},
-    config::entries::{Keys, Made},
-    upstream::Address,
-};
+use crate::cli::{Cli, Command};
 
 const URLS: [&str; 3] = ["url", "httpUrl", "serverUrl"];
 /// The keys of a remote server that we take over.
@@ -34,7 +34,7 @@ const CLIENTS_OWN: [&str; 9] = [
 const PLACEMENTS: [&str; 2] = ["experimental_environment", "environment_id"];
 
 pub(crate) struct Entry {
-    pub(crate) at: Keys,
+    pub(crate) at: KeyPath,
     pub(crate) value: Value,
     /// Or why it is left as it is.
     pub(crate) kind: Result<Kind, String>,
@@ -71,7 +71,7 @@ impl Ourselves {
     }
 }
 
-pub(super) fn entries(client: Client, document: &Document) -> Vec<Entry> {
+pub(super) fn entries(client: ClientApp, document: &Document) -> Vec<Entry> {
     let mut all = Vec::new();
     for group in client.groups(&document.value) {
         for (name, value) in document.get(&group).and_then(Value::as_object).into_iter().flatten() {
@@ -87,7 +87,7 @@ pub(super) fn entries(client: Client, document: &Document) -> Vec<Entry> {
     all
 }
 
-fn read(client: Client, entry: &Map<String, Value>) -> Result<Kind, String> {
+fn read(client: ClientApp, entry: &Map<String, Value>) -> Result<Kind, String> {
     let mut known = ["command", "args", "env", "type"].iter().chain(&URLS).chain(&HEADERS);
     let miscased = |known: &&str| entry.keys().find(|key| key != known && key.eq_ignore_ascii_case(known));
     if let Some((key, known)) = known.find_map(|known| Some((miscased(known)?, known))) {
@@ -120,8 +120,10 @@ fn read(client: Client, entry: &Map<String, Value>) -> Result<Kind, String> {
         ("command", None | Some("stdio")) => command(client, text, entry.get("args")),
         ("command", Some(other)) => Err(format!("it has a command, and its type is `{other}`")),
         (_, Some("stdio")) => Err("it has a URL, and its type is `stdio`".into()),
-        _ if client == Client::ClaudeDesktop => Err("this client starts only commands from this file".into()),
-        (_, None) if client == Client::ClaudeCode => Err("it has a URL and no `type`".into()),
+        _ if client == ClientApp::ClaudeDesktop => {
+            Err("this client starts only commands from this file".into())
+        }
+        (_, None) if client == ClientApp::ClaudeCode => Err("it has a URL and no `type`".into()),
         _ if client.has_variables(text) => {
             Err("its URL has a variable; `zkmcp init --url` can guard it".into())
         }
@@ -132,7 +134,7 @@ fn read(client: Client, entry: &Map<String, Value>) -> Result<Kind, String> {
     }
 }
 
-fn command(client: Client, program: &str, arguments: Option<&Value>) -> Result<Kind, String> {
+fn command(client: ClientApp, program: &str, arguments: Option<&Value>) -> Result<Kind, String> {
     let arguments = arguments.cloned().map(serde_json::from_value::<Vec<String>>).transpose();
     let arguments = arguments.map_err(|_| "its `args` are not a list of texts")?.unwrap_or_default();
     let words = [vec![program.to_owned()], arguments].concat();
@@ -173,7 +175,7 @@ fn variable(server: &str, part: &str) -> String {
 const QUERY: &str = "url?query";
 
 impl Entry {
-    pub(crate) fn new(client: Client, at: Keys, value: Value) -> Self {
+    pub(crate) fn new(client: ClientApp, at: KeyPath, value: Value) -> Self {
         let kind = match value.as_object() {
             Some(entry) => read(client, entry),
             None => Err("it is not a table".into()),

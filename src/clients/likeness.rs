@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use url::Url;
+use zkmcp_directory::entries::Launch;
 
 use super::Kind;
-use crate::config::entries::Launch;
 
 /// Words that run whatever the project in the working directory defines.
 const PROJECT_RUNNERS: [&str; 17] = [

@@ -16,26 +16,30 @@ use std::{
 };
 
 use document::{Document, Syntax};
-pub(crate) use edits::weakenings;
 use entry::Ourselves;
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    entries::{ClientApp, KeyPath, Launch, MAX_CLIENT_FILE, digest},
+    files::{self, Readers},
+    layout,
+};
+use zkmcp_facts::Shown;
+
+use crate::{
+    cli::ClientFiles,
+    terminal::output::{diff, note, say},
+};
+
+pub(crate) use edits::weakenings;
 pub(crate) use entry::{Entry, Kind, Wrapped};
 pub(crate) use servers::Way;
 pub(crate) use unwrap::unwrap;
 pub(crate) use wrap::wrap;
-use zkmcp_facts::Shown;
-
-use crate::{
-    cli::{Client, ClientFiles},
-    config::entries::{Keys, Launch, MAX_CLIENT_FILE, digest},
-    directory::{self, Directory, Readers},
-    failure::{At, Failure},
-    output::{diff, note, say},
-};
 
 const MAX_ENTRIES: usize = 1000;
 
 pub(crate) struct File {
-    pub(crate) client: Client,
+    pub(crate) client: ClientApp,
     /// Where the client looks for it.
     place: PathBuf,
     /// Where it is, past any links.
@@ -45,18 +49,18 @@ pub(crate) struct File {
 }
 
 /// With its BOM, if it has one.
-fn exact_text(path: &Path) -> Result<String, Failure> {
-    String::from_utf8(directory::read_bytes(path, MAX_CLIENT_FILE)?)
+fn exact_text(path: &Path) -> Result<String, OperatorError> {
+    String::from_utf8(files::read_bytes(path, MAX_CLIENT_FILE)?)
         .map_err(|_| "it is not UTF-8; save it as that")
         .at(path)
 }
 
 impl File {
-    pub(crate) fn read(client: Client, place: &Path) -> Result<Self, Failure> {
+    pub(crate) fn read(client: ClientApp, place: &Path) -> Result<Self, OperatorError> {
         Self::parse(client, place, exact_text(place)?)
     }
 
-    fn parse(client: Client, place: &Path, text: String) -> Result<Self, Failure> {
+    fn parse(client: ClientApp, place: &Path, text: String) -> Result<Self, OperatorError> {
         let path = &place.canonicalize().at(place)?;
         let document = Document::parse(Syntax::of(client), text).at(path)?;
         let groups = client.groups(&document.value);
@@ -75,13 +79,13 @@ impl File {
     }
 
     /// The file that was named, or else each of the client's that exists.
-    fn all(client: Client, arguments: &ClientFiles) -> Result<Vec<Self>, Failure> {
+    fn all(client: ClientApp, arguments: &ClientFiles) -> Result<Vec<Self>, OperatorError> {
         let places = arguments.file.clone().map_or_else(|| client.places(), |file| vec![file]);
         let mut found: Vec<_> = places.iter().filter(|place| place.exists()).collect();
         found.dedup_by_key(|place| place.canonicalize().ok());
         if found.is_empty() {
             let places: Vec<_> = places.iter().map(|path| path.display().to_string()).collect();
-            return Err(Failure::Wrong(format!(
+            return Err(OperatorError::Wrong(format!(
                 "there is no {}; --file names the client's file",
                 places.join(" and no ")
             )));
@@ -101,8 +105,8 @@ impl File {
 
     fn with<'a>(
         &self,
-        changes: impl Iterator<Item = (&'a Keys, &'a serde_json::Value)>,
-    ) -> Result<String, Failure> {
+        changes: impl Iterator<Item = (&'a KeyPath, &'a serde_json::Value)>,
+    ) -> Result<String, OperatorError> {
         Document::parse(Syntax::of(self.client), self.text.clone())
             .and_then(|document| document.with(changes))
             .at(&self.path)
@@ -127,26 +131,26 @@ impl File {
     }
 
     /// Keeps a copy of the file as it was read, and returns its name in the directory.
-    fn back_up(&self, directory: &Directory) -> Result<PathBuf, Failure> {
+    fn back_up(&self, directory: &Directory) -> Result<PathBuf, OperatorError> {
         let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
         let digest = digest(&self.text).to_string();
-        let name = Path::new(directory::BACKUPS).join(format!("{}-{now}-{digest:.10}", self.client));
-        directory::write(&directory.file(&name), &self.text, Readers::Owner).map(|()| name)
+        let name = Path::new(layout::BACKUPS).join(format!("{}-{now}-{digest:.10}", self.client));
+        files::write(&directory.file(&name), &self.text, Readers::Owner).map(|()| name)
     }
 
     /// A client may write its file at any time, and what it wrote must not be lost.
-    fn replace(&self, new: &str, backup: &Path) -> Result<(), Failure> {
+    fn replace(&self, new: &str, backup: &Path) -> Result<(), OperatorError> {
         if exact_text(&self.path)? != self.text {
             return Err("it changed in the meantime, and was left so; run this command again").at(&self.path);
         }
-        directory::rewrite(&self.path, new.as_bytes())?;
+        files::rewrite(&self.path, new.as_bytes())?;
         say(format_args!("Wrote {}. What it held is in {}.", self.path.display(), backup.display()));
         Ok(())
     }
 }
 
 impl Ourselves {
-    fn new(directory: &Directory) -> Result<Self, Failure> {
+    fn new(directory: &Directory) -> Result<Self, OperatorError> {
         let text = |path: &Path| {
             path.to_str()
                 .map(String::from)
@@ -158,15 +162,17 @@ impl Ourselves {
 }
 
 /// Whether to go on and write.
-fn is_agreed(arguments: &ClientFiles, question: &str) -> Result<bool, Failure> {
+fn is_agreed(arguments: &ClientFiles, question: &str) -> Result<bool, OperatorError> {
     if arguments.dry_run || arguments.yes {
         return Ok(!arguments.dry_run);
     }
     if !io::stdin().is_terminal() {
-        return Err(Failure::wrong("nothing was written: there is no terminal to ask at, so give --yes"));
+        return Err(OperatorError::wrong(
+            "nothing was written: there is no terminal to ask at, so give --yes",
+        ));
     }
     note(format_args!("{question} [y/N]"));
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
     let yes = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-    yes.then_some(true).ok_or_else(|| Failure::No("nothing was written".into()))
+    yes.then_some(true).ok_or_else(|| OperatorError::No("nothing was written".into()))
 }

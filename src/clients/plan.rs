@@ -3,18 +3,18 @@
 use std::{collections::BTreeMap, path::Path};
 
 use url::Url;
+use zkmcp_directory::{
+    OperatorError,
+    config::Config,
+    entries::{Launch, Made, WrapRecord},
+    upstream::Address,
+};
 use zkmcp_facts::{Shown, check_server_name, suggestion};
 
 use super::{Entry, File, Kind, Ourselves, Way, Wrapped, likeness::Likeness, weakenings};
 use crate::{
     cli::WrapConfig,
-    config::{
-        Config,
-        entries::{Launch, Made, Record},
-    },
-    failure::Failure,
-    output::{diff, say},
-    upstream::Address,
+    terminal::output::{diff, say},
 };
 
 pub(super) struct Step<'a> {
@@ -26,7 +26,7 @@ pub(super) struct Step<'a> {
 
 pub(super) struct Planner<'a> {
     arguments: &'a WrapConfig,
-    record: &'a Record,
+    record: &'a WrapRecord,
     us: Ourselves,
     /// Each server that has a name so far.
     ways: BTreeMap<String, Way>,
@@ -60,14 +60,14 @@ fn serves(table: &Address, entry: &Entry, url: &Url, server: &str) -> bool {
 impl<'a> Planner<'a> {
     pub(super) fn new(
         config: &Config,
-        record: &'a Record,
+        record: &'a WrapRecord,
         arguments: &'a WrapConfig,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, OperatorError> {
         let us = Ourselves::new(&config.directory)?;
         if let Some(path) =
             [&us.program, &us.dir].into_iter().find(|path| arguments.client.has_variables(path))
         {
-            return Err(Failure::Wrong(format!("the client would take part of {path} for a variable")));
+            return Err(OperatorError::Wrong(format!("the client would take part of {path} for a variable")));
         }
         let mut entries = Vec::new();
         for file in &record.files {
@@ -83,10 +83,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Each `--as` must name an entry that can run as a server that is there.
-    pub(super) fn check_shared(&self, files: &[File]) -> Result<(), Failure> {
+    pub(super) fn check_shared(&self, files: &[File]) -> Result<(), OperatorError> {
         for (name, server) in &self.arguments.shared {
             let wrong =
-                |why: String| Err(Failure::Wrong(format!("--as {:.200}={server}: {why}", Shown(name))));
+                |why: String| Err(OperatorError::Wrong(format!("--as {:.200}={server}: {why}", Shown(name))));
             let Some(way) = self.ways.get(server) else {
                 let hint = suggestion(server, self.ways.keys().map(String::as_str));
                 return wrong(format!("zkmcp.toml has no [servers.{server}]{hint}"));

@@ -1,16 +1,22 @@
 //! From an entry in a client's file to a server in the directory.
 
+use zkmcp_directory::{
+    OperatorError,
+    config::{Config, ServerConfig},
+    entries::Launch,
+    files::{self, Readers},
+    init, layout,
+    offer::{self, Offer},
+    upstream::{self, Address},
+    words::counted,
+};
 use zkmcp_facts::Shown;
 use zkmcp_gate::Mode;
 use zkmcp_gateway::Target;
 
 use crate::{
-    config::{Config, ServerConfig, entries::Launch},
-    directory::{self, Readers},
-    failure::Failure,
-    init,
-    output::{counted, say},
-    upstream::{self, Address, Offer},
+    examples::READY_MADE,
+    terminal::output::{Terminal, say},
 };
 
 /// How a server is reached.
@@ -30,14 +36,19 @@ impl Way {
     }
 
     /// Reaches a server as `zkmcp wrap` does when the client starts it.
-    pub(crate) fn offer(&self, config: &Config, server: &str, launch: &Launch) -> Result<Offer, Failure> {
+    pub(crate) fn offer(
+        &self,
+        config: &Config,
+        server: &str,
+        launch: &Launch,
+    ) -> Result<Offer, OperatorError> {
         let target = match self {
             Self::Command(words) => Target::Command(upstream::as_client(config, server, words, launch)?),
             Self::Remote(address) => {
                 Target::Remote(upstream::remote(config, server, address, &launch.variables()?)?)
             }
         };
-        upstream::offer(server, target)
+        offer::offer(server, target)
     }
 
     /// As [`Self::offer`], for a new server, whose address may yet change.
@@ -46,10 +57,12 @@ impl Way {
         config: &Config,
         server: &str,
         launch: &Launch,
-    ) -> Result<Offer, Failure> {
+    ) -> Result<Offer, OperatorError> {
         match self {
             Self::Command(_) => self.offer(config, server, launch),
-            Self::Remote(address) => upstream::offer_following(config, server, address, &launch.variables()?),
+            Self::Remote(address) => {
+                offer::offer_following(config, server, address, &launch.variables()?, &Terminal)
+            }
         }
     }
 
@@ -80,7 +93,7 @@ pub(super) struct Newcomer {
     pub(super) way: Way,
     /// We know all that its client would start it with.
     pub(super) from_client: bool,
-    pub(super) offer: Result<Offer, Failure>,
+    pub(super) offer: Result<Offer, OperatorError>,
 }
 
 /// The mode that new servers get: never `strict`, since their policy permits nothing yet.
@@ -90,16 +103,16 @@ pub(super) fn first_mode(config: &Config) -> Mode {
 
 /// Whether nobody has set a mode or relies on one, so that the line at the top can be the only one.
 pub(super) fn is_new(config: &Config) -> bool {
-    !config.path().exists() && !config.directory.file(directory::CARD).exists()
+    !config.path().exists() && !config.directory.file(layout::CARD).exists()
 }
 
 /// Adds servers with drafted facts, and whatever else a card needs.
-pub(super) fn enrol(config: &Config, newcomers: &[Newcomer]) -> Result<(), Failure> {
+pub(super) fn enrol(config: &Config, newcomers: &[Newcomer]) -> Result<(), OperatorError> {
     let directory = &config.directory;
     let _lock = directory.lock()?;
     let needs_own_mode = !is_new(config) && config.usual_mode() == Mode::Strict;
     if is_new(config) {
-        directory::write(&config.path(), init::config_head(Mode::Warn), Readers::Owner)?;
+        files::write(&config.path(), init::config_head(Mode::Warn), Readers::Owner)?;
     }
     for Newcomer { name, way, from_client, offer } in newcomers {
         let mut table = toml::Table::new();
@@ -110,11 +123,11 @@ pub(super) fn enrol(config: &Config, newcomers: &[Newcomer]) -> Result<(), Failu
         if *from_client {
             table.insert("from_client".into(), true.into());
         }
-        init::add_table(directory, name, &table)?;
+        init::add_table(directory, name, &table, &Terminal)?;
         match offer {
             Ok(offer) => {
                 say(format_args!("`{name}` has {}.", counted(offer.tools.len(), "tool")));
-                init::add_drafts(directory, name, offer)?;
+                init::add_drafts(directory, name, offer, &READY_MADE, &Terminal)?;
             }
             Err(failure) => say(format_args!(
                 "`{name}` has no facts yet: {:.500}. `zkmcp init --server {name} -- COMMAND` drafts them.",
@@ -122,5 +135,5 @@ pub(super) fn enrol(config: &Config, newcomers: &[Newcomer]) -> Result<(), Failu
             )),
         }
     }
-    init::complete(directory, config)
+    init::complete(config, &Terminal)
 }

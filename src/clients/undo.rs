@@ -6,11 +6,7 @@ use std::{
     time::SystemTime,
 };
 
-use crate::{
-    config::entries::MAX_CLIENT_FILE,
-    directory,
-    failure::{At, Failure},
-};
+use zkmcp_directory::{At, OperatorError, entries::MAX_CLIENT_FILE, files};
 
 #[derive(Default)]
 pub(super) struct Undo(Vec<(PathBuf, Before)>);
@@ -26,12 +22,12 @@ enum Before {
 
 impl Undo {
     /// Notes how a file is, before it is changed.
-    pub(super) fn keep(&mut self, path: PathBuf) -> Result<(), Failure> {
+    pub(super) fn keep(&mut self, path: PathBuf) -> Result<(), OperatorError> {
         let before = match path.metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Before::Absent,
             about => Before::Held {
                 modified: about.and_then(|about| about.modified()).at(&path)?,
-                bytes: directory::read_bytes(&path, MAX_CLIENT_FILE)?,
+                bytes: files::read_bytes(&path, MAX_CLIENT_FILE)?,
             },
         };
         self.0.push((path, before));
@@ -49,17 +45,17 @@ impl Undo {
     }
 
     /// Last first. It stops at a failure, so a client's file that stays wrapped keeps all that it needs.
-    pub(super) fn restore(self) -> Result<(), Failure> {
+    pub(super) fn restore(self) -> Result<(), OperatorError> {
         self.0.iter().rev().try_for_each(|(path, before)| before.restore(path))
     }
 }
 
 impl Before {
-    fn restore(&self, path: &Path) -> Result<(), Failure> {
+    fn restore(&self, path: &Path) -> Result<(), OperatorError> {
         match self {
             Self::Absent if path.exists() => fs::remove_file(path).at(path),
             Self::Held { bytes, modified } if fs::read(path).at(path)? != *bytes => {
-                directory::rewrite(path, bytes)?;
+                files::rewrite(path, bytes)?;
                 fs::File::open(path).and_then(|file| file.set_modified(*modified)).at(path)
             }
             _ => Ok(()),

@@ -1,22 +1,22 @@
 //! `zkmcp unwrap-config`. It needs no card or key, so it works when nothing else does.
 
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    entries::{Touched, WrapRecord, digest},
+    ledger,
+};
 use zkmcp_receipt::Notice;
 
 use super::{File, Kind, Ourselves, Wrapped, exact_text, is_agreed};
 use crate::{
     cli::UnwrapConfig,
-    config::{
-        Config,
-        entries::{Record, Touched, digest},
-    },
-    directory::Directory,
-    failure::{Failure, Outcome},
-    ledger,
-    output::{note, say},
+    commands::exit::Exit,
+    terminal::output::{note, say},
 };
 
-pub(crate) fn unwrap(directory: &Directory, arguments: &UnwrapConfig) -> Outcome {
-    let record = Record::read(directory)?;
+pub(crate) fn unwrap(directory: &Directory, arguments: &UnwrapConfig) -> Exit {
+    let record = WrapRecord::read(directory)?;
     let found = match arguments.client {
         Some(client) if !arguments.all => File::all(client, &arguments.files),
         _ => recorded_files(&record, arguments),
@@ -32,7 +32,7 @@ fn is_chosen(touched: &Touched, arguments: &UnwrapConfig) -> bool {
     arguments.all && arguments.client.is_none_or(|client| client == touched.client)
 }
 
-fn recorded_files(record: &Record, arguments: &UnwrapConfig) -> Result<Vec<File>, Failure> {
+fn recorded_files(record: &WrapRecord, arguments: &UnwrapConfig) -> Result<Vec<File>, OperatorError> {
     let chosen = record.files.iter().filter(|touched| is_chosen(touched, arguments) && touched.path.exists());
     let files: Vec<_> =
         chosen.map(|touched| File::read(touched.client, &touched.path)).collect::<Result<_, _>>()?;
@@ -55,10 +55,10 @@ fn list_others(others: &[&Touched]) {
 
 fn unwrap_files(
     directory: &Directory,
-    record: &Record,
+    record: &WrapRecord,
     files: Vec<File>,
     arguments: &UnwrapConfig,
-) -> Outcome {
+) -> Exit {
     let mut plans = Vec::new();
     for file in files {
         let untouched = record.file(&file.path).filter(|touched| touched.digest == digest(&file.text));
@@ -82,7 +82,7 @@ fn unwrap_files(
         return Ok(0);
     }
     let _lock = directory.lock()?;
-    let mut record = Record::read(directory)?;
+    let mut record = WrapRecord::read(directory)?;
     for (file, new) in plans {
         if file.text != new {
             file.replace(&new, &directory.file(file.back_up(directory)?))?;
@@ -105,7 +105,7 @@ fn unwrap_files(
     Ok(0)
 }
 
-fn without_us(file: &File, us: &Ourselves, record: &Record) -> Result<String, Failure> {
+fn without_us(file: &File, us: &Ourselves, record: &WrapRecord) -> Result<String, OperatorError> {
     let mut changes = Vec::new();
     for entry in &file.entries {
         let earlier = record.made(&file.path, &entry.at);

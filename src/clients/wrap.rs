@@ -2,6 +2,13 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    config::{Config, mode_name},
+    entries::{Made, Touched, WrapRecord, digest},
+    files, init, layout, ledger,
+    words::counted,
+};
 use zkmcp_facts::Shown;
 use zkmcp_gate::Mode;
 use zkmcp_receipt::Notice;
@@ -14,16 +21,9 @@ use super::{
 };
 use crate::{
     cli::{self, WrapConfig},
-    config::{
-        Config,
-        entries::{Made, Record, Touched, digest},
-        mode_name,
-    },
-    directory::{self, Directory},
-    failure::{At, Failure, Outcome},
-    init, ledger,
-    output::{counted, say},
+    commands::exit::Exit,
     policy,
+    terminal::output::{Terminal, say},
 };
 
 /// All that is to change in one file.
@@ -33,14 +33,14 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    fn text(&self) -> Result<String, Failure> {
+    fn text(&self) -> Result<String, OperatorError> {
         self.file.with(self.steps.iter().map(|step| (&step.made.at, &step.made.wrapped)))
     }
 }
 
-pub(crate) fn wrap(directory: &Directory, arguments: &WrapConfig) -> Outcome {
+pub(crate) fn wrap(directory: &Directory, arguments: &WrapConfig) -> Exit {
     let config = Config::load(directory)?;
-    let record = Record::read(directory)?;
+    let record = WrapRecord::read(directory)?;
     let mut planner = Planner::new(&config, &record, arguments)?;
     let files = File::all(arguments.client, &arguments.files)?;
     planner.check_shared(&files)?;
@@ -75,8 +75,8 @@ pub(crate) fn wrap(directory: &Directory, arguments: &WrapConfig) -> Outcome {
     Ok(0)
 }
 
-fn unwritten(failure: Failure) -> Failure {
-    Failure::Wrong(format!("{}\nNothing was written.", failure.message()))
+fn unwritten(failure: OperatorError) -> OperatorError {
+    OperatorError::Wrong(format!("{}\nNothing was written.", failure.message()))
 }
 
 /// Says how well each entry will be guarded, before a person agrees.
@@ -106,7 +106,7 @@ fn announce(config: &Config, plans: &[Plan]) {
 }
 
 /// Finds the failures that can be found before anything is started or written.
-fn check_places(config: &Config, plans: &[Plan]) -> Result<(), Failure> {
+fn check_places(config: &Config, plans: &[Plan]) -> Result<(), OperatorError> {
     for Plan { file, .. } in plans {
         file.place.to_str().and(file.path.to_str()).ok_or("its path is not UTF-8").at(&file.path)?;
         let folder = file.path.parent().unwrap_or(Path::new("."));
@@ -126,7 +126,7 @@ fn meet(config: &Config, plans: &mut Vec<Plan>) -> Vec<Newcomer> {
             let Some(mut way) = way.clone() else { continue };
             let launch = file.launch(&made.at, &made.wrapped);
             let offer = if entry.is_disabled() {
-                Err(Failure::wrong("it is turned off, so it was not started"))
+                Err(OperatorError::wrong("it is turned off, so it was not started"))
             } else {
                 way.first_offer(config, &made.server, &launch)
             };
@@ -153,19 +153,18 @@ fn meet(config: &Config, plans: &mut Vec<Plan>) -> Vec<Newcomer> {
     newcomers
 }
 
-fn apply_or_undo(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>) -> Result<(), Failure> {
+fn apply_or_undo(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>) -> Result<(), OperatorError> {
     let directory = &config.directory;
     // Compiling takes the directory's own lock, and another run's changes must not be undone with ours.
-    let _turn = directory::lock(&directory.file("keys/.clients.lock"))?;
-    let card = || std::fs::read(directory.file(directory::CARD)).ok();
+    let _turn = files::lock(&directory.file("keys/.clients.lock"))?;
+    let card = || std::fs::read(directory.file(layout::CARD)).ok();
     let old_card = card();
     let mut undo = Undo::default();
-    for name in [directory::CONFIG, directory::FACTS, directory::POLICY, directory::TESTS, directory::CLIENTS]
-    {
+    for name in [layout::CONFIG, layout::FACTS, layout::POLICY, layout::TESTS, layout::CLIENTS] {
         undo.keep(directory.file(name))?;
     }
     if old_card.is_none() {
-        undo.keep(directory.file(directory::CARD))?;
+        undo.keep(directory.file(layout::CARD))?;
     }
     let Err(failure) = apply(config, newcomers, plans, &mut undo) else { return Ok(()) };
     let mut undone = undo.restore();
@@ -180,15 +179,20 @@ fn apply_or_undo(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>) -> R
         Err(also) => format!("What had been written could not all be undone: {}", also.message()),
     };
     Err(match failure {
-        Failure::No(why) => Failure::No(format!("{why}\n{outcome}")),
-        Failure::Wrong(why) => Failure::Wrong(format!("{why}\n{outcome}")),
+        OperatorError::No(why) => OperatorError::No(format!("{why}\n{outcome}")),
+        OperatorError::Wrong(why) => OperatorError::Wrong(format!("{why}\n{outcome}")),
     })
 }
 
 /// The card comes before a client can start us, and the ledger last, since it cannot be undone.
-fn apply(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>, undo: &mut Undo) -> Result<(), Failure> {
+fn apply(
+    config: &Config,
+    newcomers: &[Newcomer],
+    plans: Vec<Plan>,
+    undo: &mut Undo,
+) -> Result<(), OperatorError> {
     let directory = &config.directory;
-    if !newcomers.is_empty() || !directory.file(directory::CARD).exists() {
+    if !newcomers.is_empty() || !directory.file(layout::CARD).exists() {
         let edited = directory.newer_sources();
         servers::enrol(config, newcomers)?;
         match edited.first() {
@@ -208,7 +212,7 @@ fn apply(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>, undo: &mut U
     let config = Config::load(directory)?;
     for Newcomer { name, offer, .. } in newcomers {
         if let Ok(offer) = offer {
-            init::pin(&config, name, offer)?;
+            init::pin(&config, name, offer, &Terminal)?;
         }
     }
     notices
@@ -216,18 +220,18 @@ fn apply(config: &Config, newcomers: &[Newcomer], plans: Vec<Plan>, undo: &mut U
         .try_for_each(|(server, detail)| ledger::note(&config, Notice::ClientWrapped, &server, detail))
 }
 
-fn compile(directory: &Directory) -> Result<(), Failure> {
+fn compile(directory: &Directory) -> Result<(), OperatorError> {
     match policy::run(directory, cli::Policy::Compile(cli::Format { json: false }))? {
         0 => Ok(()),
-        _ => Err(Failure::No("the policy does not compile".into())),
+        _ => Err(OperatorError::No("the policy does not compile".into())),
     }
 }
 
-fn write(directory: &Directory, plan: Plan, undo: &mut Undo) -> Result<(), Failure> {
+fn write(directory: &Directory, plan: Plan, undo: &mut Undo) -> Result<(), OperatorError> {
     let new = plan.text()?;
     let Plan { file, steps } = plan;
     let _lock = directory.lock()?;
-    let mut record = Record::read(directory)?;
+    let mut record = WrapRecord::read(directory)?;
     let backup = file.back_up(directory)?;
     undo.made(directory.file(&backup));
     let is_wrapped = |made: &Made| {
@@ -271,8 +275,8 @@ fn advise(config: &Config, newcomers: &[Newcomer]) {
          3. Run `zkmcp policy compile`.\n  \
          4. Set {}, and restart the client.",
         mode_name(servers::first_mode(config)),
-        config.directory.file(directory::FACTS).display(),
-        config.directory.file(directory::POLICY).display(),
+        config.directory.file(layout::FACTS).display(),
+        config.directory.file(layout::POLICY).display(),
         Vec::from_iter(lines).join(",\n     and ")
     ));
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use zkmcp_directory::{OperatorError, config::Config};
 use zkmcp_facts::{Condition, Floor, Normalizer, Usage};
 use zkmcp_gate::{Clock, meter};
 use zkmcp_ledger::Reader;
-
-use crate::{config::Config, failure::Failure};
 
 /// For each usage.
 const MOST_AGENTS: usize = 24;
@@ -25,7 +24,7 @@ pub(super) fn read(
     config: &Config,
     normalizer: &Normalizer,
     policies: &[&Floor],
-) -> Result<Vec<Budget>, Failure> {
+) -> Result<Vec<Budget>, OperatorError> {
     let mut budgets = Vec::new();
     for usage in normalizer.usages() {
         let meter =

@@ -22,17 +22,17 @@ use tokio_util::sync::CancellationToken;
 use url::form_urlencoded;
 use view::{Memory, View};
 use zeroize::Zeroizing;
+use zkmcp_directory::{
+    Directory, OperatorError, config::Config, locked::Locked, policy::on_large_stack, setup::open_desk,
+    words::approval_progress,
+};
 use zkmcp_gate::Desk;
 use zkmcp_gateway::stop_signal;
 
 use crate::{
-    authority::{Locked, approval_progress, open_desk},
-    config::Config,
-    directory::Directory,
-    failure::{Failure, Outcome},
-    output::{note, say},
-    policy::on_large_stack,
+    commands::exit::Exit,
     runtime::{bind, block_on},
+    terminal::output::{note, say},
 };
 
 const MAX_FORM_BYTES: usize = 16 << 10;
@@ -49,16 +49,16 @@ struct Console {
 
 type Shared = State<Arc<Console>>;
 
-pub(crate) fn run(directory: Directory, address: &str) -> Outcome {
+pub(crate) fn run(directory: Directory, address: &str) -> Exit {
     let config = Config::load(&directory)?;
     block_on(async {
         let stop = stop_signal()?;
         let desk = open_desk(&directory, &config).await?;
         let mut addresses = tokio::net::lookup_host(address)
             .await
-            .map_err(|error| Failure::Wrong(format!("--listen: {error}")))?;
+            .map_err(|error| OperatorError::Wrong(format!("--listen: {error}")))?;
         if !addresses.all(|address| address.ip().is_loopback()) {
-            return Err(Failure::wrong(
+            return Err(OperatorError::wrong(
                 "the console listens only on loopback; from another machine, use an SSH tunnel",
             ));
         }
@@ -104,19 +104,28 @@ fn router(console: Arc<Console>) -> Router {
         .with_state(console)
 }
 
-impl IntoResponse for Failure {
+/// Why a request to the console was not carried out.
+struct Conflict(OperatorError);
+
+impl<E: Into<OperatorError>> From<E> for Conflict {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl IntoResponse for Conflict {
     fn into_response(self) -> Response {
-        (StatusCode::CONFLICT, self.message().to_owned()).into_response()
+        (StatusCode::CONFLICT, self.0.to_string()).into_response()
     }
 }
 
 async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
-) -> Result<T, Failure> {
-    tokio::task::spawn_blocking(work).await.map_err(Failure::wrong)?
+    work: impl FnOnce() -> Result<T, OperatorError> + Send + 'static,
+) -> Result<T, OperatorError> {
+    tokio::task::spawn_blocking(work).await.map_err(OperatorError::wrong)?
 }
 
-async fn show(State(console): Shared) -> Result<Html<String>, Failure> {
+async fn show(State(console): Shared) -> Result<Html<String>, Conflict> {
     let active = console.desk.active().await?;
     let waiting = view::waiting(&console.desk).await?;
     let render = move || {
@@ -126,7 +135,7 @@ async fn show(State(console): Shared) -> Result<Html<String>, Failure> {
             Ok(page::page(&view, &console.access.form_token()).into_string())
         })
     };
-    blocking(render).await.map(Html)
+    Ok(Html(blocking(render).await?))
 }
 
 fn field(form: &[u8], wanted: &str) -> Zeroizing<String> {
@@ -139,7 +148,7 @@ fn field(form: &[u8], wanted: &str) -> Zeroizing<String> {
 }
 
 /// The key is unlocked for this one signature, so an open console approves nothing by itself.
-async fn approve(State(console): Shared, form: Bytes) -> Result<String, Failure> {
+async fn approve(State(console): Shared, form: Bytes) -> Result<String, Conflict> {
     let id = field(&form, "id");
     let same = console.clone();
     let request = console.desk.find(&id).await?;
@@ -155,7 +164,7 @@ async fn approve(State(console): Shared, form: Bytes) -> Result<String, Failure>
         .map_or_else(|_| "Approved.".into(), |request| approval_progress(&request)))
 }
 
-async fn deny(State(console): Shared, form: Bytes) -> Result<String, Failure> {
+async fn deny(State(console): Shared, form: Bytes) -> Result<String, Conflict> {
     let request = console.desk.find(&field(&form, "id")).await?;
     console.desk.deny(&request, console.config.approvals.ttl()).await?;
     Ok(format!("Denied: {}", request.sentence))

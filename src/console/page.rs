@@ -4,6 +4,7 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 use maud::{DOCTYPE, Markup, html};
+use zkmcp_directory::words::approval_progress;
 use zkmcp_facts::Shown;
 use zkmcp_gate::{WaitingCall, every_argument};
 use zkmcp_ledger::Listed;
@@ -13,7 +14,6 @@ use super::{
     charts,
     view::{MOST_WAITING, View},
 };
-use crate::authority::approval_progress;
 
 /// A longer call is not shown here, and so cannot be approved here.
 const MAX_SHOWN_BYTES: usize = 256 << 10;

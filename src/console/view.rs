@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use zkmcp_directory::{Directory, OperatorError, config::Config, locked::Locked, policy};
 use zkmcp_facts::{Digest, Floor};
 use zkmcp_gate::{Active, Clock, Desk, WaitingCall};
 use zkmcp_ledger::{Filter, Listed, Minute, Reader};
 
 use super::budgets::{self, Budget};
-use crate::{authority::Locked, config::Config, directory::Directory, failure::Failure, policy};
 
 pub(super) const MOST_WAITING: usize = 50;
 const MOST_DECISIONS: u32 = 40;
@@ -36,7 +36,7 @@ pub(super) struct View {
 }
 
 /// One more than is shown, if there are more.
-pub(super) async fn waiting(desk: &Desk) -> Result<Vec<WaitingCall>, Failure> {
+pub(super) async fn waiting(desk: &Desk) -> Result<Vec<WaitingCall>, OperatorError> {
     let mut waiting = Vec::new();
     let keep = |request: WaitingCall| {
         waiting.extend(Some(request).filter(|request| !request.is_approved()));
@@ -53,13 +53,13 @@ impl View {
         active: &Active,
         waiting: Vec<WaitingCall>,
         memory: &mut Memory,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, OperatorError> {
         let reader = Reader::open(&config.ledger()?)?;
         let mut rows = Vec::new();
         let card = &active.card;
         reader.list(&Filter { last: Some(MOST_DECISIONS), ..Filter::default() }, |row| {
             rows.insert(0, row);
-            Ok::<_, Failure>(())
+            Ok::<_, OperatorError>(())
         })?;
         memory.reasons.retain(|id, _| rows.iter().any(|row| row.nullifier == *id && row.agent.is_some()));
         let new: Vec<_> = rows.iter().filter(|row| !memory.reasons.contains_key(&row.nullifier)).collect();

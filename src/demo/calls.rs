@@ -1,6 +1,11 @@
 //! The scenes in which the assistant makes calls.
 
 use serde_json::{Value, json};
+use zkmcp_directory::{
+    OperatorError,
+    files::{self, Readers},
+    layout,
+};
 use zkmcp_facts::Digest;
 use zkmcp_gateway::ERROR_KEY;
 use zkmcp_receipt::Code;
@@ -8,18 +13,16 @@ use zkmcp_receipt::Code;
 use super::{PAY, Tour, first_payment, meta, payment, text};
 use crate::{
     client::{Client, ourselves},
-    directory::{self, Readers},
-    failure::Failure,
-    output::say,
+    terminal::output::say,
 };
 
 const AS_PARTNER: [&str; 4] = ["--as", "partner", "--passphrase-file", "passphrase"];
 
 impl Tour {
     /// Returns the results of one allowed payment and one denied mail.
-    pub(super) async fn calls(&mut self) -> Result<(Value, Value), Failure> {
+    pub(super) async fn calls(&mut self) -> Result<(Value, Value), OperatorError> {
         let config = "[servers.firm]\nguarded = true\nenv = { ZKMCP_LOG = \"warn\" }\n";
-        directory::write(&self.scratch.directory()?.file(directory::CONFIG), config, Readers::Owner)?;
+        files::write(&self.scratch.directory()?.file(layout::CONFIG), config, Readers::Owner)?;
         self.save("passphrase", Digest::random())?;
         self.scratch.succeed(&["approver", "add", "partner", "--passphrase-file", "passphrase"])?;
         let mut wrap = ourselves([
@@ -34,7 +37,7 @@ impl Tour {
         ])?;
         wrap.command.extend(self.guard()?.command);
         wrap.env.insert("ZKMCP_LOG".into(), "warn".into());
-        wrap.env.remove(crate::config::LEDGER_URL);
+        wrap.env.remove(zkmcp_directory::config::LEDGER_URL);
         let client = Client::start(&wrap).await?;
         let results = self.by_policy(&client).await?;
         self.by_people(&client).await?;
@@ -42,7 +45,7 @@ impl Tour {
         Ok(results)
     }
 
-    async fn by_policy(&mut self, client: &Client) -> Result<(Value, Value), Failure> {
+    async fn by_policy(&mut self, client: &Client) -> Result<(Value, Value), OperatorError> {
         let denied = Some(Code::Denied);
         let invalid = Some(Code::InvalidRequest);
         let read = |matter: &str| ("documents.read", json!({ "matterId": matter }), None);
@@ -85,7 +88,7 @@ impl Tour {
     }
 
     /// The `_meta` that carries the partner's warrant for a payment.
-    fn warrant(&self, payment: &Value) -> Result<Value, Failure> {
+    fn warrant(&self, payment: &Value) -> Result<Value, OperatorError> {
         let sign = [
             "approver",
             "sign",
@@ -103,7 +106,7 @@ impl Tour {
         )
     }
 
-    async fn by_people(&mut self, client: &Client) -> Result<(), Failure> {
+    async fn by_people(&mut self, client: &Client) -> Result<(), OperatorError> {
         let held = Some(Code::ApprovalRequired);
         let expert = payment("Expert Witness LLP", 4500);
         say("\nAbove 4,000 a person must approve, and the model cannot do that for itself.");

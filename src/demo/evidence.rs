@@ -1,17 +1,24 @@
 //! The scenes after the calls: receipts, the guard, and the audit.
 
 use serde_json::{Value, json};
+use zkmcp_directory::OperatorError;
 use zkmcp_gateway::ERROR_KEY;
 use zkmcp_receipt::{Code, RECEIPT_KEY};
 
 use super::{PAY, Tour, first_payment, meta, text};
-use crate::{client::Client, failure::Failure, output::say};
+use crate::{client::Client, terminal::output::say};
 
 const VERIFY: [&str; 3] = ["verify", "--card", "zkmcp/card.json"];
 
 impl Tour {
     /// Runs `verify`, which must give this verdict and say `because`.
-    fn verify(&mut self, what: &str, arguments: &[&str], valid: bool, because: &str) -> Result<(), Failure> {
+    fn verify(
+        &mut self,
+        what: &str,
+        arguments: &[&str],
+        valid: bool,
+        because: &str,
+    ) -> Result<(), OperatorError> {
         let output = self.scratch.run(&[&VERIFY, arguments].concat())?;
         let said = String::from_utf8_lossy(&output.stdout);
         let verdict = said.lines().next().unwrap_or_default();
@@ -27,7 +34,7 @@ impl Tour {
         Ok(())
     }
 
-    pub(super) fn receipts(&mut self, payment: &Value) -> Result<(), Failure> {
+    pub(super) fn receipts(&mut self, payment: &Value) -> Result<(), OperatorError> {
         say(
             "\nAnyone with the card can check a receipt offline, and learns neither the policy nor the call.",
         );
@@ -41,11 +48,11 @@ impl Tour {
         self.verify("The same receipt, backdated.", &["tampered.json"], false, "does not verify")
     }
 
-    pub(super) async fn going_round(&mut self, payment: &Value) -> Result<(), Failure> {
+    pub(super) async fn going_round(&mut self, payment: &Value) -> Result<(), OperatorError> {
         say("\nA guard stands at the server, so going round the gateway gets an agent nothing.");
         let receipt = meta(payment, RECEIPT_KEY);
         let opening = self.scratch.succeed(&["ledger", "disclose", text(receipt, "/nullifier")])?;
-        let stolen = json!({ RECEIPT_KEY: receipt, "io.zkmcp/opening": serde_json::from_str::<Value>(&opening).map_err(Failure::wrong)? });
+        let stolen = json!({ RECEIPT_KEY: receipt, "io.zkmcp/opening": serde_json::from_str::<Value>(&opening).map_err(OperatorError::wrong)? });
         let larger = super::payment("Court Reporters Ltd", 4999);
         let client = Client::start(&self.guard()?).await?;
         let unverified = Some(Code::VerificationFailed);
@@ -74,7 +81,7 @@ impl Tour {
         Ok(())
     }
 
-    pub(super) fn audit(&mut self, payment: &Value, denial: &Value) -> Result<(), Failure> {
+    pub(super) fn audit(&mut self, payment: &Value, denial: &Value) -> Result<(), OperatorError> {
         say(
             "\nAn auditor gets the ledger, which names no agent, tool or argument, and the openings that they ask for.",
         );

@@ -4,11 +4,9 @@ use std::{io::Write, path::PathBuf};
 
 use rmcp::{ServiceExt, handler::server::wrapper::Parameters, schemars, tool, tool_router};
 use serde::Deserialize;
+use zkmcp_directory::OperatorError;
 
-use crate::{
-    failure::{Failure, Outcome},
-    runtime::block_on,
-};
+use crate::{commands::exit::Exit, runtime::block_on};
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -62,9 +60,9 @@ impl Firm {
     }
 }
 
-pub(crate) fn serve(log: PathBuf) -> Outcome {
+pub(crate) fn serve(log: PathBuf) -> Exit {
     block_on(async {
-        let service = Firm { log }.serve(rmcp::transport::stdio()).await.map_err(Failure::wrong)?;
-        service.waiting().await.map(|_| 0).map_err(Failure::wrong)
+        let service = Firm { log }.serve(rmcp::transport::stdio()).await.map_err(OperatorError::wrong)?;
+        service.waiting().await.map(|_| 0).map_err(OperatorError::wrong)
     })
 }

@@ -7,24 +7,25 @@ mod firm;
 
 use std::{fs, time::Instant};
 
-pub(crate) use firm::serve;
 use serde_json::{Value, json};
+use zkmcp_directory::{OperatorError, layout};
 use zkmcp_gateway::{ERROR_KEY, ServerCommand};
 use zkmcp_receipt::{Code, RECEIPT_KEY};
 
 use crate::{
     client::{Client, ourselves},
-    directory,
-    failure::{Failure, Outcome, answer},
-    output::say,
+    commands::exit::{Exit, answer},
     runtime::block_on,
     scratch::Scratch,
+    terminal::output::say,
 };
 
+pub(crate) use firm::serve;
+
 const FILES: [(&str, &str); 3] = [
-    (directory::FACTS, include_str!("../../examples/firm/facts.toml")),
-    (directory::POLICY, include_str!("../../examples/firm/policy.cedar")),
-    (directory::FLOOR, include_str!("../../examples/firm/floor.cedar")),
+    (layout::FACTS, include_str!("../../examples/firm/facts.toml")),
+    (layout::POLICY, include_str!("../../examples/firm/policy.cedar")),
+    (layout::FLOOR, include_str!("../../examples/firm/floor.cedar")),
 ];
 
 const PAY: &str = "payments.transfer";
@@ -35,7 +36,7 @@ struct Tour {
     failed: u32,
 }
 
-pub(crate) fn run() -> Outcome {
+pub(crate) fn run() -> Exit {
     say("A law firm gives an assistant its documents, mail and payments, behind zkMCP.");
     say("Making keys, and compiling the firm's private policy...");
     let mut tour =
@@ -74,12 +75,12 @@ impl Tour {
         self.scratch.file(name).display().to_string()
     }
 
-    fn save(&self, name: &str, text: impl ToString) -> Result<(), Failure> {
+    fn save(&self, name: &str, text: impl ToString) -> Result<(), OperatorError> {
         Ok(fs::write(self.scratch.file(name), text.to_string())?)
     }
 
     /// The server, behind a guard. The scenes tell the story, so the log is kept to warnings.
-    fn guard(&self) -> Result<ServerCommand, Failure> {
+    fn guard(&self) -> Result<ServerCommand, OperatorError> {
         let mut guard =
             ourselves(["guard", "--card", &self.path("zkmcp/card.json"), "--server", "firm", "--"])?;
         guard.command.extend(ourselves(["demo-server", &self.path("deeds.log")])?.command);
@@ -94,7 +95,7 @@ impl Tour {
         what: &str,
         (tool, arguments, sent_meta): (&str, Value, Option<Value>),
         refusal: Option<Code>,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, OperatorError> {
         let deeds = |tour: &Self| {
             fs::read_to_string(tour.scratch.file("deeds.log")).unwrap_or_default().lines().count()
         };

@@ -2,22 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
+use zkmcp_directory::{
+    config::{Config, mode_name},
+    entries::{ClientApp, Made, WrapRecord},
+};
 
 use super::{Findings, Level};
-use crate::{
-    cli::Client,
-    clients::{Entry, File, Kind, Way, Wrapped, weakenings},
-    config::{
-        Config,
-        entries::{Made, Record},
-        mode_name,
-    },
-};
+use crate::clients::{Entry, File, Kind, Way, Wrapped, weakenings};
 
 pub(super) fn check(findings: &mut Findings, config: &Config, starts_servers: bool) {
     let record =
-        findings.require("clients", Record::read(&config.directory), "restore that file, or remove it");
+        findings.require("clients", WrapRecord::read(&config.directory), "restore that file, or remove it");
     let record = record.unwrap_or_default();
     for (client, place) in places(&record) {
         let touched = record.files.iter().find(|touched| touched.place() == place);
@@ -54,9 +49,9 @@ fn made_of<'a>(all: &'a [Made], file: &File, entry: &Entry) -> Option<&'a Made> 
 }
 
 /// Where each wrapped file is looked for, and each other file of a client that exists.
-fn places(record: &Record) -> Vec<(Client, PathBuf)> {
+fn places(record: &WrapRecord) -> Vec<(ClientApp, PathBuf)> {
     let mut places: Vec<_> = record.files.iter().map(|file| (file.client, file.place().to_owned())).collect();
-    for &client in Client::value_variants() {
+    for client in ClientApp::ALL {
         for place in client.places() {
             let Ok(path) = place.canonicalize() else { continue };
             if !places.iter().any(|(_, known)| known.canonicalize().is_ok_and(|known| known == path)) {
@@ -153,7 +148,7 @@ impl Examined<'_> {
             return;
         }
         findings.ok(about, format_args!("wrapped as `{server}`, in {path}"));
-        if made.is_none() && variables.contains_key(crate::config::LEDGER_URL) {
+        if made.is_none() && variables.contains_key(zkmcp_directory::config::LEDGER_URL) {
             let message =
                 "with ZKMCP_LEDGER_URL it may record its calls, and spend its budgets, in another ledger";
             findings.add(Level::Warning, about, message, "see that it is the ledger of this directory");

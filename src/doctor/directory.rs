@@ -1,19 +1,13 @@
 //! The directory's own health: the card, file modes, the prover, the vault, and what waits for a person.
 
+use zkmcp_directory::{
+    OperatorError, config::Config, files::read_card, held::Holdings, layout, ledger, setup,
+    vault::VaultStore, words::counted,
+};
 use zkmcp_gateway::Pinning;
 
 use super::{Findings, Level};
-use crate::{
-    config::Config,
-    directory::{self, read_card},
-    failure::Failure,
-    held::Held,
-    ledger,
-    output::counted,
-    runtime::block_on,
-    setup,
-    vault::Store,
-};
+use crate::runtime::block_on;
 
 /// False if there is no card to go on with.
 pub(super) fn card(findings: &mut Findings, config: &Config) -> bool {
@@ -21,7 +15,7 @@ pub(super) fn card(findings: &mut Findings, config: &Config) -> bool {
     config
         .project_files()
         .for_each(|path| findings.ok("project", format_args!("{} applies", path.display())));
-    let card = directory.existing(directory::CARD).and_then(|path| read_card(&path));
+    let card = directory.existing(layout::CARD).and_then(|path| read_card(&path));
     let Some(card) = findings.require(
         "card",
         card,
@@ -48,7 +42,7 @@ pub(super) fn card(findings: &mut Findings, config: &Config) -> bool {
             setup::remote_provers(config, std::slice::from_ref(url))?
                 .check(&card)
                 .await
-                .map_err(Failure::Wrong)
+                .map_err(OperatorError::Wrong)
         };
         prover(
             &format!("prover {url}"),
@@ -57,8 +51,8 @@ pub(super) fn card(findings: &mut Findings, config: &Config) -> bool {
         );
     }
     if config.prover.url.0.is_empty() {
-        let check =
-            Held::open(directory, config.state_dir()).and_then(|held| held.warm_up().map_err(Failure::Wrong));
+        let check = Holdings::open(directory, config.state_dir())
+            .and_then(|held| held.warm_up().map_err(OperatorError::Wrong));
         prover("prover", check, "restore that file, or run `zkmcp policy compile`");
     }
     true
@@ -69,7 +63,9 @@ pub(super) fn card(findings: &mut Findings, config: &Config) -> bool {
 fn modes(findings: &mut Findings, config: &Config) {
     use std::os::unix::fs::PermissionsExt;
 
-    use directory::{APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY};
+    use zkmcp_directory::layout::{
+        APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY,
+    };
 
     let public = [APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY]
         .map(|name| config.directory.file(name));
@@ -109,7 +105,7 @@ fn modes(findings: &mut Findings, config: &Config) {
 
 /// It is tried as a gateway would use it: opened, held against its marks, and written to. The errors that a
 /// person can act on name their own remedy.
-fn probe_ledger(findings: &mut Findings, config: &Config) -> Result<(), Failure> {
+fn probe_ledger(findings: &mut Findings, config: &Config) -> Result<(), OperatorError> {
     let location = config.ledger()?;
     if !location.exists() {
         return Ok(());
@@ -117,8 +113,7 @@ fn probe_ledger(findings: &mut Findings, config: &Config) -> Result<(), Failure>
     let writer = ledger::writer(config)?;
     block_on(async { Ok(writer.probe().await?) })?;
     findings.ok("ledger", "it takes writes, and has all that it is known to have had");
-    if location.server.is_none() && !location.marks.0.contains(&config.directory.file(directory::LEDGER_MARK))
-    {
+    if location.server.is_none() && !location.marks.0.contains(&config.directory.file(layout::LEDGER_MARK)) {
         findings.add(
             Level::Warning,
             "ledger",
@@ -131,20 +126,20 @@ fn probe_ledger(findings: &mut Findings, config: &Config) -> Result<(), Failure>
 
 pub(super) fn state(findings: &mut Findings, config: &Config) {
     for secret in findings
-        .require("vault", Store(config.directory.clone()).secrets(), "restore that file")
+        .require("vault", VaultStore(config.directory.clone()).secrets(), "restore that file")
         .into_iter()
         .flatten()
     {
         let remedy = format_args!("unlock the keyring, or `zkmcp vault set {}` again", secret.name);
         findings.require(
             format_args!("secret {}", secret.name),
-            secret.value.map(drop).map_err(Failure::Wrong),
+            secret.value.map(drop).map_err(OperatorError::Wrong),
             remedy,
         );
     }
     let read = probe_ledger(findings, config).and_then(|()| ledger::reader(config)).and_then(|reader| {
         Ok(reader
-            .map(|reader| Ok::<_, Failure>((reader.pins()?, reader.quarantine()?)))
+            .map(|reader| Ok::<_, OperatorError>((reader.pins()?, reader.quarantine()?)))
             .transpose()?
             .unwrap_or_default())
     });

@@ -7,16 +7,23 @@ mod gateways;
 use std::fmt::Display;
 
 use serde::Serialize;
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    init,
+    layout::{CARD, CLIENTS, CONFIG},
+    offer::{self, Offer},
+    upstream,
+    words::counted,
+};
 use zkmcp_facts::Shown;
 
 use crate::{
-    cli::Format,
-    config::Config,
-    directory::{CARD, CLIENTS, CONFIG, Directory},
-    failure::{Failure, Outcome, answer},
-    init,
-    output::{counted, say, say_json},
-    upstream::{self, Offer},
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
+    terminal::output::{say, say_json},
 };
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -57,14 +64,14 @@ impl Findings {
     fn require<T>(
         &mut self,
         about: impl Display,
-        result: Result<T, Failure>,
+        result: Result<T, OperatorError>,
         remedy: impl Display,
     ) -> Option<T> {
         result.inspect_err(|failure| self.add(Level::Fault, about, failure.message(), remedy)).ok()
     }
 
     /// What it lists is held against the pins, as a gateway would hold it.
-    fn server(&mut self, config: &Config, name: &str, offer: Result<Offer, Failure>) {
+    fn server(&mut self, config: &Config, name: &str, offer: Result<Offer, OperatorError>) {
         self.tried.push(name.into());
         let about = format!("server {name}");
         if let Some(offer) =
@@ -76,7 +83,7 @@ impl Findings {
     }
 }
 
-pub(crate) fn run(directory: &Directory, format: Format) -> Outcome {
+pub(crate) fn run(directory: &Directory, format: Format) -> Exit {
     let mut findings = Findings::default();
     if let Some(config) = findings.require("configuration", Config::load_here(directory), "mend that file") {
         // Someone who only uses a team's gateway needs no directory.
@@ -115,7 +122,7 @@ fn servers(findings: &mut Findings, config: &Config) {
     for (name, own) in &config.servers {
         if own.is_reachable() && !findings.tried.contains(name) {
             let offer =
-                upstream::target(config, name, Vec::new()).and_then(|target| upstream::offer(name, target));
+                upstream::target(config, name, Vec::new()).and_then(|target| offer::offer(name, target));
             findings.server(config, name, offer);
         }
         let about = format!("server {name}");

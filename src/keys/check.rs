@@ -4,15 +4,22 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use zkmcp_circuits::{CIRCUIT_ID, Digest, Matrices};
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    files::{self, Readers},
+    keys::{KeysFile, proving_key, verifying_half},
+    layout,
+};
 use zkmcp_keys::manifest;
 use zkmcp_receipt::KeysOrigin;
 
-use super::{Keys, origin_in_words, proving_key, read_zkey, store::verifying_half, vectors};
+use super::{origin_in_words, read_zkey, vectors};
 use crate::{
-    cli::Format,
-    directory::{self, Directory, Readers},
-    failure::{At, Failure, Outcome, answer},
-    output::{progress, say, say_json},
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
+    terminal::output::{progress, say, say_json},
 };
 
 const ON_DRIFT: &str = "If that is not meant, undo the change: keys, cards and receipts in use rest on what is pinned. \
@@ -20,25 +27,25 @@ const ON_DRIFT: &str = "If that is not meant, undo the change: keys, cards and r
     `cargo run -- keys check --rewrite keys`. docs/circuit.md has every step.";
 
 /// Each pinned file's name and text, and what the source gives for it now.
-fn rebuild(matrices: &Matrices) -> Result<[(&'static str, &'static str, Value); 2], Failure> {
+fn rebuild(matrices: &Matrices) -> Result<[(&'static str, &'static str, Value); 2], OperatorError> {
     let _bar = progress("Rebuilding the circuit and the test vectors", None);
     Ok([
         ("manifest.json", manifest::PINNED, manifest::describe(matrices)),
-        ("vectors.json", manifest::VECTORS, vectors::build(matrices).map_err(Failure::wrong)?),
+        ("vectors.json", manifest::VECTORS, vectors::build(matrices).map_err(OperatorError::wrong)?),
     ])
 }
 
-pub(super) fn rewrite(folder: &Path) -> Outcome {
+pub(super) fn rewrite(folder: &Path) -> Exit {
     for (name, _, rebuilt) in rebuild(&Matrices::build())? {
-        directory::write(&folder.join(name), format!("{rebuilt:#}\n"), Readers::Anyone)?;
+        files::write(&folder.join(name), format!("{rebuilt:#}\n"), Readers::Anyone)?;
         say(format_args!("Wrote {}", folder.join(name).display()));
     }
     Ok(0)
 }
 
-fn drift(matrices: &Matrices) -> Result<(), Failure> {
+fn drift(matrices: &Matrices) -> Result<(), OperatorError> {
     if matrices.id().to_string() != CIRCUIT_ID {
-        return Err(Failure::No(format!(
+        return Err(OperatorError::No(format!(
             "the source gives the circuit {}, and {CIRCUIT_ID} is pinned. {ON_DRIFT}",
             matrices.id()
         )));
@@ -48,7 +55,7 @@ fn drift(matrices: &Matrices) -> Result<(), Failure> {
         if let Some((key, _)) =
             rebuilt.as_object().into_iter().flatten().find(|(key, value)| pinned.get(key) != Some(value))
         {
-            return Err(Failure::No(format!(
+            return Err(OperatorError::No(format!(
                 "the source no longer gives `{key}` as it is in keys/{name}. {ON_DRIFT}"
             )));
         }
@@ -60,14 +67,14 @@ fn drift(matrices: &Matrices) -> Result<(), Failure> {
 fn directory_keys(
     directory: &Directory,
     matrices: &Matrices,
-) -> Result<Option<(Digest, KeysOrigin)>, Failure> {
-    let card_path = directory.file(directory::CARD);
-    if !card_path.exists() && !directory.file(directory::VERIFYING_KEY).exists() {
+) -> Result<Option<(Digest, KeysOrigin)>, OperatorError> {
+    let card_path = directory.file(layout::CARD);
+    if !card_path.exists() && !directory.file(layout::VERIFYING_KEY).exists() {
         return Ok(None);
     }
     let _bar = progress("Checking the keys", None);
-    let keys = Keys::read(directory)?;
-    let card = card_path.exists().then(|| directory::read_card(&card_path)).transpose()?;
+    let keys = KeysFile::read(directory)?;
+    let card = card_path.exists().then(|| files::read_card(&card_path)).transpose()?;
     if card.is_some_and(|card| {
         (card.circuit(), card.verifying_key(), card.keys_origin())
             != (keys.circuit, &keys.verifying_key, &keys.origin)
@@ -82,16 +89,19 @@ fn directory_keys(
     Ok(Some((key_id, keys.origin)))
 }
 
-pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) -> Outcome {
+pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) -> Exit {
     let matrices = Matrices::build();
     let keys = match zkey.map(|path| read_zkey(path, &matrices)) {
-        Some(Err(unreadable @ Failure::Wrong(_))) => return Err(unreadable),
+        Some(Err(unreadable @ OperatorError::Wrong(_))) => return Err(unreadable),
         Some(read) => read.and_then(|(key, origin)| Ok(Some((verifying_half(&key)?.fingerprint(), origin)))),
         None => directory_keys(directory, &matrices),
     };
     let circuit = drift(&matrices);
-    let faults: Vec<_> =
-        [circuit.as_ref().err(), keys.as_ref().err()].into_iter().flatten().map(Failure::message).collect();
+    let faults: Vec<_> = [circuit.as_ref().err(), keys.as_ref().err()]
+        .into_iter()
+        .flatten()
+        .map(OperatorError::message)
+        .collect();
     if format.json {
         let (key_id, origin) = keys.as_ref().ok().cloned().flatten().unzip();
         say_json(

@@ -3,19 +3,23 @@
 use std::path::Path;
 
 use zkmcp_circuits::{CIRCUIT_ID, Matrices};
+use zkmcp_directory::{
+    At, Directory, OperatorError,
+    files::{self, Readers},
+    keys::KeysFile,
+    layout,
+};
 use zkmcp_keys::export;
 use zkmcp_receipt::Receipt;
 
-use super::Keys;
 use crate::{
     cli::Export,
-    directory::{self, Directory, Readers},
-    failure::{At, Failure, Outcome},
-    output::{note, say},
+    commands::exit::Exit,
+    terminal::output::{note, say},
     verify,
 };
 
-fn read_receipt(path: &Path) -> Result<Receipt, Failure> {
+fn read_receipt(path: &Path) -> Result<Receipt, OperatorError> {
     let mut documents = verify::open(path, "Reading the receipt")?.0;
     match (documents.next().transpose().at(path)?, documents.next()) {
         (Some(only), None) => verify::extract_receipt(&only.json).at(path),
@@ -23,15 +27,16 @@ fn read_receipt(path: &Path) -> Result<Receipt, Failure> {
     }
 }
 
-pub(super) fn run(directory: &Directory, Export { out, receipt, card }: &Export) -> Outcome {
+pub(super) fn run(directory: &Directory, Export { out, receipt, card }: &Export) -> Exit {
     let receipt = receipt.as_deref().map(read_receipt).transpose()?;
     let kept = receipt.as_ref().map(|receipt| directory.archived_card(receipt.claim().policy_commitment));
-    let own = || kept.into_iter().chain([directory.file(directory::CARD)]).find(|path| path.exists());
-    let card = card.clone().or_else(own).as_deref().map(directory::read_card).transpose()?;
+    let own = || kept.into_iter().chain([directory.file(layout::CARD)]).find(|path| path.exists());
+    let card = card.clone().or_else(own).as_deref().map(files::read_card).transpose()?;
     let mut files = Vec::new();
     if let Some(receipt) = receipt {
-        let card = card.as_ref().ok_or_else(|| Failure::wrong("a receipt needs its card; give --card"))?;
-        let unfit = |why: &dyn std::fmt::Display| Failure::No(format!("the receipt: {why}"));
+        let card =
+            card.as_ref().ok_or_else(|| OperatorError::wrong("a receipt needs its card; give --card"))?;
+        let unfit = |why: &dyn std::fmt::Display| OperatorError::No(format!("the receipt: {why}"));
         for ((public, proof), number) in
             receipt.statements(card).map_err(|fault| unfit(&fault))?.iter().zip(1..)
         {
@@ -53,9 +58,9 @@ pub(super) fn run(directory: &Directory, Export { out, receipt, card }: &Export)
     let key = match &card {
         Some(card) => Some(card.verifying_key().clone()),
         None => directory
-            .file(directory::VERIFYING_KEY)
+            .file(layout::VERIFYING_KEY)
             .exists()
-            .then(|| Keys::read(directory))
+            .then(|| KeysFile::read(directory))
             .transpose()?
             .map(|keys| keys.verifying_key),
     };
@@ -64,7 +69,7 @@ pub(super) fn run(directory: &Directory, Export { out, receipt, card }: &Export)
             0,
             (
                 "verification_key.json".into(),
-                export::verification_key(&key.points().map_err(Failure::wrong)?),
+                export::verification_key(&key.points().map_err(OperatorError::wrong)?),
             ),
         ),
         None => note("zkmcp: there is no card here, and so no verification_key.json; give --card for one"),
@@ -75,7 +80,7 @@ pub(super) fn run(directory: &Directory, Export { out, receipt, card }: &Export)
     let texts = files.into_iter().map(|(name, json)| (name, format!("{json:#}\n").into_bytes()));
     for (name, bytes) in [("circuit.r1cs".into(), export::r1cs(&Matrices::build()))].into_iter().chain(texts)
     {
-        directory::write(&out.join(&name), bytes, Readers::Anyone)?;
+        files::write(&out.join(&name), bytes, Readers::Anyone)?;
         say(format_args!("Wrote {}", out.join(name).display()));
     }
     Ok(0)

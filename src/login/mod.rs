@@ -1,28 +1,30 @@
 //! `zkmcp login`: OAuth's authorization code flow, for a remote server.
 
-mod scopes;
-mod store;
-mod web;
-
-use std::{fmt::Display, io::IsTerminal, time::Duration};
+use std::{io::IsTerminal, time::Duration};
 
 use axum::{Router, extract::RawQuery, http::StatusCode, routing::get};
 use rmcp::transport::auth::{AuthorizationManager, AuthorizationMetadata, OAuthClientConfig};
-pub(crate) use store::Logins;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use url::{Url, form_urlencoded};
-use zkmcp_facts::Shown;
+use zkmcp_directory::{
+    At, Directory, FirstVersion, OperatorError,
+    config::Config,
+    files::{self, MAX_SMALL_FILE},
+    login::{
+        Logins, StoredLogin, scopes,
+        web::{self, cause},
+    },
+    upstream,
+    vault::{KeyHome, VaultStore},
+};
 use zkmcp_gateway::{Listener, Target};
 
 use crate::{
     cli,
-    config::{Config, FirstVersion},
-    directory::{self, Directory, MAX_SMALL_FILE},
-    failure::{At, Failure, Outcome},
-    output::{note, say},
+    commands::exit::Exit,
     runtime::{bind, block_on},
-    upstream,
+    terminal::output::{note, say},
 };
 
 /// For a person to get through the browser.
@@ -30,12 +32,7 @@ const PATIENCE: Duration = Duration::from_secs(600);
 
 const NAMES_ISSUER: &str = "authorization_response_iss_parameter_supported";
 
-/// What a server says ends up in these.
-fn cause(error: impl Display) -> String {
-    format!("{:.500}", Shown(&error.to_string()))
-}
-
-pub(crate) fn run(directory: &Directory, arguments: &cli::Login) -> Outcome {
+pub(crate) fn run(directory: &Directory, arguments: &cli::Login) -> Exit {
     let config = Config::load(directory)?;
     let server = &arguments.server;
     if config.servers.get(server).is_none_or(|server| server.url.is_none()) {
@@ -53,14 +50,11 @@ pub(crate) fn run(directory: &Directory, arguments: &cli::Login) -> Outcome {
             .at(&config.path());
         }
     };
-    let secret = arguments
-        .client_secret_file
-        .as_ref()
-        .map(|path| directory::read(path, MAX_SMALL_FILE))
-        .transpose()?;
+    let secret =
+        arguments.client_secret_file.as_ref().map(|path| files::read(path, MAX_SMALL_FILE)).transpose()?;
     if arguments.vault {
         let _lock = directory.lock()?;
-        crate::vault::Store(directory.clone()).open_or_create(true)?;
+        VaultStore(directory.clone()).open_or_create(KeyHome::KeyringIfAny, note)?;
     }
     block_on(async {
         let listener = bind(&format!("127.0.0.1:{}", arguments.port), None).await?;
@@ -73,7 +67,7 @@ pub(crate) fn run(directory: &Directory, arguments: &cli::Login) -> Outcome {
             logins.forget_wanted_scopes();
             Ok::<_, String>(())
         };
-        logged_in.await.map_err(|why| Failure::No(format!("the login to `{server}` failed: {why}")))
+        logged_in.await.map_err(|why| OperatorError::No(format!("the login to `{server}` failed: {why}")))
     })?;
     say(format_args!("Logged in to `{server}`. Running gateways use the login from their next request."));
     Ok(0)
@@ -96,7 +90,7 @@ async fn authorize(
     arguments: &cli::Login,
     secret: Option<String>,
     wanted: Vec<String>,
-) -> Result<store::Login, String> {
+) -> Result<StoredLogin, String> {
     check(&metadata, server)?;
     let redirect_uri = format!("{}/callback", listener.url());
     manager.set_metadata(metadata.clone());
@@ -143,7 +137,7 @@ async fn authorize(
     };
     let token =
         manager.exchange_code_for_token_with_issuer(&code, &state, issuer.as_deref()).await.map_err(cause)?;
-    Ok(store::Login {
+    Ok(StoredLogin {
         version: FirstVersion,
         url: server.as_str().into(),
         metadata,

@@ -2,51 +2,60 @@
 
 use std::path::Path;
 
+use zkmcp_directory::{
+    Directory, Remark,
+    config::Config,
+    offer::{self, Offer, OfferedTool},
+    policy::sources::Sources,
+    schema::{SchemaPlace, pointer},
+    upstream,
+    words::counted,
+};
 use zkmcp_facts::{Action, Fact, Method, Normalizer, Shown, Type, suggestion};
 
-use super::sources::Sources;
+use super::rejection::reject;
 use crate::{
-    cli::Format,
-    config::Config,
-    directory::Directory,
-    failure::{Outcome, answer},
-    output::{Remark, counted, say, say_json},
-    schema::{Place, pointer},
-    upstream::{self, Offer, Tool},
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
+    terminal::output::{say, say_json},
 };
 
-pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Outcome {
+pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exit {
     let sources = Sources::read(directory)?;
-    sources.compile(config, format, |valid| {
-        let normalizer = &valid.compiled.normalizer;
-        let mut lint = Lint { file: &sources.facts.path, remarks: valid.warnings };
-        for server in normalizer.servers() {
-            if config.servers.get(server).is_some_and(|own| !own.is_reachable()) {
-                lint.remark(false, server, "it has no `command` or `url`, so it is not checked".into());
-                continue;
-            }
-            match upstream::target(config, server, Vec::new())
-                .and_then(|target| upstream::offer(server, target))
-            {
-                Ok(offer) => lint.server(normalizer, server, &offer),
-                Err(failure) => {
-                    lint.remark(true, server, format!("it cannot be checked: {}", failure.message()))
+    sources
+        .compile(config, |valid| {
+            let normalizer = &valid.compiled.normalizer;
+            let mut lint = Lint { file: &sources.facts.path, remarks: valid.warnings };
+            for server in normalizer.servers() {
+                if config.servers.get(server).is_some_and(|own| !own.is_reachable()) {
+                    lint.remark(false, server, "it has no `command` or `url`, so it is not checked".into());
+                    continue;
+                }
+                match upstream::target(config, server, Vec::new())
+                    .and_then(|target| offer::offer(server, target))
+                {
+                    Ok(offer) => lint.server(normalizer, server, &offer),
+                    Err(failure) => {
+                        lint.remark(true, server, format!("it cannot be checked: {}", failure.message()))
+                    }
                 }
             }
-        }
-        let errors = lint.remarks.iter().filter(|remark| remark.error).count();
-        if format.json {
-            say_json(&serde_json::json!({ "ok": errors == 0, "remarks": lint.remarks }))?;
-        } else {
-            lint.remarks.iter().for_each(say);
-            say(format_args!(
-                "{}, {}",
-                counted(errors, "error"),
-                counted(lint.remarks.len() - errors, "warning")
-            ));
-        }
-        answer(errors == 0)
-    })
+            let errors = lint.remarks.iter().filter(|remark| remark.error).count();
+            if format.json {
+                say_json(&serde_json::json!({ "ok": errors == 0, "remarks": lint.remarks }))?;
+            } else {
+                lint.remarks.iter().for_each(say);
+                say(format_args!(
+                    "{}, {}",
+                    counted(errors, "error"),
+                    counted(lint.remarks.len() - errors, "warning")
+                ));
+            }
+            answer(errors == 0)
+        })
+        .unwrap_or_else(|remarks| reject(&remarks, format))
 }
 
 struct Lint<'a> {
@@ -108,9 +117,9 @@ impl Lint<'_> {
             for (name, fact) in &action.facts {
                 fact.pointers()
                     .iter()
-                    .for_each(|keys| self.pointer(action, (name, fact), keys, Place::root(&schema)));
+                    .for_each(|keys| self.pointer(action, (name, fact), keys, SchemaPlace::root(&schema)));
             }
-            self.undeclared(action, &Place::root(&schema), &[]);
+            self.undeclared(action, &SchemaPlace::root(&schema), &[]);
         }
         for tool in &offer.tools {
             if let Some(action) = normalizer.action(server, Method::CallTool, &tool.name) {
@@ -120,8 +129,8 @@ impl Lint<'_> {
     }
 
     /// A tool that takes arguments, of which the policy sees none.
-    fn unjudged(&mut self, action: &Action, tool: &Tool) {
-        let names: Vec<_> = Place::root(&tool.input_schema).properties().into_keys().collect();
+    fn unjudged(&mut self, action: &Action, tool: &OfferedTool) {
+        let names: Vec<_> = SchemaPlace::root(&tool.input_schema).properties().into_keys().collect();
         if action.facts.values().any(|fact| !fact.pointers().is_empty()) {
             return;
         }
@@ -135,7 +144,7 @@ impl Lint<'_> {
         self.remark(false, &format!("{}/{}", action.server, tool.name), format!("{free}, {advice}"));
     }
 
-    fn pointer(&mut self, action: &Action, (name, fact): (&str, &Fact), keys: &[String], root: Place) {
+    fn pointer(&mut self, action: &Action, (name, fact): (&str, &Fact), keys: &[String], root: SchemaPlace) {
         let about = format!("{}: fact `{name}`", action.key());
         let reached = keys.iter().try_fold(root, |place, key| {
             let mut properties = place.properties();
@@ -173,7 +182,7 @@ impl Lint<'_> {
     }
 
     /// Arguments that no fact reaches and `free` does not name.
-    fn undeclared(&mut self, action: &Action, place: &Place, at: &[String]) {
+    fn undeclared(&mut self, action: &Action, place: &SchemaPlace, at: &[String]) {
         for (name, inner) in place.properties() {
             let keys = [at, &[name.to_owned()]].concat();
             let reached_inside = action

@@ -1,72 +1,40 @@
 //! `zkmcp policy compile`.
 
-use zkmcp_facts::Shown;
-use zkmcp_receipt::Card;
-
-use super::{
-    issue::issue,
-    sources::{Sources, Valid},
-};
-use crate::{
-    cli::Format,
+use zkmcp_directory::{
+    Directory,
     config::Config,
-    directory::{self, Directory},
-    failure::{Failure, Outcome},
-    output::{Remark, counted, note, say, say_json},
-    vault::{self, Store},
+    layout,
+    policy::{self, Compilation, NewCard},
+    words::counted,
+};
+use zkmcp_facts::Shown;
+
+use super::rejection::reject;
+use crate::{
+    commands::{exit::Exit, flags::Format},
+    terminal::output::{note, say, say_json},
 };
 
-pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Outcome {
-    directory.existing(directory::OWNER_KEY)?;
-    // The sources are read under the lock, so that the highest serial has the latest of them.
-    let _lock = directory.lock()?;
-    let sources = Sources::read(directory)?;
-    sources.compile(config, format, |mut valid| {
-        let normalizer = &valid.compiled.normalizer;
-        let bindings = Store(directory.clone()).bindings()?;
-        if let Some(why) =
-            bindings.iter().find_map(|(name, binding)| vault::conflict(config, normalizer, name, binding))
-        {
-            return Err(Failure::No(why));
-        }
-        let card = issue(directory, &sources, &valid)?;
-        valid.warnings.extend(
-            unsupplied(config, &card, &valid).map(|why| Remark::new(false, &sources.policy.path, why)),
-        );
-        valid.warnings.iter().for_each(note);
-        report(directory, &card, &valid, format)
-    })
+pub(crate) fn run(config: &Config, format: Format) -> Exit {
+    match policy::compile(config)? {
+        Compilation::InForce(new) => report(&config.directory, &new, format),
+        Compilation::Rejected(remarks) => reject(&remarks, format),
+    }
 }
 
-/// Context that the policy reads, and that nothing here can give.
-fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> impl Iterator<Item = &'static str> + use<> {
-    let taints =
-        valid.compiled.normalizer.marks_untrusted() || config.servers.values().any(|server| server.untrusted);
-    let gaps = [
-        (
-            valid.policy.reads("tainted") && !taints,
-            "it reads context.tainted, and no tool or server has `untrusted = true`",
-        ),
-        (
-            valid.policy.reads("approvals") && card.approvers().is_empty(),
-            "it reads context.approvals, and there is no approver; `zkmcp approver add NAME` adds one",
-        ),
-    ];
-    gaps.into_iter().filter_map(|(applies, why)| applies.then_some(why))
-}
-
-fn report(directory: &Directory, card: &Card, valid: &Valid, format: Format) -> Outcome {
-    let rules = valid.compiled.rules.count();
-    let disclosed = valid.compiled.normalizer.disclosed();
+fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
+    let NewCard { card, rules, normalizer, warnings } = new;
+    warnings.iter().for_each(note);
+    let disclosed = normalizer.disclosed();
     let keys = card.verifying_key().fingerprint();
     if format.json {
         say_json(&serde_json::json!({
             "ok": true, "serial": card.serial(), "policyCommitment": card.commitment(), "owner": card.owner(), "keys": keys,
-            "rules": rules, "parts": card.parts(), "disclosed": disclosed, "approvers": card.approvers(), "remarks": valid.warnings,
+            "rules": rules, "parts": card.parts(), "disclosed": disclosed, "approvers": card.approvers(), "remarks": warnings,
         }))?;
         return Ok(0);
     }
-    let path = directory.file(directory::CARD);
+    let path = directory.file(layout::CARD);
     say(format_args!(
         "Card {}: {} in {}, at {}",
         card.serial(),

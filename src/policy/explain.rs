@@ -1,24 +1,31 @@
 //! `zkmcp policy explain`.
 
 use serde_json::{json, value::RawValue};
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    policy::{
+        judge::{Judge, Judgement, Paths, Ruling},
+        recorded,
+        sources::Sources,
+    },
+    words::facts_in_words,
+};
 use zkmcp_facts::{Call, Context, Method};
 use zkmcp_gate::{Clock, is_over, meter};
 use zkmcp_ledger::{Filter, Reader};
 
-use super::{
-    judge::{Judge, Judgement, Paths, Verdict},
-    recorded,
-    sources::Sources,
-};
+use super::rejection::reject;
 use crate::{
-    cli::{Explain, Format},
-    config::Config,
-    directory::Directory,
-    failure::{Failure, Outcome, answer},
-    output::{facts_in_words, say, say_json},
+    cli::Explain,
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
+    terminal::output::{say, say_json},
 };
 
-pub(super) fn run(directory: &Directory, config: &Config, arguments: &Explain) -> Outcome {
+pub(super) fn run(directory: &Directory, config: &Config, arguments: &Explain) -> Exit {
     let (Some(server), Some(tool)) = (&arguments.server, &arguments.tool) else {
         return recorded(
             directory,
@@ -28,44 +35,46 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &Explain) -
         );
     };
     let given = RawValue::from_string(arguments.arguments.clone())
-        .map_err(|error| Failure::Wrong(format!("--arguments is not JSON: {error}")))?;
+        .map_err(|error| OperatorError::Wrong(format!("--arguments is not JSON: {error}")))?;
     let call =
         Call { server: server.clone(), method: Method::CallTool, name: tool.clone(), arguments: given };
-    Sources::read(directory)?.compile(config, arguments.format, |valid| {
-        let judge = Judge::from(&valid);
-        let agent = &arguments.agent;
-        let now = Clock::system().now();
-        let reader = Reader::if_any(&config.ledger()?)?;
-        let spent = |usage: &_| {
-            Ok(reader
-                .as_ref()
-                .map_or(Ok(0), |reader| reader.spent(&meter(judge.normalizer, usage, agent, now)))?)
-        };
-        let taints = reader.as_ref().map(|reader| reader.taints(agent)).transpose()?.unwrap_or_default();
-        let context = Context {
-            approvals: arguments.approvals,
-            usage: judge.usage(&call, spent)?,
-            tainted: arguments.tainted || taints.iter().any(|taint| !is_over(taint, now.as_second())),
-            ..Context::new(agent, config.groups(agent), judge.normalizer.time(now))
-        };
-        let judgement = judge.judge(&call, context, Paths::Resolve(&config.disk(server)?))?;
-        if arguments.format.json {
-            say_json(&judgement)?;
-        } else {
-            say(format_args!("By the sources as they stand, this call is {}", in_words(&judgement)));
-        }
-        answer(judgement.verdict == Verdict::Allow)
-    })
+    Sources::read(directory)?
+        .compile(config, |valid| {
+            let judge = Judge::from(&valid);
+            let agent = &arguments.agent;
+            let now = Clock::system().now();
+            let reader = Reader::if_any(&config.ledger()?)?;
+            let spent = |usage: &_| {
+                Ok(reader
+                    .as_ref()
+                    .map_or(Ok(0), |reader| reader.spent(&meter(judge.normalizer, usage, agent, now)))?)
+            };
+            let taints = reader.as_ref().map(|reader| reader.taints(agent)).transpose()?.unwrap_or_default();
+            let context = Context {
+                approvals: arguments.approvals,
+                usage: judge.usage(&call, spent)?,
+                tainted: arguments.tainted || taints.iter().any(|taint| !is_over(taint, now.as_second())),
+                ..Context::new(agent, config.groups(agent), judge.normalizer.time(now))
+            };
+            let judgement = judge.judge(&call, context, Paths::Resolve(&config.disk(server)?))?;
+            if arguments.format.json {
+                say_json(&judgement)?;
+            } else {
+                say(format_args!("By the sources as they stand, this call is {}", in_words(&judgement)));
+            }
+            answer(judgement.verdict == Ruling::Allow)
+        })
+        .unwrap_or_else(|remarks| reject(&remarks, arguments.format))
 }
 
-fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) -> Outcome {
+fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) -> Exit {
     let reader = Reader::open(&config.ledger()?)?;
     let nullifier = reader.find(id)?;
     let mut listed = None;
     reader.list(&Filter { nullifier: Some(nullifier), ..Filter::default() }, |row| {
-        Ok::<_, Failure>(_ = listed.insert(row))
+        Ok::<_, OperatorError>(_ = listed.insert(row))
     })?;
-    let pruned = || Failure::wrong("that decision's opening has been pruned, so its facts are gone");
+    let pruned = || OperatorError::wrong("that decision's opening has been pruned, so its facts are gone");
     let (listed, opening) = listed.zip(reader.opening(nullifier)?).ok_or_else(pruned)?;
 
     let card = reader.card(nullifier)?;
@@ -79,7 +88,7 @@ fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) ->
         say(format_args!("Recorded: {}", crate::ledger::in_words(&listed)));
         say(format_args!("By the policy of card {}, it is {}", card.serial(), in_words(&judgement)));
     }
-    answer(judgement.verdict == Verdict::Allow)
+    answer(judgement.verdict == Ruling::Allow)
 }
 
 fn in_words(judgement: &Judgement) -> String {

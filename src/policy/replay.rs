@@ -4,21 +4,25 @@ use std::collections::{HashMap, VecDeque};
 
 use jiff::Timestamp;
 use serde_json::json;
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    policy::{
+        judge::{Judge, Judgement, Paths, Ruling},
+        sources::Sources,
+    },
+    words::counted,
+};
 use zkmcp_facts::{Context, Usage};
 use zkmcp_ledger::{Listed, Reader};
-use zkmcp_receipt::{Code, Opening, Outcome as Decided};
+use zkmcp_receipt::{Code, Opening, Outcome};
 
-use super::{
-    judge::{Judge, Judgement, Paths, Verdict},
-    sources::Sources,
-};
+use super::rejection::reject;
 use crate::{
     cli::Replay,
-    config::Config,
-    directory::Directory,
-    failure::{Failure, Outcome, answer},
+    commands::exit::{Exit, answer},
     ledger,
-    output::{counted, say, say_json},
+    terminal::output::{say, say_json},
 };
 
 /// One usage of one agent, or of all: the millisecond and the amount of each call in it, and their total.
@@ -34,9 +38,13 @@ struct Draft<'a> {
 
 impl Draft<'_> {
     /// The groups, the time zone and the usage are the draft's; the rest of the context is as it was.
-    fn judge(&mut self, row: &Listed, Opening { call, context, .. }: Opening) -> Result<Judgement, Failure> {
+    fn judge(
+        &mut self,
+        row: &Listed,
+        Opening { call, context, .. }: Opening,
+    ) -> Result<Judgement, OperatorError> {
         let Self { judge, config, windows } = self;
-        let instant = Timestamp::from_second(context.time.unix).map_err(Failure::wrong)?;
+        let instant = Timestamp::from_second(context.time.unix).map_err(OperatorError::wrong)?;
         let agent = context.agent.clone();
         let key = |usage: &Usage| (usage.name.clone(), usage.per_agent.then(|| agent.clone()));
         let usage = judge.usage(&call, |usage| {
@@ -49,12 +57,12 @@ impl Draft<'_> {
         })?;
         let context =
             Context { groups: config.groups(&agent), time: judge.normalizer.time(instant), usage, ..context };
-        let disk = (row.outcome != Decided::Allowed).then(|| config.disk(&call.server)).transpose()?;
+        let disk = (row.outcome != Outcome::Allowed).then(|| config.disk(&call.server)).transpose()?;
         let judgement = judge.judge(&call, context, Paths::Recorded(disk.as_ref()))?;
         for (usage, amount) in judge
             .adds(&call)
             .into_iter()
-            .filter(|(_, amount)| *amount > 0 && judgement.verdict == Verdict::Allow)
+            .filter(|(_, amount)| *amount > 0 && judgement.verdict == Ruling::Allow)
         {
             let Window(calls, total) = windows.entry(key(usage)).or_default();
             calls.push_back((instant.as_millisecond(), amount));
@@ -64,26 +72,26 @@ impl Draft<'_> {
     }
 }
 
-pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> Outcome {
+pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> Exit {
     let Replay { policy, facts, floor, fail_on_change, which, format } = arguments;
     let reader = Reader::open(&config.ledger()?)?;
     let filter = ledger::filter(which);
-    Sources::read_drafts(directory, [facts, policy, floor])?.compile(config, format, |valid| {
+    Sources::read_drafts(directory, [facts, policy, floor])?.compile(config, |valid| {
         let mut draft = Draft { judge: Judge::from(&valid), config, windows: HashMap::new() };
         let mut changes = Vec::new();
         let [mut replayed, mut newly_refused, mut newly_allowed, mut pruned, mut not_by_policy] = [0u64; 5];
         reader.list(&filter, |row| {
-            let forwarded = matches!(row.outcome, Decided::Allowed | Decided::Unenforced);
+            let forwarded = matches!(row.outcome, Outcome::Allowed | Outcome::Unenforced);
             let by_policy = matches!(row.code, Some(Code::Denied | Code::InvalidRequest | Code::ApprovalRequired));
             match reader.opening(row.nullifier)? {
-                _ if row.outcome == Decided::Approved => {}
+                _ if row.outcome == Outcome::Approved => {}
                 None => pruned += 1,
                 // A prover that was down or a garbled message says nothing about any policy.
                 Some(opening) if opening.call.is_quoted() || !(forwarded || by_policy) => not_by_policy += 1,
                 Some(opening) => {
                     let Judgement { verdict, reason, .. } = draft.judge(&row, opening)?;
                     replayed += 1;
-                    if forwarded != (verdict == Verdict::Allow) {
+                    if forwarded != (verdict == Ruling::Allow) {
                         *if forwarded { &mut newly_refused } else { &mut newly_allowed } += 1;
                         match format.json {
                             true => changes.push(json!({ "recorded": row, "verdict": verdict, "reason": reason })),
@@ -92,7 +100,7 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> 
                     }
                 }
             }
-            Ok::<_, Failure>(())
+            Ok::<_, OperatorError>(())
         })?;
         let passes = !fail_on_change || newly_refused + newly_allowed == 0;
         if format.json {
@@ -112,5 +120,5 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: Replay) -> 
             ));
         }
         answer(passes)
-    })
+    }).unwrap_or_else(|remarks| reject(&remarks, format))
 }

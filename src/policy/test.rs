@@ -5,18 +5,25 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{json, value::to_raw_value};
+use zkmcp_directory::{
+    At, Directory, FirstVersion, OperatorError,
+    config::{Config, parse_toml},
+    files::MAX_SMALL_FILE,
+    layout,
+    policy::{
+        judge::{Judge, Judgement, Paths, Ruling},
+        sources::{SourceFile, Sources},
+    },
+};
 use zkmcp_facts::{Call, Context, Method, Shown, Usage, parse_decimal, suggestion};
 
-use super::{
-    judge::{Judge, Judgement, Paths, Verdict},
-    sources::{File, Sources},
-};
+use super::rejection::reject;
 use crate::{
-    cli::Format,
-    config::{Config, FirstVersion, parse_toml},
-    directory::{self, Directory, MAX_SMALL_FILE},
-    failure::{At, Failure, Outcome, answer},
-    output::{say, say_json},
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
+    terminal::output::{say, say_json},
 };
 
 #[derive(Default, Deserialize)]
@@ -47,60 +54,62 @@ struct Test {
     #[serde(default)]
     tainted: bool,
     time: Option<toml::Value>,
-    expect: Verdict,
+    expect: Ruling,
 }
 
-pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Outcome {
-    let file = File::read(directory.existing(directory::TESTS)?, MAX_SMALL_FILE)?;
+pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exit {
+    let file = SourceFile::read(directory.existing(layout::TESTS)?, MAX_SMALL_FILE)?;
     let tests = parse_toml::<Tests>(&file.path, &file.text)?.test;
-    Sources::read(directory)?.compile(config, format, |valid| {
-        let mut results = Vec::new();
-        let mut failed = 0;
-        for (test, number) in tests.iter().zip(1..) {
-            let name = test.name.clone().unwrap_or_else(|| format!("test {number}"));
-            let judgement = test
-                .judge(&Judge::from(&valid), config)
-                .map_err(|failure| format!("{}: {}", Shown(&name), failure.message()))
-                .at(&file.path)?;
-            let passed = judgement.verdict == test.expect;
-            failed += usize::from(!passed);
-            match (format.json, passed) {
-                (true, _) => results.push(
-                    json!({ "name": name, "passed": passed, "expected": test.expect, "got": judgement }),
-                ),
-                (_, true) => say(format_args!("ok      {}", Shown(&name))),
-                _ => say(format_args!(
-                    "FAILED  {}: it is {}, not {}: {}",
-                    Shown(&name),
-                    judgement.verdict.past(),
-                    test.expect.past(),
-                    judgement.reason
-                )),
+    Sources::read(directory)?
+        .compile(config, |valid| {
+            let mut results = Vec::new();
+            let mut failed = 0;
+            for (test, number) in tests.iter().zip(1..) {
+                let name = test.name.clone().unwrap_or_else(|| format!("test {number}"));
+                let judgement = test
+                    .judge(&Judge::from(&valid), config)
+                    .map_err(|failure| format!("{}: {}", Shown(&name), failure.message()))
+                    .at(&file.path)?;
+                let passed = judgement.verdict == test.expect;
+                failed += usize::from(!passed);
+                match (format.json, passed) {
+                    (true, _) => results.push(
+                        json!({ "name": name, "passed": passed, "expected": test.expect, "got": judgement }),
+                    ),
+                    (_, true) => say(format_args!("ok      {}", Shown(&name))),
+                    _ => say(format_args!(
+                        "FAILED  {}: it is {}, not {}: {}",
+                        Shown(&name),
+                        judgement.verdict.past(),
+                        test.expect.past(),
+                        judgement.reason
+                    )),
+                }
             }
-        }
-        match (format.json, tests.len() - failed) {
-            (true, passed) => {
-                say_json(&json!({ "ok": failed == 0, "passed": passed, "failed": failed, "tests": results }))?
+            match (format.json, tests.len() - failed) {
+                (true, passed) => say_json(
+                    &json!({ "ok": failed == 0, "passed": passed, "failed": failed, "tests": results }),
+                )?,
+                _ if tests.is_empty() => say(format_args!("{} has no [[test]] yet", file.path.display())),
+                (_, passed) => say(format_args!("{passed} passed, {failed} failed")),
             }
-            _ if tests.is_empty() => say(format_args!("{} has no [[test]] yet", file.path.display())),
-            (_, passed) => say(format_args!("{passed} passed, {failed} failed")),
-        }
-        answer(failed == 0)
-    })
+            answer(failed == 0)
+        })
+        .unwrap_or_else(|remarks| reject(&remarks, format))
 }
 
 impl Test {
-    fn judge(&self, judge: &Judge, config: &Config) -> Result<Judgement, Failure> {
+    fn judge(&self, judge: &Judge, config: &Config) -> Result<Judgement, OperatorError> {
         let (method, name) = match (&self.tool, &self.prompt, &self.resource) {
             (Some(tool), None, None) => (Method::CallTool, tool),
             (None, Some(prompt), None) => (Method::GetPrompt, prompt),
             (None, None, Some(uri)) => (Method::ReadResource, uri),
-            _ => return Err(Failure::wrong("a test names one `tool`, `prompt` or `resource`")),
+            _ => return Err(OperatorError::wrong("a test names one `tool`, `prompt` or `resource`")),
         };
         // Every call to a misspelt server is denied, so a test that expects a denial would pass.
         if judge.normalizer.servers().all(|server| server != self.server) {
             let hint = suggestion(&self.server, judge.normalizer.servers());
-            return Err(Failure::Wrong(format!(
+            return Err(OperatorError::Wrong(format!(
                 "facts.toml declares no server `{}`{hint}",
                 Shown(&self.server)
             )));
@@ -110,20 +119,23 @@ impl Test {
             .as_ref()
             .map(|time| time.as_str().map_or_else(|| time.to_string(), str::to_owned).parse::<Timestamp>());
         let instant = instant.transpose().map_err(|_| {
-            Failure::wrong("`time` needs a date, a time and an offset, as in 2026-12-25T09:00:00Z")
+            OperatorError::wrong("`time` needs a date, a time and an offset, as in 2026-12-25T09:00:00Z")
         })?;
         let agent = self.agent.as_deref().unwrap_or("default");
         let groups = self.groups.clone().unwrap_or_else(|| config.groups(agent));
-        judge.normalizer.check_groups(agent, &groups).map_err(Failure::Wrong)?;
+        judge.normalizer.check_groups(agent, &groups).map_err(OperatorError::Wrong)?;
         let call = Call {
             server: self.server.clone(),
             method,
             name: name.clone(),
-            arguments: to_raw_value(&self.arguments).map_err(Failure::wrong)?,
+            arguments: to_raw_value(&self.arguments).map_err(OperatorError::wrong)?,
         };
         if let Some(name) = self.usage.keys().find(|name| judge.normalizer.usage(name).is_none()) {
             let hint = suggestion(name, judge.normalizer.usages().iter().map(|usage| usage.name.as_str()));
-            return Err(Failure::Wrong(format!("facts.toml declares no usage `{}`{hint}", Shown(name))));
+            return Err(OperatorError::Wrong(format!(
+                "facts.toml declares no usage `{}`{hint}",
+                Shown(name)
+            )));
         }
         let context = Context {
             approvals: self.approvals,
@@ -134,12 +146,12 @@ impl Test {
         judge.judge(&call, context, Paths::Resolve(&config.disk(&self.server)?))
     }
 
-    fn spent(&self, usage: &Usage) -> Result<i64, Failure> {
+    fn spent(&self, usage: &Usage) -> Result<i64, OperatorError> {
         let Some(given) = self.usage.get(&usage.name) else { return Ok(0) };
         let text = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
         let amount = if usage.decimal { parse_decimal(&text).ok() } else { text.parse().ok() };
         amount.filter(|amount| *amount >= 0).ok_or_else(|| {
-            Failure::Wrong(format!("`{}` is not an amount of the usage `{}`", Shown(&text), usage.name))
+            OperatorError::Wrong(format!("`{}` is not an amount of the usage `{}`", Shown(&text), usage.name))
         })
     }
 }

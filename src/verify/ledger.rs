@@ -7,15 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use zkmcp_directory::{At, OperatorError};
 use zkmcp_receipt::{Audit, Card, Fault, Found, Opening, Outcome, Sample, Summary};
 
 use super::{Findings, open};
-use crate::{
-    cli::Verify,
-    failure::{At, Failure},
-    ledger::read_checkpoint,
-    output::note,
-};
+use crate::{cli::Verify, ledger::read_checkpoint, terminal::output::note};
 
 /// Without a terminal for a bar, a line says how far it has come this often.
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
@@ -26,7 +22,7 @@ pub(super) fn verify(
     arguments: &Verify,
     openings: &[Opening],
     findings: &mut Findings,
-) -> Result<(), Failure> {
+) -> Result<(), OperatorError> {
     let mut kept = arguments.since.iter().map(|path| read_checkpoint(path)).collect::<Result<Vec<_>, _>>()?;
     findings.kept_size = kept.iter().map(|checkpoint| checkpoint.claimed().size).max();
     let mut sample = None;
@@ -85,7 +81,7 @@ pub(super) fn verify(
 }
 
 /// The inner error is a finding, and the outer one a file that cannot be read at all.
-fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, Failure> {
+fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, OperatorError> {
     let (documents, bar) = open(path, "Verifying the ledger")?;
     let mut reported = Instant::now();
     for (read, document) in documents.enumerate() {

@@ -15,21 +15,24 @@ use std::{
 
 use findings::Findings;
 use indicatif::ProgressBar;
+use zkmcp_directory::{
+    At, OperatorError,
+    files::{self, Readers},
+};
 use zkmcp_receipt::{Card, Documents, MAX_CARD_BYTES, Opening};
-
-pub(crate) use receipts::extract as extract_receipt;
 
 use crate::{
     cli::Verify,
-    directory::{self, Readers},
-    failure::{At, Failure, Outcome, answer},
-    output::{progress, say, say_json},
+    commands::exit::{Exit, answer},
+    terminal::output::{progress, say, say_json},
 };
 
-pub(crate) fn run(arguments: &Verify) -> Outcome {
+pub(crate) use receipts::extract as extract_receipt;
+
+pub(crate) fn run(arguments: &Verify) -> Exit {
     let trust = &arguments.trust;
     let mut findings = Findings::new(&arguments.trust);
-    let text = directory::read(&trust.card, MAX_CARD_BYTES)?;
+    let text = files::read(&trust.card, MAX_CARD_BYTES)?;
     serde_json::from_str::<serde::de::IgnoredAny>(&text)
         .map_err(|error| format!("the card is not JSON: {error}"))
         .at(&trust.card)?;
@@ -43,12 +46,12 @@ pub(crate) fn run(arguments: &Verify) -> Outcome {
                 (_, Some(path)) if arguments.sample.sample.is_none() => {
                     receipts::verify(&card, path, &openings, &mut findings)?
                 }
-                _ => return Err(Failure::wrong("a sample is checked against a ledger: give --ledger")),
+                _ => return Err(OperatorError::wrong("a sample is checked against a ledger: give --ledger")),
             }
         }
     }
     if let Some(path) = &arguments.report {
-        directory::write(path, report::page(&findings), Readers::Owner)?;
+        files::write(path, report::page(&findings), Readers::Owner)?;
     }
     if arguments.format.json {
         say_json(&findings.to_json())?
@@ -62,7 +65,7 @@ pub(crate) fn run(arguments: &Verify) -> Outcome {
 pub(crate) fn open(
     path: &Path,
     doing: &'static str,
-) -> Result<(Documents<Box<dyn BufRead>>, ProgressBar), Failure> {
+) -> Result<(Documents<Box<dyn BufRead>>, ProgressBar), OperatorError> {
     let file = (path != Path::new("-")).then(|| File::open(path)).transpose().at(path)?;
     let bar = progress(
         doing,
@@ -77,7 +80,7 @@ pub(crate) fn open(
     Ok((Documents::new(reader).at(path)?, bar))
 }
 
-fn read_openings(arguments: &Verify, findings: &mut Findings) -> Result<Vec<Opening>, Failure> {
+fn read_openings(arguments: &Verify, findings: &mut Findings) -> Result<Vec<Opening>, OperatorError> {
     let mut openings = Vec::new();
     for path in &arguments.opening {
         let mut documents = open(path, "Reading openings")?.0.peekable();

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use zkmcp_directory::words::facts_in_words;
 use zkmcp_facts::Shown;
 use zkmcp_receipt::{Code, Opened, Outcome};
-
-use crate::output::facts_in_words;
 
 #[derive(Serialize)]
 pub(super) struct OpenedCall {

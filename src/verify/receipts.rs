@@ -9,11 +9,11 @@ use std::{
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use zkmcp_directory::{At, OperatorError};
 use zkmcp_facts::Digest;
 use zkmcp_receipt::{Card, Claim, Document, Fault, Opening, Outcome, Receipt, verify_receipts};
 
 use super::{Findings, open};
-use crate::failure::{At, Failure};
 
 /// Receipts are verified together until there are this many, or this many bytes of them.
 const BATCH: (usize, usize) = (2048, 32 << 20);
@@ -68,7 +68,7 @@ pub(super) fn verify(
     path: &Path,
     openings: &[Opening],
     findings: &mut Findings,
-) -> Result<(), Failure> {
+) -> Result<(), OperatorError> {
     findings.rest_on(card);
     let claims = openings.iter().map(|opening| (opening.nullifier, None)).collect();
     let mut checker = Checker { card, findings, seen: HashMap::new(), claims };

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use zkmcp_directory::words::counted;
 use zkmcp_facts::Shown;
 use zkmcp_receipt::{KeysOrigin, Outcome, Summary};
 
 use super::{Findings, MOST_FAULTS};
-use crate::output::counted;
 
 /// A heading and its sentences.
 pub(in crate::verify) type Section = (&'static str, Vec<String>);

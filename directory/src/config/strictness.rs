@@ -1,0 +1,70 @@
+//! The settings whose values run from loose to tight.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use serde::Deserialize;
+use zkmcp_gate::Mode;
+use zkmcp_gateway::{Defences, Pinning, Sampling, Scanning};
+
+/// Declares the settings whose values run from loose to tight, once for all that is done with them.
+macro_rules! strictness {
+    ($($key:ident: $kind:ty),*) => {
+        /// How one server is treated.
+        pub struct Strictness {
+            $(pub $key: $kind,)*
+            pub allow_methods: BTreeSet<String>,
+        }
+
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        pub(super) struct Tightening {
+            $($key: Option<$kind>,)*
+            allow_methods: Option<BTreeSet<String>>,
+        }
+
+        pub(super) const SERVER_KEYS: &[&str] = &[$(stringify!($key),)* "allow_methods"];
+
+        impl Tightening {
+            fn apply(&self, to: &mut Strictness) {
+                $(to.$key = self.$key.map_or(to.$key, |wanted| wanted.max(to.$key));)*
+                to.allow_methods.retain(|method| self.allow_methods.as_ref().is_none_or(|kept| kept.contains(method)));
+            }
+
+            pub(super) fn loosens(&self, users: &Strictness) -> Option<&'static str> {
+                $(if self.$key.is_some_and(|wanted| wanted < users.$key) {
+                    return Some(stringify!($key));
+                })*
+                self.allow_methods.as_ref().filter(|kept| !kept.is_subset(&users.allow_methods)).map(|_| "allow_methods")
+            }
+        }
+    };
+}
+
+strictness!(mode: Mode, pins: Pinning, scan: Scanning, mask_secrets: bool, refuse_sampling: Sampling, untrusted: bool, hide_tools: bool);
+
+pub(super) struct Project {
+    pub(super) path: PathBuf,
+    pub(super) all: Tightening,
+    pub(super) servers: BTreeMap<String, Tightening>,
+}
+
+impl Project {
+    pub(super) fn tighten(&self, server: &str, strictness: &mut Strictness) {
+        [Some(&self.all), self.servers.get(server)]
+            .into_iter()
+            .flatten()
+            .for_each(|own| own.apply(strictness));
+    }
+}
+
+impl Strictness {
+    pub fn defences(&self) -> Defences {
+        let Self { pins, scan, mask_secrets, refuse_sampling, .. } = *self;
+        // Every message names its method by a reference that lives as long as the process does.
+        let methods = Vec::from_iter(self.allow_methods.iter().map(|method| &*method.clone().leak())).leak();
+        Defences { pins, scan, mask_secrets, refuse_sampling, methods }
+    }
+}

@@ -1,0 +1,77 @@
+//! From the sources to the next card.
+
+use zkmcp_facts::Normalizer;
+use zkmcp_receipt::Card;
+
+use super::{
+    issue::issue,
+    sources::{Sources, Valid, on_large_stack},
+};
+use crate::{
+    config::Config,
+    error::OperatorError,
+    layout,
+    remark::Remark,
+    vault::{self, VaultStore},
+};
+
+pub enum Compilation {
+    InForce(Box<NewCard>),
+    /// The sources have these errors, and nothing was written.
+    Rejected(Vec<Remark>),
+}
+
+pub struct NewCard {
+    pub card: Card,
+    /// How many the policy was compiled to.
+    pub rules: usize,
+    pub normalizer: Normalizer,
+    pub warnings: Vec<Remark>,
+}
+
+/// It takes the directory's lock.
+pub fn compile(config: &Config) -> Result<Compilation, OperatorError> {
+    config.directory.existing(layout::OWNER_KEY)?;
+    // The sources are read under the lock, so that the highest serial has the latest of them.
+    let _lock = config.directory.lock()?;
+    let sources = Sources::read(&config.directory)?;
+    on_large_stack(|| match sources.compile(config, |valid| put_in_force(config, &sources, valid)) {
+        Ok(new) => Ok(Compilation::InForce(Box::new(new?))),
+        Err(remarks) => Ok(Compilation::Rejected(remarks)),
+    })
+}
+
+fn put_in_force(config: &Config, sources: &Sources, mut valid: Valid) -> Result<NewCard, OperatorError> {
+    for (name, binding) in VaultStore(config.directory.clone()).bindings()? {
+        if let Some(why) = vault::conflict(config, &valid.compiled.normalizer, &name, &binding) {
+            return Err(OperatorError::No(why));
+        }
+    }
+    let card = issue(&config.directory, sources, &valid)?;
+    for why in unsupplied(config, &card, &valid) {
+        valid.warnings.push(Remark::new(false, &sources.policy.path, why));
+    }
+    Ok(NewCard {
+        card,
+        rules: valid.compiled.rules.count(),
+        normalizer: valid.compiled.normalizer,
+        warnings: valid.warnings,
+    })
+}
+
+/// Context that the policy reads, and that nothing here can give.
+fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> impl Iterator<Item = &'static str> + use<> {
+    let taints =
+        valid.compiled.normalizer.marks_untrusted() || config.servers.values().any(|server| server.untrusted);
+    let gaps = [
+        (
+            valid.policy.reads("tainted") && !taints,
+            "it reads context.tainted, and no tool or server has `untrusted = true`",
+        ),
+        (
+            valid.policy.reads("approvals") && card.approvers().is_empty(),
+            "it reads context.approvals, and there is no approver; `zkmcp approver add NAME` adds one",
+        ),
+    ];
+    gaps.into_iter().filter_map(|(applies, why)| applies.then_some(why))
+}

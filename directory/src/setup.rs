@@ -1,0 +1,118 @@
+//! From a directory to a gateway, for `wrap`, `serve` and programs that embed one.
+
+use std::sync::Arc;
+
+use zkmcp_gate::{Caller, Clock, Desk, Gate, GateParts, Holder, Mode, ProverLink, Terms};
+use zkmcp_gateway::{Services, Settings, Vault};
+use zkmcp_prover::Service;
+
+use crate::{
+    config::Config,
+    error::{At, OperatorError},
+    held::Holdings,
+    layout::{self, Directory},
+    vault::VaultStore,
+};
+
+/// A lone agent may have a quarter of it, which is as much as one connection has in flight.
+pub const ONE_CLIENTS_QUEUE: usize = 4000;
+
+pub fn settings(config: &Config, server: &str, mode: Option<Mode>) -> Result<Arc<Settings>, OperatorError> {
+    let own = config.servers.get(server);
+    let strictness = config.strictness_in(server, mode);
+    let guarded = own.is_some_and(|own| own.guarded);
+    let sends_receipt = own.and_then(|own| own.send_receipt).unwrap_or(true);
+    if guarded && !sends_receipt {
+        let why = format!(
+            "[servers.{server}]: a guard needs each call's receipt, so remove `send_receipt = false`"
+        );
+        return Err(why).at(&config.path());
+    }
+    Ok(Arc::new(Settings {
+        server: server.into(),
+        terms: Arc::new(Terms {
+            mode: strictness.mode,
+            disk: config.disk(server)?,
+            untrusted: strictness.untrusted,
+        }),
+        guarded,
+        sends_receipt,
+        decisions_tool: config.decisions_tool,
+        hide_tools: strictness.hide_tools,
+        defences: strictness.defences(),
+        refusals_as_errors: config.refusals_as_errors,
+    }))
+}
+
+pub fn caller(config: &Config, agent: &str) -> Caller {
+    let own = config.agents.get(agent);
+    Caller {
+        agent: agent.into(),
+        groups: config.groups(agent),
+        needs_delegation: own.is_some_and(|own| own.needs_delegation),
+        trusted_clients: own.map(|own| own.trusted_clients.clone()).unwrap_or_default(),
+        ..Caller::default()
+    }
+}
+
+/// One whose client started this process, so that its taint can end with that client.
+pub fn local_caller(config: &Config, agent: &str) -> Caller {
+    Caller { holder: Holder::of_client(), ..caller(config, agent) }
+}
+
+/// Opens the gate, with what else these servers share. `callers` are held against the card's groups.
+pub async fn services(
+    directory: &Directory,
+    config: &Config,
+    servers: &[Arc<Settings>],
+    callers: &[Caller],
+    max_queue: usize,
+) -> Result<Arc<Services>, OperatorError> {
+    let proves = servers.iter().any(|server| server.terms.mode != Mode::Audit);
+    let parts = GateParts {
+        cards: directory.card_files()?,
+        approvals: config.approvals.settings().at(&config.path())?,
+        key: directory.secret_key(layout::GATEWAY_KEY)?,
+        prover: prover_link(directory, config, proves)?,
+        ledger: config.ledger()?,
+        delegations: directory.file(layout::DELEGATIONS),
+        max_queue,
+        clock: Clock::system(),
+    };
+    let ledger = parts.ledger.clone();
+    let gate = Gate::open(parts).await.map_err(OperatorError::wrong)?;
+    let names: Vec<_> = servers.iter().map(|settings| settings.server.as_str()).collect();
+    gate.check(&names, callers).await.map_err(OperatorError::wrong)?;
+    let store = VaultStore(directory.clone());
+    let vault = Vault::new(store.path(), move || store.secrets().map_err(|failure| failure.message().into()));
+    Ok(Arc::new(Services::new(gate, ledger, vault, config.approvals.prompt_timeout())))
+}
+
+fn prover_link(directory: &Directory, config: &Config, proves: bool) -> Result<ProverLink, OperatorError> {
+    if !config.prover.url.0.is_empty() {
+        std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
+        return remote_provers(config, &config.prover.url.0);
+    }
+    let held = Holdings::open(directory, config.state_dir())?;
+    let link = ProverLink::local(Service::new(held.clone()).into_server(), config.prover_timeout());
+    let warming_up = link.warming_up();
+    let warm_up = move || {
+        let _warming_up = warming_up;
+        held.warm_up().unwrap_or_else(|why| tracing::warn!("the prover is not ready: {why}"));
+    };
+    proves.then(|| std::thread::Builder::new().spawn(warm_up)).transpose()?;
+    Ok(link)
+}
+
+pub fn remote_provers(config: &Config, urls: &[String]) -> Result<ProverLink, OperatorError> {
+    let authority = config.pem(config.prover.ca_file.as_ref())?;
+    let token = config.prover_token()?;
+    ProverLink::remote(urls, authority.as_deref(), &token, config.prover_timeout())
+        .map_err(OperatorError::wrong)
+}
+
+pub async fn open_desk(directory: &Directory, config: &Config) -> Result<Desk, OperatorError> {
+    let files = directory.card_files()?;
+    let key = directory.secret_key(layout::GATEWAY_KEY)?;
+    Desk::open(config.ledger()?, files, key, Clock::system()).await.map_err(OperatorError::wrong)
+}

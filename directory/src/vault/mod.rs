@@ -1,0 +1,8 @@
+//! Secrets that a model can name and never sees.
+
+mod references;
+mod store;
+
+pub(crate) use references::fill;
+pub use references::{conflict, in_words};
+pub use store::{Index, KeyHome, SecretBinding, VaultStore};

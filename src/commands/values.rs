@@ -1,0 +1,57 @@
+//! The values that flags take.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use zkmcp_directory::{config::duration, entries::ClientApp};
+use zkmcp_facts::Digest;
+
+pub(crate) fn server_name(text: &str) -> Result<String, String> {
+    zkmcp_facts::check_server_name(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
+}
+
+pub(crate) fn agent_name(text: &str) -> Result<String, &'static str> {
+    zkmcp_gate::check_agent_name(text).map(|()| text.to_owned())
+}
+
+pub(crate) fn secret_name(text: &str) -> Result<String, &'static str> {
+    zkmcp_gateway::is_secret_name(text)
+        .then(|| text.to_owned())
+        .ok_or("a secret's name is 1 to 64 letters, digits, `_` and `-`")
+}
+
+pub(crate) fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {
+    T::deserialize(text.to_ascii_lowercase().into_deserializer())
+}
+
+pub(crate) fn fingerprint(text: &str) -> Result<Digest, &'static str> {
+    let digits = text.trim().to_ascii_lowercase();
+    format!("0x{}", digits.strip_prefix("0x").unwrap_or(&digits))
+        .parse()
+        .map_err(|_| "expected 64 hex digits")
+}
+
+/// Of a warrant or a token.
+pub(crate) fn lifetime<const MAX_HOURS: i64>(text: &str) -> Result<SignedDuration, String> {
+    let allowed = SignedDuration::from_secs(1)..=SignedDuration::from_hours(MAX_HOURS);
+    Some(duration(text)?)
+        .filter(|length| allowed.contains(length))
+        .ok_or_else(|| format!("it must be from 1s to {MAX_HOURS}h"))
+}
+
+pub(crate) fn time(text: &str) -> Result<Timestamp, &'static str> {
+    let in_utc =
+        || text.parse::<jiff::civil::DateTime>().and_then(|time| TimeZone::UTC.to_timestamp(time)).ok();
+    let ago = || Timestamp::now().checked_sub(duration(text).ok()?).ok();
+    text.parse()
+        .ok()
+        .or_else(in_utc)
+        .or_else(ago)
+        .ok_or("expected 2026-12-25T09:00:00Z, 2026-12-25, or an age such as 7d")
+}
+
+/// Its flag needs `ignore_case = true`.
+pub(crate) fn client_app() -> impl TypedValueParser<Value = ClientApp> {
+    let names = PossibleValuesParser::new(ClientApp::ALL.map(ClientApp::name));
+    names.try_map(|name| word::<ClientApp>(&name))
+}
