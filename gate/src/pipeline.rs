@@ -46,6 +46,8 @@ struct Passage<'a> {
     id: Digest,
     place: Place<'a>,
     began: Instant,
+    /// Those of the usages that it adds to. This process's other calls on them wait here, and need no ticket.
+    meters: Vec<MutexGuard<'a, ()>>,
     /// It has one once it has been overtaken, or from the start if it is large and adds to a usage.
     ticket: Option<Ticket>,
 }
@@ -54,13 +56,6 @@ enum Outcome {
     Decided(Decision),
     /// The card, or something that the proof rests on, has changed. The call is decided again.
     Again,
-}
-
-/// What a call has waited for.
-#[derive(Default)]
-struct InLine<'a> {
-    turn: Turn,
-    meters: Vec<MutexGuard<'a, ()>>,
 }
 
 impl Pipeline {
@@ -81,6 +76,7 @@ impl Pipeline {
                 id,
                 place: self.queue.join(&caller.agent)?,
                 began: Instant::now(),
+                meters: Vec::new(),
                 ticket: None,
             };
             for _ in 0..TRIES {
@@ -94,10 +90,10 @@ impl Pipeline {
     }
 }
 
-impl<'a> Passage<'a> {
+impl Passage<'_> {
     /// An error is a refusal that could not be recorded.
     async fn decide(&mut self) -> Result<Outcome, Failure> {
-        let InLine { turn, meters } = timed("queue", self.line_up()).await?;
+        let turn = timed("queue", self.line_up()).await?;
         let active = self.pipeline.cards.current().await?;
 
         let normalized = timed("normalize", self.normalize(&active)).await?;
@@ -106,7 +102,7 @@ impl<'a> Passage<'a> {
             return Ok(Outcome::Again);
         }
 
-        let strict = self.prove_and_verify(&active, &normalized, turn, !meters.is_empty());
+        let strict = self.prove_and_verify(&active, &normalized, turn);
         let ruling = self.terms.mode.apply(normalized.constraint(&self.attempt), strict);
         let ruling = self.cancelled.run_until_cancelled(ruling).await;
         let ruling = ruling.unwrap_or_else(|| {
@@ -120,19 +116,21 @@ impl<'a> Passage<'a> {
     }
 
     /// A call that is cancelled while it waits goes on only to be recorded.
-    async fn line_up(&self) -> Result<InLine<'a>, Failure> {
+    async fn line_up(&mut self) -> Result<Turn, Failure> {
+        let cancelled = self.cancelled;
         let waiting = async {
             if let Some(ticket) = &self.ticket {
-                // It holds nothing else while it waits here, so the calls ahead of it can end.
+                // It waits in no other line from now on, so the calls behind it cannot hold it up.
                 ticket.is_called().await;
-                return Ok(InLine::default());
+                return Ok(Turn::default());
             }
+            self.meters.clear();
             let own_turn = self.place.own_turn().await;
             let active = self.pipeline.cards.current().await?;
-            let meters = self.pipeline.meters.lock(&active, &self.attempt).await;
-            Ok(InLine { turn: self.place.shared_turn(own_turn).await, meters })
+            self.meters = self.pipeline.meters.lock(&active, &self.attempt).await;
+            Ok(self.place.shared_turn(own_turn).await)
         };
-        self.cancelled.run_until_cancelled(waiting).await.unwrap_or_else(|| Ok(InLine::default()))
+        cancelled.run_until_cancelled(waiting).await.unwrap_or_else(|| Ok(Turn::default()))
     }
 
     async fn normalize(&self, active: &Arc<Active>) -> Result<Normalized, Failure> {
@@ -152,15 +150,9 @@ impl<'a> Passage<'a> {
     }
 
     /// The ruling of strict mode.
-    async fn prove_and_verify(
-        &self,
-        active: &Arc<Active>,
-        normalized: &Normalized,
-        turn: Turn,
-        holds_others_up: bool,
-    ) -> Ruling {
+    async fn prove_and_verify(&self, active: &Arc<Active>, normalized: &Normalized, turn: Turn) -> Ruling {
         let proved = match normalized.statement.clone() {
-            Ok(statement) => self.proved(active, statement, turn, holds_others_up).await,
+            Ok(statement) => self.proved(active, statement, turn).await,
             Err(failure) => Err(failure),
         };
         match proved {
@@ -176,7 +168,6 @@ impl<'a> Passage<'a> {
         active: &Arc<Active>,
         statement: Statement,
         turn: Turn,
-        holds_others_up: bool,
     ) -> Result<Proved, Failure> {
         let Pipeline { prover, backlog, verifier, queue, .. } = self.pipeline;
         // A large call waits in a line of its own, and makes room in this one.
@@ -185,7 +176,9 @@ impl<'a> Passage<'a> {
         let proving = Proving { prover, backlog, place: &self.place, agent, parts: active.card.parts() };
         let proofs = timed("prove", proving.proofs(statement.request)).await?;
         drop(turn);
-        let waiting_calls = if holds_others_up || self.ticket.is_some() { 0 } else { queue.len() };
+        // Proofs wait to be verified in a batch, unless other calls wait for this one.
+        let holds_others_up = !self.meters.is_empty() || self.ticket.is_some();
+        let waiting_calls = if holds_others_up { 0 } else { queue.len() };
         timed("verify", verifier.verify(active.clone(), statement.claim, proofs, waiting_calls)).await
     }
 
