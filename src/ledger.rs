@@ -50,7 +50,8 @@ pub(crate) fn run(directory: &Directory, command: Ledger) -> Exit {
         Ledger::Export => reader()?.export(&key()?, &mut BufWriter::new(std::io::stdout().lock()))?,
         Ledger::Checkpoint(format) => {
             let key = key()?;
-            let (checkpoint, text) = reader()?.checkpoint(&key)?;
+            let checkpoint = reader()?.checkpoint(&key)?;
+            let text = checkpoint.sign(&key).map_err(zkmcp_ledger::LedgerError::from)?;
             let verifier_key = checkpoint.verifier_key(&key.public());
             let details = json!({ "origin": checkpoint.origin, "size": checkpoint.size, "root": checkpoint.root, "verifierKey": verifier_key, "checkpoint": text });
             if format.json { say_json(&details)? } else { say(text.trim_end()) }

@@ -6,7 +6,7 @@ use std::io::IsTerminal;
 use jiff::Timestamp;
 use zkmcp_directory::{Directory, OperatorError, config::Config, layout, ledger, words::counted};
 use zkmcp_facts::Shown;
-use zkmcp_ledger::{Reader, Withheld};
+use zkmcp_ledger::{KeptMessage, Reader, Withheld};
 
 use crate::{
     cli::Quarantine,
@@ -61,7 +61,7 @@ fn show(reader: Option<&Reader>, id: &str) -> Result<Withheld, OperatorError> {
         .into_iter()
         .find(|withheld| withheld.id.eq_ignore_ascii_case(id.trim()))
         .ok_or_else(|| OperatorError::No(format!("the quarantine has no `{:.40}`", Shown(id))))?;
-    let (content, bytes) = or_empty(reader, |reader| reader.open_withheld(&withheld.id))?;
+    let KeptMessage { content, bytes } = or_empty(reader, |reader| reader.open_withheld(&withheld.id))?;
     say(format_args!("{}\n", in_words(&withheld)));
     let pretty = serde_json::from_str::<serde_json::Value>(&content).map(|json| format!("{json:#}"));
     pretty.as_deref().unwrap_or(&content).lines().for_each(|line| say(Shown(line)));

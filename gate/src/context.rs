@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use zkmcp_facts::{Context, Digest, Normalizer, Reading, Usage};
-use zkmcp_ledger::{Inquiry, Ledger, Meter, Metered, Premises, Standing, Subject};
+use zkmcp_ledger::{AgentCall, Inquiry, Ledger, Meter, Metered, Premises, Standing};
 use zkmcp_receipt::{Card, Code, Warrant, call_digest};
 
 use crate::{
@@ -58,7 +58,7 @@ impl ContextReader {
         let now = self.clock.now();
         let unix = now.as_second();
         let call = call_digest(&attempt.call).map_err(Failure::invalid)?;
-        let subject = Subject::new(agent, call);
+        let subject = AgentCall::new(agent, call);
         let shown = ShownWarrants::read(&attempt.credentials.warrants, card, agent, call, unix);
         let meters: Vec<_> =
             normalizer.usages().iter().map(|usage| meter(normalizer, usage, agent, now)).collect();

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use zkmcp_facts::Digest;
-use zkmcp_ledger::{Hold, Ledger, LedgerError, Record, Recorded, Verdict};
+use zkmcp_ledger::{DecisionRecord, Disposition, Hold, Ledger, LedgerError, Recorded};
 use zkmcp_receipt::Code;
 
 use crate::{
@@ -59,17 +59,17 @@ impl Recorder {
             _ => None,
         };
         let verdict = match ruling {
-            Ruling::Allow(proved) => Verdict::Allowed(proved),
-            Ruling::Unenforced(failure) => Verdict::Unenforced(failure.map(|failure| failure.code)),
-            Ruling::Refuse(failure) => Verdict::Denied(failure.code),
-            Ruling::Ask(_) if dialog.is_some() => Verdict::Held(None),
-            Ruling::Ask(needed) => Verdict::Held(Some(Hold {
+            Ruling::Allow(proved) => Disposition::Allowed(proved),
+            Ruling::Unenforced(failure) => Disposition::Unenforced(failure.map(|failure| failure.code)),
+            Ruling::Refuse(failure) => Disposition::Denied(failure.code),
+            Ruling::Ask(_) if dialog.is_some() => Disposition::Asking,
+            Ruling::Ask(needed) => Disposition::Held(Hold {
                 subject: premises.subject,
                 needed,
                 most: self.approvals.max_waiting,
-            })),
+            }),
         };
-        let record = Record {
+        let record = DecisionRecord {
             verdict,
             policy_commitment: case.active.card.commitment(),
             opening,

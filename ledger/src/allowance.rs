@@ -5,7 +5,7 @@ use serde_json::value::to_raw_value;
 use zkmcp_receipt::Opening;
 
 use crate::{
-    LedgerError,
+    error::LedgerError,
     sql::{Sql, params},
 };
 
@@ -36,7 +36,7 @@ impl Allowance {
             "SELECT total FROM usage WHERE key = ?1 AND agent = ?2 AND time = ?3",
             params![self.key, agent, day],
         )?;
-        let total = before.map_or(0, |(total,)| i128::from_be_bytes(total)) + amount as i128;
+        let total = before.map_or(0, i128::from_be_bytes) + amount as i128;
         sql.execute(
             "INSERT INTO usage (key, agent, time, total) VALUES (?1, ?2, ?3, ?4)
              ON CONFLICT (key, agent, time) DO UPDATE SET total = ?4",

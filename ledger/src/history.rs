@@ -5,7 +5,11 @@ use std::sync::{Mutex, PoisonError};
 use zkmcp_receipt::Notice;
 
 use crate::{
-    Filter, LedgerError, Listed, Location, Reader,
+    error::LedgerError,
+    filter::Filter,
+    listing::Listed,
+    location::Location,
+    reader::Reader,
     sql::{params, word},
 };
 
@@ -39,13 +43,13 @@ impl History {
 
     /// Without a notice to start `after`, the stretch is empty and ends now.
     pub fn accepted(&self, after: Option<i64>) -> Result<Accepted, LedgerError> {
-        self.read(|Reader(sql)| {
-            let (until,): (i64,) = sql.one("SELECT coalesce(max(id), 0) FROM notices", &[])?;
-            let rows: Vec<(String,)> = sql.all(
+        self.read(|Reader { sql }| {
+            let until = sql.one("SELECT coalesce(max(id), 0) FROM notices", &[])?;
+            let servers = sql.all(
                 "SELECT DISTINCT server FROM notices WHERE id > ?1 AND id <= ?2 AND kind = ?3",
                 params![after.unwrap_or(until), until, word(Notice::PinsAccepted)?],
             )?;
-            Ok(Accepted { servers: rows.into_iter().map(|(server,)| server).collect(), until })
+            Ok(Accepted { servers, until })
         })
     }
 

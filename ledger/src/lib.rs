@@ -3,15 +3,28 @@
 //!
 //! This crate must not know how a decision is made. It is internal to `zkmcp`: its interface is
 //! not a public API.
+//!
+//! [`Ledger`] has all that a gateway asks, and [`Reader`] all that a command reads. Each hands on to
+//! the module of a table. Those write through a `Transaction`, and speak the SQL of `sql/`.
 
 mod allowance;
+mod cards;
+mod decisions;
 mod error;
+mod filter;
+mod head;
 mod history;
+mod ids;
+mod ledger;
 mod listing;
 mod location;
+mod log;
 mod mark;
+mod moving;
 mod notices;
+mod openings;
 mod pins;
+mod private_file;
 mod prune;
 mod quarantine;
 mod queue;
@@ -31,28 +44,29 @@ mod transaction;
 mod usage;
 mod writer;
 
+pub use cards::InForce;
 pub use error::LedgerError;
+pub use filter::Filter;
 pub use history::{Accepted, History};
-pub use listing::{Filter, Listed, Minute};
+pub use ledger::Ledger;
+pub use listing::{Listed, Minute};
 pub use location::Location;
-pub use mark::Marks;
+pub use mark::MarkFiles;
 pub use notices::Note;
-pub use pins::{Audience, Change, Definition, ServerPins, Sighting, Status};
+pub use pins::{Audience, Change, Definition, ServerPins, Sighted, Sighting, Status};
 pub use prune::Pruned;
-pub use quarantine::Withheld;
-pub use queue::{Hold, Queued, Subject, Waiting};
+pub use quarantine::{KeptMessage, Release, Withheld};
+pub use queue::{AgentCall, Hold, Queued, Waiting};
 pub use reader::Reader;
-pub use record::{Cleared, CommittedOpening, Record, Recorded, Verdict};
+pub use record::{Cleared, CommittedOpening, DecisionRecord, Disposition, Recorded};
 pub use recovery::BegunAgain;
 pub use spent::{Honoured, Spent};
 pub use sql::{
-    Server, split_password,
+    PostgresServer, split_password,
     sqlite::{Rewrite, Space},
 };
 pub use standing::{Inquiry, Metered, Premises, Standing};
 pub use taint::Taint;
-pub use tasks::Task;
+pub use tasks::{Task, TaskOrigin};
 pub use tickets::Position;
-pub use transaction::InForce;
 pub use usage::Meter;
-pub use writer::Ledger;

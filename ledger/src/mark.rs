@@ -12,9 +12,12 @@ use std::{
 use zkmcp_receipt::Digest;
 
 use crate::{
-    LedgerError,
-    sql::{Sql, params, private_file},
+    error::LedgerError,
+    private_file::private_file,
+    sql::{Sql, params},
 };
+
+const VERSION_1: &str = "zkmcp-mark-1";
 
 /// One entry of the log. Each entry holds the root of all before it, so this stands for them too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +33,9 @@ impl Mark {
 
     /// `None` if the log has no entry there.
     pub(crate) fn at(sql: &Sql, position: i64) -> Result<Option<Self>, LedgerError> {
-        let row = sql.optional("SELECT entry FROM entries WHERE position = ?1", params![position])?;
-        Ok(row.map(|(entry,): (String,)| Self::new(position, &entry)))
+        let query = "SELECT entry FROM entries WHERE position = ?1";
+        let entry: Option<String> = sql.optional(query, params![position])?;
+        Ok(entry.map(|entry| Self::new(position, &entry)))
     }
 
     pub(crate) fn require(self, sql: &Sql) -> Result<(), LedgerError> {
@@ -47,13 +51,16 @@ impl Mark {
 
     /// Every line is as long as every other, so one overwrites another in place, also on a full disk.
     fn to_line(self) -> String {
-        let fields = format!("zkmcp-mark-1 {:020} {}", self.position, self.entry);
+        let fields = format!("{VERSION_1} {:020} {}", self.position, self.entry);
         let checksum = Digest::labelled("mark", &[fields.as_bytes()]);
         format!("{fields} {checksum}\n")
     }
 
     fn from_line(line: &str) -> Option<Self> {
-        let mut fields = line.split(' ').skip(1);
+        let mut fields = line.split(' ');
+        if fields.next()? != VERSION_1 {
+            return None;
+        }
         let mark = Self { position: fields.next()?.parse().ok()?, entry: fields.next()?.parse().ok()? };
         (mark.to_line() == line).then_some(mark)
     }
@@ -71,9 +78,9 @@ impl Mark {
 
 /// The files that each hold a ledger's mark.
 #[derive(Clone, Default)]
-pub struct Marks(pub Vec<PathBuf>);
+pub struct MarkFiles(pub Vec<PathBuf>);
 
-impl Marks {
+impl MarkFiles {
     /// Read them before the ledger that they are held against: another process may be moving both on.
     pub(crate) fn read(&self) -> Vec<Mark> {
         let mut marks: Vec<_> = self.0.iter().filter_map(|path| Mark::read(path)).collect();

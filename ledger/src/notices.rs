@@ -5,9 +5,9 @@ use serde::Serialize;
 use zkmcp_receipt::{Event, Notice};
 
 use crate::{
-    Filter, LedgerError,
-    listing::PAGE,
-    sql::{Sql, from_word, params, word},
+    error::LedgerError,
+    filter::{Filter, PAGE},
+    sql::{FromRow, Row, Sql, from_row, params, word},
     transaction::Transaction,
 };
 
@@ -21,27 +21,56 @@ pub struct Note {
     pub detail: String,
 }
 
-impl Transaction<'_> {
-    /// A log opens with a card, so what is noted before any gateway has run waits for that.
-    pub(crate) fn note(&mut self, note: &Note) -> Result<(), LedgerError> {
-        let Note { time, kind, server, agent, detail } = note;
-        let position = (!self.is_empty()).then(|| self.append(*time, Event::Notice(*kind))).transpose()?;
-        self.sql.execute("INSERT INTO notices VALUES ((SELECT coalesce(max(id), 0) + 1 FROM notices), ?1, ?2, ?3, ?4, ?5, ?6)", params![position, time.as_second(), word(kind)?, server, agent, detail])?;
-        Ok(())
-    }
+from_row!(Note: time, kind, server, agent, detail);
 
-    pub(crate) fn append_waiting_notices(&mut self) -> Result<(), LedgerError> {
-        let waiting: Vec<(i64, _)> =
-            self.sql.all("SELECT id, kind FROM notices WHERE position IS NULL ORDER BY id", &[])?;
-        for (id, kind) in waiting {
-            let position = self.append(Timestamp::now(), Event::Notice(from_word(kind)?))?;
-            self.sql.execute("UPDATE notices SET position = ?2 WHERE id = ?1", params![id, position])?;
-        }
-        Ok(())
+struct NoteRow {
+    position: Option<i64>,
+    note: Note,
+}
+
+impl FromRow for NoteRow {
+    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+        Ok(Self { position: row.take()?, note: Note::from_row(row)? })
     }
 }
 
-/// Visits those that match, oldest first, each with its place in the log.
+/// A notice that is not in the log yet.
+struct Unlogged {
+    id: i64,
+    kind: Notice,
+}
+
+from_row!(Unlogged: id, kind);
+
+/// From `start`, and up to but without `end`.
+struct Ids {
+    start: i64,
+    end: i64,
+}
+
+from_row!(Ids: start, end);
+
+/// A log opens with a card, so what is noted before any gateway has run waits for that.
+pub(crate) fn note(open: &mut Transaction, note: &Note) -> Result<(), LedgerError> {
+    let Note { time, kind, server, agent, detail } = note;
+    let position = if open.is_empty() { None } else { Some(open.append(*time, Event::Notice(*kind))?) };
+    open.sql.execute(
+        "INSERT INTO notices (id, position, time, kind, server, agent, detail)
+         VALUES ((SELECT coalesce(max(id), 0) + 1 FROM notices), ?1, ?2, ?3, ?4, ?5, ?6)",
+        params![position, time.as_second(), word(kind)?, server, agent, detail],
+    )?;
+    Ok(())
+}
+
+pub(crate) fn append_waiting(open: &mut Transaction) -> Result<(), LedgerError> {
+    let waiting = "SELECT id, kind FROM notices WHERE position IS NULL ORDER BY id";
+    for Unlogged { id, kind } in open.sql.all(waiting, &[])? {
+        let position = open.append(Timestamp::now(), Event::Notice(kind))?;
+        open.sql.execute("UPDATE notices SET position = ?2 WHERE id = ?1", params![id, position])?;
+    }
+    Ok(())
+}
+
 pub(crate) fn list(
     sql: &Sql,
     filter: &Filter,
@@ -51,25 +80,28 @@ pub(crate) fn list(
         "FROM notices WHERE (agent = ?1 OR ?1 IS NULL) AND (server = ?2 OR ?2 IS NULL) AND time >= ?3";
     let Filter { agent, server, .. } = filter;
     let since = filter.since.map_or(i64::MIN, Timestamp::as_second);
-    let (first, last): (Option<i64>, Option<i64>) = match filter.last {
-        Some(most) => sql.one(
-            &format!(
-                "SELECT min(id), max(id) FROM (SELECT id {MATCHING} ORDER BY id DESC LIMIT ?4) AS latest"
-            ),
-            params![agent, server, since, most],
+    let ids: Ids = match filter.last {
+        Some(most) => {
+            let latest = format!(
+                "SELECT coalesce(min(id), 0), coalesce(max(id) + 1, 0)
+                 FROM (SELECT id {MATCHING} ORDER BY id DESC LIMIT ?4) AS latest"
+            );
+            sql.one(&latest, params![agent, server, since, most])?
+        }
+        None => sql.one(
+            "SELECT coalesce((SELECT min(id) FROM notices), 0),
+                 coalesce((SELECT max(id) FROM notices) + 1, 0)",
+            &[],
         )?,
-        None => sql.one("SELECT (SELECT min(id) FROM notices), (SELECT max(id) FROM notices)", &[])?,
     };
     let page = format!(
-        "SELECT position, time, kind, server, agent, detail {MATCHING} AND id >= ?4 AND id < ?5 ORDER BY id"
+        "SELECT position, time, kind, server, agent, detail {MATCHING} AND id >= ?4 AND id < ?5
+         ORDER BY id"
     );
-    let end = last.map_or(0, |last| last + 1);
-    for start in (first.unwrap_or(0)..end).step_by(PAGE as usize) {
-        for (position, time, kind, server, agent, detail) in
-            sql.all(&page, params![agent, server, since, start, end.min(start + PAGE)])?
-        {
-            let time = Timestamp::from_second(time).unwrap_or_default();
-            visit(position, Note { time, kind: from_word(kind)?, server, agent, detail });
+    for start in (ids.start..ids.end).step_by(PAGE as usize) {
+        let end = ids.end.min(start + PAGE);
+        for row in sql.all::<NoteRow>(&page, params![agent, server, since, start, end])? {
+            visit(row.position, row.note);
         }
     }
     Ok(())

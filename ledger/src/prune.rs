@@ -7,9 +7,15 @@ use jiff::Timestamp;
 use zkmcp_receipt::LONGEST_WINDOW;
 
 use crate::{
-    LedgerError, Location, Reader, Rewrite, Space,
-    listing::PAGE,
-    sql::{Params, params, sqlite},
+    error::LedgerError,
+    filter::PAGE,
+    head,
+    location::Location,
+    reader::Reader,
+    sql::{
+        Params, Sql, from_row, params,
+        sqlite::{self, Rewrite, Space},
+    },
 };
 
 /// About how many bytes of openings one transaction erases.
@@ -20,90 +26,107 @@ pub struct Pruned {
     pub space: Space,
 }
 
+/// An opening, and how many bytes it has.
+struct Measured {
+    position: i64,
+    length: i64,
+}
+
+from_row!(Measured: position, length);
+
+/// A usage with several old rows, and the time of the last of them.
+struct OldTotal {
+    key: String,
+    agent: String,
+    last: i64,
+}
+
+from_row!(OldTotal: key, agent, last);
+
 impl Location {
     /// Erases the openings of decisions made before `time`, and all else that is private and as old.
     pub fn prune(&self, time: Timestamp, rewrite: Rewrite) -> Result<Pruned, LedgerError> {
         // Even opening the ledger takes some room.
         sqlite::release_reserve(&self.file);
-        Reader::open(self)?.prune(time, rewrite).map_err(|error| error.at(self))
+        prune(&Reader::open(self)?.sql, time, rewrite).map_err(|error| error.at(self))
     }
 }
 
-impl Reader {
-    fn prune(&self, time: Timestamp, rewrite: Rewrite) -> Result<Pruned, LedgerError> {
-        if let Some(file) = self.0.file() {
-            file.prepare_to_prune()?;
-        }
-        let openings = self.erase_openings(time.as_second())?;
-        self.erase_the_rest(time)?;
-        let space = match self.0.file() {
-            Some(file) => file.finish_pruning(rewrite)?,
-            // PostgreSQL vacuums by itself.
-            None => Space::GivenBack,
-        };
-        Ok(Pruned { openings, space })
+fn prune(sql: &Sql, time: Timestamp, rewrite: Rewrite) -> Result<Pruned, LedgerError> {
+    if let Some(file) = sql.file() {
+        file.prepare_to_prune()?;
     }
+    let openings = erase_openings(sql, time.as_second())?;
+    erase_the_rest(sql, time)?;
+    let space = match sql.file() {
+        Some(file) => file.finish_pruning(rewrite)?,
+        // PostgreSQL vacuums by itself.
+        None => Space::GivenBack,
+    };
+    Ok(Pruned { openings, space })
+}
 
-    fn erase_openings(&self, second: i64) -> Result<usize, LedgerError> {
-        const OLD: &str = "FROM openings WHERE position >= ?1 AND position < ?2 AND position IN
-            (SELECT position FROM decisions WHERE position >= ?1 AND position < ?2 AND time < ?3)";
-        let measuring = format!(
-            "SELECT position, octet_length(arguments) + octet_length(name) + octet_length(context) {OLD} ORDER BY 1"
-        );
-        let erasing = format!("DELETE {OLD}");
-        let mut erased = 0;
-        let (first,): (Option<i64>,) = self.0.one("SELECT min(position) FROM openings", &[])?;
-        for start in (first.unwrap_or(i64::MAX)..self.size()?).step_by(PAGE as usize) {
-            let end = start + PAGE;
-            let mut bytes = 0;
-            for (position, length) in self.0.all::<(i64, i64)>(&measuring, params![start, end, second])? {
-                bytes += length;
-                if bytes >= STEP_BYTES {
-                    erased += self.erase(&erasing, params![start, position + 1, second])?;
-                    bytes = 0;
-                }
-            }
-            if bytes > 0 {
-                erased += self.erase(&erasing, params![start, end, second])?;
+fn erase_openings(sql: &Sql, second: i64) -> Result<usize, LedgerError> {
+    const OLD: &str = "FROM openings WHERE position >= ?1 AND position < ?2 AND position IN
+        (SELECT position FROM decisions WHERE position >= ?1 AND position < ?2 AND time < ?3)";
+    let measuring = format!(
+        "SELECT position, octet_length(arguments) + octet_length(name) + octet_length(context)
+         {OLD} ORDER BY 1"
+    );
+    let erasing = format!("DELETE {OLD}");
+    let mut erased = 0;
+    let first: Option<i64> = sql.one("SELECT min(position) FROM openings", &[])?;
+    for start in (first.unwrap_or(i64::MAX)..head::size(sql)?).step_by(PAGE as usize) {
+        let end = start + PAGE;
+        let mut bytes = 0;
+        for Measured { position, length } in sql.all(&measuring, params![start, end, second])? {
+            bytes += length;
+            if bytes >= STEP_BYTES {
+                erased += erase(sql, &erasing, params![start, position + 1, second])?;
+                bytes = 0;
             }
         }
-        Ok(erased)
-    }
-
-    fn erase_the_rest(&self, time: Timestamp) -> Result<(), LedgerError> {
-        let second = time.as_second();
-        let now = Timestamp::now();
-        // A refusal that is in force stays. It has no arguments.
-        let held = "DELETE FROM held WHERE turn IN
-            (SELECT turn FROM held WHERE since < ?1 AND (declined = 0 OR until <= ?2) LIMIT 8)";
-        while self.erase(held, params![second, now.as_second()])? > 0 {}
-        let withheld =
-            "DELETE FROM quarantine WHERE turn IN (SELECT turn FROM quarantine WHERE time < ?1 LIMIT 8)";
-        while self.erase(withheld, params![second])? > 0 {}
-        let notices = "DELETE FROM notices WHERE id IN
-            (SELECT id FROM notices WHERE time < ?1 AND position IS NOT NULL ORDER BY id LIMIT ?2)";
-        while self.erase(notices, params![second, PAGE])? > 0 {}
-
-        // Of a total's rows before the longest window only the last is needed.
-        let before = time.min(now - LONGEST_WINDOW).as_millisecond();
-        let totals =
-            "SELECT key, agent, max(time) FROM usage WHERE time < ?1 GROUP BY key, agent HAVING count(*) > 1";
-        let usage = "DELETE FROM usage WHERE key = ?1 AND agent = ?2
-            AND time IN (SELECT time FROM usage WHERE key = ?1 AND agent = ?2 AND time < ?3 ORDER BY time LIMIT ?4)";
-        for (key, agent, last) in self.0.all::<(String, String, i64)>(totals, params![before])? {
-            while self.erase(usage, params![key, agent, last, PAGE])? > 0 {}
+        if bytes > 0 {
+            erased += erase(sql, &erasing, params![start, end, second])?;
         }
-        Ok(())
     }
+    Ok(erased)
+}
 
-    fn erase(&self, statement: &str, params: Params) -> Result<usize, LedgerError> {
-        let erased = self.0.write_one(statement, params)?;
-        if erased > 0 {
-            if let Some(file) = self.0.file() {
-                file.shrink()?;
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        Ok(erased)
+fn erase_the_rest(sql: &Sql, time: Timestamp) -> Result<(), LedgerError> {
+    let second = time.as_second();
+    let now = Timestamp::now();
+    // A refusal that is in force stays. It has no arguments.
+    let held = "DELETE FROM held WHERE turn IN
+        (SELECT turn FROM held WHERE since < ?1 AND (declined = 0 OR until <= ?2) LIMIT 8)";
+    while erase(sql, held, params![second, now.as_second()])? > 0 {}
+    let withheld =
+        "DELETE FROM quarantine WHERE turn IN (SELECT turn FROM quarantine WHERE time < ?1 LIMIT 8)";
+    while erase(sql, withheld, params![second])? > 0 {}
+    let notices = "DELETE FROM notices WHERE id IN
+        (SELECT id FROM notices WHERE time < ?1 AND position IS NOT NULL ORDER BY id LIMIT ?2)";
+    while erase(sql, notices, params![second, PAGE])? > 0 {}
+
+    // Of a total's rows before the longest window only the last is needed.
+    let before = time.min(now - LONGEST_WINDOW).as_millisecond();
+    let totals = "SELECT key, agent, max(time) FROM usage WHERE time < ?1
+        GROUP BY key, agent HAVING count(*) > 1";
+    let usage = "DELETE FROM usage WHERE key = ?1 AND agent = ?2
+        AND time IN (SELECT time FROM usage WHERE key = ?1 AND agent = ?2 AND time < ?3
+            ORDER BY time LIMIT ?4)";
+    for OldTotal { key, agent, last } in sql.all(totals, params![before])? {
+        while erase(sql, usage, params![key, agent, last, PAGE])? > 0 {}
     }
+    Ok(())
+}
+
+fn erase(sql: &Sql, statement: &str, params: Params) -> Result<usize, LedgerError> {
+    let erased = sql.write_one(statement, params)?;
+    if erased > 0 {
+        if let Some(file) = sql.file() {
+            file.shrink()?;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Ok(erased)
 }

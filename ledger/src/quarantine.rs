@@ -5,8 +5,9 @@ use serde::Serialize;
 use zkmcp_receipt::{Digest, Notice};
 
 use crate::{
-    Ledger, LedgerError, Note, Reader,
-    sql::{Sql, params},
+    error::LedgerError,
+    notices::{self, Note},
+    sql::{Sql, from_row, params},
     transaction::Transaction,
 };
 
@@ -32,6 +33,28 @@ pub struct Withheld {
     pub digest: Option<Digest>,
 }
 
+from_row!(Withheld: id, time, server, agent, about, why, seen, digest);
+
+/// What the quarantine has of a message.
+#[derive(Default)]
+pub struct KeptMessage {
+    pub content: String,
+    /// How many bytes the whole message had.
+    pub bytes: i64,
+}
+
+from_row!(KeptMessage: content, bytes);
+
+struct Releasable {
+    server: String,
+    about: String,
+    content: String,
+    bytes: i64,
+    digest: Option<Digest>,
+}
+
+from_row!(Releasable: server, about, content, bytes, digest);
+
 /// A message that passes, though the scan objects to it.
 #[derive(Serialize)]
 pub struct Release {
@@ -41,6 +64,8 @@ pub struct Release {
     pub server: String,
     pub about: String,
 }
+
+from_row!(Release: id, time, server, about);
 
 impl Withheld {
     /// A message that comes again gets the same id.
@@ -55,122 +80,90 @@ impl Withheld {
     }
 }
 
-impl Ledger {
-    /// From now on, the message that the quarantine has under this id passes from its server.
-    pub async fn release(&self, id: String, time: Timestamp) -> Result<(), LedgerError> {
-        self.ask(move |open| open.release(&id, time)).await
-    }
-
-    pub async fn revoke_release(&self, id: String, time: Timestamp) -> Result<(), LedgerError> {
-        self.ask(move |open| open.revoke_release(&id, time)).await
-    }
-
-    pub async fn is_released(&self, digest: Digest) -> Result<bool, LedgerError> {
-        self.ask(move |open| open.sql.exists("SELECT 1 FROM releases WHERE digest = ?1", params![digest.0]))
-            .await
-    }
+pub(crate) fn withhold(open: &mut Transaction, withheld: Withheld, content: &str) -> Result<(), LedgerError> {
+    let Withheld { id, time, server, agent, about, why, digest, .. } = withheld;
+    let kept = content.get(..content.floor_char_boundary(MAX_BYTES));
+    // A row keeps its first content and digest, so that what a person has read is what they release. One from
+    // before there were digests gets its own when the same message comes again.
+    open.sql.execute(
+        "INSERT INTO quarantine
+             (turn, id, time, server, agent, about, why, seen, bytes, content, digest)
+         VALUES ((SELECT coalesce(max(turn), 0) + 1 FROM quarantine),
+             ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9)
+         ON CONFLICT (id) DO UPDATE SET turn = excluded.turn, time = ?2, digest = coalesce(
+             quarantine.digest,
+             CASE WHEN quarantine.content = excluded.content THEN excluded.digest END
+         )",
+        params![id, time.as_second(), server, agent, about, why, content.len() as i64, kept, digest],
+    )?;
+    open.sql.execute(
+        "DELETE FROM quarantine
+         WHERE turn <= (SELECT turn FROM quarantine ORDER BY turn DESC LIMIT 1 OFFSET ?1)",
+        params![MAX_KEPT],
+    )?;
+    let detail = format!("{about}: {why} (quarantine {id})");
+    notices::note(open, &Note { time, kind: Notice::Withheld, server, agent, detail })
 }
 
-impl Reader {
-    /// Oldest first.
-    pub fn releases(&self) -> Result<Vec<Release>, LedgerError> {
-        let rows = self.0.all("SELECT id, time, server, about FROM releases ORDER BY time, id", &[])?;
-        let release = |(id, time, server, about)| Release {
-            id,
-            time: Timestamp::from_second(time).unwrap_or_default(),
-            server,
-            about,
-        };
-        Ok(rows.into_iter().map(release).collect())
-    }
-}
-
-impl Transaction<'_> {
-    pub(crate) fn withhold(&mut self, withheld: Withheld, content: &str) -> Result<(), LedgerError> {
-        let Withheld { id, time, server, agent, about, why, digest, .. } = withheld;
-        let kept = content.get(..content.floor_char_boundary(MAX_BYTES));
-        // A row keeps its first content and digest, so that what a person has read is what they release. One from
-        // before there were digests gets its own when the same message comes again.
-        self.sql.execute(
-            "INSERT INTO quarantine (turn, id, time, server, agent, about, why, seen, bytes, content, digest)
-             VALUES ((SELECT coalesce(max(turn), 0) + 1 FROM quarantine), ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9)
-             ON CONFLICT (id) DO UPDATE SET turn = excluded.turn, time = ?2, digest = coalesce(
-                 quarantine.digest, CASE WHEN quarantine.content = excluded.content THEN excluded.digest END
-             )",
-            params![id, time.as_second(), server, agent, about, why, content.len() as i64, kept, digest.map(|digest| digest.0)],
-        )?;
-        self.sql.execute(
-            "DELETE FROM quarantine WHERE turn <= (SELECT turn FROM quarantine ORDER BY turn DESC LIMIT 1 OFFSET ?1)",
-            params![MAX_KEPT],
-        )?;
-        let detail = format!("{about}: {why} (quarantine {id})");
-        self.note(&Note { time, kind: Notice::Withheld, server, agent, detail })
-    }
-
-    fn release(&mut self, id: &str, time: Timestamp) -> Result<(), LedgerError> {
-        let refused = |why: String| Err(LedgerError::Refused(why));
-        let row = self.sql.optional::<(String, String, String, i64, Option<[u8; 32]>)>(
-            "SELECT server, about, content, bytes, digest FROM quarantine WHERE id = ?1",
-            params![id],
-        )?;
-        let Some((server, about, content, bytes, digest)) = row else {
-            return refused(format!("the quarantine has no `{id}`"));
-        };
-        let digest = match digest {
-            Some(digest) => Digest(digest),
-            // It is from before there were digests, and all of it was kept.
-            None if bytes > 0 && bytes == content.len() as i64 => Withheld::digest_of(&server, &content),
-            None => {
-                return refused(format!(
-                    "`{id}` cannot be released: it may hold a secret or is too large to check, or else an older zkmcp \
-                     kept only a part of it, and the server must send it again first"
-                ));
-            }
-        };
-        let (count,): (i64,) = self.sql.one("SELECT count(*) FROM releases", &[])?;
-        if count >= MAX_RELEASES {
+pub(crate) fn release(open: &mut Transaction, id: &str, time: Timestamp) -> Result<(), LedgerError> {
+    let refused = |why: String| Err(LedgerError::Refused(why));
+    let row = open.sql.optional(
+        "SELECT server, about, content, bytes, digest FROM quarantine WHERE id = ?1",
+        params![id],
+    )?;
+    let Some(Releasable { server, about, content, bytes, digest }) = row else {
+        return refused(format!("the quarantine has no `{id}`"));
+    };
+    let digest = match digest {
+        Some(digest) => digest,
+        // It is from before there were digests, and all of it was kept.
+        None if bytes > 0 && bytes == content.len() as i64 => Withheld::digest_of(&server, &content),
+        None => {
             return refused(format!(
-                "the limit is {MAX_RELEASES} releases; `zkmcp quarantine revoke ID` takes one back"
+                "`{id}` cannot be released: it may hold a secret or is too large to check, or \
+                 else an older zkmcp kept only a part of it, and the server must send it again \
+                 first"
             ));
         }
-        self.sql.execute(
-            "INSERT INTO releases (digest, id, time, server, about) VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (digest) DO NOTHING",
-            params![digest.0, id, time.as_second(), server, about],
-        )?;
-        let detail = format!("{about}: it passes from now on (quarantine {id}, digest {digest})");
-        self.note(&Note { time, kind: Notice::Released, server, agent: String::new(), detail })
+    };
+    let count: i64 = open.sql.one("SELECT count(*) FROM releases", &[])?;
+    if count >= MAX_RELEASES {
+        return refused(format!(
+            "the limit is {MAX_RELEASES} releases; `zkmcp quarantine revoke ID` takes one back"
+        ));
     }
+    open.sql.execute(
+        "INSERT INTO releases (digest, id, time, server, about) VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT (digest) DO NOTHING",
+        params![digest, id, time.as_second(), server, about],
+    )?;
+    let detail = format!("{about}: it passes from now on (quarantine {id}, digest {digest})");
+    notices::note(open, &Note { time, kind: Notice::Released, server, agent: String::new(), detail })
+}
 
-    fn revoke_release(&mut self, id: &str, time: Timestamp) -> Result<(), LedgerError> {
-        let row: Option<(String, String)> =
-            self.sql.optional("SELECT server, about FROM releases WHERE id = ?1", params![id])?;
-        let Some((server, about)) = row else {
-            return Err(LedgerError::Refused(format!("`{id}` is not released")));
-        };
-        self.sql.execute("DELETE FROM releases WHERE id = ?1", params![id])?;
-        let detail = format!("{about}: its release is taken back (quarantine {id})");
-        self.note(&Note { time, kind: Notice::Released, server, agent: String::new(), detail })
-    }
+pub(crate) fn revoke_release(open: &mut Transaction, id: &str, time: Timestamp) -> Result<(), LedgerError> {
+    let query = "SELECT id, time, server, about FROM releases WHERE id = ?1";
+    let Some(Release { server, about, .. }) = open.sql.optional(query, params![id])? else {
+        return Err(LedgerError::Refused(format!("`{id}` is not released")));
+    };
+    open.sql.execute("DELETE FROM releases WHERE id = ?1", params![id])?;
+    let detail = format!("{about}: its release is taken back (quarantine {id})");
+    notices::note(open, &Note { time, kind: Notice::Released, server, agent: String::new(), detail })
+}
+
+pub(crate) fn is_released(sql: &Sql, digest: Digest) -> Result<bool, LedgerError> {
+    sql.exists("SELECT 1 FROM releases WHERE digest = ?1", params![digest])
+}
+
+pub(crate) fn releases(sql: &Sql) -> Result<Vec<Release>, LedgerError> {
+    sql.all("SELECT id, time, server, about FROM releases ORDER BY time, id", &[])
 }
 
 pub(crate) fn list(sql: &Sql) -> Result<Vec<Withheld>, LedgerError> {
-    let rows = sql
-        .all("SELECT id, time, server, agent, about, why, seen, digest FROM quarantine ORDER BY turn", &[])?;
-    let withheld = |(id, time, server, agent, about, why, seen, digest)| Withheld {
-        id,
-        time: Timestamp::from_second(time).unwrap_or_default(),
-        server,
-        agent,
-        about,
-        why,
-        seen,
-        digest: Option::map(digest, Digest),
-    };
-    Ok(rows.into_iter().map(withheld).collect())
+    sql.all("SELECT id, time, server, agent, about, why, seen, digest FROM quarantine ORDER BY turn", &[])
 }
 
-/// What is kept of it, and how many bytes it had. It counts as seen from now on.
-pub(crate) fn open(sql: &Sql, id: &str) -> Result<(String, i64), LedgerError> {
+pub(crate) fn open(sql: &Sql, id: &str) -> Result<KeptMessage, LedgerError> {
     sql.write_one("UPDATE quarantine SET seen = 1 WHERE id = ?1", params![id])?;
     sql.one("SELECT content, bytes FROM quarantine WHERE id = ?1", params![id])
 }

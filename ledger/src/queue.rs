@@ -1,12 +1,13 @@
 //! The calls that wait for approval, and the warrants that are given, spent and burnt. This is private,
 //! and no part of the log.
 
-use serde_json::value::RawValue;
 use zkmcp_receipt::{Call, Digest, Opening, Warrant};
 
 use crate::{
-    LedgerError,
-    sql::{Sql, from_word, params},
+    error::LedgerError,
+    ids::IdRange,
+    openings::take_call,
+    sql::{FromRow, Row, Sql, from_row, params},
 };
 
 /// How long a call waits after it was last tried, in seconds.
@@ -17,9 +18,9 @@ const MAX_WAITING_BYTES: usize = 20 << 20;
 
 /// One agent's exact call.
 #[derive(Clone, Copy)]
-pub struct Subject(Digest);
+pub struct AgentCall(Digest);
 
-impl Subject {
+impl AgentCall {
     pub fn new(agent: &str, call: Digest) -> Self {
         Self(Digest::labelled("subject", &[agent.as_bytes(), &call.0]))
     }
@@ -27,7 +28,7 @@ impl Subject {
 
 #[derive(Clone, Copy)]
 pub struct Hold {
-    pub subject: Subject,
+    pub subject: AgentCall,
     pub needed: u32,
     /// How many calls its agent may have in the queue.
     pub most: u32,
@@ -54,44 +55,87 @@ pub struct Waiting {
     pub warrants: Vec<Warrant>,
 }
 
-/// `None` if the agent has too many waiting, or too much.
-pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Option<Queued>, LedgerError> {
-    let Opening { call, context, nullifier, .. } = opening;
-    let now = opening.context.time.unix;
-    sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
-    let again = "UPDATE held SET needed = ?2, until = ?3 WHERE subject = ?1 AND declined = 0 RETURNING id";
-    if let Some((id,)) = sql.optional(again, params![hold.subject.0.0, hold.needed, now + WAITS])? {
-        return Ok(Some(Queued { id: Digest(id), needed: hold.needed, is_new: false }));
+pub(crate) enum Placed {
+    Queued(Queued),
+    /// The agent has too many calls waiting, or too much.
+    NoRoom,
+}
+
+/// What one agent has waiting.
+struct Load {
+    calls: u32,
+    bytes: i64,
+}
+
+from_row!(Load: calls, bytes);
+
+/// A waiting call, still without its warrants.
+struct HeldRow {
+    subject: AgentCall,
+    waiting: Waiting,
+}
+
+impl FromRow for HeldRow {
+    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+        let subject = AgentCall(row.take()?);
+        let waiting = Waiting {
+            id: row.take()?,
+            agent: row.take()?,
+            needed: row.take()?,
+            since: row.take()?,
+            call: take_call(&mut row)?,
+            warrants: Vec::new(),
+        };
+        Ok(Self { subject, waiting })
     }
-    let (count, bytes): (u32, i64) = sql.one(
+}
+
+pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, LedgerError> {
+    let Hold { subject, needed, most } = hold;
+    let Opening { call, context, nullifier, .. } = opening;
+    let now = context.time.unix;
+    sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
+    let known = sql.optional(
+        "UPDATE held SET needed = ?2, until = ?3 WHERE subject = ?1 AND declined = 0 RETURNING id",
+        params![subject.0, needed, now + WAITS],
+    )?;
+    if let Some(id) = known {
+        return Ok(Placed::Queued(Queued { id, needed, is_new: false }));
+    }
+    let load: Load = sql.one(
         "SELECT count(*), coalesce(sum(octet_length(name) + octet_length(arguments)), 0)
          FROM held WHERE agent = ?1 AND declined = 0",
         params![context.agent],
     )?;
-    let bytes = bytes as usize + call.name.len() + call.arguments.get().len();
-    if count >= hold.most || bytes > MAX_WAITING_BYTES {
-        return Ok(None);
+    let bytes = load.bytes as usize + call.name.len() + call.arguments.get().len();
+    if load.calls >= most || bytes > MAX_WAITING_BYTES {
+        return Ok(Placed::NoRoom);
     }
-    let row = params![
-        hold.subject.0.0,
-        nullifier.0,
-        context.agent,
-        hold.needed,
-        now,
-        now + WAITS,
-        call.server,
-        call.method.as_str(),
-        call.name,
-        call.arguments.get()
-    ];
-    sql.execute("INSERT INTO held VALUES ((SELECT coalesce(max(turn), 0) + 1 FROM held), ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10)", row)?;
-    Ok(Some(Queued { id: *nullifier, needed: hold.needed, is_new: true }))
+    sql.execute(
+        "INSERT INTO held (turn, subject, id, agent, needed, since, until, declined,
+             server, method, name, arguments)
+         VALUES ((SELECT coalesce(max(turn), 0) + 1 FROM held), ?1, ?2, ?3, ?4, ?5, ?6, 0,
+             ?7, ?8, ?9, ?10)",
+        params![
+            subject.0,
+            nullifier,
+            context.agent,
+            needed,
+            now,
+            now + WAITS,
+            call.server,
+            call.method.as_str(),
+            call.name,
+            call.arguments.get()
+        ],
+    )?;
+    Ok(Placed::Queued(Queued { id: *nullifier, needed, is_new: true }))
 }
 
-pub(crate) fn is_declined(sql: &Sql, subject: Subject, now: i64) -> Result<bool, LedgerError> {
+pub(crate) fn is_declined(sql: &Sql, subject: AgentCall, now: i64) -> Result<bool, LedgerError> {
     sql.exists(
         "SELECT 1 FROM held WHERE subject = ?1 AND declined = 1 AND until > ?2",
-        params![subject.0.0, now],
+        params![subject.0, now],
     )
 }
 
@@ -100,65 +144,80 @@ fn still_waiting(changed: usize) -> Result<(), LedgerError> {
 }
 
 /// It is refused, and not queued again, `until` that second. The warrants that it had are burnt.
-pub(crate) fn decline(sql: &Sql, subject: Subject, until: i64) -> Result<(), LedgerError> {
-    let decline =
-        "UPDATE held SET declined = 1, until = ?2, arguments = '{}' WHERE subject = ?1 AND declined = 0";
-    still_waiting(sql.execute(decline, params![subject.0.0, until])?)?;
-    sql.execute("UPDATE warrants SET subject = NULL, warrant = NULL WHERE subject = ?1", params![subject.0.0])
-        .map(drop)
-}
-
-pub(crate) fn give(sql: &Sql, id: Digest, warrant: &Warrant) -> Result<(), LedgerError> {
-    let give = "INSERT INTO warrants SELECT ?1, subject, ?2 FROM held WHERE id = ?3 AND declined = 0";
-    still_waiting(sql.execute(give, params![warrant.nullifier().0, serde_json::to_string(warrant)?, id.0])?)
-}
-
-/// Those that were given for it, and are not spent.
-pub(crate) fn warrants(sql: &Sql, subject: Subject) -> Result<Vec<Warrant>, LedgerError> {
-    let rows = sql.all("SELECT warrant FROM warrants WHERE subject = ?1", params![subject.0.0])?;
-    rows.into_iter().map(|(text,): (String,)| Ok(serde_json::from_str(&text)?)).collect()
-}
-
-pub(crate) fn is_spent(sql: &Sql, warrant: &Warrant) -> Result<bool, LedgerError> {
-    sql.exists(
-        "SELECT 1 FROM warrants WHERE nullifier = ?1 AND warrant IS NULL",
-        params![warrant.nullifier().0],
-    )
-}
-
-pub(crate) fn spend(sql: &Sql, warrant: &Warrant) -> Result<(), LedgerError> {
-    sql.execute("INSERT INTO warrants VALUES (?1, NULL, NULL) ON CONFLICT (nullifier) DO UPDATE SET subject = NULL, warrant = NULL", params![warrant.nullifier().0])
-        .map(drop)
+pub(crate) fn decline(sql: &Sql, subject: AgentCall, until: i64) -> Result<(), LedgerError> {
+    let changed = sql.execute(
+        "UPDATE held SET declined = 1, until = ?2, arguments = '{}'
+         WHERE subject = ?1 AND declined = 0",
+        params![subject.0, until],
+    )?;
+    still_waiting(changed)?;
+    burn_warrants(sql, subject)
 }
 
 /// The call has run. What was given for it and not used goes too, or it could run again.
-pub(crate) fn finish(sql: &Sql, subject: Subject) -> Result<(), LedgerError> {
-    sql.execute("DELETE FROM held WHERE subject = ?1", params![subject.0.0])?;
-    sql.execute("UPDATE warrants SET subject = NULL, warrant = NULL WHERE subject = ?1", params![subject.0.0])
-        .map(drop)
+pub(crate) fn finish(sql: &Sql, subject: AgentCall) -> Result<(), LedgerError> {
+    sql.execute("DELETE FROM held WHERE subject = ?1", params![subject.0])?;
+    burn_warrants(sql, subject)
 }
 
-/// Visits them oldest first. `ids` is a range.
+fn burn_warrants(sql: &Sql, subject: AgentCall) -> Result<(), LedgerError> {
+    let burn = "UPDATE warrants SET subject = NULL, warrant = NULL WHERE subject = ?1";
+    sql.execute(burn, params![subject.0])?;
+    Ok(())
+}
+
+pub(crate) fn give(sql: &Sql, id: Digest, warrant: &Warrant) -> Result<(), LedgerError> {
+    let changed = sql.execute(
+        "INSERT INTO warrants (nullifier, subject, warrant)
+         SELECT ?1, subject, ?2 FROM held WHERE id = ?3 AND declined = 0",
+        params![warrant.nullifier(), serde_json::to_string(warrant)?, id],
+    )?;
+    still_waiting(changed)
+}
+
+/// Those that were given for it, and are not spent.
+pub(crate) fn warrants(sql: &Sql, subject: AgentCall) -> Result<Vec<Warrant>, LedgerError> {
+    let texts: Vec<String> =
+        sql.all("SELECT warrant FROM warrants WHERE subject = ?1", params![subject.0])?;
+    texts.iter().map(|text| Ok(serde_json::from_str(text)?)).collect()
+}
+
+pub(crate) fn is_any_spent(sql: &Sql, warrants: &[Warrant]) -> Result<bool, LedgerError> {
+    let spent = "SELECT 1 FROM warrants WHERE nullifier = ?1 AND warrant IS NULL";
+    for warrant in warrants {
+        if sql.exists(spent, params![warrant.nullifier()])? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub(crate) fn spend(sql: &Sql, warrants: &[Warrant]) -> Result<(), LedgerError> {
+    for warrant in warrants {
+        sql.execute(
+            "INSERT INTO warrants (nullifier, subject, warrant) VALUES (?1, NULL, NULL)
+             ON CONFLICT (nullifier) DO UPDATE SET subject = NULL, warrant = NULL",
+            params![warrant.nullifier()],
+        )?;
+    }
+    Ok(())
+}
+
 pub(crate) fn waiting(
     sql: &Sql,
-    ids: [Digest; 2],
+    ids: &IdRange,
     now: i64,
     mut visit: impl FnMut(Waiting) -> bool,
 ) -> Result<(), LedgerError> {
     // Arguments can be large, so each call is read by itself.
-    let listing =
-        "SELECT id FROM held WHERE declined = 0 AND until > ?1 AND id BETWEEN ?2 AND ?3 ORDER BY turn";
-    let reading = "SELECT subject, agent, needed, since, server, method, name, arguments FROM held WHERE id = ?1 AND declined = 0";
-    for (id,) in sql.all::<([u8; 32],)>(listing, params![now, ids[0].0, ids[1].0])? {
-        let Some((subject, agent, needed, since, server, method, name, arguments)) =
-            sql.optional(reading, params![id])?
-        else {
-            continue;
-        };
-        let call =
-            Call { server, method: from_word(method)?, name, arguments: RawValue::from_string(arguments)? };
-        let warrants = warrants(sql, Subject(Digest(subject)))?;
-        if !visit(Waiting { id: Digest(id), agent, call, needed, since, warrants }) {
+    let listing = "SELECT id FROM held WHERE declined = 0 AND until > ?1 AND id BETWEEN ?2 AND ?3
+        ORDER BY turn";
+    let reading = "SELECT subject, id, agent, needed, since, server, method, name, arguments
+        FROM held WHERE id = ?1 AND declined = 0";
+    for id in sql.all::<Digest>(listing, params![now, ids.low, ids.high])? {
+        let Some(HeldRow { subject, mut waiting }) = sql.optional(reading, params![id])? else { continue };
+        waiting.warrants = warrants(sql, subject)?;
+        if !visit(waiting) {
             break;
         }
     }

@@ -6,13 +6,13 @@ use zkmcp_receipt::{Code, Digest, Fault, Opening, Proved, Receipt};
 
 use crate::{
     error::LedgerError,
-    queue::{Hold, Queued, Subject},
+    queue::{AgentCall, Hold, Queued},
     standing::Premises,
 };
 
 /// A decision to record.
-pub struct Record {
-    pub verdict: Verdict,
+pub struct DecisionRecord {
+    pub verdict: Disposition,
     pub policy_commitment: Digest,
     pub opening: CommittedOpening,
     /// `None` unless it is a gate's decision on an agent's call.
@@ -21,17 +21,22 @@ pub struct Record {
     pub took: Option<Duration>,
 }
 
-pub enum Verdict {
+pub enum Disposition {
     Allowed(Proved),
     Denied(Code),
     /// To be forwarded without a proof. In `warn` mode the code is what `strict` would have said.
     Unenforced(Option<Code>),
-    /// It needs approval. Without a place in the queue, its client is being asked.
-    Held(Option<Hold>),
+    /// It needs approval, and is to wait in the queue.
+    Held(Hold),
+    /// It needs approval, and its client is being asked.
+    Asking,
     /// A person approves the waiting call of this id, with the opening's warrant.
     Approved(Digest),
     /// A person refuses a waiting call, until this second.
-    Declined(Subject, i64),
+    Declined {
+        subject: AgentCall,
+        until: i64,
+    },
 }
 
 /// An opening with its execution commitment, which cannot be that of another.
@@ -75,10 +80,10 @@ pub struct Cleared {
     pub(crate) receipt: Option<Box<Receipt>>,
 }
 
-impl Record {
+impl DecisionRecord {
     /// The gateway's key must sign no proof but one about this very record.
     pub(crate) fn check_proof(&self) -> Result<(), LedgerError> {
-        let Verdict::Allowed(proved) = &self.verdict else { return Ok(()) };
+        let Disposition::Allowed(proved) = &self.verdict else { return Ok(()) };
         let claim = proved.claim();
         let is_about_it = claim.policy_commitment == self.policy_commitment
             && claim.execution_commitment == self.opening.commitment

@@ -5,7 +5,13 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use zkmcp_receipt::{Notice, SecretKey};
 
-use crate::{LedgerError, Location, Note, sql::sqlite, transaction::Transaction};
+use crate::{
+    error::LedgerError,
+    location::Location,
+    notices::{self, Note},
+    sql::sqlite,
+    transaction::Transaction,
+};
 
 pub struct BegunAgain {
     /// What was wrong, as the notice has it.
@@ -32,13 +38,16 @@ impl Location {
 
         let sql = self.connect()?;
         let mut transaction = Transaction::begin(&sql, key, &[])?;
-        transaction.note(&Note {
-            time: Timestamp::now(),
-            kind: Notice::BegunAgain,
-            server: String::new(),
-            agent: String::new(),
-            detail: loss.clone(),
-        })?;
+        notices::note(
+            &mut transaction,
+            &Note {
+                time: Timestamp::now(),
+                kind: Notice::BegunAgain,
+                server: String::new(),
+                agent: String::new(),
+                detail: loss.clone(),
+            },
+        )?;
         let last = transaction.commit()?;
         // The old marks go only now, so that no crash lets a gateway start without the notice.
         self.marks.erase()?;

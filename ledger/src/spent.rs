@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use zkmcp_receipt::{Card, Claim, Digest};
 
-use crate::{LedgerError, sql::sqlite};
+use crate::{error::LedgerError, sql::sqlite};
 
 const STEPS: [&str; 1] = ["
     CREATE TABLE card (only INTEGER PRIMARY KEY CHECK (only = 0), serial INTEGER NOT NULL, card TEXT NOT NULL) STRICT;
@@ -41,7 +41,7 @@ impl Spent {
             Some(kept) if kept.serial() >= offered.serial() => Ok(kept),
             _ => {
                 transaction.execute(
-                    "REPLACE INTO card VALUES (0, ?1, ?2)",
+                    "REPLACE INTO card (only, serial, card) VALUES (0, ?1, ?2)",
                     params![offered.serial().cast_signed(), offered.to_json()?],
                 )?;
                 transaction.commit()?;
@@ -58,15 +58,15 @@ impl Spent {
         warrants: &[Digest],
     ) -> Result<Honoured, LedgerError> {
         let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let (serial, forgotten_before): (i64, i64) =
-            transaction
-                .query_row("SELECT serial, forgotten_before FROM card, horizon", [], |row| row.try_into())?;
+        let number = |query| transaction.query_row(query, [], |row| row.get::<_, i64>(0));
+        let serial = number("SELECT serial FROM card")?;
+        let forgotten_before = number("SELECT forgotten_before FROM horizon")?;
         if serial != card.serial().cast_signed() {
             return Err(LedgerError::StaleCard);
         }
         let issued = claim.issued_at.as_second();
         for nullifier in warrants.iter().chain([&claim.nullifier]) {
-            let insert = "INSERT OR IGNORE INTO spent VALUES (?1, ?2)";
+            let insert = "INSERT OR IGNORE INTO spent (issued, nullifier) VALUES (?1, ?2)";
             if issued < forgotten_before || transaction.execute(insert, params![issued, nullifier.0])? == 0 {
                 return Err(LedgerError::Replay);
             }

@@ -3,12 +3,19 @@
 use jiff::Timestamp;
 use zkmcp_receipt::{Digest, Warrant};
 
-use crate::{LedgerError, Meter, Position, Subject, Taint, queue, sql::Sql, taint, tickets};
+use crate::{
+    error::LedgerError,
+    queue::{self, AgentCall},
+    sql::Sql,
+    taint::{self, Taint},
+    tickets::{self, Position},
+    usage::Meter,
+};
 
 pub struct Inquiry<'a> {
     pub agent: &'a str,
     pub meters: &'a [Meter],
-    pub subject: Subject,
+    pub subject: AgentCall,
     /// The warrants that came with the call.
     pub shown: &'a [Warrant],
     /// In seconds.
@@ -30,14 +37,12 @@ pub struct Standing {
 impl Inquiry<'_> {
     pub(crate) fn answer(&self, sql: &Sql) -> Result<Standing, LedgerError> {
         let sql = sql.snapshot()?;
-        let replayed =
-            self.shown.iter().map(|warrant| queue::is_spent(&sql, warrant)).collect::<Result<Vec<_>, _>>()?;
         Ok(Standing {
             spent: self.meters.iter().map(|meter| meter.read(&sql)).collect::<Result<_, _>>()?,
             taints: taint::of(&sql, self.agent)?,
             warrants: queue::warrants(&sql, self.subject)?,
             declined: queue::is_declined(&sql, self.subject, self.now)?,
-            replayed: replayed.contains(&true),
+            replayed: queue::is_any_spent(&sql, self.shown)?,
         })
     }
 }
@@ -53,7 +58,7 @@ pub struct Metered {
 /// What a gateway's decision took to be so, beside its opening.
 #[derive(Clone)]
 pub struct Premises {
-    pub subject: Subject,
+    pub subject: AgentCall,
     /// Under which it holds a ticket, if it has one.
     pub holder: Digest,
     /// In milliseconds.
@@ -70,12 +75,8 @@ pub struct Premises {
 impl Premises {
     /// Whether the warrants are still unspent, and nobody has refused the call since.
     pub(crate) fn approvals_hold(&self, sql: &Sql) -> Result<bool, LedgerError> {
-        for warrant in &self.warrants {
-            if queue::is_spent(sql, warrant)? {
-                return Ok(false);
-            }
-        }
-        Ok(!queue::is_declined(sql, self.subject, self.now.div_euclid(1000))?)
+        let second = self.now.div_euclid(1000);
+        Ok(!queue::is_any_spent(sql, &self.warrants)? && !queue::is_declined(sql, self.subject, second)?)
     }
 
     /// Whether no other call has an earlier ticket for a usage that this one adds to.
@@ -85,8 +86,11 @@ impl Premises {
     }
 
     pub(crate) fn usage_holds(&self, sql: &Sql) -> Result<bool, LedgerError> {
-        self.meters
-            .iter()
-            .try_fold(true, |holds, Metered { meter, spent, .. }| Ok(holds && meter.read(sql)? == *spent))
+        for Metered { meter, spent, .. } in &self.meters {
+            if meter.read(sql)? != *spent {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }

@@ -1,9 +1,17 @@
 //! Which agents have read untrusted content, and through which of their clients.
 
+use jiff::Timestamp;
+use zkmcp_receipt::Notice;
+
 use crate::{
-    LedgerError,
-    sql::{Sql, params},
+    error::LedgerError,
+    notices::{self, Note},
+    sql::{Sql, from_row, params},
+    transaction::Transaction,
 };
+
+/// A taint that was set less than this long ago is not written again.
+const FRESH_SECONDS: i64 = 60;
 
 #[derive(Clone)]
 pub struct Taint {
@@ -13,32 +21,51 @@ pub struct Taint {
     pub active: i64,
 }
 
+from_row!(Taint: holder, active);
+
 pub(crate) fn of(sql: &Sql, agent: &str) -> Result<Vec<Taint>, LedgerError> {
-    let rows = sql.all("SELECT holder, active FROM taints WHERE agent = ?1", params![agent])?;
-    Ok(rows.into_iter().map(|(holder, active)| Taint { holder, active }).collect())
+    sql.all("SELECT holder, active FROM taints WHERE agent = ?1", params![agent])
 }
 
-pub(crate) fn set(sql: &Sql, agent: &str, Taint { holder, active }: &Taint) -> Result<(), LedgerError> {
-    // The time moves on in any case, so that a call which saw the old row as ended cannot remove the new one.
-    let upsert = "INSERT INTO taints VALUES (?1, ?2, ?3) ON CONFLICT (agent, holder)
-        DO UPDATE SET active = CASE WHEN taints.active < ?3 THEN ?3 ELSE taints.active + 1 END";
-    sql.execute(upsert, params![agent, holder, active]).map(drop)
+pub(crate) fn set(sql: &Sql, agent: &str, new: &Taint) -> Result<(), LedgerError> {
+    let is_fresh = |old: &Taint| old.holder == new.holder && old.active > new.active - FRESH_SECONDS;
+    if of(sql, agent)?.iter().any(is_fresh) {
+        return Ok(());
+    }
+    // The time moves on in any case, so that a call which saw the old row as ended cannot remove
+    // the new one.
+    sql.execute(
+        "INSERT INTO taints (agent, holder, active) VALUES (?1, ?2, ?3) ON CONFLICT (agent, holder)
+         DO UPDATE SET active = CASE WHEN taints.active < ?3 THEN ?3 ELSE taints.active + 1 END",
+        params![agent, new.holder, new.active],
+    )?;
+    Ok(())
 }
 
-/// Removes those that have `ended`, notes that the agent is active, and says whether any is left.
-pub(crate) fn renew(sql: &Sql, agent: &str, ended: &[Taint], now: i64) -> Result<bool, LedgerError> {
+pub(crate) fn remove(sql: &Sql, agent: &str, ended: &[Taint]) -> Result<(), LedgerError> {
     for Taint { holder, active } in ended {
         sql.execute(
             "DELETE FROM taints WHERE agent = ?1 AND holder = ?2 AND active = ?3",
             params![agent, holder, active],
         )?;
     }
-    Ok(sql.execute(
-        "UPDATE taints SET active = CASE WHEN active < ?2 THEN ?2 ELSE active END WHERE agent = ?1",
-        params![agent, now],
-    )? > 0)
+    Ok(())
 }
 
-pub(crate) fn reset(sql: &Sql, agent: &str) -> Result<bool, LedgerError> {
-    Ok(sql.execute("DELETE FROM taints WHERE agent = ?1", params![agent])? > 0)
+/// Notes that the agent is active, and says how many taints it has.
+pub(crate) fn renew(sql: &Sql, agent: &str, now: i64) -> Result<usize, LedgerError> {
+    sql.execute(
+        "UPDATE taints SET active = CASE WHEN active < ?2 THEN ?2 ELSE active END WHERE agent = ?1",
+        params![agent, now],
+    )
+}
+
+/// Says whether the agent was tainted.
+pub(crate) fn reset(open: &mut Transaction, agent: String, time: Timestamp) -> Result<bool, LedgerError> {
+    let was_tainted = open.sql.execute("DELETE FROM taints WHERE agent = ?1", params![agent])? > 0;
+    if was_tainted {
+        let kind = Notice::TaintReset;
+        notices::note(open, &Note { time, kind, server: String::new(), agent, detail: String::new() })?;
+    }
+    Ok(was_tainted)
 }

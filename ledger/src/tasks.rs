@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use zkmcp_receipt::{Decision, Digest, Entry, Event};
 
 use crate::{
-    LedgerError,
-    sql::{Sql, params},
+    error::LedgerError,
+    sql::{Sql, from_row, params},
 };
 
 const KEPT_SECONDS: i64 = 30 * 24 * 60 * 60;
@@ -16,29 +16,45 @@ pub struct Task {
     pub id: String,
 }
 
+/// The call that started a task.
+pub struct TaskOrigin {
+    pub decision: Box<Decision>,
+    /// Its result is untrusted content.
+    pub is_untrusted: bool,
+}
+
+struct TaskRow {
+    entry: String,
+    is_untrusted: bool,
+}
+
+from_row!(TaskRow: entry, is_untrusted);
+
 impl Task {
     pub(crate) fn keep(&self, sql: &Sql, nullifier: Digest, untrusted: bool) -> Result<(), LedgerError> {
         let now = Timestamp::now().as_second();
         sql.execute("DELETE FROM tasks WHERE time < ?1", params![now - KEPT_SECONDS])?;
         sql.execute(
-            "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT (server, agent, id) DO UPDATE SET nullifier = ?4, time = ?5, untrusted = ?6",
+            "INSERT INTO tasks (server, agent, id, nullifier, time, untrusted)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (server, agent, id)
+             DO UPDATE SET nullifier = ?4, time = ?5, untrusted = ?6",
             params![self.server, self.agent, self.id, nullifier.0, now, untrusted],
         )?;
         Ok(())
     }
 
-    pub(crate) fn find(&self, sql: &Sql) -> Result<Option<(Box<Decision>, bool)>, LedgerError> {
-        let row: Option<(String, bool)> = sql.optional(
-            "SELECT entry, untrusted FROM tasks JOIN decisions USING (nullifier) JOIN entries USING (position)
+    pub(crate) fn find(&self, sql: &Sql) -> Result<Option<TaskOrigin>, LedgerError> {
+        let row: Option<TaskRow> = sql.optional(
+            "SELECT entry, untrusted
+             FROM tasks JOIN decisions USING (nullifier) JOIN entries USING (position)
              WHERE server = ?1 AND agent = ?2 AND id = ?3",
             params![self.server, self.agent, self.id],
         )?;
-        let Some((entry, untrusted)) = row else { return Ok(None) };
-        Ok(if let Event::Decision(decision) = serde_json::from_str::<Entry>(&entry)?.event {
-            Some((decision, untrusted))
-        } else {
-            None
-        })
+        let Some(TaskRow { entry, is_untrusted }) = row else { return Ok(None) };
+        match serde_json::from_str::<Entry>(&entry)?.event {
+            Event::Decision(decision) => Ok(Some(TaskOrigin { decision, is_untrusted })),
+            _ => Ok(None),
+        }
     }
 }

@@ -19,7 +19,7 @@ struct Place {
 impl Place {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let marks = Marks(vec![folder.path().join("state/mark"), folder.path().join("ledger.mark")]);
+        let marks = MarkFiles(vec![folder.path().join("state/mark"), folder.path().join("ledger.mark")]);
         let location = Location { file: folder.path().join("state/ledger.sqlite"), server: None, marks };
         Self { folder, location }
     }
@@ -60,7 +60,7 @@ impl Place {
 
     fn decision(&self, nullifier: Digest) -> zkmcp_receipt::Decision {
         let query = "SELECT entry FROM entries JOIN decisions USING (position) WHERE nullifier = ?1";
-        let (entry,): (String,) = self.reader().0.one(query, crate::sql::params![nullifier.0]).unwrap();
+        let entry: String = self.reader().sql.one(query, crate::sql::params![nullifier.0]).unwrap();
         match serde_json::from_str::<zkmcp_receipt::Entry>(&entry).unwrap().event {
             zkmcp_receipt::Event::Decision(decision) => *decision,
             other => panic!("{other:?}"),
@@ -75,13 +75,13 @@ impl Place {
 }
 
 /// A gateway's decision on a call with so many bytes of text.
-fn decision(agent: &str, bytes: usize, verdict: impl FnOnce(Subject) -> Verdict) -> Record {
+fn decision(agent: &str, bytes: usize, verdict: impl FnOnce(AgentCall) -> Disposition) -> DecisionRecord {
     let mut opening = Opening::parse(OPENING).unwrap();
     opening.nullifier = Digest::random();
     opening.context.agent = agent.into();
     opening.call.arguments = to_raw_value(&json!({ "text": "a".repeat(bytes) })).unwrap();
-    let subject = Subject::new(agent, Digest::random());
-    Record {
+    let subject = AgentCall::new(agent, Digest::random());
+    DecisionRecord {
         verdict: verdict(subject),
         policy_commitment: Card::parse(CARD).unwrap().commitment(),
         opening: CommittedOpening::new(opening).unwrap(),
@@ -98,12 +98,12 @@ fn decision(agent: &str, bytes: usize, verdict: impl FnOnce(Subject) -> Verdict)
     }
 }
 
-fn forwarded(bytes: usize) -> Record {
-    decision("ann", bytes, |_| Verdict::Unenforced(None))
+fn forwarded(bytes: usize) -> DecisionRecord {
+    decision("ann", bytes, |_| Disposition::Unenforced(None))
 }
 
-fn denied(agent: &str, bytes: usize) -> Record {
-    decision(agent, bytes, |_| Verdict::Denied(Code::Denied))
+fn denied(agent: &str, bytes: usize) -> DecisionRecord {
+    decision(agent, bytes, |_| Disposition::Denied(Code::Denied))
 }
 
 type Harm = (&'static str, fn(&Place));
@@ -202,7 +202,7 @@ async fn past_an_agents_allowance_a_denial_commits_to_an_excerpt_and_a_small_one
 async fn past_its_count_an_agents_refusals_leave_one_notice_and_its_other_calls_go_on() {
     let place = Place::new();
     let ledger = place.open().await;
-    REFUSALS.charge(&place.reader().0, &denied("ann", 1).opening, REFUSALS.limit as usize - 1).unwrap();
+    REFUSALS.charge(&place.reader().sql, &denied("ann", 1).opening, REFUSALS.limit as usize - 1).unwrap();
     ledger.record(denied("ann", 1)).await.unwrap();
     for _ in 0..3 {
         assert!(matches!(ledger.record(denied("ann", 1)).await, Err(LedgerError::Flooded)));
@@ -217,8 +217,7 @@ async fn an_agents_waiting_calls_are_bounded_in_bytes() {
     let place = Place::new();
     let ledger = place.open().await;
     for (bytes, outcome) in [(11 << 20, Outcome::Held), (11 << 20, Outcome::Denied), (1, Outcome::Held)] {
-        let held =
-            decision("ann", bytes, |subject| Verdict::Held(Some(Hold { subject, needed: 1, most: 9 })));
+        let held = decision("ann", bytes, |subject| Disposition::Held(Hold { subject, needed: 1, most: 9 }));
         let nullifier = held.opening.nullifier;
         ledger.record(held).await.unwrap();
         assert_eq!(place.decision(nullifier).outcome, outcome);
@@ -230,7 +229,7 @@ async fn pruning_gives_space_back_beside_a_writer_also_in_a_file_that_could_not_
     for mode in ["INCREMENTAL", "NONE"] {
         let place = Place::new();
         let ledger = place.open().await;
-        place.reader().0.batch(&format!("PRAGMA auto_vacuum = {mode}; VACUUM"), "").unwrap();
+        place.reader().sql.batch(&format!("PRAGMA auto_vacuum = {mode}; VACUUM"), "").unwrap();
         for _ in 0..6 {
             ledger.record(forwarded(1 << 20)).await.unwrap();
         }

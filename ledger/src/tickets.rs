@@ -3,12 +3,12 @@
 //! A proof rests on a usage, so it is spoilt by any call that adds to that usage first. A call that is slow to prove
 //! would lose that race for ever. So it takes a ticket, and while that holds only earlier tickets may add.
 
-use jiff::Timestamp;
 use zkmcp_receipt::Digest;
 
 use crate::{
-    Ledger, LedgerError, Meter,
+    error::LedgerError,
     sql::{Sql, params},
+    usage::Meter,
 };
 
 /// A ticket lapses this long after it was last renewed, so a holder that is stopped holds nobody up for long.
@@ -21,30 +21,18 @@ pub enum Position {
     Behind,
 }
 
-impl Ledger {
-    /// Takes or renews the ticket of the call `holder`. Its holder calls this at least once a second.
-    pub async fn hold_ticket(&self, holder: Digest, meters: Vec<Meter>) -> Result<Position, LedgerError> {
-        self.ask(move |open| hold(&open.sql, holder, &meters, Timestamp::now().as_millisecond())).await
-    }
-
-    /// If this cannot be written, the ticket lapses.
-    pub fn return_ticket(&self, holder: Digest) {
-        drop(
-            self.ask(move |open| {
-                open.sql.execute("DELETE FROM tickets WHERE holder = ?1", params![holder.0])
-            }),
-        );
-    }
+pub(crate) fn give_back(sql: &Sql, holder: Digest) -> Result<usize, LedgerError> {
+    sql.execute("DELETE FROM tickets WHERE holder = ?1", params![holder])
 }
 
-fn hold(sql: &Sql, holder: Digest, meters: &[Meter], now: i64) -> Result<Position, LedgerError> {
+pub(crate) fn hold(sql: &Sql, holder: Digest, meters: &[Meter], now: i64) -> Result<Position, LedgerError> {
     let until = now + LIFETIME_MS;
     // One that is dated far ahead is from before the clock was set back.
     sql.execute("DELETE FROM tickets WHERE until <= ?1 OR until > ?2", params![now, until + LIFETIME_MS])?;
     let renew = "UPDATE tickets SET until = ?2 WHERE holder = ?1 AND until <= ?3";
     sql.execute(renew, params![holder.0, until, until - RENEWED_AFTER_MS])?;
     if !sql.exists("SELECT 1 FROM tickets WHERE holder = ?1", params![holder.0])? {
-        let (turn,): (i64,) = sql.one("SELECT coalesce(max(turn), 0) + 1 FROM tickets", &[])?;
+        let turn: i64 = sql.one("SELECT coalesce(max(turn), 0) + 1 FROM tickets", &[])?;
         for meter in meters {
             sql.execute(
                 "INSERT INTO tickets (holder, turn, key, agent, until) VALUES (?1, ?2, ?3, ?4, ?5)",

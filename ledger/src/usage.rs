@@ -1,8 +1,8 @@
 //! Counts and sums over time. Each row holds a running total, so a window of any size costs two look-ups.
 
 use crate::{
-    LedgerError,
-    sql::{Sql, params},
+    error::LedgerError,
+    sql::{FromRow, Row, Sql, params},
 };
 
 /// In place of an agent, on the rows that total all agents. No agent has this name.
@@ -18,11 +18,23 @@ pub struct Meter {
     pub since: i64,
 }
 
-/// The time and the total of the last row before `time`.
-fn last_before(sql: &Sql, key: &str, agent: &str, time: i64) -> Result<Option<(i64, i128)>, LedgerError> {
-    let query = "SELECT time, total FROM usage WHERE key = ?1 AND agent = ?2 AND time < ?3 ORDER BY time DESC LIMIT 1";
-    let row: Option<(i64, [u8; 16])> = sql.optional(query, params![key, agent, time])?;
-    Ok(row.map(|(time, total)| (time, i128::from_be_bytes(total))))
+struct Running {
+    time: i64,
+    total: i128,
+}
+
+impl FromRow for Running {
+    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+        Ok(Self { time: row.take()?, total: i128::from_be_bytes(row.take()?) })
+    }
+}
+
+fn last_before(sql: &Sql, key: &str, agent: &str, time: i64) -> Result<Option<Running>, LedgerError> {
+    sql.optional(
+        "SELECT time, total FROM usage WHERE key = ?1 AND agent = ?2 AND time < ?3
+         ORDER BY time DESC LIMIT 1",
+        params![key, agent, time],
+    )
 }
 
 impl Meter {
@@ -33,9 +45,8 @@ impl Meter {
 
     /// The window has no end, so what was spent before the clock stepped back still counts.
     pub(crate) fn read(&self, sql: &Sql) -> Result<i64, LedgerError> {
-        let total_before = |time| {
-            last_before(sql, &self.key, self.owner(), time).map(|row| row.map_or(0, |(_, total)| total))
-        };
+        let total_before =
+            |time| last_before(sql, &self.key, self.owner(), time).map(|row| row.map_or(0, |row| row.total));
         Ok(i64::try_from(total_before(i64::MAX)? - total_before(self.since)?).unwrap_or(i64::MAX))
     }
 }
@@ -45,10 +56,14 @@ impl Meter {
 pub(crate) fn add(sql: &Sql, key: &str, agent: &str, now: i64, amount: i64) -> Result<(), LedgerError> {
     let mut time = now;
     for agent in [ALL, agent] {
-        let (last, total) = last_before(sql, key, agent, i64::MAX)?.unwrap_or((now, 0));
-        time = time.max(last);
-        let total = total.saturating_add(amount.into()).to_be_bytes();
-        sql.execute("INSERT INTO usage VALUES (?1, ?2, ?3, ?4) ON CONFLICT (key, agent, time) DO UPDATE SET total = ?4", params![key, agent, time, total])?;
+        let last = last_before(sql, key, agent, i64::MAX)?.unwrap_or(Running { time: now, total: 0 });
+        time = time.max(last.time);
+        let total = last.total.saturating_add(amount.into());
+        sql.execute(
+            "INSERT INTO usage (key, agent, time, total) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT (key, agent, time) DO UPDATE SET total = ?4",
+            params![key, agent, time, total.to_be_bytes()],
+        )?;
     }
     Ok(())
 }
@@ -59,13 +74,11 @@ pub(crate) fn agents(sql: &Sql, key: &str, since: i64, most: usize) -> Result<Ve
     let mut agents = Vec::new();
     let mut after = ALL.to_owned();
     while agents.len() < most
-        && let Some((agent,)) = sql.optional::<(String,)>(next, params![key, after])?
+        && let Some(agent) = sql.optional::<String>(next, params![key, after])?
     {
-        agents.extend(
-            last_before(sql, key, &agent, i64::MAX)?
-                .filter(|(time, _)| *time >= since)
-                .map(|_| agent.clone()),
-        );
+        if last_before(sql, key, &agent, i64::MAX)?.is_some_and(|last| last.time >= since) {
+            agents.push(agent.clone());
+        }
         after = agent;
     }
     Ok(agents)

@@ -5,7 +5,7 @@
 use std::time::Instant;
 
 use zkmcp_directory::OperatorError;
-use zkmcp_ledger::{Inquiry, Meter, Subject};
+use zkmcp_ledger::{AgentCall, Inquiry, Meter};
 
 use super::{Table, Target::AtMost, filler::Filler, median};
 use crate::{runtime::block_on, scratch::Scratch};
@@ -15,7 +15,7 @@ const CHECKS: u32 = 2000;
 /// In microseconds. The window starts at `since`, and must hold `calls`.
 fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, OperatorError> {
     let meters = [Meter { since, ..Filler::meter() }];
-    let subject = Subject::new("default", zkmcp_facts::Digest::random());
+    let subject = AgentCall::new("default", zkmcp_facts::Digest::random());
     let inquiry = Inquiry { agent: "default", meters: &meters, subject, shown: &[], now: 0 };
     let start = Instant::now();
     for _ in 0..CHECKS {

@@ -5,7 +5,9 @@ use std::path::Path;
 use tokio::task::JoinSet;
 use zkmcp_directory::{Directory, OperatorError, files, layout};
 use zkmcp_facts::{Context, Digest, Normalizer, Salt};
-use zkmcp_ledger::{CommittedOpening, InForce, Ledger, Meter, Metered, Premises, Record, Subject, Verdict};
+use zkmcp_ledger::{
+    AgentCall, CommittedOpening, DecisionRecord, Disposition, InForce, Ledger, Meter, Metered, Premises,
+};
 use zkmcp_receipt::{Code, Opening, SaltedNormalizer};
 
 use super::proofs::{nth_call, read_normalizer};
@@ -36,7 +38,7 @@ impl Filler {
     pub(super) async fn fill(
         &self,
         count: usize,
-        nth: fn(&Self, usize) -> Result<Record, OperatorError>,
+        nth: fn(&Self, usize) -> Result<DecisionRecord, OperatorError>,
     ) -> Result<(), OperatorError> {
         let bar = progress("Filling a ledger", Some(count as u64));
         let mut appends = JoinSet::new();
@@ -52,13 +54,13 @@ impl Filler {
         Ok(())
     }
 
-    pub(super) fn denial(&self, n: usize) -> Result<Record, OperatorError> {
+    pub(super) fn denial(&self, n: usize) -> Result<DecisionRecord, OperatorError> {
         let context =
             Context::new("default", Default::default(), self.normalizer.time(jiff::Timestamp::now()));
         let opening =
             Opening::new(Digest::random(), nth_call(n)?, context, Salt::random(), self.salted.clone());
-        Ok(Record {
-            verdict: Verdict::Denied(Code::Denied),
+        Ok(DecisionRecord {
+            verdict: Disposition::Denied(Code::Denied),
             policy_commitment: self.commitment,
             opening: CommittedOpening::new(opening).map_err(OperatorError::wrong)?,
             premises: None,
@@ -71,8 +73,8 @@ impl Filler {
     }
 
     /// A call that adds 1 to the meter in millisecond `n`, so that each has a row of its own.
-    pub(super) fn spending(&self, n: usize) -> Result<Record, OperatorError> {
-        let subject = Subject::new("default", Digest::random());
+    pub(super) fn spending(&self, n: usize) -> Result<DecisionRecord, OperatorError> {
+        let subject = AgentCall::new("default", Digest::random());
         let meters = vec![Metered { meter: Self::meter(), spent: 0, adds: 1 }];
         let premises = Premises {
             subject,
@@ -83,6 +85,10 @@ impl Filler {
             burnt: Vec::new(),
             warrants: Vec::new(),
         };
-        Ok(Record { verdict: Verdict::Unenforced(None), premises: Some(premises), ..self.denial(n)? })
+        Ok(DecisionRecord {
+            verdict: Disposition::Unenforced(None),
+            premises: Some(premises),
+            ..self.denial(n)?
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use zeroize::Zeroizing;
-use zkmcp_ledger::{Location, Marks, Server, split_password};
+use zkmcp_ledger::{Location, MarkFiles, PostgresServer, split_password};
 
 use super::{file::Config, values::expand};
 use crate::{
@@ -25,16 +25,16 @@ impl Config {
     }
 
     /// The mark in the directory outlives `state_dir`. A directory that is read-only has to do without it.
-    fn ledger_marks(&self) -> Marks {
+    fn ledger_marks(&self) -> MarkFiles {
         let mut files = vec![self.state_dir().join("mark")];
         let is_writable = self.directory.path().metadata().is_ok_and(|about| !about.permissions().readonly());
         if is_writable {
             files.push(self.directory.file(layout::LEDGER_MARK));
         }
-        Marks(files)
+        MarkFiles(files)
     }
 
-    fn ledger_server(&self) -> Result<Option<Server>, OperatorError> {
+    fn ledger_server(&self) -> Result<Option<PostgresServer>, OperatorError> {
         let authority = self.pem(self.ledger.ca_file.as_ref())?;
         let read = |name: &str| {
             files::read(&self.directory.file(name), MAX_SMALL_FILE).map_err(|why| why.message().to_owned())
@@ -43,14 +43,19 @@ impl Config {
 
         if let Some(url) = std::env::var_os(LEDGER_URL).filter(|url| !url.is_empty()) {
             let url = url.to_str().ok_or_else(|| wrong(LEDGER_URL, "it is not UTF-8".into()))?;
-            let server = Server::new(url, None, authority.as_deref(), read);
+            let server = PostgresServer::new(url, None, authority.as_deref(), read);
             return server.map(Some).map_err(|why| wrong(LEDGER_URL, why));
         }
         let Some(template) = &self.ledger.url else { return Ok(None) };
         let server = || {
             let (url, password) = split_password(template);
             let password = password.map(expand_password).transpose()?;
-            Server::new(&expand(&url)?, password.as_deref().map(String::as_str), authority.as_deref(), read)
+            PostgresServer::new(
+                &expand(&url)?,
+                password.as_deref().map(String::as_str),
+                authority.as_deref(),
+                read,
+            )
         };
         server().map(Some).map_err(|why| wrong("ledger.url", why))
     }

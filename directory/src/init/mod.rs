@@ -67,7 +67,7 @@ pub fn sight(config: &Config, server: &str, offer: &Offer) -> Result<usize, Oper
     let sighting = first_sight(server, &offer.listing, &config.strictness(server).defences());
     let writer = ledger::writer(config)?;
     let pins = sighting.on_change.is_some();
-    let (statuses, _) = block_on(async { Ok(writer.sight(sighting).await?) })?;
+    let statuses = block_on(async { Ok(writer.sight(sighting).await?) })?.statuses;
     Ok(statuses
         .iter()
         .filter(|status| **status == Status::Suspect || pins && **status != Status::Pinned)

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 use zkmcp_facts::{Call, Context, Digest, Salt, Shown};
 use zkmcp_ledger::{
-    CommittedOpening, Ledger, LedgerError, Location, Reader, Record, Subject, Verdict, Waiting,
+    AgentCall, CommittedOpening, DecisionRecord, Disposition, Ledger, LedgerError, Location, Reader, Waiting,
 };
 use zkmcp_receipt::{Opening, SecretKey, Warrant, call_digest};
 
@@ -124,19 +124,19 @@ impl Desk {
         }
         let warrant =
             Warrant::sign(approver, &request.agent, &request.call, now + lifetime).map_err(refused)?;
-        self.record(&active, request, now, Verdict::Approved(request.id), vec![warrant.clone()]).await?;
+        self.record(&active, request, now, Disposition::Approved(request.id), vec![warrant.clone()]).await?;
         Ok(warrant.expires())
     }
 
     /// The same call is then refused, and not queued, for that long.
     pub async fn deny(&self, request: &WaitingCall, length: SignedDuration) -> Result<(), LedgerError> {
-        let subject = Subject::new(&request.agent, call_digest(&request.call).map_err(refused)?);
+        let subject = AgentCall::new(&request.agent, call_digest(&request.call).map_err(refused)?);
         let now = self.clock.now();
         self.record(
             &*self.active().await?,
             request,
             now,
-            Verdict::Declined(subject, (now + length).as_second()),
+            Disposition::Declined { subject, until: (now + length).as_second() },
             Vec::new(),
         )
         .await
@@ -147,7 +147,7 @@ impl Desk {
         active: &Active,
         request: &WaitingCall,
         now: Timestamp,
-        verdict: Verdict,
+        verdict: Disposition,
         warrants: Vec<Warrant>,
     ) -> Result<(), LedgerError> {
         let context = Context::new(&request.agent, BTreeSet::new(), active.normalizer.time(now));
@@ -159,7 +159,7 @@ impl Desk {
             active.salted.clone(),
         );
         opening.warrants = warrants;
-        let record = Record {
+        let record = DecisionRecord {
             verdict,
             policy_commitment: active.card.commitment(),
             opening: CommittedOpening::new(opening).map_err(refused)?,

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Mutex};
 use serde_json::json;
 use zkmcp_facts::Digest;
 use zkmcp_gate::{Failure, lock};
-use zkmcp_ledger::Task;
+use zkmcp_ledger::{Task, TaskOrigin};
 use zkmcp_receipt::RECEIPT_KEY;
 
 use super::job::Job;
@@ -79,7 +79,7 @@ impl Tasks {
         }
         let Some(services) = self.decider.services() else { return Ok(None) };
         let found = services.gate.ledger().find_task(self.in_ledger(&id)).await?;
-        Ok(found.map(|(decision, is_untrusted)| {
+        Ok(found.map(|TaskOrigin { decision, is_untrusted }| {
             let stamps =
                 decision.receipt.iter().map(|receipt| (RECEIPT_KEY, json!(receipt).to_string())).collect();
             Provenance { stamps, is_untrusted }

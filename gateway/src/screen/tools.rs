@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use zkmcp_facts::{Digest, Json};
 use zkmcp_gate::Failure;
-use zkmcp_ledger::{Audience, Definition, Sighting, Status};
+use zkmcp_ledger::{Audience, Definition, Sighted, Sighting, Status};
 use zkmcp_receipt::Notice;
 
 use super::{Screen, Subject, announce, content::read, exact, withheld};
@@ -135,7 +135,7 @@ impl Screen {
             on_change: on_change(pins),
             tools: tools.into_iter().filter(concerns).collect(),
         };
-        let (statuses, notes) = match sighting.tools.is_empty() && pins == Pinning::Off {
+        let Sighted { statuses, notes } = match sighting.tools.is_empty() && pins == Pinning::Off {
             true => Default::default(),
             false => self.services.gate.ledger().sight(sighting).await?,
         };

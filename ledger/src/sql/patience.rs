@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::LedgerError;
+use crate::error::LedgerError;
 
 pub(super) const LONGEST: Duration = Duration::from_secs(10);
 

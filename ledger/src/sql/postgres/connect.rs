@@ -10,9 +10,8 @@ use std::{
 use tokio_postgres::{Config, config::Host};
 
 use super::{
-    Link, PATIENCE, Server, Trouble,
-    server::{Endpoint, Settings},
-    wait_for,
+    link::{PATIENCE, PostgresLink, Trouble, wait_for},
+    server::{Endpoint, PostgresServer, PostgresSettings},
 };
 
 /// For each address, from the first packet to the end of the login. The only one there is gets `PATIENCE`.
@@ -24,7 +23,7 @@ const SETTINGS: &str = "
     SET lock_timeout = '10s'; SET idle_in_transaction_session_timeout = '5s'; SET tcp_user_timeout = '5s';
     SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);";
 
-pub(super) fn connect(server: &Server) -> Result<Link, Trouble> {
+pub(super) fn connect(server: &PostgresServer) -> Result<PostgresLink, Trouble> {
     let settings = &*server.0;
     let begun = Instant::now();
     let mut causes = Vec::new();
@@ -52,7 +51,7 @@ pub(super) fn connect(server: &Server) -> Result<Link, Trouble> {
 }
 
 /// A configuration for each address that the host has.
-fn addresses(settings: &Settings, endpoint: &Endpoint) -> Result<Vec<Config>, Trouble> {
+fn addresses(settings: &PostgresSettings, endpoint: &Endpoint) -> Result<Vec<Config>, Trouble> {
     let mut config = settings.config.clone();
     config.port(endpoint.port).connect_timeout(CONNECTING);
     let name = match &endpoint.host {
@@ -72,7 +71,11 @@ fn addresses(settings: &Settings, endpoint: &Endpoint) -> Result<Vec<Config>, Tr
     Ok(addresses.into_iter().map(|address| config.clone().hostaddr(address).clone()).collect())
 }
 
-fn log_in(settings: &Settings, mut config: Config, patience: Duration) -> Result<Link, Trouble> {
+fn log_in(
+    settings: &PostgresSettings,
+    mut config: Config,
+    patience: Duration,
+) -> Result<PostgresLink, Trouble> {
     let mut outcome = Err(Trouble::WrongPassword(String::new()));
     for password in &settings.passwords {
         if !password.is_empty() {
@@ -86,12 +89,12 @@ fn log_in(settings: &Settings, mut config: Config, patience: Duration) -> Result
     outcome
 }
 
-fn open(settings: &Settings, config: Config, patience: Duration) -> Result<Link, Trouble> {
+fn open(settings: &PostgresSettings, config: Config, patience: Duration) -> Result<PostgresLink, Trouble> {
     let tls = settings.tls.clone();
     let (link, fsync, encoding): (_, String, String) = wait_for(patience, async move {
         let (client, socket) = config.connect(tls).await?;
         let socket = tokio::spawn(socket).abort_handle();
-        let link = Link { client: client.into(), statements: HashMap::new(), socket };
+        let link = PostgresLink { client: client.into(), statements: HashMap::new(), socket };
         link.client.batch_execute(SETTINGS).await?;
         let query = "SELECT current_setting('fsync'), current_setting('server_encoding')";
         let row = link.client.query_one(query, &[]).await?;
@@ -102,5 +105,5 @@ fn open(settings: &Settings, config: Config, patience: Duration) -> Result<Link,
         ("on", other) => format!("its encoding is {other}, and must be UTF8"),
         _ => "the server runs with fsync off, so it could lose what was recorded".into(),
     };
-    Err(Trouble::Refused(crate::LedgerError::Unavailable(why)))
+    Err(Trouble::Refused(crate::error::LedgerError::Unavailable(why)))
 }

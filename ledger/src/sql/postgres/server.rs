@@ -15,7 +15,7 @@ use tokio_postgres::{
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
-    cause,
+    link::cause,
     url::{Url, readings},
 };
 
@@ -23,9 +23,9 @@ const ENCODE: &str = "write an @ in a password as %40, and an & as %26";
 
 /// It prints without its password.
 #[derive(Clone)]
-pub struct Server(pub(super) Arc<Settings>);
+pub struct PostgresServer(pub(super) Arc<PostgresSettings>);
 
-pub(super) struct Settings {
+pub(super) struct PostgresSettings {
     /// All but the host and the password.
     pub(super) config: Config,
     pub(super) hosts: Vec<Endpoint>,
@@ -44,7 +44,7 @@ pub(super) struct Endpoint {
     pub(super) port: u16,
 }
 
-impl Server {
+impl PostgresServer {
     /// TLS always checks the certificate and the host's name. Beyond this machine it is used unless the URL says
     /// `sslmode=disable`. `read` gives the text of the file that `sslrootcert` names.
     pub fn new(
@@ -84,7 +84,7 @@ impl Server {
         if config.get_application_name().is_none() {
             config.application_name("zkmcp");
         }
-        Ok(Self(Arc::new(Settings {
+        Ok(Self(Arc::new(PostgresSettings {
             tls: tls(config.get_ssl_mode(), &authorities)?,
             config,
             hosts,
@@ -165,9 +165,9 @@ fn tls(mode: SslMode, authorities: &[String]) -> Result<MakeRustlsConnect, Strin
     Ok(MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth()))
 }
 
-impl fmt::Display for Server {
+impl fmt::Display for PostgresServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Settings { config, hosts, is_ambiguous, .. } = &*self.0;
+        let PostgresSettings { config, hosts, is_ambiguous, .. } = &*self.0;
         if *is_ambiguous {
             return write!(f, "the PostgreSQL database of a URL with an @ after its host ({ENCODE})");
         }
@@ -194,7 +194,7 @@ mod tests {
                     let url = format!(
                         "postgres://ann:XX{first}XX{second}XX{third}XX@localhost/zkmcp?sslmode=disable"
                     );
-                    let printed = match Server::new(&url, None, None, |_| Err(String::new())) {
+                    let printed = match PostgresServer::new(&url, None, None, |_| Err(String::new())) {
                         Ok(server) => server.to_string(),
                         Err(why) => why,
                     };

@@ -2,9 +2,8 @@
 
 use std::error::Error;
 
+use rusqlite::types::Value;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, private::BytesMut, to_sql_checked};
-
-use crate::sql::Value;
 
 type Converted<T> = Result<T, Box<dyn Error + Sync + Send>>;
 

@@ -9,8 +9,8 @@ use std::{
 
 use rusqlite::Connection;
 
-use super::number;
-use crate::LedgerError;
+use super::pragma::{is_sound, number};
+use crate::error::LedgerError;
 
 /// Of the database, its write-ahead log, and the log's index.
 pub(super) const SUFFIXES: [&str; 3] = ["", "-wal", "-shm"];
@@ -22,6 +22,14 @@ pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
+}
+
+/// Whether the file is missing, or has no bytes.
+pub(crate) fn is_empty(path: &Path) -> bool {
+    match fs::metadata(path) {
+        Ok(file) => file.len() == 0,
+        Err(error) => error.kind() == std::io::ErrorKind::NotFound,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -98,5 +106,5 @@ fn is_cut_short(connection: &Connection, database: u64, log: u64) -> Result<bool
     if needed <= database || (needed > SMALL && needed <= database + log) {
         return Ok(false);
     }
-    Ok(!super::is_sound(connection)?)
+    Ok(!is_sound(connection)?)
 }

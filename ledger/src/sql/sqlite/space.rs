@@ -7,8 +7,8 @@ use std::{
     time::Duration,
 };
 
-use super::{Database, number};
-use crate::LedgerError;
+use super::{database::Database, pragma::number};
+use crate::error::LedgerError;
 
 /// With less than this the disk counts as full, although the write-ahead log may have room for a few more calls.
 const LEAST_ROOM: u64 = 256 << 10;
@@ -67,7 +67,7 @@ impl Database {
         let bytes = RESERVE.min(room(self.files.path()) / 4);
         #[cfg(unix)]
         if bytes >= LEAST_ROOM
-            && let Ok(file) = crate::sql::private_file().open(reserve_beside(self.files.path()))
+            && let Ok(file) = crate::private_file::private_file().open(reserve_beside(self.files.path()))
         {
             _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes);
         }
