@@ -16,32 +16,15 @@
 //! # }
 //! ```
 
-mod agents;
-mod authority;
-mod bench;
 mod cli;
-mod client;
 mod clients;
 mod commands;
 mod console;
-mod demo;
 mod doctor;
 mod embed;
 mod examples;
-mod init;
-mod keys;
-mod ledger;
-mod login;
-mod manual;
-mod pins;
-mod policy;
-mod quarantine;
 mod runtime;
-mod scratch;
-mod serve;
 mod terminal;
-mod vault;
-mod verify;
 
 #[doc(hidden)]
 pub use commands::run_command;

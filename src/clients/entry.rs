@@ -12,7 +12,7 @@ use zkmcp_directory::{
 use zkmcp_gate::Mode;
 
 use super::document::Document;
-use crate::cli::{Cli, Command};
+use crate::commands::{Cli, Command};
 
 const URLS: [&str; 3] = ["url", "httpUrl", "serverUrl"];
 /// The keys of a remote server that we take over.

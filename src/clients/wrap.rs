@@ -20,9 +20,8 @@ use super::{
     undo::Undo,
 };
 use crate::{
-    cli::{self, WrapConfig},
-    commands::exit::Exit,
-    policy,
+    cli::WrapConfig,
+    commands::{exit::Exit, policy},
     terminal::output::{Terminal, say},
 };
 
@@ -221,7 +220,7 @@ fn apply(
 }
 
 fn compile(directory: &Directory) -> Result<(), OperatorError> {
-    match policy::run(directory, cli::Policy::Compile(cli::Format { json: false }))? {
+    match policy::compile(directory)? {
         0 => Ok(()),
         _ => Err(OperatorError::No("the policy does not compile".into())),
     }

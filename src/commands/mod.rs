@@ -1,21 +1,149 @@
-//! From the command line to the code of each command.
+//! The list of commands. Each has a module, with its flags: it parses, calls a library, and prints.
 
+mod agent;
+mod approver;
+mod bench;
+mod call;
+mod completions;
+mod delegate;
+mod demo;
 pub(crate) mod exit;
 pub(crate) mod flags;
+mod guard;
+mod init;
+mod keys;
+mod ledger;
+mod listen;
+mod login;
+mod man;
+mod mcp_client;
+mod pins;
+pub(crate) mod policy;
+mod prover;
+mod quarantine;
+mod queue;
+#[cfg(test)]
+mod released;
+mod reset;
+mod scratch;
+mod serve;
 pub(crate) mod values;
+mod vault;
+mod verify;
+mod wrap;
 
-use clap::Parser;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
 use exit::Exit;
+use flags::Format;
+use values::agent_name;
 use zkmcp_directory::Directory;
 
 use crate::{
-    agents, authority, bench,
-    cli::{Cli, Command},
-    client, clients, console, demo, doctor, init, keys, ledger, login, manual, pins, policy, quarantine,
-    serve,
+    cli::{UnwrapConfig, WrapConfig},
+    clients, console, doctor,
     terminal::log,
-    vault, verify,
 };
+
+/// Forwards an MCP call only with a zero-knowledge proof that a private policy allows it.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 for yes; 1 for no (invalid, denied, a failed test, a policy with errors); \
+                                 2 for a wrong call or a file that cannot be read."
+)]
+pub(crate) struct Cli {
+    /// The directory with the policy, the keys and the state [default: zkmcp in your configuration folder]
+    #[arg(long, global = true, env = "ZKMCP_DIR", display_order = 100)]
+    pub(crate) dir: Option<PathBuf>,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make the directory and its keys, or add a server to it, and draft facts from the server's tools
+    Init(init::InitFlags),
+    /// Put zkMCP in front of each server in an MCP client's configuration
+    WrapConfig(WrapConfig),
+    /// Take it out again
+    UnwrapConfig(UnwrapConfig),
+    /// Check the clients, the directory, the prover and the servers, and say how to mend what is wrong
+    Doctor(Format),
+    /// Compile, lint, test, explain and replay the policy
+    #[command(subcommand)]
+    Policy(policy::PolicyCommand),
+    /// Stand between an MCP client on standard input and output, and a server
+    Wrap(wrap::WrapFlags),
+    /// Stand beside all servers, for many agents, over Streamable HTTP
+    Serve(serve::ServeFlags),
+    /// Make, list and revoke the tokens that agents show `serve`
+    #[command(subcommand)]
+    Agent(agent::AgentCommand),
+    /// Add and remove the people who approve calls, and sign a warrant away from the gateway
+    #[command(subcommand)]
+    Approver(approver::ApproverCommand),
+    /// List, approve and deny the calls that wait for a person
+    #[command(subcommand)]
+    Queue(queue::QueueCommand),
+    /// Serve a local page with the waiting calls, the decisions and the budgets
+    Console {
+        /// HOST:PORT, on loopback
+        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+        listen: String,
+    },
+    /// Write a token that confines an agent to some tools for some time; narrow, list and revoke such tokens
+    Delegate(delegate::DelegateFlags),
+    /// End an agent's taint
+    Reset {
+        #[arg(value_parser = agent_name)]
+        agent: String,
+    },
+    /// Show how servers' tools differ from their pins, and accept the changes
+    Pins(pins::PinsFlags),
+    /// List and read what was withheld from agents
+    #[command(subcommand)]
+    Quarantine(quarantine::QuarantineCommand),
+    /// Keep secrets that a model can name and never sees
+    #[command(subcommand)]
+    Vault(vault::VaultCommand),
+    /// Log in to a remote server, through a browser
+    Login(login::LoginFlags),
+    /// Make one tool call through the gateway, and print its result
+    Call(call::CallFlags),
+    /// Run the prover as a service of its own
+    Prover(prover::ProverFlags),
+    /// Stand at a server, and run only calls that come with a fresh receipt for them
+    Guard(guard::GuardFlags),
+    /// Check receipts, openings or an exported ledger, offline
+    Verify(verify::VerifyFlags),
+    /// List, export, disclose and prune the record of decisions
+    #[command(subcommand)]
+    Ledger(ledger::LedgerCommand),
+    /// Check, make, export and import the Groth16 keys
+    #[command(subcommand)]
+    Keys(keys::KeysCommand),
+    /// Take a self-checking tour, offline
+    Demo,
+    /// Measure this machine
+    Bench(bench::BenchFlags),
+    /// Write a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write a man page for each command
+    Man {
+        /// The folder to write them to, such as ~/.local/share/man/man1
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    #[command(hide = true)]
+    DemoServer { log: PathBuf },
+    #[command(hide = true)]
+    BenchServer {
+        #[arg(long)]
+        http: bool,
+    },
+}
 
 /// The binary's `main`, which gives its exit status. It is no part of the API.
 pub fn run_command() -> i32 {
@@ -39,25 +167,25 @@ fn run(cli: Cli) -> Exit {
         Command::Quarantine(command) => quarantine::run(&directory()?, command),
         Command::Vault(command) => vault::run(&directory()?, command),
         Command::Policy(command) => policy::run(&directory()?, command),
-        Command::Wrap(arguments) => serve::wrap(&directory()?, arguments),
-        Command::Serve(arguments) => serve::serve(&directory()?, &arguments),
-        Command::Agent(command) => agents::run(&directory()?, command),
-        Command::Approver(command) => authority::approver(&directory()?, command),
-        Command::Queue(command) => authority::queue(&directory()?, command),
+        Command::Wrap(arguments) => wrap::run(&directory()?, arguments),
+        Command::Serve(arguments) => serve::run(&directory()?, &arguments),
+        Command::Agent(command) => agent::run(&directory()?, command),
+        Command::Approver(command) => approver::run(&directory()?, command),
+        Command::Queue(command) => queue::run(&directory()?, command),
         Command::Console { listen } => console::run(directory()?, &listen),
-        Command::Delegate(arguments) => authority::delegate(&directory()?, arguments),
-        Command::Reset { agent } => authority::reset(&directory()?, &agent),
+        Command::Delegate(arguments) => delegate::run(&directory()?, arguments),
+        Command::Reset { agent } => reset::run(&directory()?, &agent),
         Command::Login(arguments) => login::run(&directory()?, &arguments),
-        Command::Call(arguments) => client::call(&directory()?, &arguments),
-        Command::Prover(arguments) => serve::prover(&directory()?, &arguments),
-        Command::Guard(arguments) => serve::guard(arguments),
+        Command::Call(arguments) => call::run(&directory()?, &arguments),
+        Command::Prover(arguments) => prover::run(&directory()?, &arguments),
+        Command::Guard(arguments) => guard::run(arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Ledger(command) => ledger::run(&directory()?, command),
         Command::Keys(command) => keys::run(&directory()?, command),
         Command::Demo => demo::run(),
         Command::Bench(arguments) => bench::run(&arguments),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Man { out } => manual::pages(&out),
+        Command::Completions { shell } => completions::run(Cli::command(), shell),
+        Command::Man { out } => man::run(Cli::command(), &out),
         Command::DemoServer { log } => demo::serve(log),
         Command::BenchServer { http: false } => bench::serve(),
         Command::BenchServer { http: true } => bench::serve_http(),

@@ -55,3 +55,6 @@ pub(crate) fn client_app() -> impl TypedValueParser<Value = ClientApp> {
     let names = PossibleValuesParser::new(ClientApp::ALL.map(ClientApp::name));
     names.try_map(|name| word::<ClientApp>(&name))
 }
+
+/// In hours.
+pub(crate) const A_YEAR: i64 = 366 * 24;

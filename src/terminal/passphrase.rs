@@ -1,13 +1,23 @@
 //! Asking for the passphrase of an approver's key.
 
-use std::{io::IsTerminal, path::Path};
+use std::{
+    io::IsTerminal,
+    path::{Path, PathBuf},
+};
 
+use clap::Args;
 use zeroize::Zeroizing;
 use zkmcp_directory::{OperatorError, files, locked::Locked};
 use zkmcp_receipt::{PublicKey, SecretKey};
 
 use super::output::note;
-use crate::cli::Passphrase;
+
+#[derive(Args)]
+pub(crate) struct Passphrase {
+    /// A file with the passphrase, in place of the prompt
+    #[arg(long, value_name = "FILE")]
+    pub(crate) passphrase_file: Option<PathBuf>,
+}
 
 const MAX_FILE_BYTES: u64 = 4 << 10;
 const SHORT: usize = 12;

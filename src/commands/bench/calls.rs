@@ -1,0 +1,194 @@
+//! Guarded calls through the real `wrap`, against stock ark-groth16.
+
+use std::{fs, process::Stdio};
+
+use serde_json::Value;
+use zkmcp_directory::OperatorError;
+use zkmcp_prover::Kernel;
+use zkmcp_receipt::RECEIPT_KEY;
+
+use super::{
+    peer::Peer,
+    proofs::Proofs,
+    samples::{median, memory, percentile, time},
+    table::{
+        Table,
+        Target::{AtLeast, AtMost},
+    },
+};
+use crate::{commands::scratch::Scratch, terminal::output::progress};
+
+const WRAP: [&str; 3] = ["wrap", "--server", "files"];
+const DENIED: &str = "AUTHORIZATION_DENIED";
+
+/// Measurements take turns in this many rounds, so that a change in the machine's mood hits all.
+const ROUNDS: usize = 20;
+const RECEIPTS: usize = 10_000;
+
+pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+    let proofs = Proofs::new(scratch.directory()?)?;
+    let ours = proofs.engine(zkmcp_directory::keys::kernel()?)?;
+    let portable = proofs.engine(Kernel::Portable)?;
+    let mut wrap = Peer::start(scratch.command(&WRAP)?.stderr(Stdio::null()))?;
+    let rounds = (ROUNDS / divisor).max(3);
+    let bar = progress("Measuring", Some((RECEIPTS / divisor) as u64));
+    let [mut stock, mut calls, mut fast, mut slow, mut scaling, mut first_answers, mut first_calls] =
+        [const { Vec::new() }; 7];
+    let mut results = Vec::new();
+    for round in 0..rounds {
+        stock.push(proofs.one(None)?);
+        for _ in 0..5 {
+            fast.push(proofs.one(Some(&ours))?);
+            slow.push(proofs.one(Some(&portable))?);
+        }
+        scaling.push(proofs.rate(&ours, 2, 40)? / proofs.rate(&ours, 1, 20)?);
+        let direct = start(scratch, &["bench-server"], "content")?;
+        let wrapped = start(scratch, &WRAP, RECEIPT_KEY)?;
+        first_answers.push(wrapped.0 - direct.0);
+        first_calls.push(wrapped.1 - direct.1);
+        while results.len() < RECEIPTS / divisor * (round + 1) / rounds {
+            calls.push(time(|| wrap.write("src", RECEIPT_KEY).map(|result| results.push(result)))?);
+        }
+        bar.set_position(results.len() as u64);
+    }
+    let private = memory(wrap.child.id(), "RssAnon:");
+    let loaded = under_load(&mut wrap, 1000 / divisor)?;
+    drop((wrap, bar));
+
+    let stock = median(&stock);
+    let call = median(&calls);
+    table.add("call", "a whole call, faster than one stock proof by", stock / call, "x", Some(AtLeast(8.0)));
+    table.add(
+        "portable",
+        "a proof without AVX-512, faster than stock by",
+        stock / median(&slow),
+        "x",
+        Some(AtLeast(2.5)),
+    );
+    table.add(
+        "tail",
+        "99th percentile of a call, against the median",
+        percentile(&calls, 99) / call,
+        "x",
+        Some(AtMost(2.0)),
+    );
+    table.add(
+        "scaling",
+        "proofs a second on two cores, against one",
+        median(&scaling),
+        "x",
+        Some(AtLeast(1.8)),
+    );
+    let (stages, denial, proofs_for_denials) = by_stage(scratch, (200 / divisor).max(10))?;
+    table.add("denialProofs", "proofs computed for denials", proofs_for_denials, "", Some(AtMost(0.0)));
+    table.add(
+        "firstAnswer",
+        "start to the answer to initialize, in stock proofs",
+        median(&first_answers) / stock,
+        "x",
+        Some(AtMost(1.0)),
+    );
+    table.add(
+        "firstCall",
+        "start to the first proved call's result, in stock proofs",
+        median(&first_calls) / stock,
+        "x",
+        Some(AtMost(1.0)),
+    );
+    private.into_iter().for_each(|private| {
+        table.add("memory", "private memory of one wrapper", private, "MB", Some(AtMost(30.0)))
+    });
+    verification(scratch, &proofs, &results, table)?;
+
+    table.add("stockMs", "one stock proof", stock, "ms", None);
+    table.add("proofMs", "one of our proofs", median(&fast), "ms", None);
+    table.add("portableMs", "one of our proofs without AVX-512", median(&slow), "ms", None);
+    table.add("callMs", "a whole call", call, "ms", None);
+    stages.into_iter().for_each(|(id, what, took)| table.add(id, what, took, "ms", None));
+    table.add("denialMs", "a whole denial", denial, "ms", None);
+    table.add("callsPerSecond", "calls through one wrapper, with 16 in flight", loaded, "a sec", None);
+    Ok(())
+}
+
+/// From the start of a command: the time to its first answer, and to its first call's result.
+fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<(f64, f64), OperatorError> {
+    let mut peer = None;
+    let answered = time(|| {
+        Peer::start(scratch.command(arguments)?.stderr(Stdio::null())).map(|started| peer = Some(started))
+    })?;
+    Ok((
+        answered,
+        answered + time(|| peer.iter_mut().try_for_each(|peer| peer.write("src", expected).map(drop)))?,
+    ))
+}
+
+fn under_load(wrap: &mut Peer, count: usize) -> Result<f64, OperatorError> {
+    const IN_FLIGHT: usize = 16;
+    let took = time(|| {
+        (0..IN_FLIGHT).try_for_each(|_| wrap.send_write("src"))?;
+        (0..count).try_for_each(|_| wrap.receive(RECEIPT_KEY).and_then(|_| wrap.send_write("src")))?;
+        (0..IN_FLIGHT).try_for_each(|_| wrap.receive(RECEIPT_KEY).map(drop))
+    })?;
+    Ok((count + IN_FLIGHT) as f64 * 1e3 / took)
+}
+
+type Stage = (&'static str, &'static str, f64);
+
+/// From a wrapper's debug log: each stage's median, a denial's time, and the proofs that denials cost.
+fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), OperatorError> {
+    let logged = |folder, expected| {
+        let log = scratch.file("stages.log");
+        let mut wrap =
+            Peer::start(scratch.command(&WRAP)?.env("ZKMCP_LOG", "debug").stderr(fs::File::create(&log)?))?;
+        let times =
+            (0..count).map(|_| time(|| wrap.write(folder, expected))).collect::<Result<Vec<_>, _>>()?;
+        drop(wrap);
+        Ok::<_, OperatorError>((median(&times), fs::read_to_string(log)?))
+    };
+    let samples = |log: &str, stage: &str| -> Vec<f64> {
+        let micros = log.lines().filter_map(|line| {
+            line.strip_prefix(&format!("zkmcp: stage {stage} "))?.strip_suffix(" us")?.parse::<f64>().ok()
+        });
+        micros.map(|micros| micros / 1e3).collect()
+    };
+    let (whole, allowed) = logged("src", RECEIPT_KEY)?;
+    let (denial, denied) = logged("docs", DENIED)?;
+    let [normalize, prove, proof, verify, record] =
+        ["normalize", "prove", "proof", "verify", "record"].map(|stage| median(&samples(&allowed, stage)));
+    let stages = vec![
+        ("normalizeMs", "  normalize and commit", normalize),
+        ("grpcMs", "  gRPC, and finding the rule", prove - proof),
+        ("proveMs", "  prove", proof),
+        ("verifyMs", "  verify", verify),
+        ("recordMs", "  record and fsync", record),
+        ("forwardMs", "  parse, forward and answer", whole - normalize - prove - verify - record),
+    ];
+    Ok((stages, denial, samples(&denied, "proof").len() as f64))
+}
+
+fn verification(
+    scratch: &Scratch,
+    proofs: &Proofs,
+    results: &[String],
+    table: &mut Table,
+) -> Result<(), OperatorError> {
+    let _bar = progress("Verifying the receipts three ways", None);
+    let receipt = |line: &String| {
+        Some(
+            serde_json::from_str::<Value>(line).ok()?.pointer("/result/_meta")?.get(RECEIPT_KEY)?.to_string(),
+        )
+    };
+    let receipts: Vec<_> = results.iter().filter_map(receipt).collect();
+    fs::write(scratch.file("receipts.jsonl"), receipts.join("\n"))?;
+    let ours = time(|| scratch.succeed(&["verify", "--card", "zkmcp/card.json", "receipts.jsonl"]))?;
+    let what = format!("verify on {} receipts, faster than stock one by one by", receipts.len());
+    table.add("verify", what, proofs.verify_with_stock(&receipts, false)? / ours, "x", Some(AtLeast(3.0)));
+    table.add(
+        "verifySpread",
+        "  and than stock spread over the same threads by",
+        proofs.verify_with_stock(&receipts, true)? / ours,
+        "x",
+        None,
+    );
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! `zkmcp bench`. Speeds are ratios within one run, so they carry over to other machines.
+
+mod agent;
+mod budget;
+mod calls;
+mod fairness;
+mod filler;
+mod ledger;
+mod peer;
+mod policy;
+mod proofs;
+mod samples;
+mod scale;
+mod scan;
+mod sidecar;
+mod table;
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use table::{Table, Target};
+use zkmcp_directory::{
+    files::{self, MAX_SMALL_FILE},
+    layout,
+};
+
+use crate::{
+    commands::{exit::Exit, flags::Format, scratch::Scratch},
+    terminal::output::{note, say, say_json},
+};
+
+pub(crate) use peer::serve;
+pub(crate) use sidecar::serve_http;
+
+#[derive(Args)]
+pub(crate) struct BenchFlags {
+    /// What to measure
+    #[arg(value_enum, default_value = "calls")]
+    suite: Suite,
+    /// A folder with the facts.toml and policy.cedar to use. It must let `files` write under
+    /// /repo/src, and nowhere else [default: examples/files, built in]
+    #[arg(long, value_name = "DIR")]
+    example: Option<PathBuf>,
+    /// For the `scan` suite: count the false alarms in this folder too. Each `*.tools.json` in it is a
+    /// result of `tools/list`, and each other file is the text of one result
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Take a fiftieth of the samples: a check that it runs, more than a measurement
+    #[arg(long)]
+    quick: bool,
+    /// How many calls the `serve` suite makes
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1000..=10_000_000))]
+    calls: u32,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Suite {
+    /// Guarded calls, the prover and the verifier, against stock ark-groth16
+    Calls,
+    /// Compiling two lists of 10,000 entries
+    Policy,
+    /// A ledger of a million entries
+    Ledger,
+    /// A budget with a million calls in its window
+    Budget,
+    /// Scanning and scrubbing large results, against one proof
+    Scan,
+    /// Ten times the usual policy, arguments, agents and ledger
+    Scale,
+    /// A thousand agents through `serve`
+    Serve,
+}
+
+pub(crate) fn run(arguments: &BenchFlags) -> Exit {
+    if cfg!(debug_assertions) {
+        note("zkmcp: this is a debug build; measure with --release");
+    }
+    let read = |name, built_in: &str| {
+        arguments
+            .example
+            .as_ref()
+            .map_or(Ok(built_in.to_owned()), |folder| files::read(&folder.join(name), MAX_SMALL_FILE))
+    };
+    let facts = read(layout::FACTS, include_str!("../../../examples/files/facts.toml"))?;
+    let policy = read(layout::POLICY, include_str!("../../../examples/files/policy.cedar"))?;
+    let scratch =
+        Scratch::init(&[(layout::FACTS, &facts), (layout::POLICY, &policy)], "files", &["bench-server"])?;
+    let mut table = Table::default();
+    let divisor = if arguments.quick { 50 } else { 1 };
+    match arguments.suite {
+        Suite::Calls => calls::measure(&scratch, divisor, &mut table)?,
+        Suite::Policy => policy::measure(&scratch, divisor, &mut table)?,
+        Suite::Serve => sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut table)?,
+        Suite::Budget => budget::measure(&scratch, divisor, &mut table)?,
+        Suite::Ledger => ledger::measure(&scratch, divisor, &mut table)?,
+        Suite::Scale => scale::measure(&scratch, divisor, &mut table)?,
+        Suite::Scan => scan::measure(&scratch, divisor, &mut table)?,
+    }
+    arguments.corpus.iter().try_for_each(|corpus| scan::false_alarms(corpus, &mut table))?;
+    let threads = rayon::current_num_threads();
+    let kernel = zkmcp_directory::keys::kernel()?.name();
+    let assembly = cfg!(all(target_feature = "bmi2", target_feature = "adx"));
+    if arguments.format.json {
+        say_json(
+            &serde_json::json!({ "threads": threads, "kernel": kernel, "arkworksAssembly": assembly, "rows": table }),
+        )?;
+        return Ok(0);
+    }
+    say(format_args!(
+        "{threads} threads, kernel {kernel}, arkworks assembly {}\n",
+        if assembly { "on" } else { "off" }
+    ));
+    for row in table.0 {
+        let target = match row.target {
+            Some(Target::AtLeast(bound)) => format!("at least {bound}"),
+            Some(Target::AtMost(bound)) => format!("at most {bound}"),
+            None => String::new(),
+        };
+        let met = row.met.map_or("", |met| if met { "met" } else { "MISSED" });
+        say(format!("{:72} {:9.2} {:6} {target:13} {met}", row.what, row.value, row.unit).trim_end());
+    }
+    Ok(0)
+}

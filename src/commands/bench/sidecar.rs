@@ -1,0 +1,219 @@
+//! `serve` with a thousand agents, in front of a server that does as little as it can.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Instant,
+};
+
+use axum::{Router, http::StatusCode, routing::post};
+use serde_json::json;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use zkmcp_directory::{
+    OperatorError,
+    files::{self, Readers},
+    layout,
+};
+use zkmcp_gate::http_client;
+use zkmcp_gateway::Bearers;
+
+use super::{
+    agent::Agent,
+    peer::answer,
+    proofs::Proofs,
+    samples::{median, memory},
+    table::{
+        Table,
+        Target::{AtLeast, AtMost},
+    },
+};
+use crate::{
+    commands::{exit::Exit, scratch::Scratch},
+    runtime::{bind, block_on},
+    terminal::output::{note, progress},
+};
+
+const AGENTS: usize = 1000;
+const IN_FLIGHT: usize = 64;
+/// The gateway and the prover alone take turns in this many rounds.
+const ROUNDS: usize = 20;
+
+pub(crate) fn serve_http() -> Exit {
+    let respond = async |body: String| match serde_json::from_str(&body).ok().as_ref().and_then(answer) {
+        Some(answer) => (StatusCode::OK, [("content-type", "application/json")], answer.to_string()),
+        None => (StatusCode::ACCEPTED, [("content-type", "text/plain")], String::new()),
+    };
+    block_on(async {
+        let listener = bind("127.0.0.1:0", None).await?;
+        note(format_args!("listening on {}", listener.url()));
+        listener.serve(Router::new().route("/", post(respond)), CancellationToken::new()).await;
+        Ok(0)
+    })
+}
+
+/// A process that says where it listens. It is killed when this is dropped.
+struct Service(Child, String);
+
+impl Service {
+    fn start(command: &mut Command) -> Result<Self, OperatorError> {
+        let mut service =
+            Self(command.env("ZKMCP_LOG_FORMAT", "text").stderr(Stdio::piped()).spawn()?, String::new());
+        let mut log = BufReader::new(
+            service.0.stderr.take().ok_or_else(|| OperatorError::wrong("the child has no log"))?,
+        );
+        let url = (&mut log)
+            .lines()
+            .map_while(Result::ok)
+            .find_map(|line| Some(line.split_once("listening on ")?.1.to_owned()));
+        service.1 = url.ok_or_else(|| OperatorError::wrong("a service did not start"))?;
+        std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
+        Ok(service)
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+/// The median time of one agent's calls, and the time that `serve` took to start.
+pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<[f64; 2], OperatorError> {
+    let began = Instant::now();
+    let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
+    let started = began.elapsed().as_secs_f64();
+    let url = format!("{}/mcp/files", gateway.1);
+    block_on(async {
+        let client = zkmcp_gate::http_client(&url.parse().map_err(OperatorError::wrong)?, None)
+            .map_err(OperatorError::Wrong)?;
+        let (agent, _stream) = Agent::connect(&client, &url, token).await?;
+        let mut times = Vec::new();
+        for n in 0..calls {
+            times.push(agent.write(n).await?);
+        }
+        Ok([median(&times), started])
+    })
+}
+
+/// Calls a second, with the agents taking turns.
+async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -> Result<f64, OperatorError> {
+    let start = Instant::now();
+    let end = next.load(Relaxed) + count;
+    let mut workers = JoinSet::new();
+    for (agents, next) in std::iter::repeat_n((agents.clone(), next.clone()), IN_FLIGHT) {
+        workers.spawn(async move {
+            while let Ok(n) = next.fetch_update(Relaxed, Relaxed, |n| (n < end).then_some(n + 1))
+                && let Some(agent) = agents.get(n % agents.len())
+            {
+                agent.write(n).await?;
+            }
+            Ok(())
+        });
+    }
+    workers.join_all().await.into_iter().collect::<Result<(), OperatorError>>()?;
+    Ok(count as f64 / start.elapsed().as_secs_f64())
+}
+
+pub(super) fn measure(
+    scratch: &Scratch,
+    calls: usize,
+    divisor: usize,
+    table: &mut Table,
+) -> Result<(), OperatorError> {
+    let in_round = calls / divisor / ROUNDS;
+    let directory = scratch.directory()?;
+    let proofs = Proofs::new(scratch.directory()?)?;
+    let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
+    let path = directory.file(layout::BEARERS);
+    let mut bearers = Bearers::read(&path).map_err(OperatorError::wrong)?;
+    let tokens = (0..AGENTS / divisor)
+        .map(|n| bearers.add(&format!("agent-{n}")))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(OperatorError::wrong)?;
+    files::write(&path, serde_json::to_string(&bearers).map_err(OperatorError::wrong)?, Readers::Owner)?;
+    let server = Service::start(&mut scratch.command(&["bench-server", "--http"])?)?;
+    let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.1);
+    files::write(&directory.file(layout::CONFIG), config, Readers::Owner)?;
+    let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
+    let url = format!("{}/mcp/files", gateway.1);
+    let private = || memory(gateway.0.id(), "RssAnon:").unwrap_or(f64::NAN);
+
+    block_on(async {
+        // Binding raises this process's limit on open files too.
+        drop(bind("127.0.0.1:0", None).await?);
+        let client =
+            http_client(&url.parse().map_err(OperatorError::wrong)?, None).map_err(OperatorError::Wrong)?;
+        let mut agents = Vec::new();
+        let mut streams = Vec::new();
+        for token in &tokens {
+            let (agent, stream) = Agent::connect(&client, &url, token).await?;
+            agents.push(agent);
+            streams.extend(stream.status().is_success().then_some(stream));
+        }
+        let direct = Agent::connect(&client, &server.1, "none").await?.0;
+        let mut through = Vec::new();
+        let mut without = Vec::new();
+        for (id, agent) in agents.iter().cycle().take(5 * agents.len()).enumerate() {
+            through.push(agent.ask(id, "tools/list", json!({}), "result").await?);
+            without.push(direct.ask(id, "tools/list", json!({}), "result").await?);
+        }
+        let agents = Arc::new(agents);
+        let next = Arc::default();
+        let bar = progress("Calling", Some(ROUNDS as u64));
+        let mut rates = Vec::new();
+        let mut own_rates = Vec::new();
+        let mut memories = Vec::new();
+        for _ in 0..ROUNDS {
+            own_rates.push(proofs.rate(&engine, rayon::current_num_threads(), (in_round / 10).max(20))?);
+            rates.push(load(&agents, &next, in_round).await?);
+            memories.push(private());
+            bar.inc(1);
+        }
+        let shares: Vec<_> = rates.iter().zip(&own_rates).map(|(ours, own)| 100.0 * ours / own).collect();
+        let early = memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN);
+        let last = private();
+        table.add(
+            "agents",
+            "agents with a session and an open stream",
+            streams.len() as f64,
+            "",
+            Some(AtLeast(tokens.len() as f64)),
+        );
+        table.add(
+            "rate",
+            "calls a second, against the prover's own rate",
+            median(&shares),
+            "%",
+            Some(AtLeast(85.0)),
+        );
+        table.add(
+            "addedMs",
+            "added to a message that needs no proof",
+            median(&through) - median(&without),
+            "ms",
+            Some(AtMost(1.0)),
+        );
+        table.add(
+            "memoryGrowth",
+            format!("private memory after {} calls, against after a tenth of them", in_round * ROUNDS),
+            last / early,
+            "x",
+            Some(AtMost(1.1)),
+        );
+        table.add(
+            "callsPerSecond",
+            format!("calls, with {IN_FLIGHT} in flight"),
+            median(&rates),
+            "a sec",
+            None,
+        );
+        table.add("proofsPerSecond", "proofs, with nothing else running", median(&own_rates), "a sec", None);
+        table.add("memory", "private memory at the end", last, "MB", None);
+        super::fairness::measure(&agents, divisor, table).await
+    })
+}

@@ -1,0 +1,128 @@
+//! `zkmcp guard`.
+
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
+
+use clap::Args;
+use jiff::SignedDuration;
+use url::Url;
+use zkmcp_directory::{
+    OperatorError,
+    config::{Host, duration},
+    files,
+};
+use zkmcp_gate::{Caller, Clock, Guard, GuardParts, http_client};
+use zkmcp_gateway::{
+    Decider, Front, Identity, Limits, Names, Remote, Route, ServerCommand, Target, stop_signal,
+};
+
+use crate::{
+    commands::{
+        exit::Exit,
+        flags::{TlsFlags, TrustFlags},
+        listen::{own_url, relay_stdio, run_front},
+        values::server_name,
+    },
+    runtime::{bind, block_on, block_on_all_cores, cannot_listen},
+    terminal::log,
+};
+
+#[derive(Args)]
+pub(crate) struct GuardFlags {
+    #[command(flatten)]
+    trust: TrustFlags,
+    /// The name that the gateway knows this server by
+    #[arg(long, value_name = "NAME", value_parser = server_name)]
+    server: String,
+    /// Where used receipts are remembered [default: state/guard-NAME.sqlite beside the card]
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// How far a receipt's time may be from this machine's clock
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = duration)]
+    max_age: SignedDuration,
+    /// Take the gateway's word for an approval that was given in a client's dialog, and has no signature
+    #[arg(long)]
+    allow_elicited: bool,
+    /// Serve Streamable HTTP at /mcp/NAME on HOST:PORT, in place of standard input and output
+    #[arg(long, value_name = "ADDR")]
+    pub(super) listen: Option<String>,
+    /// The bearer token that the gateway must send; beyond loopback there has to be one
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    token_file: Option<PathBuf>,
+    /// A name that the gateway reaches this guard by, beside its address
+    #[arg(long, value_name = "NAME", requires = "listen")]
+    host: Vec<String>,
+    #[command(flatten)]
+    tls: TlsFlags,
+    /// The server's Streamable HTTP endpoint, in place of a command
+    #[arg(long, value_parser = zkmcp_gate::safe_url, conflicts_with = "command")]
+    url: Option<Url>,
+    /// The command that starts the server
+    #[arg(last = true, required_unless_present = "url", value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+pub(crate) fn run(arguments: GuardFlags) -> Exit {
+    let GuardFlags {
+        trust,
+        server,
+        state,
+        max_age,
+        allow_elicited,
+        listen,
+        token_file,
+        host,
+        tls,
+        url,
+        command,
+    } = arguments;
+    let state =
+        state.unwrap_or_else(|| trust.card.with_file_name("state").join(format!("guard-{server}.sqlite")));
+    let pins = trust.pins();
+    let parts = GuardParts {
+        card: trust.card,
+        state,
+        pins,
+        max_age,
+        allows_elicited: allow_elicited,
+        clock: Clock::system(),
+    };
+    let guard = Arc::new(Guard::open(parts).map_err(OperatorError::wrong)?);
+    std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
+    let target = match url {
+        None => Target::Command(ServerCommand { command, log_stderr: log::is_json(), ..Default::default() }),
+        Some(url) => Target::Remote(Arc::new(Remote {
+            remedy: "a guard sends its server no credentials".into(),
+            client: http_client(&url, None).map_err(OperatorError::Wrong)?,
+            url,
+            headers: Default::default(),
+            tokens: None,
+        })),
+    };
+    let route = Route::new(Decider::Guard { guard, server }, target);
+    let tls = tls.read()?;
+    let Some(address) = listen else {
+        return if tls.is_some() {
+            Err(OperatorError::wrong("--tls-cert needs --listen"))
+        } else {
+            block_on(relay_stdio(route, Caller::default()))
+        };
+    };
+    let token = token_file.as_deref().map(files::read_token).transpose()?;
+    let hosts =
+        host.into_iter().map(|host| Host::try_from(host).map(|host| host.0)).collect::<Result<_, _>>();
+    let hosts = hosts.map_err(|why| OperatorError::Wrong(format!("--host: {why}")))?;
+    block_on_all_cores(async {
+        let stop = stop_signal()?;
+        let listener = bind(&address, tls).await?;
+        if token.is_none() && !listener.address.ip().is_loopback() {
+            return Err(cannot_listen(&address, "beyond loopback it needs --token-file"));
+        }
+        let names = Names { base: own_url(&listener)?, hosts, origins: Vec::new() };
+        run_front(
+            Front::new(vec![route], Identity::gateway(token.as_ref()), names, Limits::default()),
+            listener,
+            stop,
+        )
+        .await
+    })
+}

@@ -1,0 +1,127 @@
+//! `zkmcp policy explain`.
+
+use clap::Args;
+use serde_json::{json, value::RawValue};
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    policy::{
+        judge::{Judge, Judgement, Paths, Ruling},
+        recorded,
+        sources::Sources,
+    },
+    words::facts_in_words,
+};
+use zkmcp_facts::{Call, Context, Method};
+use zkmcp_gate::{Clock, is_over, meter};
+use zkmcp_ledger::{Filter, Reader};
+
+use super::rejection::reject;
+use crate::{
+    commands::{
+        exit::{Exit, answer},
+        flags::Format,
+    },
+    terminal::output::{say, say_json},
+};
+
+#[derive(Args)]
+pub(crate) struct ExplainFlags {
+    /// A recorded decision, explained by the policy that was in force
+    #[arg(conflicts_with_all = ["server", "tool", "arguments", "agent", "approvals", "tainted"], required_unless_present = "server")]
+    decision_id: Option<String>,
+    /// The server of a call to try against the sources as they stand
+    #[arg(long, value_name = "NAME", requires = "tool")]
+    server: Option<String>,
+    /// The tool that it calls
+    #[arg(long, requires = "server")]
+    tool: Option<String>,
+    /// Its arguments
+    #[arg(long, value_name = "JSON", default_value = "{}")]
+    arguments: String,
+    /// The agent that makes it
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    agent: String,
+    /// How many people have approved it
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    approvals: u32,
+    /// Take the agent to have read untrusted content [default: as the ledger has it]
+    #[arg(long)]
+    tainted: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFlags) -> Exit {
+    let (Some(server), Some(tool)) = (&arguments.server, &arguments.tool) else {
+        return recorded(
+            directory,
+            config,
+            arguments.decision_id.as_deref().unwrap_or_default(),
+            arguments.format,
+        );
+    };
+    let given = RawValue::from_string(arguments.arguments.clone())
+        .map_err(|error| OperatorError::Wrong(format!("--arguments is not JSON: {error}")))?;
+    let call =
+        Call { server: server.clone(), method: Method::CallTool, name: tool.clone(), arguments: given };
+    Sources::read(directory)?
+        .compile(config, |valid| {
+            let judge = Judge::from(&valid);
+            let agent = &arguments.agent;
+            let now = Clock::system().now();
+            let reader = Reader::if_any(&config.ledger()?)?;
+            let spent = |usage: &_| {
+                Ok(reader
+                    .as_ref()
+                    .map_or(Ok(0), |reader| reader.spent(&meter(judge.normalizer, usage, agent, now)))?)
+            };
+            let taints = reader.as_ref().map(|reader| reader.taints(agent)).transpose()?.unwrap_or_default();
+            let context = Context {
+                approvals: arguments.approvals,
+                usage: judge.usage(&call, spent)?,
+                tainted: arguments.tainted || taints.iter().any(|taint| !is_over(taint, now.as_second())),
+                ..Context::new(agent, config.groups(agent), judge.normalizer.time(now))
+            };
+            let judgement = judge.judge(&call, context, Paths::Resolve(&config.disk(server)?))?;
+            if arguments.format.json {
+                say_json(&judgement)?;
+            } else {
+                say(format_args!("By the sources as they stand, this call is {}", in_words(&judgement)));
+            }
+            answer(judgement.verdict == Ruling::Allow)
+        })
+        .unwrap_or_else(|remarks| reject(&remarks, arguments.format))
+}
+
+fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) -> Exit {
+    let reader = Reader::open(&config.ledger()?)?;
+    let nullifier = reader.find(id)?;
+    let mut listed = None;
+    reader.list(&Filter { nullifier: Some(nullifier), ..Filter::default() }, |row| {
+        Ok::<_, OperatorError>(_ = listed.insert(row))
+    })?;
+    let pruned = || OperatorError::wrong("that decision's opening has been pruned, so its facts are gone");
+    let (listed, opening) = listed.zip(reader.opening(nullifier)?).ok_or_else(pruned)?;
+
+    let card = reader.card(nullifier)?;
+    let judgement =
+        recorded::judge(directory, config, &card, &[(&listed, opening)])?.pop().ok_or_else(pruned)?;
+    if format.json {
+        say_json(
+            &json!({ "recorded": listed, "verdict": judgement.verdict, "reason": judgement.reason, "checks": judgement.checks }),
+        )?;
+    } else {
+        say(format_args!("Recorded: {}", crate::commands::ledger::in_words(&listed)));
+        say(format_args!("By the policy of card {}, it is {}", card.serial(), in_words(&judgement)));
+    }
+    answer(judgement.verdict == Ruling::Allow)
+}
+
+fn in_words(judgement: &Judgement) -> String {
+    let checks = judgement.checks.iter().zip(1..).map(|(check, number)| {
+        format!("\n  check {number}: {}: {}", facts_in_words(&check.facts), check.reason)
+    });
+    let details: String = if judgement.checks.len() > 1 { checks.collect() } else { String::new() };
+    format!("{}: {}{details}", judgement.verdict.past(), judgement.reason)
+}

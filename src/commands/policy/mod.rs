@@ -1,0 +1,45 @@
+//! `zkmcp policy`.
+
+mod check;
+mod compile;
+mod explain;
+mod rejection;
+mod replay;
+mod test;
+
+use clap::Subcommand;
+use explain::ExplainFlags;
+use replay::ReplayFlags;
+use zkmcp_directory::{Directory, config::Config, policy::on_large_stack};
+
+use crate::commands::{exit::Exit, flags::Format};
+
+#[derive(Subcommand)]
+pub(crate) enum PolicyCommand {
+    /// Compile the policy, and sign and write the card; running gateways take it up
+    Compile(Format),
+    /// Lint the facts and the policy against the servers' live tool schemas
+    Check(Format),
+    /// Run policy.tests.toml
+    Test(Format),
+    /// Say which policy decides a call, and on which facts
+    Explain(ExplainFlags),
+    /// Run a draft over the recorded calls, and list those that strict mode would treat differently
+    Replay(ReplayFlags),
+}
+
+pub(crate) fn run(directory: &Directory, command: PolicyCommand) -> Exit {
+    let config = Config::load(directory)?;
+    on_large_stack(|| match command {
+        PolicyCommand::Compile(format) => compile::run(&config, format),
+        PolicyCommand::Check(format) => check::run(directory, &config, format),
+        PolicyCommand::Test(format) => test::run(directory, &config, format),
+        PolicyCommand::Explain(arguments) => explain::run(directory, &config, &arguments),
+        PolicyCommand::Replay(arguments) => replay::run(directory, &config, arguments),
+    })
+}
+
+/// As `zkmcp policy compile`, for the commands that end with it.
+pub(crate) fn compile(directory: &Directory) -> Exit {
+    run(directory, PolicyCommand::Compile(Format { json: false }))
+}

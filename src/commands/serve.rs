@@ -1,0 +1,104 @@
+//! `zkmcp serve`.
+
+use std::sync::Arc;
+
+use clap::Args;
+use zkmcp_directory::{At, Directory, OperatorError, config::Config, layout, setup, upstream};
+use zkmcp_gateway::{Decider, Front, Identity, Issuer, Names, Route, Tls, serve_metrics, stop_signal};
+
+use crate::{
+    commands::{
+        exit::Exit,
+        flags::TlsFlags,
+        listen::{own_url, run_front},
+    },
+    runtime::{bind, block_on_all_cores},
+};
+
+#[derive(Args)]
+pub(crate) struct ServeFlags {
+    /// HOST:PORT [default: as in zkmcp.toml, or else 127.0.0.1:8740]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Where Prometheus finds /metrics [default: as in zkmcp.toml, or else nowhere]
+    #[arg(long, value_name = "ADDR")]
+    metrics_listen: Option<String>,
+    #[command(flatten)]
+    tls: TlsFlags,
+}
+
+const USUAL_ADDRESS: &str = "127.0.0.1:8740";
+
+pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
+    let config = Arc::new(Config::load_here(directory)?);
+    directory.existing(layout::CARD)?;
+    let (own, names) =
+        (&config.serve, || config.servers.iter().filter(|(_, own)| own.is_reachable()).map(|(name, _)| name));
+    if names().next().is_none() {
+        return Err("it has no server with a `command` or a `url`; `zkmcp init --server NAME` adds one")
+            .at(&config.path());
+    }
+    for (name, _) in config.servers.iter().filter(|(_, own)| !own.is_reachable()) {
+        tracing::warn!("`{name}` has no `command` or `url`, and is not served");
+    }
+    let targets =
+        names().map(|name| upstream::target(&config, name, Vec::new())).collect::<Result<Vec<_>, _>>()?;
+    let settings = names().map(|name| setup::settings(&config, name, None)).collect::<Result<Vec<_>, _>>()?;
+    let callers: Vec<_> = config.agents.keys().map(|agent| setup::caller(&config, agent)).collect();
+    let tls = match (
+        arguments.tls.read()?,
+        config.pem(own.tls_cert.as_ref())?,
+        config.pem(own.tls_key.as_ref())?,
+    ) {
+        (None, Some(certificate), Some(key)) => Some(Tls { certificate, key }),
+        (None, Some(_), None) | (None, None, Some(_)) => {
+            return Err("`tls_cert` and `tls_key` go together").at(&config.path());
+        }
+        (given, ..) => given,
+    };
+    let issuer = issuer(&config)?;
+    let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);
+    let known = config.clone();
+    let identity =
+        Identity::agents(directory.file(layout::BEARERS), issuer, move |agent| setup::caller(&known, agent))
+            .map_err(OperatorError::wrong)?;
+    block_on_all_cores(async {
+        let stop = stop_signal()?;
+        if let Some(task) = fetching_keys {
+            tokio::spawn(task);
+        }
+        let listener = bind(
+            arguments.listen.as_ref().or(own.listen.as_ref()).map_or(USUAL_ADDRESS, String::as_str),
+            tls,
+        )
+        .await?;
+        let services = setup::services(directory, &config, &settings, &callers, own.max_queue()).await?;
+        if let Some(address) = arguments.metrics_listen.as_ref().or(own.metrics_listen.as_ref()) {
+            let metrics = bind(address, None).await?;
+            tracing::info!("metrics are at {}/metrics", metrics.url());
+            tokio::spawn(serve_metrics(metrics));
+        }
+        let names = Names {
+            base: own
+                .public_url
+                .as_ref()
+                .map_or_else(|| own_url(&listener), |public| Ok(public.0.clone()))?,
+            hosts: own.hosts.iter().map(|host| host.0.clone()).collect(),
+            origins: own.origins.iter().map(|origin| origin.0.clone()).collect(),
+        };
+        let routes = settings.iter().zip(targets).map(|(settings, target)| {
+            Route::new(Decider::Gate { services: services.clone(), settings: settings.clone() }, target)
+        });
+        run_front(Front::new(routes.collect(), identity, names, own.limits()), listener, stop).await
+    })
+}
+
+fn issuer(config: &Config) -> Result<Option<Issuer>, OperatorError> {
+    let Some(auth) = &config.auth else { return Ok(None) };
+    let authority = config.pem(auth.ca_file.as_ref())?;
+    let mut issuer = Issuer::new(auth.clone(), authority.as_deref()).at(&config.path())?;
+    if config.require_scopes {
+        issuer.require_scopes().at(&config.path())?;
+    }
+    Ok(Some(issuer))
+}

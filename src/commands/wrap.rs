@@ -1,0 +1,41 @@
+//! `zkmcp wrap`.
+
+use std::ffi::OsString;
+
+use clap::Args;
+use zkmcp_directory::{Directory, config::Config, layout, setup, upstream};
+use zkmcp_gate::{Caller, Mode};
+use zkmcp_gateway::{Decider, Route};
+
+use crate::{
+    commands::{exit::Exit, flags::RouteFlags, listen::relay_stdio, values::word},
+    runtime::block_on,
+};
+
+#[derive(Args)]
+pub(crate) struct WrapFlags {
+    #[command(flatten)]
+    pub(crate) route: RouteFlags,
+    /// strict, warn or audit [default: as in zkmcp.toml, or else strict]
+    #[arg(long, value_parser = word::<Mode>)]
+    pub(crate) mode: Option<Mode>,
+    /// The command that starts the server [default: as in zkmcp.toml]
+    #[arg(last = true, value_name = "CMD")]
+    pub(crate) command: Vec<OsString>,
+}
+
+pub(crate) fn run(directory: &Directory, arguments: WrapFlags) -> Exit {
+    let config = Config::load_here(directory)?;
+    let RouteFlags { server, agent, token_file } = arguments.route;
+    directory.existing(layout::CARD)?;
+    let target = upstream::target(&config, &server, arguments.command)?;
+    let settings = [setup::settings(&config, &server, arguments.mode)?];
+    let caller = [Caller { token_file, ..setup::local_caller(&config, &agent) }];
+    block_on(async {
+        let services =
+            setup::services(directory, &config, &settings, &caller, setup::ONE_CLIENTS_QUEUE).await?;
+        let [settings] = settings;
+        let [caller] = caller;
+        relay_stdio(Route::new(Decider::Gate { services, settings }, target), caller).await
+    })
+}
