@@ -79,19 +79,24 @@ impl Cards {
     pub(crate) async fn current(&self) -> Result<Arc<Active>, LedgerError> {
         let mut state = self.state.lock().await;
         if state.card.changed() {
-            let taken = match read(state.card.path(), &self.normalizers, self.gateway_key) {
-                Ok(offered) => offer(&self.ledger, Some(offered), self.gateway_key).await,
-                Err(error) => Err(LedgerError::Refused(error.to_string())),
-            };
-            // Its normalizer may still be on its way, or the disk full for now: look again next time.
-            match taken.inspect_err(|_| state.card.forget()) {
+            match self.take_up(state.card.path()).await {
                 Ok(active) => state.replace(active),
-                Err(LedgerError::Refused(why)) => state.complain(why),
-                Err(error) => return Err(error),
+                Err(error) => {
+                    // Its normalizer may still be on its way, or the disk full: look again next time.
+                    state.card.forget();
+                    let LedgerError::Refused(why) = error else { return Err(error) };
+                    state.complain(why);
+                }
             }
         }
         state.mention_newer_sources();
         Ok(state.active.clone())
+    }
+
+    async fn take_up(&self, path: &Path) -> Result<Arc<Active>, LedgerError> {
+        let offered = read(path, &self.normalizers, self.gateway_key)
+            .map_err(|error| LedgerError::Refused(error.to_string()))?;
+        offer(&self.ledger, Some(offered), self.gateway_key).await
     }
 
     /// Takes up the card that another gateway has put in force.
@@ -122,9 +127,8 @@ impl State {
         let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         for source in &mut self.sources {
             if source.changed()
-                && modified(source.path())
-                    .zip(modified(self.card.path()))
-                    .is_some_and(|(source, card)| source > card)
+                && let Some(compiled) = modified(self.card.path())
+                && modified(source.path()).is_some_and(|saved| saved > compiled)
             {
                 tracing::warn!(
                     "{} is newer than the card; run `zkmcp policy compile` to put it in force",
@@ -165,7 +169,9 @@ async fn offer(
 ) -> Result<Arc<Active>, LedgerError> {
     let named = offered.as_ref().map(|offered| (offered.card.serial(), offered.card.commitment()));
     let in_force = ledger.offer_card(offered).await?;
-    if let Some((serial, _)) = named.filter(|(_, commitment)| *commitment != in_force.card.commitment()) {
+    if let Some((serial, commitment)) = named
+        && commitment != in_force.card.commitment()
+    {
         tracing::warn!(
             "card {serial} is not newer than card {}, which stays in force",
             in_force.card.serial()

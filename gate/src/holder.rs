@@ -21,8 +21,12 @@ impl Default for Holder {
 impl Holder {
     /// The process that started this one to talk to it.
     pub fn of_client() -> Self {
-        process::client()
-            .map_or_else(Self::default, |(id, started)| Self(format!("{id} {started} {}", process::place())))
+        if let Some(id) = process::client()
+            && let Some(started) = process::started(id)
+        {
+            return Self(format!("{id} {started} {}", process::place()));
+        }
+        Self::default()
     }
 }
 
@@ -58,26 +62,24 @@ mod process {
 
     /// When it started, if it runs: an id alone may be used again. Where that cannot be told it is `-`.
     pub(super) fn started(id: i32) -> Option<String> {
-        match stat(id) {
-            Some(fields) => {
-                fields.get(19).filter(|_| fields.first().is_some_and(|state| state != "Z")).cloned()
-            }
-            None => (test_kill_process(Pid::from_raw(id)?) != Err(Errno::SRCH)).then(|| "-".into()),
-        }
+        let Some(fields) = stat(id) else {
+            let is_gone = test_kill_process(Pid::from_raw(id)?) == Err(Errno::SRCH);
+            return if is_gone { None } else { Some("-".into()) };
+        };
+        let is_zombie = fields.first()? == "Z";
+        if is_zombie { None } else { fields.get(19).cloned() }
     }
 
     /// A launcher such as `sh -c` hands us its own input, and ends when we do; `zkmcp call` ends with its
     /// call. The client is the first ancestor that is neither.
-    pub(super) fn client() -> Option<(i32, String)> {
+    pub(super) fn client() -> Option<i32> {
         let shares = |id: i32, link: &str| {
-            let [theirs, ours] =
-                [&id.to_string(), "self"].map(|who| fs::read_link(format!("/proc/{who}/{link}")).ok());
-            ours.is_some() && theirs == ours
+            let ours = fs::read_link(format!("/proc/self/{link}"));
+            ours.is_ok() && ours.ok() == fs::read_link(format!("/proc/{id}/{link}")).ok()
         };
         let parent = |id: &i32| stat(*id)?.get(1)?.parse().ok().filter(|parent| *parent > 0);
         let mut ancestors = std::iter::successors(Some(getppid()?.as_raw_nonzero().get()), parent);
-        let id = ancestors.find(|id| !shares(*id, "fd/0") && !shares(*id, "exe"))?;
-        Some((id, started(id)?))
+        ancestors.find(|id| !shares(*id, "fd/0") && !shares(*id, "exe"))
     }
 }
 
@@ -91,7 +93,7 @@ mod process {
         None
     }
 
-    pub(super) fn client() -> Option<(i32, String)> {
+    pub(super) fn client() -> Option<i32> {
         None
     }
 }

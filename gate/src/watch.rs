@@ -25,17 +25,22 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 
-type Stamp = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    NotTaken,
+    Missing,
+    File { bytes: u64, modified: Option<SystemTime>, created: Option<SystemTime> },
+}
 
 /// A file, and how it looked when it was last dealt with.
 pub struct Watched {
     path: PathBuf,
-    seen: Option<Stamp>,
+    seen: Look,
 }
 
 impl Watched {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, seen: None }
+        Self { path, seen: Look::NotTaken }
     }
 
     pub fn path(&self) -> &Path {
@@ -44,13 +49,16 @@ impl Watched {
 
     /// True the first time, and after each change.
     pub fn changed(&mut self) -> bool {
-        let now =
-            fs::metadata(&self.path).ok().map(|file| (file.len(), file.modified().ok(), file.created().ok()));
-        self.seen.replace(now) != Some(now)
+        let now = fs::metadata(&self.path).map_or(Look::Missing, |file| Look::File {
+            bytes: file.len(),
+            modified: file.modified().ok(),
+            created: file.created().ok(),
+        });
+        std::mem::replace(&mut self.seen, now) != now
     }
 
     /// Makes the next look count as a change.
     pub fn forget(&mut self) {
-        self.seen = None;
+        self.seen = Look::NotTaken;
     }
 }

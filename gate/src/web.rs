@@ -1,6 +1,6 @@
 //! The rules for every HTTP request that we make.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use reqwest::{
     Certificate, Client, Url,
@@ -22,11 +22,8 @@ pub fn safe_url(text: &str) -> Result<Url, String> {
 }
 
 pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host
-            .trim_matches(['[', ']'])
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 #[expect(deprecated, reason = "`ring` has no post-quantum key exchange, but builds with a C compiler alone")]

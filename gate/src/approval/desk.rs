@@ -36,18 +36,19 @@ pub struct WaitingCall {
 }
 
 impl WaitingCall {
-    fn new(
-        active: &Active,
-        Waiting { id, agent, call, needed, since, warrants }: Waiting,
-        now: Timestamp,
-    ) -> Self {
-        let digest = warrants.first().and_then(|_| call_digest(&call).ok());
-        let now = now.as_second();
-        let approved_by = warrants
-            .iter()
-            .filter_map(|warrant| warrant.check(&active.card, &agent, digest?, now).ok())
-            .map(str::to_owned)
-            .collect();
+    fn new(active: &Active, waiting: Waiting, now: Timestamp) -> Self {
+        let Waiting { id, agent, call, needed, since, warrants } = waiting;
+        let mut approved_by = BTreeSet::new();
+        // A call may be large, so it is hashed only if there is a warrant to hold against it.
+        if !warrants.is_empty()
+            && let Ok(digest) = call_digest(&call)
+        {
+            for warrant in &warrants {
+                if let Ok(name) = warrant.check(&active.card, &agent, digest, now.as_second()) {
+                    approved_by.insert(name.to_owned());
+                }
+            }
+        }
         let sentence = sentence(Some(&active.normalizer), &agent, &call);
         let since = Timestamp::from_second(since).unwrap_or_default();
         Self { id, agent, call, since, sentence, needed, approved_by }
@@ -71,7 +72,8 @@ impl Desk {
     ) -> Result<Self, SetupError> {
         let public = key.public();
         let ledger = Ledger::open(&location, key)?;
-        Ok(Self { cards: Cards::open(files, public, ledger.clone()).await?, ledger, location, clock })
+        let cards = Cards::open(files, public, ledger.clone()).await?;
+        Ok(Self { ledger, location, cards, clock })
     }
 
     pub async fn active(&self) -> Result<Arc<Active>, LedgerError> {
@@ -97,11 +99,11 @@ impl Desk {
             found.len() < 2
         })
         .await?;
-        match (found.pop(), found.is_empty()) {
-            (Some(only), true) => Ok(only),
-            (None, _) => Err(refused(format!("no call with the id {:.80} is waiting", Shown(prefix)))),
-            _ => Err(refused("several waiting calls have an id that starts so; give more digits")),
+        if found.len() > 1 {
+            return Err(refused("several waiting calls have an id that starts so; give more digits"));
         }
+        let none = || refused(format!("no call with the id {:.80} is waiting", Shown(prefix)));
+        found.pop().ok_or_else(none)
     }
 
     /// Signs the call as it is in `request`, which is what the person has read.
@@ -132,14 +134,9 @@ impl Desk {
     pub async fn deny(&self, request: &WaitingCall, length: SignedDuration) -> Result<(), LedgerError> {
         let subject = AgentCall::new(&request.agent, call_digest(&request.call).map_err(refused)?);
         let now = self.clock.now();
-        self.record(
-            &*self.active().await?,
-            request,
-            now,
-            Disposition::Declined { subject, until: (now + length).as_second() },
-            Vec::new(),
-        )
-        .await
+        let verdict = Disposition::Declined { subject, until: (now + length).as_second() };
+        let active = self.active().await?;
+        self.record(&active, request, now, verdict, Vec::new()).await
     }
 
     async fn record(
@@ -167,10 +164,12 @@ impl Desk {
             took: None,
         };
         match self.ledger.record(record).await {
+            Ok(_) => Ok(()),
             Err(LedgerError::StaleCard) => {
-                self.cards.catch_up().await.and(Err(refused("the card has just changed; try again")))
+                self.cards.catch_up().await?;
+                Err(refused("the card has just changed; try again"))
             }
-            recorded => recorded.map(drop),
+            Err(error) => Err(error),
         }
     }
 

@@ -1,8 +1,8 @@
 //! A call as a client's dialog shows it: all of it, or else it is not put to a person that way.
 
-use zkmcp_facts::{Call, Method};
+use zkmcp_facts::Call;
 
-use super::sentence::{every_argument, plain};
+use super::sentence::{every_argument, plain, verb};
 
 /// What Claude Code shows of a message in a terminal of 80 columns. It wraps no line, and cuts off the rest.
 const LINES: usize = 4;
@@ -16,11 +16,7 @@ pub(crate) fn dialog(agent: &str, call: &Call) -> Option<String> {
     if call.name.len() + call.arguments.get().len() > MAX_BYTES {
         return None;
     }
-    let operation = match call.method {
-        Method::CallTool => "run",
-        Method::GetPrompt => "get the prompt",
-        Method::ReadResource => "read",
-    };
+    let operation = verb(call.method);
     let agent = plain(agent);
     let name = plain(&call.name);
     let server = plain(&call.server);
@@ -63,6 +59,7 @@ fn width(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json, value::to_raw_value};
+    use zkmcp_facts::Method;
 
     use super::*;
 

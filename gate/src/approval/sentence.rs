@@ -21,28 +21,35 @@ pub(super) fn plain(name: &str) -> String {
     if is_word { name.into() } else { Shown(&Json::String(name.into()).canonical()).to_string() }
 }
 
-/// The arguments that the policy reads come first, so that others cannot push them out of sight.
-pub fn sentence(normalizer: Option<&Normalizer>, agent: &str, call: &Call) -> String {
-    let action = normalizer.and_then(|normalizer| normalizer.action(&call.server, call.method, &call.name));
-    let pointers = || action.iter().flat_map(|action| action.facts.values()).flat_map(|fact| fact.pointers());
-    let mut arguments = every_argument(call);
-    arguments
-        .sort_by_key(|(name, _)| !pointers().any(|keys| keys.first().is_some_and(|key| plain(key) == *name)));
-    let mut named: Vec<_> = arguments
-        .iter()
-        .take(MOST_NAMED)
-        .map(|(name, value)| format!("{:.80} = {:.200}", Shown(name), Shown(value)))
-        .collect();
-    named.extend(arguments.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more", more + 1)));
-    let values = if named.is_empty() { String::new() } else { format!(", with {}", named.join(", ")) };
-    let operation = match call.method {
+pub(super) fn verb(method: Method) -> &'static str {
+    match method {
         Method::CallTool => "run",
         Method::GetPrompt => "get the prompt",
         Method::ReadResource => "read",
-    };
+    }
+}
+
+/// The arguments that the policy reads come first, so that others cannot push them out of sight.
+pub fn sentence(normalizer: Option<&Normalizer>, agent: &str, call: &Call) -> String {
+    let action = normalizer.and_then(|facts| facts.action(&call.server, call.method, &call.name));
+    let facts = action.iter().flat_map(|action| action.facts.values());
+    let judged: Vec<_> =
+        facts.flat_map(|fact| fact.pointers()).filter_map(|keys| Some(plain(keys.first()?))).collect();
+    let mut arguments = every_argument(call);
+    arguments.sort_by_key(|(name, _)| !judged.contains(name));
+
+    let mut named = Vec::new();
+    for (name, value) in arguments.iter().take(MOST_NAMED) {
+        named.push(format!("{:.80} = {:.200}", Shown(name), Shown(value)));
+    }
+    if arguments.len() > MOST_NAMED {
+        named.push(format!("and {} more", arguments.len() - MOST_NAMED));
+    }
+    let values = if named.is_empty() { String::new() } else { format!(", with {}", named.join(", ")) };
     format!(
-        "The agent {} asks to {operation} {:.500} on {}{values}.",
+        "The agent {} asks to {} {:.500} on {}{values}.",
         plain(agent),
+        verb(call.method),
         Shown(&plain(&call.name)),
         plain(&call.server)
     )

@@ -29,13 +29,13 @@ pub struct Webhook {
 impl Webhook {
     /// The secret is `whsec_` and base64, or else its own bytes.
     pub fn new(url: Url, secret: &str) -> Result<Self, String> {
-        let bytes = secret
-            .strip_prefix("whsec_")
-            .map_or(Ok(secret.into()), |encoded| BASE64_STANDARD.decode(encoded));
-        let bytes = bytes
-            .ok()
-            .filter(|bytes| bytes.len() >= 24)
-            .ok_or("its secret needs 24 bytes or more: as they are, or in base64 after `whsec_`")?;
+        let bytes = match secret.strip_prefix("whsec_") {
+            Some(encoded) => BASE64_STANDARD.decode(encoded).unwrap_or_default(),
+            None => secret.into(),
+        };
+        if bytes.len() < 24 {
+            return Err("its secret needs 24 bytes or more: as they are, or in base64 after `whsec_`".into());
+        }
         let sending = TaskTracker::new();
         sending.close();
         Ok(Self {
@@ -48,21 +48,32 @@ impl Webhook {
 
     /// The call does not wait for this, and stays in the queue whatever comes of it.
     pub(crate) fn announce(&self, id: Digest, agent: &str, call: &Call, needed: u32, clock: &Clock) {
-        // A resource's name is its URI, which is an argument.
-        let name = (call.method != Method::ReadResource).then(|| format!("{:.200}", Shown(&call.name)));
-        let data = json!({ "approvalId": id, "agent": agent, "server": call.server, "method": call.method, "name": name, "approvalsNeeded": needed });
+        if self.sending.len() >= MAX_IN_FLIGHT {
+            tracing::warn!("the webhook is not told of {id}: {MAX_IN_FLIGHT} announcements are in flight");
+            return;
+        }
+        let name = match call.method {
+            // Its name is its URI, which is an argument.
+            Method::ReadResource => None,
+            Method::CallTool | Method::GetPrompt => Some(format!("{:.200}", Shown(&call.name))),
+        };
         // Chat services render `text`, so nothing that a model or an issuer chose goes into it.
         let text =
             format!("A call to {} waits for approval: zkmcp queue show {:.14}", call.server, id.to_string());
-        let body =
-            json!({ "type": "approval.waiting", "timestamp": clock.now(), "text": text, "data": data })
-                .to_string();
-        if self.sending.len() >= MAX_IN_FLIGHT {
-            return tracing::warn!(
-                "the webhook is not told of {id}: {MAX_IN_FLIGHT} announcements are in flight"
-            );
-        }
-        self.sending.spawn(self.clone().deliver(id, body, clock.clone()));
+        let body = json!({
+            "type": "approval.waiting",
+            "timestamp": clock.now(),
+            "text": text,
+            "data": {
+                "approvalId": id,
+                "agent": agent,
+                "server": call.server,
+                "method": call.method,
+                "name": name,
+                "approvalsNeeded": needed,
+            },
+        });
+        self.sending.spawn(self.clone().deliver(id, body.to_string(), clock.clone()));
     }
 
     async fn deliver(self, id: Digest, body: String, clock: Clock) {
@@ -70,20 +81,17 @@ impl Webhook {
         for pause in PAUSES {
             tokio::time::sleep(Duration::from_secs(pause)).await;
             let time = clock.now().as_second();
-            let signature =
-                BASE64_STANDARD.encode(hmac::sign(&self.key, format!("{id}.{time}.{body}").as_bytes()));
+            let tag = hmac::sign(&self.key, format!("{id}.{time}.{body}").as_bytes());
             let request = self
                 .client
                 .post(self.url.clone())
                 .timeout(Duration::from_secs(10))
-                .header("content-type", "application/json");
-            let request = request.header("webhook-id", id.to_string()).header("webhook-timestamp", time);
-            why = match request
-                .header("webhook-signature", format!("v1,{signature}"))
-                .body(body.clone())
-                .send()
-                .await
-            {
+                .header("content-type", "application/json")
+                .header("webhook-id", id.to_string())
+                .header("webhook-timestamp", time)
+                .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(tag)))
+                .body(body.clone());
+            why = match request.send().await {
                 Ok(response) if response.status().is_success() => return,
                 Ok(response) => format!("HTTP {}", response.status()),
                 Err(error) => root_cause(error),

@@ -1,61 +1,63 @@
 //! Holding a token against one call.
 
-use std::{path::PathBuf, sync::Mutex, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use biscuit_auth::{
-    Algorithm, AuthorizerBuilder, AuthorizerLimits, Biscuit, PublicKey,
+    Algorithm, Authorizer, AuthorizerBuilder, AuthorizerLimits, Biscuit, PublicKey,
     builder::{Binary, Op, fact, string},
     error::{self, FailedCheck, Logic},
 };
 use jiff::Timestamp;
-use zkmcp_facts::{Call, Digest, Method, Shown};
+use zkmcp_facts::{Call, Digest, Shown};
 use zkmcp_receipt::Code;
 
-use super::{DelegationToken, Delegations, MAX_DEPTH, date, fingerprints};
+use super::{
+    file::Delegations,
+    scope::scopes_covering,
+    token::{DelegationToken, date, fingerprint},
+};
 use crate::{lock, refusal::Failure, watch::Watched};
 
-impl Delegations {
+/// The file of delegations, as it is at each call.
+pub(crate) struct Delegator(Mutex<Known>);
+
+struct Known {
+    file: Watched,
+    /// Or why they cannot be read.
+    delegations: Result<Arc<Delegations>, String>,
+}
+
+impl Delegator {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self(Mutex::new(Known { file: Watched::new(path), delegations: Err(String::new()) }))
+    }
+
     /// The token's fingerprint, if it lets this agent make this call now.
-    fn check(
+    pub(crate) fn check(
         &self,
         token: &DelegationToken,
         agent: &str,
         call: &Call,
         now: Timestamp,
     ) -> Result<Digest, Failure> {
-        let invalid = |why: &str| {
-            Failure::new(Code::InvalidDelegation, format!("its delegation token is not valid: {why}"))
-        };
-        let root = PublicKey::from_bytes(&self.root_key.0, Algorithm::Ed25519)
+        let delegations = self.current()?;
+        let root = PublicKey::from_bytes(&delegations.root_key.0, Algorithm::Ed25519)
             .map_err(|_| invalid("the root key is damaged"))?;
         let biscuit = token
             .unverified()
             .map_err(|why| invalid(&why))?
             .verify(root)
             .map_err(|_| invalid("it does not lead back to the root key"))?;
-        let ids: Vec<_> = fingerprints(biscuit.revocation_identifiers()).collect();
-        if ids.iter().any(|id| self.revoked.contains(id)) {
+        let ids: Vec<_> = biscuit.revocation_identifiers().iter().map(|id| fingerprint(id)).collect();
+        if ids.iter().any(|id| delegations.revoked.contains(id)) {
             return Err(Failure::new(Code::RevokedDelegation, "its delegation token has been revoked"));
         }
-        let name = match call.method {
-            Method::CallTool => call.name.clone(),
-            Method::GetPrompt => format!("prompts/{}", call.name),
-            Method::ReadResource => "resources/read".into(),
-        };
-        let starts = name.match_indices('.').take(MAX_DEPTH).filter_map(|(dot, _)| name.get(..dot));
-        let scopes = ["*", &name].into_iter().chain(starts).map(|scope| fact("covered_by", &[string(scope)]));
-        let ours: Vec<_> = scopes
-            .chain([
-                fact("time", &[date(now)]),
-                fact("caller", &[string(agent)]),
-                fact("server", &[string(&call.server)]),
-            ])
-            .collect();
-        let limits = AuthorizerLimits { max_time: Duration::from_secs(10), ..AuthorizerLimits::default() };
-        let builder =
-            ours.into_iter().try_fold(AuthorizerBuilder::new().set_limits(limits), AuthorizerBuilder::fact);
-        let built = builder.and_then(|builder| builder.policy("allow if true")?.build(&biscuit));
-        let mut authorizer = built.map_err(|_| invalid("its blocks cannot be read"))?;
+        let mut authorizer =
+            authorizer(&biscuit, agent, call, now).map_err(|_| invalid("its blocks cannot be read"))?;
         if !has_only_simple_checks(&biscuit) {
             return Err(invalid("a block may only add simple checks"));
         }
@@ -65,6 +67,45 @@ impl Delegations {
             Err(_) => Err(invalid("its checks cannot be evaluated")),
         }
     }
+
+    /// A file that cannot be read accepts no token: it may have been meant to revoke one.
+    fn current(&self) -> Result<Arc<Delegations>, Failure> {
+        let mut known = lock(&self.0);
+        if known.file.changed() {
+            known.delegations = read(known.file.path());
+        }
+        let told = "this gateway has no root key to check a delegation token with";
+        known.delegations.clone().map_err(|why| Failure::new(Code::InvalidDelegation, told).logging(why))
+    }
+}
+
+fn read(path: &Path) -> Result<Arc<Delegations>, String> {
+    let file = Delegations::read(path).map_err(|error| error.to_string())?;
+    file.map(Arc::new).ok_or_else(|| format!("there is no {}", path.display()))
+}
+
+fn invalid(why: &str) -> Failure {
+    Failure::new(Code::InvalidDelegation, format!("its delegation token is not valid: {why}"))
+}
+
+/// The token's checks, with our facts about the call.
+fn authorizer(
+    biscuit: &Biscuit,
+    agent: &str,
+    call: &Call,
+    now: Timestamp,
+) -> Result<Authorizer, error::Token> {
+    let limits = AuthorizerLimits { max_time: Duration::from_secs(10), ..Default::default() };
+    let mut builder = AuthorizerBuilder::new().set_limits(limits);
+    for scope in scopes_covering(call) {
+        builder = builder.fact(fact("covered_by", &[string(&scope)]))?;
+    }
+    builder
+        .fact(fact("time", &[date(now)]))?
+        .fact(fact("caller", &[string(agent)]))?
+        .fact(fact("server", &[string(&call.server)]))?
+        .policy("allow if true")?
+        .build(biscuit)
 }
 
 /// A holder writes the later blocks, and Datalog with rules, joins or closures can run for ever.
@@ -85,13 +126,12 @@ fn has_only_simple_checks(biscuit: &Biscuit) -> bool {
 
 /// Only a token that is this agent's, and has not expired, is told what it covers.
 fn refusal(failed: &[FailedCheck]) -> Failure {
-    let rules = || {
-        failed.iter().filter_map(|check| {
-            if let FailedCheck::Block(check) = check { Some(check.rule.as_str()) } else { None }
-        })
-    };
     let about = |fact: &str| {
-        rules().find(|rule| rule.strip_prefix("check if ").is_some_and(|rule| rule.starts_with(fact)))
+        let start = format!("check if {fact}");
+        failed.iter().find_map(|check| match check {
+            FailedCheck::Block(check) if check.rule.starts_with(&start) => Some(check.rule.as_str()),
+            _ => None,
+        })
     };
     if about("time(").is_some() {
         return Failure::new(Code::ExpiredDelegation, "its delegation token has expired");
@@ -102,41 +142,4 @@ fn refusal(failed: &[FailedCheck]) -> Failure {
     let covered = about("covered_by(").and_then(|rule| Some(rule.split_once('{')?.1.split_once('}')?.0));
     let only = covered.map(|scopes| format!(", only {:.300}", Shown(scopes))).unwrap_or_default();
     Failure::new(Code::OutOfScope, format!("its delegation token does not cover it{only}"))
-}
-
-/// The file of delegations, as it is at each call.
-pub(crate) struct Delegator(Mutex<(Watched, Result<std::sync::Arc<Delegations>, String>)>);
-
-impl Delegator {
-    pub(crate) fn new(path: PathBuf) -> Self {
-        Self(Mutex::new((Watched::new(path), Err(String::new()))))
-    }
-
-    /// A file that cannot be read accepts no token: it may have been meant to revoke one.
-    pub(crate) fn check(
-        &self,
-        token: &DelegationToken,
-        agent: &str,
-        call: &Call,
-        now: Timestamp,
-    ) -> Result<Digest, Failure> {
-        let known = {
-            let (file, known) = &mut *lock(&self.0);
-            if file.changed() {
-                let read = Delegations::read(file.path()).map_err(|error| error.to_string());
-                *known = read.and_then(|read| {
-                    read.map(Into::into).ok_or_else(|| format!("there is no {}", file.path().display()))
-                });
-            }
-            known.clone()
-        };
-        let unusable = |why| {
-            Failure::new(
-                Code::InvalidDelegation,
-                "this gateway has no root key to check a delegation token with",
-            )
-            .logging(why)
-        };
-        known.map_err(unusable)?.check(token, agent, call, now)
-    }
 }

@@ -10,7 +10,7 @@ use std::{
 
 use tonic::{Code, Request, Status};
 
-use super::transport::{Answered, Transport};
+use super::transport::{Answered, Transport, failure};
 
 const HEALTH_PATIENCE: Duration = Duration::from_secs(2);
 const HEALTH_INTERVAL: Duration = Duration::from_secs(1);
@@ -38,6 +38,16 @@ impl Drop for InHand<'_> {
 }
 
 impl Member {
+    pub(super) fn new(name: &str, transport: impl Transport + 'static) -> Arc<Self> {
+        let transport = Box::new(transport);
+        Arc::new(Self { name: name.into(), transport, in_hand: 0.into(), is_down: false.into() })
+    }
+
+    /// The member with the least is asked first.
+    fn burden(&self) -> impl Ord + use<> {
+        (self.is_down.load(Relaxed), self.in_hand.load(Relaxed))
+    }
+
     async fn is_serving(&self) -> bool {
         tokio::time::timeout(HEALTH_PATIENCE, self.transport.is_serving()).await.unwrap_or(false)
     }
@@ -47,7 +57,7 @@ impl Member {
         if self.is_down.swap(true, Relaxed) {
             return;
         }
-        tracing::warn!("the prover at {} is set aside: {}", self.name, super::failure(why).cause());
+        tracing::warn!("the prover at {} is set aside: {}", self.name, failure(why).cause());
         let member = Arc::downgrade(self);
         tokio::spawn(async move {
             loop {
@@ -55,7 +65,8 @@ impl Member {
                 let Some(member) = member.upgrade() else { return };
                 if member.is_serving().await {
                     member.is_down.store(false, Relaxed);
-                    return tracing::info!("the prover at {} is back", member.name);
+                    tracing::info!("the prover at {} is back", member.name);
+                    return;
                 }
             }
         });
@@ -63,23 +74,15 @@ impl Member {
 }
 
 impl Pool {
-    pub(super) fn new(members: impl IntoIterator<Item = (String, Box<dyn Transport>)>) -> Self {
-        let member = |(name, transport)| {
-            Arc::new(Member { name, transport, in_hand: 0.into(), is_down: false.into() })
-        };
-        Self { members: members.into_iter().map(member).collect(), turn: 0.into() }
-    }
-
-    fn len(&self) -> usize {
-        self.members.len()
+    pub(super) fn new(members: Vec<Arc<Member>>) -> Self {
+        Self { members, turn: 0.into() }
     }
 
     pub(super) async fn is_serving(&self) -> bool {
         let mut checks = tokio::task::JoinSet::new();
-        self.members
-            .iter()
-            .cloned()
-            .for_each(|member| _ = checks.spawn(async move { member.is_serving().await }));
+        for member in self.members.clone() {
+            checks.spawn(async move { member.is_serving().await });
+        }
         while let Some(check) = checks.join_next().await {
             if check.is_ok_and(|is_serving| is_serving) {
                 return true;
@@ -97,32 +100,26 @@ impl Pool {
         send: impl Fn(Arc<Member>, Request<M>) -> A,
     ) -> Result<T, Status> {
         let mut left = self.members.clone();
+        let first = self.turn.fetch_add(1, Relaxed).checked_rem(left.len()).unwrap_or(0);
+        left.rotate_left(first);
         let mut worst = Status::unavailable("there is no prover");
-        left.rotate_left(self.turn.fetch_add(1, Relaxed).checked_rem(self.len()).unwrap_or(0));
-        let burden = |(_, member): &(usize, &Arc<Member>)| {
-            (member.is_down.load(Relaxed), member.in_hand.load(Relaxed))
-        };
-        while let Some((at, _)) = left.iter().enumerate().min_by_key(burden) {
+        while let Some((at, _)) = left.iter().enumerate().min_by_key(|(_, member)| member.burden()) {
             let member = left.remove(at);
-            let mut request = Request::new(message.clone());
             member.in_hand.fetch_add(1, Relaxed);
             let _in_hand = InHand(&member.in_hand);
+            let mut request = Request::new(message.clone());
             request.set_timeout(deadline);
-            let late = |_| Err(Status::deadline_exceeded(format!("no answer in {deadline:?}")));
-            let status = match tokio::time::timeout(deadline, send(member.clone(), request))
-                .await
-                .unwrap_or_else(late)
-            {
-                Ok(response) => return Ok(response.into_inner()),
-                Err(status) => status,
+            let status = match tokio::time::timeout(deadline, send(member.clone(), request)).await {
+                Ok(Ok(response)) => return Ok(response.into_inner()),
+                Ok(Err(status)) => status,
+                Err(_) => Status::deadline_exceeded(format!("no answer in {deadline:?}")),
             };
             // One that is full, or has another card, is well.
-            if self.len() > 1
-                && !matches!(
-                    status.code(),
-                    Code::ResourceExhausted | Code::FailedPrecondition | Code::InvalidArgument
-                )
-            {
+            let is_well = matches!(
+                status.code(),
+                Code::ResourceExhausted | Code::FailedPrecondition | Code::InvalidArgument
+            );
+            if !is_well && self.members.len() > 1 {
                 member.set_aside(&status);
             }
             // Of this one the caller can make something: its own card may be the stale one.
@@ -136,16 +133,27 @@ impl Pool {
 
 #[cfg(test)]
 mod tests {
-    use tonic::{Response, transport::Endpoint};
+    use tonic::Response;
+    use zkmcp_proto::{ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse};
 
     use super::*;
 
+    struct Unused;
+
+    #[tonic::async_trait]
+    impl Transport for Unused {
+        async fn prove(&self, _: Request<ProveRequest>) -> Answered<ProveResponse> {
+            unreachable!()
+        }
+
+        async fn consider(&self, _: Request<ConsiderRequest>) -> Answered<ConsiderResponse> {
+            unreachable!()
+        }
+    }
+
     #[tokio::test(start_paused = true)]
     async fn a_prover_that_is_three_times_as_quick_gets_three_times_the_work() {
-        let unused = || {
-            Box::new((Endpoint::from_static("http://127.0.0.1:1").connect_lazy(), "".parse().unwrap())) as _
-        };
-        let pool = Arc::new(Pool::new(["10", "30"].map(|name| (name.into(), unused()))));
+        let pool = Arc::new(Pool::new(vec![Member::new("10", Unused), Member::new("30", Unused)]));
         let mut callers = tokio::task::JoinSet::new();
         let prove = |member: Arc<Member>, _| async move {
             tokio::time::sleep(Duration::from_millis(member.name.parse().unwrap())).await;

@@ -15,8 +15,9 @@ use zkmcp_proto::{
     prover_client::ProverClient,
     prover_server::{Prover, ProverServer},
 };
+use zkmcp_receipt::Code;
 
-use crate::{setup_error::SetupError, web::is_loopback};
+use crate::{refusal::Failure, setup_error::SetupError, web::is_loopback};
 
 /// Where another prover could take the call, one that is silent for twice this counts as lost.
 const PING: Duration = Duration::from_secs(2);
@@ -46,49 +47,81 @@ impl<T: Prover> Transport for ProverServer<T> {
     }
 }
 
+/// It connects when it is first used, and again whenever the connection is lost.
+pub(super) struct Remote {
+    channel: Channel,
+    authorization: AsciiMetadataValue,
+}
+
 #[tonic::async_trait]
-impl Transport for (Channel, AsciiMetadataValue) {
+impl Transport for Remote {
     async fn prove(&self, mut request: Request<ProveRequest>) -> Answered<ProveResponse> {
-        request.metadata_mut().insert("authorization", self.1.clone());
-        ProverClient::new(self.0.clone()).prove(request).await
+        request.metadata_mut().insert("authorization", self.authorization.clone());
+        ProverClient::new(self.channel.clone()).prove(request).await
     }
 
     async fn consider(&self, mut request: Request<ConsiderRequest>) -> Answered<ConsiderResponse> {
-        request.metadata_mut().insert("authorization", self.1.clone());
-        ProverClient::new(self.0.clone()).consider(request).await
+        request.metadata_mut().insert("authorization", self.authorization.clone());
+        ProverClient::new(self.channel.clone()).consider(request).await
     }
 
     async fn is_serving(&self) -> bool {
-        let answer = HealthClient::new(self.0.clone()).check(HealthCheckRequest::default()).await;
+        let answer = HealthClient::new(self.channel.clone()).check(HealthCheckRequest::default()).await;
         answer.is_ok_and(|answer| answer.get_ref().status() == ServingStatus::Serving)
     }
 }
 
-/// It connects when it is first used, and again whenever the connection is lost.
-pub(super) fn remote(
-    url: &str,
-    authority_pem: Option<&str>,
-    token: &Token,
-    has_peers: bool,
-) -> Result<Box<dyn Transport>, SetupError> {
-    let wrong = |why: &dyn std::fmt::Display| SetupError(format!("prover.url `{url}`: {why}"));
-    let mut endpoint =
-        Endpoint::from_shared(url.to_owned()).map_err(|error| wrong(&error))?.connect_timeout(CONNECTING);
-    if has_peers {
-        endpoint = endpoint.http2_keep_alive_interval(PING).keep_alive_timeout(PING);
-    }
-    let loopback = endpoint.uri().host().is_some_and(is_loopback);
-    match endpoint.uri().scheme_str() {
-        _ if url.starts_with("unix:") => {}
-        Some("http") if loopback => {}
-        Some("https") => {
-            let trusting = |pem| ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem));
-            let tls = authority_pem.map_or_else(|| ClientTlsConfig::new().with_native_roots(), trusting);
-            endpoint = endpoint.tls_config(tls.timeout(CONNECTING)).map_err(|error| wrong(&error))?;
+impl Remote {
+    pub(super) fn new(
+        url: &str,
+        authority_pem: Option<&str>,
+        token: &Token,
+        has_peers: bool,
+    ) -> Result<Self, SetupError> {
+        let wrong = |why: &dyn std::fmt::Display| SetupError(format!("prover.url `{url}`: {why}"));
+        let mut endpoint =
+            Endpoint::from_shared(url.to_owned()).map_err(|error| wrong(&error))?.connect_timeout(CONNECTING);
+        if has_peers {
+            endpoint = endpoint.http2_keep_alive_interval(PING).keep_alive_timeout(PING);
         }
-        _ => return Err(wrong(&"use https://HOST:PORT, http:// on loopback, or unix:PATH")),
+        let loopback = endpoint.uri().host().is_some_and(is_loopback);
+        match endpoint.uri().scheme_str() {
+            _ if url.starts_with("unix:") => {}
+            Some("http") if loopback => {}
+            Some("https") => {
+                let tls = match authority_pem {
+                    Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
+                    None => ClientTlsConfig::new().with_native_roots(),
+                };
+                endpoint = endpoint.tls_config(tls.timeout(CONNECTING)).map_err(|error| wrong(&error))?;
+            }
+            _ => return Err(wrong(&"use https://HOST:PORT, http:// on loopback, or unix:PATH")),
+        }
+        let mut header =
+            AsciiMetadataValue::try_from(token.expose_header()).map_err(|error| wrong(&error))?;
+        header.set_sensitive(true);
+        Ok(Self { channel: endpoint.connect_lazy(), authorization: header })
     }
-    let mut header = AsciiMetadataValue::try_from(token.expose_header()).map_err(|error| wrong(&error))?;
-    header.set_sensitive(true);
-    Ok(Box::new((endpoint.connect_lazy(), header)))
+}
+
+/// What a prover's error means for the call.
+pub(super) fn failure(status: &Status) -> Failure {
+    use tonic::Code::*;
+    let root = std::iter::successors(std::error::Error::source(status), |error| error.source()).last();
+    let (code, told) = match status.code() {
+        FailedPrecondition => {
+            (Code::InvalidPolicyState, "the prover does not hold the policy that the card commits to")
+        }
+        Unauthenticated | PermissionDenied => {
+            (Code::ProverUnavailable, "the prover does not accept this gateway's token")
+        }
+        ResourceExhausted => (Code::ProverUnavailable, "the prover is overloaded"),
+        DeadlineExceeded | Cancelled => (Code::ProverUnavailable, "the prover did not answer in time"),
+        Internal | InvalidArgument if root.is_none() => {
+            (Code::GenerationFailed, "the prover could not make the proof")
+        }
+        _ => (Code::ProverUnavailable, "the prover cannot be reached"),
+    };
+    let cause = root.map_or(status.message().to_owned(), ToString::to_string);
+    Failure::new(code, told).logging(format!("{told}: {cause}"))
 }

@@ -14,7 +14,12 @@ const LARGEST_BATCH: usize = 32;
 /// How long a call waits for each further one of its batch.
 const PATIENCE: Duration = Duration::from_millis(12);
 
-type Unverified = (Arc<Active>, (Claim, Vec<Vec<Proof>>), oneshot::Sender<Result<Proved, Fault>>);
+struct Unverified {
+    active: Arc<Active>,
+    claim: Claim,
+    proofs: Vec<Vec<Proof>>,
+    reply: oneshot::Sender<Result<Proved, Fault>>,
+}
 
 #[derive(Default)]
 pub(crate) struct Verifier(Mutex<Vec<Unverified>>);
@@ -33,21 +38,18 @@ impl Verifier {
         let size = (backlog / 3).min(LARGEST_BATCH);
         let gathered = {
             let mut waiting = lock(&self.0);
-            waiting.push((active, (claim, proofs), reply));
+            waiting.push(Unverified { active, claim, proofs, reply });
             waiting.len()
         };
-        let early = if gathered < size {
-            tokio::time::timeout(PATIENCE * size as u32, &mut verdict).await.ok()
+        let verdict = if gathered < size
+            && let Ok(verdict) = tokio::time::timeout(PATIENCE * size as u32, &mut verdict).await
+        {
+            // Another call has filled the batch, and verified it.
+            verdict
         } else {
-            None
-        };
-        let verdict = match early {
-            Some(verdict) => verdict,
-            None => {
-                let batch = std::mem::take(&mut *lock(&self.0));
-                tokio::task::spawn_blocking(move || verify_all(batch));
-                verdict.await
-            }
+            let batch = std::mem::take(&mut *lock(&self.0));
+            tokio::task::spawn_blocking(move || verify_all(batch));
+            verdict.await
         };
         let refuse = |cause: String| {
             Failure::new(Code::VerificationFailed, "the proof does not verify").logging(cause)
@@ -57,12 +59,15 @@ impl Verifier {
 }
 
 fn verify_all(mut batch: Vec<Unverified>) {
-    while let Some(active) = batch.first().map(|(active, ..)| active.clone()) {
-        let of_one_card = batch.extract_if(.., |(other, ..)| Arc::ptr_eq(other, &active));
-        let (claims, replies): (Vec<_>, Vec<_>) = of_one_card.map(|(_, claim, reply)| (claim, reply)).unzip();
-        verify_claims(&active.card, claims)
-            .into_iter()
-            .zip(replies)
-            .for_each(|(verdict, reply)| _ = reply.send(verdict));
+    while let Some(active) = batch.first().map(|first| first.active.clone()) {
+        let mut claims = Vec::new();
+        let mut replies = Vec::new();
+        for one in batch.extract_if(.., |one| Arc::ptr_eq(&one.active, &active)) {
+            claims.push((one.claim, one.proofs));
+            replies.push(one.reply);
+        }
+        for (verdict, reply) in verify_claims(&active.card, claims).into_iter().zip(replies) {
+            _ = reply.send(verdict);
+        }
     }
 }

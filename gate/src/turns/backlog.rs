@@ -56,13 +56,18 @@ impl Backlog {
 impl State {
     /// The mean of the latest gaps, less the longest: that check may have waited for the prover to start.
     fn pace(&self) -> Option<Duration> {
-        let longest = self.gaps.iter().max().filter(|_| self.gaps.len() == SAMPLES)?;
+        if self.gaps.len() < SAMPLES {
+            return None;
+        }
+        let longest = self.gaps.iter().max()?;
         Some((self.gaps.iter().sum::<Duration>() - *longest) / (SAMPLES as u32 - 1))
     }
 
     /// How many checks are proved before a call's last, if no later call counts. `None` for the oldest.
     fn checks_until_the_end_of(&self, id: u64) -> Option<u32> {
-        self.calls.range(..id).next()?;
+        if *self.calls.keys().next()? == id {
+            return None;
+        }
         let mut by_agent = HashMap::<&str, u32>::new();
         for (_, left) in self.calls.range(..=id) {
             *by_agent.entry(&left.agent).or_default() += left.checks;

@@ -26,19 +26,19 @@ impl Meters {
     }
 
     /// Those that the call adds to.
-    pub(crate) async fn lock(
-        &self,
-        Active { normalizer, .. }: &Active,
-        Attempt { call, caller, .. }: &Attempt,
-    ) -> Vec<MutexGuard<'_, ()>> {
-        let action = normalizer.action(&call.server, call.method, &call.name);
-        let usages =
-            normalizer.usages().iter().filter(|usage| action.is_some_and(|action| usage.counts(action)));
-        let places = usages.map(|usage| {
-            self.hasher.hash_one((&usage.name, usage.per_agent.then_some(&caller.agent))) as usize % LOCKS
-        });
+    pub(crate) async fn lock(&self, active: &Active, attempt: &Attempt) -> Vec<MutexGuard<'_, ()>> {
+        let Attempt { call, caller, .. } = attempt;
+        let Some(action) = active.normalizer.action(&call.server, call.method, &call.name) else {
+            return Vec::new();
+        };
+        // They are taken in one order, so that no two calls wait for each other.
+        let mut places = BTreeSet::new();
+        for usage in active.normalizer.usages().iter().filter(|usage| usage.counts(action)) {
+            let whose = usage.per_agent.then_some(&caller.agent);
+            places.insert(self.hasher.hash_one((&usage.name, whose)) as usize % LOCKS);
+        }
         let mut held = Vec::new();
-        for place in places.collect::<BTreeSet<_>>() {
+        for place in places {
             if let Some(lock) = self.locks.get(place) {
                 held.push(lock.lock().await);
             }

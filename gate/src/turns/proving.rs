@@ -49,7 +49,9 @@ impl Proving<'_> {
         };
         tokio::select! {
             proofs = check_by_check => proofs,
-            () = share.falls_behind(deadline) => Err(Failure::overloaded("large calls ahead of it to prove it in time")),
+            () = share.falls_behind(deadline) => {
+                Err(Failure::overloaded("large calls ahead of it to prove it in time"))
+            }
         }
     }
 
