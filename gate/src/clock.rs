@@ -12,19 +12,8 @@ impl Clock {
         Self(Arc::new(now))
     }
 
-    #[cfg(not(feature = "test-clock"))]
     pub fn system() -> Self {
         Self::new(Timestamp::now)
-    }
-
-    /// Only `cargo test` builds this in: the seconds in the file `ZKMCP_TEST_CLOCK` are added to the clock.
-    #[cfg(feature = "test-clock")]
-    pub fn system() -> Self {
-        Self::new(|| {
-            let seconds = std::env::var_os("ZKMCP_TEST_CLOCK")
-                .and_then(|path| std::fs::read_to_string(path).ok()?.parse().ok());
-            Timestamp::now() + jiff::SignedDuration::from_secs(seconds.unwrap_or(0))
-        })
     }
 
     pub fn now(&self) -> Timestamp {

@@ -1,9 +1,9 @@
-//! The queue of approvals, and those who sign.
+//! The commands and settings of the queue of approvals. Its rules are tested in the gate.
 
 use serde_json::{Value, json};
 
 use crate::{
-    DECLINED, DENIED, HELD, INVALID, assert_has,
+    DECLINED, DENIED, HELD, assert_has,
     site::{CARD, Site},
     web::Remote,
     wire::Wire,
@@ -18,9 +18,9 @@ pub(crate) fn paying(amount: i64) -> Value {
 impl Site {
     pub(crate) fn with_approvers(self, names: &[&str]) -> Self {
         self.write("passphrase", "correct horse battery\n");
-        names
-            .iter()
-            .for_each(|name| _ = self.ok(&format!("approver add {name} --passphrase-file passphrase")));
+        for name in names {
+            self.ok(&format!("approver add {name} --passphrase-file passphrase"));
+        }
         self
     }
 
@@ -52,13 +52,10 @@ impl Wire {
 }
 
 #[test]
-fn a_call_waits_for_a_person_and_then_runs_once_across_processes() {
+fn a_call_waits_until_a_person_approves_it_at_the_command_line() {
     let site = Site::firm().with_approvers(&["ann"]);
     let first = site.wrap("firm");
-    first.allowed(PAY, paying(2750));
     let id = first.held(PAY, paying(4500));
-    assert_eq!(first.held(PAY, r#"{"amount": 4500.0, "payee": "Ann"}"#), id);
-    first.refused(PAY, json!({ "payee": "Ann", "amount": 4500, "approvals": 1 }), INVALID, "approvals");
     first.call_with(PAY, &paying(4500), json!({ "approvals": 1, "io.zkmcp/approvals": 1 }));
     first.assert_refusal(HELD, "");
     first.refused(PAY, paying(8000), DENIED, "the floor");
@@ -80,35 +77,23 @@ fn a_call_waits_for_a_person_and_then_runs_once_across_processes() {
     first.held(PAY, paying(4500));
     site.write("passphrase", "\u{feff}correct horse battery\r\n\r\n");
     assert_has(site.approve(&id[..10], "Ann"), "it runs when the agent retries it");
-    assert_ne!(first.held(PAY, paying(4501)), id);
     drop(first);
 
-    let second = site.wrap("firm");
-    let third = site.wrap("firm");
-    let paid = second.allowed(PAY, paying(4500));
+    let paid = site.wrap("firm").allowed(PAY, paying(4500));
     assert_has(site.opened(paid.nullifier()), "signed by: ann");
-    site.set_clock(25 * 60 * 60);
-    assert_ne!(third.held(PAY, paying(4500)), id);
 }
 
 #[test]
-fn two_approvals_take_two_people_and_both_must_be_fresh() {
+fn one_person_cannot_approve_twice_or_be_added_twice() {
     let site = Site::new(
         "[servers.any.tools.launch]",
         "permit (principal, action, resource) when { context.approvals >= 2 };",
     )
-    .with_approvers(&["ann", "bob"]);
+    .with_approvers(&["ann"]);
     let wire = site.wrap("any");
     let id = wire.held("launch", "{}");
     assert_has(site.approve(&id, "ann"), "it needs 1 more");
     site.fails(&format!("queue approve {id} --as ann --passphrase-file passphrase"), 2, "a second person");
-    assert_eq!(wire.held("launch", "{}"), id);
-    site.set_clock(601);
-    site.approve(&id, "bob");
-    assert_eq!(wire.held("launch", "{}"), id);
-    site.approve(&id, "ann");
-    assert_has(site.opened(wire.allowed("launch", "{}").nullifier()), "signed by: ann, bob");
-    wire.held("launch", "{}");
 
     let ann = site.read("zkmcp/approvers/ann.pub");
     site.fails(&format!("approver add twin --public-key={ann}"), 1, "cannot count as two");
@@ -130,7 +115,7 @@ fn a_new_approver_brings_no_edit_into_force_and_a_removed_one_counts_for_nothing
 }
 
 #[test]
-fn a_denied_call_is_not_queued_again_for_a_while_and_the_queue_is_bounded() {
+fn a_setting_bounds_the_queue_and_commands_deny_and_prune_its_calls() {
     let site = Site::firm();
     site.configure("[approvals]\nmax_waiting = 2");
     let wire = site.wrap("firm");
@@ -139,15 +124,11 @@ fn a_denied_call_is_not_queued_again_for_a_while_and_the_queue_is_bounded() {
     site.ok(&format!("queue deny {id}"));
     site.fails(&format!("queue deny {id}"), 2, "no call with the id");
     wire.refused(PAY, paying(4001), DECLINED, "a person has refused it");
-    assert_eq!(site.waiting().len(), 1);
-    crate::eventually("the other call is pruned", || {
-        site.ok("ledger prune --older-than 0s");
-        site.waiting().is_empty().then_some(())
-    });
-    wire.refused(PAY, paying(4001), DECLINED, "a person has refused it");
-    site.set_clock(601);
-    wire.held(PAY, paying(4001));
-    assert_eq!(site.audit()["codes"][DECLINED], 3);
+
+    site.alter_ledger("UPDATE held SET since = since - 2");
+    site.ok("ledger prune --older-than 0s");
+    assert!(site.waiting().is_empty());
+    assert_eq!(site.audit()["codes"][DECLINED], 2);
 }
 
 #[test]
@@ -200,7 +181,14 @@ fn a_webhook_is_told_once_with_a_signature_and_without_the_arguments() {
     let (request, body) = hook.expect("POST");
     assert_eq!(
         body["data"],
-        json!({ "approvalId": id, "agent": "default", "server": "firm", "method": "tools/call", "name": PAY, "approvalsNeeded": 1 })
+        json!({
+            "approvalId": id,
+            "agent": "default",
+            "server": "firm",
+            "method": "tools/call",
+            "name": PAY,
+            "approvalsNeeded": 1,
+        })
     );
     assert!(!body.to_string().contains("payee"));
     let signed = format!(

@@ -1,4 +1,4 @@
-//! A running gateway, while cards come and go.
+//! A running gateway, while `policy compile` makes cards. Which card is in force is tested in the gate.
 
 use crate::{
     DENIED, assert_has,
@@ -8,50 +8,37 @@ use crate::{
 const ONLY_NO: &str = "permit (principal, action == any::Action::\"no\", resource);";
 
 #[test]
-fn a_new_card_is_taken_up_between_calls_and_an_old_one_never_again() {
+fn a_compiled_card_is_taken_up_and_the_old_one_is_kept_for_its_receipts() {
     let site = Site::open();
     let old = site.read(CARD);
-    let mut wire = site.wrap("any");
+    let wire = site.wrap("any");
     let first = wire.allowed("yes", "{}");
     let second = site.compile(ONLY_NO)["policyCommitment"].clone();
-    wire.refused("yes", "{}", DENIED, "");
     assert_eq!(wire.allowed("no", "{}").receipt()["policyCommitment"], second);
 
+    // A prover that starts beside the old card still finds the rules of the one in force.
     site.write(CARD, &old);
-    wire.refused("yes", "{}", DENIED, "");
-    wire.gateway.says("card 1 is not newer than card 2");
-    wire.finish();
     let restarted = site.wrap("any");
     restarted.refused("yes", "{}", DENIED, "");
     assert_eq!(restarted.allowed("no", "{}").receipt()["policyCommitment"], second);
 
     site.write("first.json", first.receipt());
-    site.ok(&format!(
-        "verify --card zkmcp/cards/{}.json first.json",
-        first.receipt()["policyCommitment"].as_str().unwrap()
-    ));
+    let commitment = first.receipt()["policyCommitment"].as_str().unwrap();
+    site.ok(&format!("verify --card zkmcp/cards/{commitment}.json first.json"));
     assert_eq!(site.compile(ONLY_NO)["serial"], 3);
 }
 
 #[test]
-fn a_broken_forged_or_missing_card_leaves_the_last_good_one_in_force() {
+fn with_a_broken_card_a_running_gateway_goes_on_and_no_other_starts() {
     let site = Site::open();
-    let good = site.read(CARD);
     let mut wire = site.wrap("any");
+    wire.assert_quiet();
+    site.write(CARD, site.read(CARD).replace("\"serial\": 1", "\"serial\": 9"));
     wire.allowed("yes", "{}");
-    for (text, cause) in [
-        (good[..good.len() / 2].to_owned(), "not a well-formed card"),
-        (good.replace("\"serial\": 1", "\"serial\": 9"), "signature does not verify"),
-        (good.replace("\"version\": 1", "\"version\": 2"), "upgrade zkmcp"),
-    ] {
-        site.write(CARD, text);
-        wire.allowed("yes", "{}");
-        assert_has(wire.gateway.says(cause), "card 1 stays in force");
-        site.fails("wrap --server any -- cat", 2, cause);
-    }
+    assert_has(wire.gateway.says("signature does not verify"), "card 1 stays in force");
+    site.fails("wrap --server any -- cat", 2, "signature does not verify");
     std::fs::remove_file(site.path(CARD)).unwrap();
     wire.allowed("yes", "{}");
-    wire.refused("no", "{}", DENIED, "");
 }
 
 #[test]
@@ -82,7 +69,9 @@ fn no_call_fails_while_the_policy_changes_under_load() {
                 }
             });
         }
-        (0..6).for_each(|_| _ = site.compile(&policy));
+        for _ in 0..6 {
+            site.compile(&policy);
+        }
         done.store(true, std::sync::atomic::Ordering::Relaxed);
     });
     assert_eq!(site.audit()["outcomes"]["denied"], 0);

@@ -1,13 +1,12 @@
-//! Delegation tokens.
+//! The commands for delegation tokens, and the ways to show one. Their rules are tested in the gate.
 
-use biscuit_auth::{UnverifiedBiscuit, builder::BlockBuilder};
+use jiff::Timestamp;
 use serde_json::json;
 
 use crate::{DENIED, assert_has, site::Site, wire::Wire};
 
 const KEY: &str = "io.zkmcp/delegation-token";
 const OUT_OF_SCOPE: &str = "delegation.OUT_OF_SCOPE";
-const INVALID_TOKEN: &str = "delegation.INVALID_TOKEN";
 const REVOKED: &str = "delegation.TOKEN_REVOKED";
 
 fn site() -> Site {
@@ -26,19 +25,15 @@ fn show<'a>(wire: &'a Wire, token: &str, tool: &str) -> &'a Wire {
 }
 
 #[test]
-fn a_call_needs_the_token_and_the_policy_both() {
+fn a_token_comes_in_meta_or_as_an_argument_and_is_neither_forwarded_nor_kept() {
     let site = site();
     let wire = site.wrap("any");
-    let token = delegate(&site, "--agent default --scope resolve,search,no --ttl 2h");
+    let token = delegate(&site, "--agent default --scope resolve,search --ttl 2h");
     wire.refused("resolve", "{}", "delegation.TOKEN_REQUIRED", "");
-    for tool in ["resolve", "resolve.entity", "search"] {
-        assert!(show(&wire, &token, tool).passed().params["_meta"][KEY].is_null());
-    }
-    for tool in ["resolver", "Resolve", "x.resolve", "*"] {
-        show(&wire, &token, tool).assert_refusal(OUT_OF_SCOPE, "search");
-    }
-    show(&wire, &token, "no").assert_refusal(DENIED, "");
-    show(&wire, &delegate(&site, "--agent default --scope * --ttl 1h"), "anything").passed();
+    let expires: Timestamp = site.json("delegate list")[0]["expires"].as_str().unwrap().parse().unwrap();
+    assert!((100..=120).contains(&Timestamp::now().duration_until(expires).as_mins()));
+    assert!(show(&wire, &token, "search").passed().params["_meta"][KEY].is_null());
+    show(&wire, &token, "resolver").assert_refusal(OUT_OF_SCOPE, "search");
     show(&wire, &delegate(&site, "--agent default --scope * --ttl 1h --server other"), "resolve")
         .assert_refusal(OUT_OF_SCOPE, "");
 
@@ -53,7 +48,7 @@ fn a_call_needs_the_token_and_the_policy_both() {
 }
 
 #[test]
-fn a_token_narrows_offline_and_does_not_widen() {
+fn a_token_narrows_on_a_machine_with_no_directory() {
     let site = site();
     let holder = Site::empty();
     let wire = site.wrap("any");
@@ -61,40 +56,23 @@ fn a_token_narrows_offline_and_does_not_widen() {
     holder.write("token", format!("\u{feff}{token}\r\n"));
     let narrow = delegate(&holder, "narrow token --scope resolve.entity,admin --ttl 9h");
     show(&wire, &narrow, "resolve.entity").passed();
-    for tool in ["resolve", "search", "admin"] {
-        show(&wire, &narrow, tool).assert_refusal(OUT_OF_SCOPE, "");
-    }
-    let widening = BlockBuilder::new().fact(r#"covered_by("resolve")"#).unwrap();
-    let widened =
-        UnverifiedBiscuit::from_base64(&token).unwrap().append(widening).unwrap().to_base64().unwrap();
-    let minted = delegate(&self::site(), "--agent default --scope * --ttl 1h");
-    let others = delegate(&site, "--agent other --scope * --ttl 1h");
-    for token in [&widened, &minted, &others, "admin", &token[..token.len() - 8]] {
-        show(&wire, token, "admin").assert_refusal(INVALID_TOKEN, "");
-    }
-    site.set_clock(7201);
-    show(&wire, &narrow, "admin");
-    let expired = wire.client.receive().to_string();
-    assert!(expired.contains("delegation.TOKEN_EXPIRED") && !expired.contains("resolve"), "{expired}");
+    show(&wire, &narrow, "resolve").assert_refusal(OUT_OF_SCOPE, "");
+    show(&wire, "admin", "admin").assert_refusal("delegation.INVALID_TOKEN", "");
 }
 
 #[test]
-fn a_token_file_is_read_at_every_call_and_revoking_reaches_what_was_narrowed() {
+fn a_token_in_a_file_is_revoked_by_its_file_or_by_the_start_of_an_id() {
     let site = site();
     let wire = site.wrap("any --token-file token");
-    wire.refused("a", "{}", "delegation.TOKEN_REQUIRED", "");
     delegate(&site, "--agent default --scope a,b --ttl 1h --out wide");
     delegate(&site, "narrow wide --scope a --out token");
     wire.allowed("a", "{}");
     site.ok("delegate revoke --token-file token");
     wire.refused("a", "{}", REVOKED, "");
     delegate(&site, "narrow wide --scope b --out token");
-    wire.allowed("b", "{}");
     site.ok(&format!("delegate revoke {:.12}", site.json("delegate list")[0]["id"].as_str().unwrap()));
     wire.refused("b", "{}", REVOKED, "");
     assert_eq!(site.json("delegate list")[0]["revoked"], true);
-    site.write("zkmcp/delegation.json", "{");
-    wire.refused("b", "{}", INVALID_TOKEN, "");
 }
 
 #[test]

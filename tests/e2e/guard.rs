@@ -1,4 +1,4 @@
-//! `zkmcp guard`, and agents that go round the gateway.
+//! `zkmcp guard`: its flags, and what it takes from `_meta`. Its rules are tested in the gate.
 
 use serde_json::{Value, json};
 
@@ -39,8 +39,6 @@ fn a_guard_runs_a_proved_call_once_across_restarts_and_strips_the_opening() {
         first.passed().params,
         json!({ "name": "yes", "arguments": { "n": 1 }, "_meta": { RECEIPT: sent.receipt() } })
     );
-    send(&first, &sent.params);
-    first.assert_refusal(REPLAYED, "has been used");
     drop(first);
     let restarted = guard(&upstream, "--server any --max-age 1h");
     send(&restarted, &sent.params);
@@ -48,28 +46,14 @@ fn a_guard_runs_a_proved_call_once_across_restarts_and_strips_the_opening() {
 }
 
 #[test]
-fn a_guard_refuses_a_receipt_that_is_missing_or_is_for_anything_else() {
+fn a_guard_wants_a_receipt_and_an_opening_for_its_server_age_and_owner() {
     let (_site, gateway, upstream) = guarded();
-    let [sent, other] = [1, 2].map(|n| gateway.allowed("yes", json!({ "n": n })).params);
+    let sent = gateway.allowed("yes", "{}").params;
     let wire = guard(&upstream, "--server any --max-age 1h");
-    let receipt = &sent["_meta"][RECEIPT];
-    let opening = &sent["_meta"][OPENING];
-    for (pointer, value, saying) in [
-        ("/_meta", json!({}), "has no receipt"),
-        ("/_meta", json!({ RECEIPT: receipt }), "guarded = true"),
-        ("/_meta", json!({ RECEIPT: other["_meta"][RECEIPT], OPENING: opening }), "another decision"),
-        ("/arguments/n", json!(2), "does not verify for this call"),
-        ("/name", json!("no"), "does not verify for this call"),
-        ("/_meta/io.zkmcp~1opening/context/agent", json!("root"), "does not verify for this call"),
-        (
-            "/_meta/io.zkmcp~1authorization-receipt/checks/0/proofs",
-            other["_meta"][RECEIPT]["checks"][0]["proofs"].clone(),
-            "proof",
-        ),
-    ] {
-        let mut changed = sent.clone();
-        *changed.pointer_mut(pointer).unwrap() = value;
-        send(&wire, &changed);
+    for (meta, saying) in
+        [(json!({}), "has no receipt"), (json!({ RECEIPT: sent["_meta"][RECEIPT] }), "guarded = true")]
+    {
+        send(&wire, &json!({ "name": "yes", "arguments": {}, "_meta": meta }));
         wire.assert_refusal(UNVERIFIED, saying);
     }
     for (flags, saying) in
@@ -79,31 +63,8 @@ fn a_guard_refuses_a_receipt_that_is_missing_or_is_for_anything_else() {
         send(&elsewhere, &sent);
         elsewhere.assert_refusal(UNVERIFIED, saying);
     }
-    send(&wire, &sent);
-    wire.passed();
-}
-
-#[test]
-fn a_guard_follows_the_current_card_and_never_goes_back() {
-    let (site, gateway, upstream) = guarded();
-    let old_card = site.read(CARD);
-    let old = gateway.allowed("yes", "{}").params;
-    let wire = guard(&upstream, "--server any --max-age 1h");
-    wire.assert_quiet();
-    site.json("policy compile");
-    upstream.write("card.json", site.read(CARD));
-    send(&wire, &gateway.allowed("yes", "{}").params);
-    wire.passed();
-    upstream.write("card.json", old_card);
-    for wire in [wire, guard(&upstream, "--server any --max-age 1h")] {
-        send(&wire, &old);
-        wire.assert_refusal(UNVERIFIED, "another card");
-    }
-    upstream.fails(
-        &format!("guard --card card.json --server any --owner {} -- cat", "0".repeat(64)),
-        2,
-        "the owner",
-    );
+    let pinned = format!("guard --card card.json --server any --owner {} -- cat", "0".repeat(64));
+    upstream.fails(&pinned, 2, "the owner");
 }
 
 #[test]

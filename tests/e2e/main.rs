@@ -22,7 +22,6 @@ mod entries;
 mod eras;
 mod evidence;
 mod examples;
-mod fairness;
 mod faults;
 mod front;
 mod guard;

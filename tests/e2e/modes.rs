@@ -1,16 +1,15 @@
-//! `strict`, `warn` and `audit`, and the way from the last to the first.
+//! The modes in the log, in `_meta` and in the commands. Their rules are tested in the gate.
 
 use serde_json::json;
 
 use crate::{DENIED, INVALID, RECEIPT, assert_has, site::Site};
 
 #[test]
-fn strict_mode_logs_one_line_for_each_decision_and_computes_no_proof_for_a_denial() {
+fn strict_mode_logs_one_line_for_each_decision_and_none_of_its_arguments() {
     let site = Site::firm();
     let wire = site.wire(site.command("wrap --server firm").env("ZKMCP_LOG", "debug"));
     let denial =
         wire.refused("email.send", json!({ "to": ["a@firm.example", "b@other.example"] }), DENIED, "");
-    assert_eq!(wire.gateway.log().matches("stage proof").count(), 0);
     let passed = wire.allowed("documents.read", json!({ "matterId": "matter-17" }));
     let log = wire.finish();
     assert_eq!(log.matches("stage proof").count(), 1);
@@ -72,20 +71,6 @@ fn replay_lists_what_a_draft_would_change_in_calls_that_audit_mode_recorded() {
         changed("policy replay --policy draft.cedar"),
         [(ids[2].clone(), json!("deny")), (ids[3].clone(), json!("allow"))]
     );
-}
-
-#[test]
-fn the_floor_overrides_the_private_policy() {
-    let site = Site::firm();
-    let wire = site.wrap("firm");
-    wire.allowed("payments.transfer", json!({ "payee": "District Court", "amount": 5000 }));
-    wire.refused(
-        "payments.transfer",
-        json!({ "payee": "District Court", "amount": 5001 }),
-        DENIED,
-        "the floor says",
-    );
-    assert_has(site.read("zkmcp/card.json"), "5000");
 }
 
 #[test]

@@ -90,8 +90,12 @@ fn a_modern_client_is_asked_and_its_answer_is_good_once_for_that_call() {
     let send = |amount, state: &Value, answer: Option<Value>| {
         let mut params = modern(json!({ "name": PAY, "arguments": paying(amount) }));
         params["_meta"]["io.modelcontextprotocol/clientInfo"] = hello()["clientInfo"].clone();
-        answer.into_iter().for_each(|answer| params["inputResponses"] = json!({ "zkmcp-approval": answer }));
-        state.as_str().into_iter().for_each(|state| params["requestState"] = state.into());
+        if let Some(answer) = answer {
+            params["inputResponses"] = json!({ "zkmcp-approval": answer });
+        }
+        if state.is_string() {
+            params["requestState"] = state.clone();
+        }
         wire.client.request(1, "tools/call", params);
     };
     let state = || {

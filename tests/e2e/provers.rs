@@ -1,19 +1,10 @@
-//! Provers of their own: honest ones, ones that are down, and ones that lie.
-
-use std::sync::{Arc, Mutex};
+//! Provers in processes of their own, up and down. One that lies is tested in the gate.
 
 use rustix::process::Signal;
 use serde_json::json;
-use tonic::{Request, Response, Status, transport::Server};
-use zkmcp_proto::{
-    Allowed, CheckProofs, ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse,
-    prove_response::Decision,
-    prover_client::ProverClient,
-    prover_server::{Prover, ProverServer},
-};
 
 use crate::{
-    DENIED, UNAVAILABLE, UNVERIFIED, assert_has,
+    DENIED, UNAVAILABLE, assert_has,
     site::{CARD, Running, Site},
 };
 
@@ -98,9 +89,13 @@ fn a_provers_death_or_silence_fails_no_call_that_another_can_take() {
     let site = gateway_of(&owner, &format!("url = {}", json!([one, other])));
     let mut wire = site.wrap("any");
     let four_pass = |wire: &crate::wire::Wire, meanwhile: &dyn Fn()| {
-        (0..4).for_each(|id| wire.client.request(id, "tools/call", json!({ "name": "yes" })));
+        for id in 0..4 {
+            wire.client.request(id, "tools/call", json!({ "name": "yes" }));
+        }
         meanwhile();
-        (0..4).for_each(|_| assert!(wire.passed().receipt().is_object()));
+        for _ in 0..4 {
+            assert!(wire.passed().receipt().is_object());
+        }
     };
     first.signal(Signal::STOP);
     four_pass(&wire, &|| ());
@@ -137,99 +132,6 @@ fn a_prover_that_holds_another_policy_says_so() {
     site.wrap("any").refused("yes", "{}", "policy.INVALID_POLICY_STATE", "does not hold the policy");
 }
 
-type Lie = Box<dyn FnMut(&mut ProveRequest) -> Option<Vec<CheckProofs>> + Send>;
-
-/// It changes a request before an honest prover sees it, or answers by itself.
-struct Liar {
-    honest: String,
-    lie: Arc<Mutex<Lie>>,
-}
-
-#[tonic::async_trait]
-impl Prover for Liar {
-    async fn consider(
-        &self,
-        request: Request<ConsiderRequest>,
-    ) -> Result<Response<ConsiderResponse>, Status> {
-        ProverClient::connect(self.honest.clone()).await.unwrap().consider(request).await
-    }
-
-    async fn prove(&self, mut request: Request<ProveRequest>) -> Result<Response<ProveResponse>, Status> {
-        let made_up = self.lie.lock().unwrap()(request.get_mut());
-        match made_up {
-            Some(checks) => {
-                Ok(Response::new(ProveResponse { decision: Some(Decision::Allowed(Allowed { checks })) }))
-            }
-            None => ProverClient::connect(self.honest.clone()).await.unwrap().prove(request).await,
-        }
-    }
-}
-
-#[test]
-fn a_lying_prover_gets_nothing_forwarded() {
-    let owner = Site::open();
-    let (_honest, honest) = start_prover(&owner, "127.0.0.1:0");
-    let lie: Arc<Mutex<Lie>> = Arc::new(Mutex::new(Box::new(|_| None)));
-    let tell = |next: Lie| *lie.lock().unwrap() = next;
-    let socket = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let site = gateway_of(&owner, &format!("url = \"http://{}\"", socket.local_addr().unwrap()));
-    let liar = ProverServer::new(Liar { honest, lie: lie.clone() });
-    std::thread::spawn(move || {
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            socket.set_nonblocking(true).unwrap();
-            let incoming = tonic::transport::server::TcpIncoming::from(
-                tokio::net::TcpListener::from_std(socket).unwrap(),
-            );
-            Server::builder().serve_with_incoming(liar, incoming).await
-        })
-    });
-    let wire = site.wrap("any");
-
-    let (seen, earlier) = std::sync::mpsc::channel();
-    tell(Box::new(move |request| seen.send(request.clone()).ok().and(None)));
-    wire.allowed("yes", "{}");
-    let earlier = earlier.recv().unwrap();
-
-    let atoms = earlier.checks[0].atoms.clone();
-    tell(Box::new(move |request| {
-        request.checks[0].atoms = atoms.clone();
-        None
-    }));
-    wire.refused("no", "{}", UNVERIFIED, "does not verify");
-
-    let binding = earlier.checks[0].binding.clone();
-    tell(Box::new(move |request| {
-        request.checks[0].binding = binding.clone();
-        None
-    }));
-    wire.refused("yes", "{}", UNVERIFIED, "does not verify");
-
-    tell(Box::new(move |request| {
-        *request = earlier.clone();
-        None
-    }));
-    wire.refused("yes", "{}", UNVERIFIED, "does not verify");
-
-    let mut infinity = vec![0; 128];
-    [31, 95, 127].into_iter().for_each(|flags| infinity[flags] = 0x40);
-    for proofs in
-        [vec![], vec![vec![]], vec![vec![0; 128]], vec![vec![0xff; 128]], vec![infinity], vec![vec![1; 4096]]]
-    {
-        tell(Box::new(move |_| Some(vec![CheckProofs { proofs: proofs.clone() }])));
-        wire.refused("yes", "{}", UNVERIFIED, "");
-    }
-    tell(Box::new(|_| Some(Vec::new())));
-    wire.refused("yes", "{}", UNVERIFIED, "");
-
-    let lenient = owner.compile("permit (principal, action, resource);")["policyCommitment"].clone();
-    let lenient: zkmcp_receipt::Digest = serde_json::from_value(lenient).unwrap();
-    tell(Box::new(move |request| {
-        request.policy_commitment = lenient.0.into();
-        None
-    }));
-    wire.refused("no", "{}", UNVERIFIED, "does not verify");
-}
-
 #[test]
 fn tables_that_are_missing_cut_short_or_damaged_are_built_again() {
     let site = Site::open();
@@ -240,7 +142,9 @@ fn tables_that_are_missing_cut_short_or_damaged_are_built_again() {
     damaged[middle] ^= 1;
     for bytes in [None, Some(&damaged[..middle]), Some(&damaged[..])] {
         std::fs::remove_file(&path).unwrap();
-        bytes.into_iter().for_each(|bytes| std::fs::write(&path, bytes).unwrap());
+        if let Some(bytes) = bytes {
+            std::fs::write(&path, bytes).unwrap();
+        }
         site.configure("[prover]\ntimeout = \"2m\"");
         let wire = site.wrap("any");
         wire.allowed("yes", "{}");

@@ -41,9 +41,9 @@ fn a_receipt_verifies_in_every_form_that_people_save_it() {
     let mut piped = auditor.command("verify --card card.json -");
     let output = piped.stdin(std::fs::File::open(auditor.path("receipts")).unwrap()).output().unwrap();
     let said = String::from_utf8(output.stdout).unwrap();
-    ["VALID: 2 receipts", "That the facts match the call", "only vouches for itself"]
-        .iter()
-        .for_each(|words| assert_has(&said, words));
+    for words in ["VALID: 2 receipts", "That the facts match the call", "only vouches for itself"] {
+        assert_has(&said, words);
+    }
     assert!(!auditor.path("zkmcp").exists());
 }
 

@@ -41,13 +41,15 @@ fn assert_opens_whole_and_goes_on(site: &Site) {
     assert_has(site.ok(&format!("verify --card {CARD} receipt.json --opening opening.json")), "ann");
     assert_has(site.ok(&format!("policy explain {id}")), "small payments");
     assert_eq!(site.json("pins")[0]["pinnedTools"], 3);
+    // The copy's dates are moved, so that its token is listed and its budget is free whenever this runs.
+    let mut delegations = stored("zkmcp/delegation.json");
+    delegations["issued"][0]["expires"] = "9000-01-01T00:00:00Z".into();
+    site.write("zkmcp/delegation.json", delegations);
     let then = stored("opening.json")["context"]["time"]["unix"].as_i64().unwrap();
-    site.set_clock(then - jiff::Timestamp::now().as_second());
+    site.alter_ledger(&format!("UPDATE usage SET time = time - {}", (then - 3600) * 1000));
     assert_eq!(site.json("delegate list").as_array().unwrap().len(), 1);
     site.ok("keys check");
 
-    // The day's payments are then out of the budget's window, whenever this runs.
-    site.set_clock(2 * 24 * 60 * 60);
     site.write(
         "zkmcp/zkmcp.toml",
         site.read("zkmcp/zkmcp.toml").replace("\"zkmcp\"", &json!(ZKMCP).to_string()),

@@ -173,9 +173,14 @@ impl Site {
         self.write("zkmcp/zkmcp.toml", format!("{pins}{text}"));
     }
 
-    /// Puts the clock of every process so many seconds ahead.
-    pub(crate) fn set_clock(&self, seconds: i64) {
-        self.write("clock", seconds);
+    /// Runs SQL on its ledger. A test makes time pass by dating what is there earlier.
+    pub(crate) fn alter_ledger(&self, statement: &str) {
+        if let Some(url) = &self.ledger {
+            psql(url, statement);
+        } else {
+            let file = rusqlite::Connection::open(self.path("zkmcp/state/ledger.sqlite")).unwrap();
+            file.execute_batch(statement).unwrap();
+        }
     }
 
     pub(crate) fn compile(&self, policy: &str) -> Value {
@@ -186,7 +191,6 @@ impl Site {
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("ZKMCP_DIR", self.path("zkmcp")).env_remove("ZKMCP_LOG");
-        command.env("ZKMCP_TEST_CLOCK", self.path("clock"));
         command.env("ZKMCP_LEDGER_URL", self.ledger.as_deref().unwrap_or_default());
         // No test sees the clients or the keyring of whoever runs it.
         command.env("HOME", self.path("home")).env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");

@@ -1,15 +1,16 @@
-//! What follows from reading untrusted content, and tools that are hidden.
+//! Taint through real clients, and tools that are hidden. Their rules are tested in the gate.
 
 use serde_json::{Value, json};
 
 use crate::{
-    DENIED, HELD, RECEIPT, assert_has,
+    HELD, RECEIPT, assert_has,
     site::{Site, ZKMCP},
     wire::refusal,
 };
 
 const MAIL: &str = r#"{"to": "ann@example.com"}"#;
 const PAGE: &str = r#"{"url": "https://docs.rs/"}"#;
+const TWO_IDLE_HOURS: &str = "UPDATE taints SET active = active - 7200";
 
 fn reading() -> Site {
     let site = Site::with_keys();
@@ -23,16 +24,12 @@ fn after_reading_the_web_mail_needs_approval_until_a_reset() {
     let site = reading();
     site.write("zkmcp/policy.tests.toml", include_str!("../../examples/reading/policy.tests.toml"));
     assert_has(site.ok("policy test"), "4 passed, 0 failed");
-    let [web, mail, others] = ["web", "mail", "mail --agent other"].map(|route| site.wrap(route));
-    web.refused("fetch", r#"{"url": "https://evil.example/"}"#, DENIED, "");
-    mail.allowed("send", MAIL);
-    web.allowed("fetch", PAGE);
-    drop(web);
+    let mail = site.wrap("mail");
+    site.wrap("web").allowed("fetch", PAGE);
     mail.held("send", MAIL);
-    others.allowed("send", MAIL);
     // This client lives on, so time does not end it.
-    site.set_clock(7200);
-    site.wrap("mail").held("send", MAIL);
+    site.alter_ledger(TWO_IDLE_HOURS);
+    mail.held("send", MAIL);
     assert_has(site.ok("reset default"), "no longer tainted");
     mail.allowed("send", MAIL);
     assert_has(site.ok("reset default"), "was not tainted");
@@ -66,11 +63,8 @@ fn over_http_taint_ends_after_an_idle_hour() {
     let agent = site.agent(&client, "reader");
     let is_proved = |tool| agent.call(tool).json()["result"]["_meta"][RECEIPT].is_object();
     assert!(is_proved("write_file") && is_proved("write_file") && is_proved("read_text_file"));
-    for clock in [0, 3000, 6000] {
-        site.set_clock(clock);
-        refusal(&agent.call("write_file").json(), HELD, "");
-    }
-    site.set_clock(6000 + 3700);
+    refusal(&agent.call("write_file").json(), HELD, "");
+    site.alter_ledger(TWO_IDLE_HOURS);
     assert!(is_proved("write_file"));
 }
 
@@ -97,6 +91,5 @@ fn only_tools_that_the_policy_never_lets_this_agent_call_are_hidden() {
     };
     assert_eq!(listed("me"), all);
     site.configure("hide_tools = true\n[agents.you]\ngroups = [\"ops\"]");
-    assert_eq!(listed("me"), ["mine", "approved", "named"]);
     assert_eq!(listed("you"), ["ops", "approved", "named"]);
 }

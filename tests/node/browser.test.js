@@ -1,6 +1,7 @@
 // The console and the auditor's report, in Chromium. With SCREENSHOTS set to a folder, it saves what it saw there.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { DatabaseSync } from "node:sqlite";
 import test, { after } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -11,7 +12,6 @@ const PASSPHRASE = "correct horse battery";
 const site = new Site().withFirm();
 site.write("passphrase", PASSPHRASE);
 site.run(["approver", "add", "partner", "--passphrase-file", "passphrase"]);
-site.env.ZKMCP_TEST_CLOCK = site.path("clock");
 
 const agent = new Client({ name: "test", version: "1" });
 await agent.connect(new StdioClientTransport({ ...site.wrap("firm", "assistant"), stderr: "ignore" }));
@@ -45,11 +45,14 @@ test("the link lets one browser in", async () => {
 });
 
 test("decisions, their reasons, budgets and charts appear without a reload", async () => {
+  // The charts need calls in many minutes, so the ledger's list is dated back a minute at a time.
+  const ledger = new DatabaseSync(site.path("zkmcp/state/ledger.sqlite"));
+  ledger.exec("PRAGMA busy_timeout = 10000");
   for (let ago = 28; ago > 0; ago--) {
-    site.write("clock", `${-60 * ago}`);
     for (let n = 0; n < (ago * 7) % 5 + 1; n++) await call("documents.read", { matterId: (ago + n) % 6 ? "matter-17" : "matter-99" });
+    ledger.exec("UPDATE decisions SET time = time - 60");
   }
-  site.write("clock", "0");
+  ledger.close();
   await pay("Court Reporters Ltd", 2750);
   await call("email.send", { to: "ann@firm.example", bcc: "leak@other.example", subject: "Draft brief" });
   await pay("District Court", 8000);
@@ -88,7 +91,8 @@ test("a call is approved by keyboard alone, and typing outlasts an update", asyn
 test("a model's text stays text, and a denial reaches the agent", async () => {
   await page.getByRole("button", { name: "Deny" }).click();
   await page.getByText("No call is waiting.").waitFor();
-  site.write("clock", `${25 * 3600}`);
+  // The next payment would not fit into what is left of the day's budget.
+  site.compile(site.read("zkmcp/facts.toml"), site.read("zkmcp/policy.cedar").replace("<= 10000", "<= 20000"));
   const hostile = ['<img src=x onerror="alert(1)">\u202Egnp.exe', 4002, "x".repeat(1500)];
   await pay(...hostile);
   await page.locator("article", { hasText: '<img src=x onerror=\\"alert(1)\\">\\u{202e}gnp.exe' }).waitFor();
