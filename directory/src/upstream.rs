@@ -202,7 +202,14 @@ pub fn remote(
     let client = http_client(url, authority.as_deref()).map_err(in_table).at(&config.path())?;
     let logins = || Arc::new(Logins::new(config, name, url, client.clone())) as Arc<dyn Tokens>;
     let tokens = (!headers.contains_key(AUTHORIZATION)).then(logins);
-    Ok(Arc::new(Remote { remedy: remedy(name), url: url.clone(), client, headers, tokens }))
+    Ok(Arc::new(Remote {
+        remedy: remedy(name),
+        url: url.clone(),
+        client,
+        headers,
+        tokens,
+        moved: Default::default(),
+    }))
 }
 
 fn headers(

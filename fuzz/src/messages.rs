@@ -40,7 +40,7 @@ pub(crate) fn framing(bytes: &[u8]) {
 }
 
 fn read(frame: &Frame) {
-    match from_client::read(frame, false, &["acme/run"]) {
+    match from_client::read(frame, false, &["acme/run".into()]) {
         Ok(FromClient::Request(mut asked)) => {
             asked.take_delegation_argument();
             _ = (headers::routing(&asked.request, &[]), headers::trace(&asked.request));

@@ -69,8 +69,13 @@ impl Decider {
         }
     }
 
-    pub(crate) fn methods(&self) -> Allowed {
-        self.settings().map_or(&[], |settings| settings.defences.methods)
+    pub(crate) fn methods(&self) -> Allowed<'_> {
+        self.settings().map_or(&[], |settings| &settings.defences.methods)
+    }
+
+    /// Whether the configuration lets a method pass that is not MCP's own.
+    pub(crate) fn allows_method(&self, method: &str) -> bool {
+        self.methods().iter().any(|allowed| allowed == method)
     }
 
     /// Roots would move the base of a server's relative paths, so it gets none if its facts have one.

@@ -25,9 +25,9 @@ pub use decider::Decider;
 pub use http::{
     Bearer, Bearers, Front, Identity, Issuer, IssuerSettings, Limits, Listener, Names, Tls, serve_metrics,
 };
-pub use listing::{Listing, list};
+pub use listing::{Listing, first_sight, list};
 pub use relay::Route;
-pub use screen::first_sight;
+
 pub use services::Services;
 pub use settings::{Defences, Pinning, Sampling, Scanning, Settings};
 pub use stdio::{relay_stream, stop_signal};

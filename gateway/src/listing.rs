@@ -2,13 +2,16 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
+use jiff::Timestamp;
 use serde_json::json;
 use tokio::sync::mpsc;
+use zkmcp_ledger::{Audience, Sighting};
 
 use crate::{
     decider::Decider,
     relay::{Arrival, Connection, Outgoing, Outlet, Room, Route},
-    screen::version_in,
+    screen::{definition, on_change, version_in},
+    settings::Defences,
     upstream::Target,
     wire::{
         Era, METHOD_NOT_FOUND, Object, Request, Response, elements,
@@ -25,8 +28,22 @@ pub struct Listing {
     /// Each definition, as the JSON that was sent.
     pub tools: Vec<String>,
     pub prompts: Vec<String>,
-    pub(crate) version: String,
-    pub(crate) modern: bool,
+    version: String,
+    modern: bool,
+}
+
+/// What `init` has seen, for the ledger.
+pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sighting {
+    Sighting {
+        time: Timestamp::now(),
+        server: server.into(),
+        agent: String::new(),
+        version: listing.version.clone(),
+        audience: Audience { is_modern: listing.modern, shows_ui: false },
+        is_last_page: true,
+        on_change: on_change(defences.pins),
+        tools: listing.tools.iter().map(|tool| definition(tool, defences.scan)).collect(),
+    }
 }
 
 struct Client {
@@ -54,7 +71,7 @@ impl Client {
             json!({ "protocolVersion": NEWEST_LEGACY, "capabilities": capabilities }),
         );
         let welcome = self.ask(hello.with("clientInfo", OURSELVES)).await?;
-        self.send(FromClient::Notification(Request { method: "notifications/initialized", params: None }));
+        self.send(FromClient::Notification(Request::bare("notifications/initialized")));
         let declares = |list| Object::of(&welcome).object("capabilities").get(list).is_some();
         let tools = match self.all_pages("tools/list", "tools").await {
             Ok(tools) => tools,

@@ -22,14 +22,14 @@ pub struct Settings {
 }
 
 /// How far a server is believed.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Defences {
     pub pins: Pinning,
     pub scan: Scanning,
     pub mask_secrets: bool,
     pub refuse_sampling: Sampling,
     /// Methods beyond MCP's own that may pass, both ways.
-    pub methods: &'static [&'static str],
+    pub methods: Arc<[String]>,
 }
 
 /// What a new or changed tool leads to.

@@ -96,6 +96,7 @@ pub(crate) fn run(arguments: GuardFlags) -> Exit {
             url,
             headers: Default::default(),
             tokens: None,
+            moved: Default::default(),
         })),
     };
     let route = Route::new(Decider::Guard { guard, server }, target);

@@ -63,8 +63,7 @@ impl Project {
 impl Strictness {
     pub fn defences(&self) -> Defences {
         let Self { pins, scan, mask_secrets, refuse_sampling, .. } = *self;
-        // Every message names its method by a reference that lives as long as the process does.
-        let methods = Vec::from_iter(self.allow_methods.iter().map(|method| &*method.clone().leak())).leak();
+        let methods = self.allow_methods.iter().cloned().collect();
         Defences { pins, scan, mask_secrets, refuse_sampling, methods }
     }
 }

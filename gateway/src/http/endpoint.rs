@@ -237,7 +237,7 @@ impl Visit {
             _ => (self.session()?.1, None),
         };
         let asked = if let Ok(FromClient::Request(asked)) = &message {
-            Some((asked.era, asked.request.method))
+            Some((asked.era, asked.request.method() == "subscriptions/listen"))
         } else {
             None
         };
@@ -254,7 +254,7 @@ impl Visit {
         let arrival = Arrival { caller: self.caller.clone(), outlet, streams: accepts.stream, headers };
         let work = entered.0.connection.take(message, arrival).into_work();
 
-        let Some((era, method)) = asked else {
+        let Some((era, endless)) = asked else {
             if let Some(work) = work {
                 _ = self.front.jobs.spawn(work).await;
             }
@@ -263,7 +263,7 @@ impl Visit {
                 (status, _) => status.unwrap_or(StatusCode::ACCEPTED).into_response(),
             });
         };
-        let endless = method == "subscriptions/listen";
+
         let in_use = entered.0.enter();
         if let Some(work) = work {
             let awaited = (!endless).then(|| self.front.jobs.token());
@@ -315,7 +315,7 @@ impl Visit {
         if modern {
             return Ok((sessions.for_modern(agent, &self.route, Some(&asked.request)).map_err(busy)?, None));
         }
-        if asked.request.method != "initialize" {
+        if asked.request.method() != "initialize" {
             return Ok((self.session()?.1, None));
         }
         let id = Digest::random();

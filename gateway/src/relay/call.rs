@@ -49,7 +49,7 @@ impl Calls {
         let mut attempt = match self.rounds.resume(job, to.same_call) {
             Ok(Stage::New) => self.attempt(job, &to, call),
             Ok(Stage::AskedForRoots) => {
-                self.dispatch.roots.answer_kept(&job.asked.request).await;
+                self.dispatch.roots.answer_kept(to.link, &job.asked.request).await;
                 job.asked.request = job.asked.request.without(&["inputResponses"]);
                 self.attempt(job, &to, call)
             }
@@ -132,7 +132,7 @@ impl Calls {
     async fn authorize(&self, job: &Job, link: &Link, attempt: Attempt) -> Decision {
         let stop = job.cancel.token.child_token();
         let mut deciding = std::pin::pin!(self.decider.authorize(attempt, &stop));
-        if let Some(decision) = link.closing.run_until_cancelled(&mut deciding).await {
+        if let Some(decision) = link.closing().run_until_cancelled(&mut deciding).await {
             return decision;
         }
         stop.cancel();

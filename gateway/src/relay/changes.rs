@@ -74,7 +74,7 @@ impl Changes {
                 Ok(_) | Err(RecvError::Lagged(_)) => {}
                 Err(RecvError::Closed) => return,
             }
-            let notification = Request { method: TOOLS_CHANGED, params: None };
+            let notification = Request::bare(TOOLS_CHANGED);
             let is_legacy_client = self.client.profile().hello.is_some();
             if is_legacy_client {
                 self.client.tell(notification.write(None), None).await;

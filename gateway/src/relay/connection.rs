@@ -158,7 +158,7 @@ impl Connection {
     }
 
     fn take_request(self: &Arc<Self>, asked: Asked, arrival: Arrival) -> Intake {
-        let refusal_form = match self.route.refusal_form(asked.request.method) {
+        let refusal_form = match self.route.refusal_form(asked.request.method()) {
             // A client that asked for a task takes no other result.
             RefusalForm::ToolResult if asked.request.params().given("task").is_some() => RefusalForm::Error,
             form => form,
@@ -257,7 +257,7 @@ impl Connection {
     }
 
     fn take_notification(self: &Arc<Self>, notification: Request) -> Intake {
-        if notification.method == "notifications/cancelled" {
+        if notification.method() == "notifications/cancelled" {
             lock(&self.in_flight).cancel(notification);
             return Intake::Nothing;
         }
@@ -281,13 +281,13 @@ impl Connection {
 
     async fn notify(&self, notification: Unguarded) {
         let Some(link) = self.server.live_link() else { return };
-        let is_initialized = notification.method == "notifications/initialized";
+        let is_initialized = notification.method() == "notifications/initialized";
         if is_initialized && std::mem::take(&mut self.dispatch.client.profile().server_is_ahead) {
             return self.dispatch.pass_on_kept_request().await;
         }
-        match (link.era(), notification.method) {
+        match (link.era(), notification.method()) {
             (Era::Modern, _) if is_initialized => _ = self.subscriptions.listen_for_old_client(&link).await,
-            (Era::Modern, method) if !self.route.decider.methods().contains(&method) => {}
+            (Era::Modern, method) if !self.route.decider.allows_method(method) => {}
             (_, "notifications/roots/list_changed") if self.dispatch.roots.are_withheld() => {}
             _ => link.tell(notification).await,
         }
@@ -366,7 +366,7 @@ impl Connection {
         &self.dispatch.client.closed
     }
 
-    pub(crate) fn methods(&self) -> Allowed {
+    pub(crate) fn methods(&self) -> Allowed<'_> {
         self.route.decider.methods()
     }
 

@@ -34,22 +34,22 @@ impl Dispatch {
     }
 
     /// A server's notification as a legacy client gets it, if it does.
-    pub(super) fn notification_for_old_client(&self, link: &Link, notification: Request) -> Option<Request> {
-        self.notice(link, &notification);
-        if notification.method == "notifications/cancelled" {
+    pub(super) fn notification_for_old_client(&self, server: Era, notification: Request) -> Option<Request> {
+        self.notice(server, &notification);
+        if notification.method() == "notifications/cancelled" {
             return self.questions.withdraw(&notification);
         }
         Some(notification)
     }
 
     /// What a notification means to us, whoever else gets it.
-    pub(super) fn notice(&self, link: &Link, notification: &Request) {
-        if notification.method == TOOLS_CHANGED {
+    pub(super) fn notice(&self, server: Era, notification: &Request) {
+        if notification.method() == TOOLS_CHANGED {
             self.catalog.forget();
         }
-        let is_change = notification.method.ends_with("/list_changed")
-            || notification.method == "notifications/resources/updated";
-        if is_change && notification.size() < MAX_CHANGE_BYTES && link.era() == Era::Legacy {
+        let is_change = notification.method().ends_with("/list_changed")
+            || notification.method() == "notifications/resources/updated";
+        if is_change && notification.size() < MAX_CHANGE_BYTES && server == Era::Legacy {
             self.changes.publish(notification.clone());
         }
     }
@@ -63,10 +63,10 @@ impl Dispatch {
         match event {
             Event::Request(request) if is_legacy_client => return self.request_for_old_client(request).await,
             Event::Notification(notification) if is_legacy_client => {
-                return Some(self.notification_for_old_client(link, notification)?.write(None));
+                return Some(self.notification_for_old_client(link.era(), notification)?.write(None));
             }
             Event::Request(request) => self.keep_or_decline(self.roots.admit(request).await?),
-            Event::Notification(notification) => self.notice(link, &notification),
+            Event::Notification(notification) => self.notice(link.era(), &notification),
             Event::Answer(_) => {}
         }
         None
@@ -76,7 +76,7 @@ impl Dispatch {
     fn keep_or_decline(&self, asked: ServerRequest) {
         let told = self.client.profile().capabilities_told.clone();
         let has_roots = told.is_some_and(|told| Object::of(&told).given("roots").is_some());
-        if asked.request.method == LIST_ROOTS && has_roots {
+        if asked.request.method() == LIST_ROOTS && has_roots {
             self.roots.keep(asked);
         } else {
             old_server::decline(asked);

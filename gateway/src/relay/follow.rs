@@ -7,8 +7,8 @@ use zkmcp_gate::Failure;
 use super::{dispatch::Dispatch, job::Job, old_server, tasks::Tasks};
 use crate::{
     decider::Decider,
-    upstream::{Event, Exchange, Link, ServerRequest},
-    wire::{Request, Response, revision::SUBSCRIPTION_KEY},
+    upstream::{Delivery, Event, Exchange, ServerRequest},
+    wire::{Era, Request, Response, revision::SUBSCRIPTION_KEY},
 };
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Follower {
     async fn pass_on_events(&self, job: &mut Job, exchange: &mut Exchange) -> Result<Followed, Failure> {
         loop {
             job.unread = None;
-            let (event, unread) = exchange.next().await;
+            let Delivery { event, unread } = exchange.next().await;
             job.unread = unread;
             // Even a failure may quote the server.
             if job.taints {
@@ -66,7 +66,7 @@ impl Follower {
                 Event::Request(request) if job.is_modern() => return Ok(Followed::Request(request)),
                 Event::Request(request) => self.dispatch.request_for_old_client(request).await,
                 Event::Notification(notification) => {
-                    let for_client = self.for_client(job, exchange.link(), notification).await;
+                    let for_client = self.for_client(job, exchange.era(), notification).await;
                     for_client.map(|notification| notification.write(None))
                 }
             };
@@ -77,24 +77,24 @@ impl Follower {
     }
 
     /// A notification about a request as its client gets it, if it does.
-    async fn for_client(&self, job: &Job, link: &Link, notification: Request) -> Option<Request> {
+    async fn for_client(&self, job: &Job, server: Era, notification: Request) -> Option<Request> {
         let meta = job.asked.request.meta();
-        match (notification.method, meta.get("progressToken")) {
+        match (notification.method(), meta.get("progressToken")) {
             ("notifications/progress", Some(token)) => Some(notification.with("progressToken", token)),
             ("notifications/message", _) if job.is_modern() => {
                 old_server::is_wanted(&notification, &meta).then_some(notification)
             }
             ("notifications/progress" | "notifications/cancelled", _) if job.is_modern() => None,
             _ if job.method() == "subscriptions/listen" => {
-                self.dispatch.notice(link, &notification);
+                self.dispatch.notice(server, &notification);
                 Some(self.tasks.admit(job, notification).await?.with_meta(SUBSCRIPTION_KEY, &job.asked.id))
             }
-            (method, _) if self.decider.methods().contains(&method) => Some(notification),
+            (method, _) if self.decider.allows_method(method) => Some(notification),
             _ if job.is_modern() => {
-                self.dispatch.notice(link, &notification);
+                self.dispatch.notice(server, &notification);
                 None
             }
-            _ => self.dispatch.notification_for_old_client(link, notification),
+            _ => self.dispatch.notification_for_old_client(server, notification),
         }
     }
 }

@@ -243,7 +243,7 @@ impl Forwarder {
                 error => {
                     let why = format!(
                         "the client did not answer the server's {}: {}",
-                        request.method,
+                        request.method(),
                         error.error_message()
                     );
                     return Err(Failure::unanswered(why));
@@ -264,7 +264,7 @@ impl Forwarder {
         let request = from_server::read_request(&Object::of(request), true, self.follower.decider.methods())
             .map_err(|(_, why)| unfit(&why))?;
         let hello = job.client.hello_of(&job.asked.request);
-        if is_known_method(request.method)
+        if is_known_method(request.method())
             && !capabilities::takes(&hello.params().object("capabilities"), &request)
         {
             return Err(unfit("the client has not declared that it takes it"));

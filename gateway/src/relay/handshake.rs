@@ -137,7 +137,7 @@ impl Handshake {
         self.client.profile().capabilities_told = Some(hello.params().object("capabilities").text().into());
         if self.route.known_legacy.load(Relaxed) || probe(&in_use.link, &hello).await? == Era::Legacy {
             // Some legacy servers end if their first message is not `initialize`.
-            if in_use.link.closing.is_cancelled() && !self.client.closed.is_cancelled() {
+            if in_use.link.closing().is_cancelled() && !self.client.closed.is_cancelled() {
                 *in_use = self.server.open().await?;
             }
             self.greet(&in_use.link, &hello).await?;

@@ -54,8 +54,8 @@ impl PlaceInOrder {
 }
 
 impl Job {
-    pub(super) fn method(&self) -> &'static str {
-        self.asked.request.method
+    pub(super) fn method(&self) -> &str {
+        self.asked.request.method()
     }
 
     pub(super) fn is_modern(&self) -> bool {

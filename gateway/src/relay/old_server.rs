@@ -5,13 +5,13 @@ use serde_json::json;
 use zkmcp_facts::Digest;
 
 use crate::{
-    upstream::{Greeting, ServerRequest},
+    upstream::ServerRequest,
     wire::{
         INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, Object, Request, Response, URLS_REQUIRED, elements,
         id_key, quoted,
         revision::{
-            CAPABILITIES_KEY, CLIENT_KEY, LOG_LEVEL_KEY, MODERN, NEWEST_LEGACY, OURSELVES, SERVER_KEY,
-            SUBSCRIPTION_KEY, TASKS_EXTENSION, VERSION_KEY,
+            CAPABILITIES_KEY, CLIENT_KEY, Greeting, LOG_LEVEL_KEY, MODERN, NEWEST_LEGACY, OURSELVES,
+            SERVER_KEY, SUBSCRIPTION_KEY, TASKS_EXTENSION, VERSION_KEY,
         },
         write_object,
     },
@@ -94,7 +94,7 @@ pub(super) fn is_wanted(log: &Request, meta: &Object) -> bool {
 
 /// For a request that no call of the client's can carry.
 pub(super) fn decline(question: ServerRequest) {
-    match question.request.method {
+    match question.request.method() {
         "ping" => question.answer(&Response::empty()),
         _ => question.refuse_as(
             METHOD_NOT_FOUND,
@@ -111,7 +111,7 @@ fn key_of(question: &ServerRequest) -> String {
 
 pub(super) fn input_required(open: &[ServerRequest]) -> String {
     let request = |question: &ServerRequest| {
-        let method = quoted(question.request.method);
+        let method = quoted(question.request.method());
         let params = question.request.params.as_deref().unwrap_or("{}");
         (key_of(question), write_object([("method", &*method), ("params", params)]))
     };

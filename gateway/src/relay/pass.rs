@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     decider::Decider,
-    upstream::{Exchange, Greeting, Link},
-    wire::{Era, METHOD_NOT_FOUND, Object, Response, Unguarded, elements},
+    upstream::{Exchange, Link},
+    wire::{Era, METHOD_NOT_FOUND, Object, Response, Unguarded, elements, revision::Greeting},
 };
 
 pub(super) struct OtherRequests {
@@ -40,7 +40,7 @@ impl OtherRequests {
         let server = self.handshake.reach(job).await?;
         match self.answer(job, &server.link, request.clone()).await {
             // The server had gone, or had forgotten the session, before it read the request.
-            Err(failure) if !failure.sent && server.link.closing.is_cancelled() && self.route.reopens() => {
+            Err(failure) if !failure.sent && server.link.closing().is_cancelled() && self.route.reopens() => {
                 let server = self.handshake.reach(job).await?;
                 self.answer(job, &server.link, request).await
             }

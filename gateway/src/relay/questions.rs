@@ -44,7 +44,7 @@ impl Asker {
 
     fn is_waiting(&self) -> bool {
         match self {
-            Self::Server(request) => !request.link.closing.is_cancelled(),
+            Self::Server(request) => request.is_awaited(),
             Self::Relay(waiting) => !waiting.is_closed(),
         }
     }

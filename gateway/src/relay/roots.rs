@@ -16,7 +16,7 @@ use super::old_server;
 use crate::{
     decider::Decider,
     screen::Screen,
-    upstream::ServerRequest,
+    upstream::{Link, ServerRequest},
     wire::{
         METHOD_NOT_FOUND, Object, OwnMethod, Request, Response, revision::CAPABILITIES_KEY, write_object,
     },
@@ -110,7 +110,7 @@ impl Roots {
 
     /// Refuses a server's request if it is for roots that are withheld. It may ask though the client offered none.
     pub(super) async fn admit(&self, asked: ServerRequest) -> Option<ServerRequest> {
-        if asked.request.method != LIST_ROOTS || self.grant().await {
+        if asked.request.method() != LIST_ROOTS || self.grant().await {
             return Some(asked);
         }
         asked.refuse_as(METHOD_NOT_FOUND, WHY);
@@ -143,21 +143,24 @@ impl Roots {
     /// The result that asks a modern client for the roots that its server waits for, if it waits.
     pub(super) fn wanted(&self) -> Option<String> {
         let state = lock(&self.state);
-        let kept = state.kept.as_ref().filter(|kept| !kept.request.link.closing.is_cancelled())?;
+        let kept = state.kept.as_ref().filter(|kept| kept.request.is_awaited())?;
         Some(old_server::input_required(std::slice::from_ref(&kept.request)))
     }
 
     /// Gives the server the roots that a modern client's request has come back with.
-    pub(super) async fn answer_kept(&self, request: &Request) {
+    pub(super) async fn answer_kept(&self, link: &Link, request: &Request) {
         let Some(kept) = lock(&self.state).kept.take() else { return };
         let Some(answer) = old_server::answer_in(request, &kept.request) else {
             lock(&self.state).kept = Some(kept);
             return;
         };
-        let link = kept.request.link.clone();
+        let is_awaited = kept.request.is_awaited();
         kept.request.answer(&answer);
-        if kept.came.elapsed() > SERVERS_PATIENCE {
-            lock(&self.state).late_answer = Some(answer);
+        if kept.came.elapsed() <= SERVERS_PATIENCE {
+            return;
+        }
+        lock(&self.state).late_answer = Some(answer);
+        if is_awaited {
             link.tell(OwnMethod::RootsChanged.bare()).await;
             // It has asked again by the time that it answers this.
             _ = timeout(SERVERS_PATIENCE, link.ask(OwnMethod::Ping.with("{}")).answer()).await;

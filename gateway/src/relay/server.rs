@@ -41,7 +41,7 @@ impl ServerSide {
     }
 
     pub(super) fn live_link(&self) -> Option<Arc<Link>> {
-        self.latest_link().filter(|link| !link.closing.is_cancelled())
+        self.latest_link().filter(|link| !link.closing().is_cancelled())
     }
 
     pub(super) async fn current_or_new(self: &Arc<Self>) -> Result<InUse, Failure> {
@@ -85,7 +85,7 @@ impl ServerSide {
     /// Passes on what belongs to no request, for as long as the link lives.
     async fn attend(self: Arc<Self>, link: Arc<Link>, mut general: UnboundedReceiver<Delivery>) {
         let client = &self.dispatch.client;
-        while let Some((event, unread)) = general.recv().await {
+        while let Some(Delivery { event, unread }) = general.recv().await {
             if let Some(text) = self.dispatch.about_nothing(&link, event).await {
                 client.closed.run_until_cancelled(client.tell(text, unread)).await;
             }

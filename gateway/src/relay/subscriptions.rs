@@ -18,7 +18,7 @@ use zkmcp_gate::{Failure, lock};
 use super::{dispatch::Dispatch, job::Job};
 use crate::{
     activity::Busy,
-    upstream::{Event, Link},
+    upstream::{Delivery, Event, Link},
     wire::{Era, METHOD_NOT_FOUND, Object, OwnMethod, Request, Unguarded, revision::SUBSCRIPTION_KEY},
 };
 
@@ -61,14 +61,14 @@ impl Subscriptions {
     /// Keeps a legacy client's level and subscriptions, which a new server has to be told.
     pub(super) fn remember(&self, request: &Request, link: &Link) -> Result<(), Failure> {
         let params = request.params();
-        if request.method == "logging/setLevel" {
+        if request.method() == "logging/setLevel" {
             self.dispatch.client.profile().log_level =
                 params.string("level").filter(|level| level.len() < 32);
             return Ok(());
         }
         let uri = params.string("uri").ok_or_else(|| Failure::invalid("`uri` must be a string"))?;
         let mut state = lock(&self.state);
-        if request.method == "resources/subscribe" {
+        if request.method() == "resources/subscribe" {
             state.check_room_for(&uri)?;
             state.uris.insert(uri, 1);
         } else {
@@ -118,7 +118,7 @@ impl Subscriptions {
         let (acknowledge, acknowledged) = oneshot::channel();
         let listening = listen_to_new_server(self.dispatch.clone(), link.clone(), request, acknowledge);
         tokio::spawn(
-            stop.run_until_cancelled_owned(link.closing.clone().run_until_cancelled_owned(listening)),
+            stop.run_until_cancelled_owned(link.closing().clone().run_until_cancelled_owned(listening)),
         );
         match timeout(Duration::from_secs(5), acknowledged).await {
             Ok(Ok(())) => Ok(()),
@@ -158,7 +158,7 @@ impl Subscriptions {
             Request::new(ACKNOWLEDGED, json!({ "notifications": filter_of(&lists, &watched) }));
         job.say(acknowledgement.with_meta(SUBSCRIPTION_KEY, &id).write(None)).await;
         loop {
-            let change = match link.closing.run_until_cancelled(changes.recv()).await {
+            let change = match link.closing().run_until_cancelled(changes.recv()).await {
                 Some(Ok(change)) => change,
                 Some(Err(RecvError::Lagged(_))) => {
                     return Failure::overloaded("changes that the client has not read");
@@ -169,7 +169,7 @@ impl Subscriptions {
             let uri = change.params().string("uri");
             let is_watched = uri.is_some_and(|uri| watched.iter().any(|watched| uri.starts_with(watched)));
             if is_watched
-                || lists.iter().any(|list| change.method == format!("notifications/{list}/list_changed"))
+                || lists.iter().any(|list| change.method() == format!("notifications/{list}/list_changed"))
             {
                 job.say(change.with_meta(SUBSCRIPTION_KEY, &id).write(None)).await;
             }
@@ -255,16 +255,16 @@ async fn listen_to_new_server(
             request.clone().edited(|request| dispatch.client.translate(request, Era::Legacy, Era::Modern));
         let mut exchange = link.ask(modern);
         loop {
-            let (event, unread) = exchange.next().await;
+            let Delivery { event, unread } = exchange.next().await;
             match event {
-                Event::Notification(notification) if notification.method == ACKNOWLEDGED => {
+                Event::Notification(notification) if notification.method() == ACKNOWLEDGED => {
                     pause = Duration::ZERO;
                     if let Some(acknowledge) = acknowledge.take() {
                         _ = acknowledge.send(());
                     }
                 }
                 Event::Notification(notification) => {
-                    dispatch.notice(&link, &notification);
+                    dispatch.notice(link.era(), &notification);
                     dispatch
                         .client
                         .tell(notification.without_meta(&[SUBSCRIPTION_KEY]).write(None), unread)

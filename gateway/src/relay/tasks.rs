@@ -123,7 +123,7 @@ impl Tasks {
 
     /// A notification on a subscription, unless it is about another agent's task.
     pub(super) async fn admit(&self, job: &Job, notification: Request) -> Option<Request> {
-        if notification.method != "notifications/tasks" {
+        if notification.method() != "notifications/tasks" {
             return Some(notification);
         }
         let provenance = self.find(notification.params().string("taskId")).await.ok()??;
@@ -131,7 +131,7 @@ impl Tasks {
             self.decider.taint(&job.arrival.caller).await.ok()?;
         }
         match stamp_within(&notification.params(), &provenance.stamps) {
-            Some(task) => Some(Request::new(notification.method, task)),
+            Some(task) => Some(notification.with_params(Some(task))),
             None => Some(notification),
         }
     }

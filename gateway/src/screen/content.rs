@@ -112,7 +112,7 @@ impl Screen {
 
     pub(super) async fn check(&self, subject: &Subject, text: String) -> Result<Checked, Failure> {
         let scrubber = self.scrubber().await;
-        let defences = *self.defences();
+        let defences = self.defences().clone();
         let examined = read(text, move |text| examine(text, scrubber.as_deref(), &defences)).await?;
         let Examined { mut text, scrubbed, mut report } = match examined {
             Ok(examined) => examined,
@@ -122,7 +122,7 @@ impl Screen {
         };
         let mut was_cut = false;
         if let Some(Suspicion::Strong(why)) = report.suspicion
-            && defences.scan == Scanning::Withhold
+            && self.defences().scan == Scanning::Withhold
         {
             let digest = Withheld::digest_of(&self.settings.server, &text);
             // A ledger that cannot be read has released nothing.
@@ -159,10 +159,10 @@ impl Screen {
         text: String,
         digest: Digest,
     ) -> Result<(String, Report), Failure> {
-        let method = subject.method;
-        let defences = *self.defences();
+        let method = subject.method.clone();
+        let defences = self.defences().clone();
         let (rest, text) =
-            read(text, move |text| (without_suspect_parts(&text, method, &defences), text)).await?;
+            read(text, move |text| (without_suspect_parts(&text, &method, &defences), text)).await?;
         let Some(rest) = rest else {
             return Err(withheld(self.quarantine(subject, why.into(), text, Some(digest)).await));
         };

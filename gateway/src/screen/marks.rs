@@ -34,15 +34,16 @@ impl Marks {
         }
     }
 
-    pub(super) fn on_request(&self, request: Request) -> Request {
+    pub(super) fn on_request(&self, mut request: Request) -> Request {
         // A person reads the others, and will not write them back to a file.
-        let is_for_model = matches!(request.method, "sampling/createMessage" | "notifications/tasks");
+        let is_for_model = matches!(request.method(), "sampling/createMessage" | "notifications/tasks");
         let notice = if is_for_model { self.notice() } else { self.warning() };
         let mark = |params: String| {
             let noted = notice.and_then(|notice| with_notice(&params, &notice, &Promise::Unknown));
             self.with_details(noted.unwrap_or(params))
         };
-        Request { params: request.params.map(mark), ..request }
+        request.params = request.params.take().map(mark);
+        request
     }
 
     fn with_details(&self, text: String) -> String {

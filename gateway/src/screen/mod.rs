@@ -31,8 +31,8 @@ use crate::{
 };
 
 pub(crate) use marks::SCAN_KEY;
-pub use tools::first_sight;
-pub(crate) use tools::{ScreenedTool, Visibility, version_in};
+
+pub(crate) use tools::{ScreenedTool, Visibility, definition, on_change, version_in};
 
 /// How many of the messages that nobody asked for may leave a notice in a minute. A server must not be
 /// able to fill the disk.
@@ -51,7 +51,7 @@ pub(crate) struct Screen {
 /// What a message is, or is the answer to.
 #[derive(Clone)]
 pub(crate) struct Subject {
-    method: &'static str,
+    method: String,
     /// With the name that was called, if there is one.
     words: String,
     is_answer: bool,
@@ -59,22 +59,22 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub(crate) fn answer_to(request: &Request) -> Self {
-        let params = Method::from_name(request.method).map(|_| request.params());
+        let params = Method::from_name(request.method()).map(|_| request.params());
         let name = params.and_then(|params| params.string("name").or_else(|| params.string("uri")));
-        Self::answer(request.method, name.as_deref())
+        Self::answer(request.method(), name.as_deref())
     }
 
-    fn answer(method: &'static str, name: Option<&str>) -> Self {
+    fn answer(method: &str, name: Option<&str>) -> Self {
         let name = name.map(|name| format!(" {:.120}", Shown(name))).unwrap_or_default();
-        Self { method, words: format!("{method}{name}"), is_answer: true }
+        Self { method: method.into(), words: format!("{method}{name}"), is_answer: true }
     }
 
-    fn unasked(method: &'static str) -> Self {
-        Self { method, words: method.into(), is_answer: false }
+    fn unasked(method: &str) -> Self {
+        Self { method: method.into(), words: method.into(), is_answer: false }
     }
 
-    pub(crate) fn method(&self) -> &'static str {
-        self.method
+    pub(crate) fn method(&self) -> &str {
+        &self.method
     }
 }
 
@@ -119,7 +119,7 @@ impl Screen {
             self.keep_promises(&result);
         }
         // The one never reaches the client and must go back as it came. The other is for `tools`.
-        let aside = match subject.method {
+        let aside = match subject.method() {
             "tools/list" => Some("tools"),
             method if era == Era::Modern && Method::from_name(method).is_some() && result.wants_input() => {
                 Some("requestState")
@@ -149,12 +149,12 @@ impl Screen {
     }
 
     /// A request or a notification, or why it is not passed on.
-    pub(crate) async fn request(&self, request: Request) -> Result<Request, String> {
-        let subject = Subject::unasked(request.method);
-        let Some(params) = request.params else { return self.vet(&subject, request).await };
+    pub(crate) async fn request(&self, mut request: Request) -> Result<Request, String> {
+        let subject = Subject::unasked(request.method());
+        let Some(params) = request.params.take() else { return self.vet(&subject, request).await };
         let checked = self.check(&subject, params).await.map_err(|failure| failure.told)?;
         let params = self.input_requests(&subject, checked.text).await?;
-        let request = Request::new(request.method, params).stamped(&[]).map_err(|_| AMBIGUOUS)?;
+        let request = request.with_params(Some(params)).stamped(&[]).map_err(|_| AMBIGUOUS)?;
         Ok(checked.marks.on_request(self.vet(&subject, request).await?))
     }
 

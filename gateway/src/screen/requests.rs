@@ -28,7 +28,7 @@ impl Screen {
     }
 
     pub(super) async fn vet(&self, subject: &Subject, request: Request) -> Result<Request, String> {
-        match (request.method, self.defences().refuse_sampling) {
+        match (request.method(), self.defences().refuse_sampling) {
             ("sampling/createMessage", refused)
                 if refused == Sampling::Always
                     || refused == Sampling::Untrusted && self.distrusts().await =>
@@ -76,15 +76,15 @@ impl Screen {
             let mut vetted = Vec::new();
             for (key, sent) in requests.members() {
                 let sent = exact(sent, &[])?;
-                let Ok(request) = from_server::read_request(&sent, true, self.defences().methods) else {
+                let Ok(request) = from_server::read_request(&sent, true, &self.defences().methods) else {
                     self.unknown("server", &sent.string("method").unwrap_or_default(), true).await;
                     return Err("it asks the client for something that is not known".into());
                 };
-                let Request { method, params } = self.vet(subject, request).await?;
-                let method = quoted(method);
+                let request = self.vet(subject, request).await?;
+                let method = quoted(request.method());
                 let members = [("method", &*method)]
                     .into_iter()
-                    .chain(params.as_deref().map(|params| ("params", params)));
+                    .chain(request.params.as_deref().map(|params| ("params", params)));
                 vetted.push((key, write_object(members)));
             }
             let vetted = write_object(vetted.iter().map(|(key, request)| (*key, request.as_str())));

@@ -8,10 +8,11 @@ use zkmcp_receipt::Notice;
 
 use super::{Screen, Subject, announce, content::read, exact, withheld};
 use crate::{
-    Listing,
     settings::{Defences, Pinning, Scanning},
-    upstream::Greeting,
-    wire::{Era, Object, elements, quoted, revision::SERVER_KEY},
+    wire::{
+        Era, Object, elements, quoted,
+        revision::{Greeting, SERVER_KEY},
+    },
 };
 
 const MAX_DEFINITION_BYTES: usize = 1 << 20;
@@ -51,7 +52,7 @@ pub(crate) fn version_in(greeting: &str) -> String {
 }
 
 /// A pin is of the canonical form, so the order of keys and the spelling of numbers are no change.
-fn definition(sent: &str, scan: Scanning) -> Definition {
+pub(crate) fn definition(sent: &str, scan: Scanning) -> Definition {
     let name = exact(sent, &["name"]).ok().and_then(|tool| tool.string("name"));
     let name = name.filter(|name| name.len() <= MAX_NAME_BYTES);
     let checked = match zkmcp_scan::scan_definition(sent) {
@@ -69,25 +70,11 @@ fn definition(sent: &str, scan: Scanning) -> Definition {
     Definition { name: name.unwrap_or_default(), text, objection }
 }
 
-fn on_change(pins: Pinning) -> Option<Notice> {
+pub(crate) fn on_change(pins: Pinning) -> Option<Notice> {
     match pins {
         Pinning::Off => None,
         Pinning::Taint => Some(Notice::ToolTaints),
         Pinning::Hide => Some(Notice::ToolHidden),
-    }
-}
-
-/// What `init` has seen, for the ledger.
-pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sighting {
-    Sighting {
-        time: Timestamp::now(),
-        server: server.into(),
-        agent: String::new(),
-        version: listing.version.clone(),
-        audience: Audience { is_modern: listing.modern, shows_ui: false },
-        is_last_page: true,
-        on_change: on_change(defences.pins),
-        tools: listing.tools.iter().map(|tool| definition(tool, defences.scan)).collect(),
     }
 }
 
@@ -111,7 +98,7 @@ impl Screen {
             let each = tools.into_iter().map(|tool| (tool.to_owned(), definition(tool, scan)));
             Ok::<(_, (Vec<_>, Vec<_>)), String>((was_scrubbed, each.unzip()))
         });
-        let subject = Subject { method: "tools/list", words: "tools/list".into(), is_answer: true };
+        let subject = Subject::answer("tools/list", None);
         let (was_scrubbed, (texts, tools)) = match reading.await? {
             Ok(read) => read,
             Err(why) => return Err(withheld(self.withhold(&subject, why, String::new()).await)),

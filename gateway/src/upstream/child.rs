@@ -36,7 +36,9 @@ impl ServerCommand {
         {
             command.env_remove(name);
         }
-        self.folder.iter().for_each(|folder| _ = command.current_dir(folder));
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
         command
             .args(arguments)
             .envs(&self.env)

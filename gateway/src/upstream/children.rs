@@ -7,7 +7,10 @@ use std::{
 
 use zkmcp_gate::{Failure, lock};
 
-use super::{Link, Opened, Owner, Target};
+use super::{
+    link::Link,
+    target::{Opened, Owner, Target},
+};
 
 /// For an idle server to end by itself, once its input is closed.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -28,7 +31,7 @@ impl Children {
         loop {
             let leaving = {
                 let mut running = lock(&self.running);
-                running.retain(|(_, link)| !link.ended.is_cancelled());
+                running.retain(|(_, link)| !link.has_ended());
                 let own = running.iter().filter(|(agent, _)| agent == owner.agent).count();
                 let within_share = own < self.max.div_ceil(4);
                 if within_share && running.len() < self.max {
@@ -41,7 +44,7 @@ impl Children {
                 let candidates = running.iter().filter(|(agent, _)| within_share || agent == owner.agent);
                 let ranked = candidates.filter_map(|(agent, link)| {
                     Some((
-                        (!link.closing.is_cancelled(), agent != owner.agent, link.activity.idle_since()?),
+                        (!link.closing().is_cancelled(), agent != owner.agent, link.activity.idle_since()?),
                         link,
                     ))
                 });
@@ -59,7 +62,7 @@ impl Children {
 }
 
 async fn end_when_idle(link: Arc<Link>, idle: Duration) {
-    while link.closing.run_until_cancelled(tokio::time::sleep(idle / 8)).await.is_some() {
+    while link.closing().run_until_cancelled(tokio::time::sleep(idle / 8)).await.is_some() {
         if link.activity.retire_after(idle) {
             link.close(PATIENCE);
         }

@@ -1,90 +1,82 @@
-//! One request on a link, in either direction, until it is answered.
+//! One request to a server, until it is answered.
 
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 use tokio_util::sync::DropGuard;
-use zkmcp_gate::{Failure, lock};
+use zkmcp_gate::Failure;
 
-use super::{Event, Link, link::Delivery};
-use crate::wire::{INVALID_REQUEST, Request, Response};
-
-/// A request from the server.
-pub(crate) struct ServerRequest {
-    pub(crate) id: String,
-    pub(crate) request: Request,
-    pub(crate) link: Arc<Link>,
-}
-
-impl ServerRequest {
-    pub(crate) fn answer(self, response: &Response) {
-        self.link.tell_soon(response.write(&self.id));
-    }
-
-    pub(crate) fn refuse(self, why: &str) {
-        self.refuse_as(INVALID_REQUEST, why);
-    }
-
-    pub(crate) fn refuse_as(self, code: i64, why: &str) {
-        self.answer(&Response::error(code, &format!("zkMCP did not pass this on: {why}")));
-    }
-}
+use super::{
+    event::{Delivery, Event},
+    inbound::Inbound,
+    transport::Transport,
+};
+use crate::wire::{Era, Request, Response};
 
 /// A request in flight. Dropping it before its answer cancels it.
 pub struct Exchange {
-    pub(super) link: Arc<Link>,
+    pub(super) inbound: Arc<Inbound>,
+    pub(super) transport: Arc<dyn Transport>,
     pub(super) number: u64,
     pub(super) received: mpsc::UnboundedReceiver<Delivery>,
-    /// What tells the server of that.
+    /// What tells the server that it is cancelled, if anything does.
     pub(super) notice: Option<Request>,
     pub(super) stop: Option<DropGuard>,
 }
 
 impl Exchange {
-    pub(crate) fn link(&self) -> &Link {
-        &self.link
+    /// The server's.
+    pub(crate) fn era(&self) -> Era {
+        self.inbound.era()
     }
 
     pub(crate) async fn next(&mut self) -> Delivery {
-        let lost = || (Event::Answer(Err(Failure::unanswered(self.link.why_closed()))), None);
-        self.received.recv().await.unwrap_or_else(lost)
+        self.received.recv().await.unwrap_or_else(|| {
+            let lost = Failure::unanswered(self.inbound.lifetime.why_closed());
+            Delivery { event: Event::Answer(Err(lost)), unread: None }
+        })
     }
 
     /// For a request of our own, whose other events concern nobody.
     pub(crate) async fn answer(mut self) -> Result<Response, Failure> {
         loop {
             match self.next().await {
-                (Event::Answer(answer), _) => return answer,
-                delivery => _ = lock(&self.link.board).general.as_ref().map(|general| general.send(delivery)),
+                Delivery { event: Event::Answer(answer), .. } => return answer,
+                other => self.inbound.board().route_to_nobody(other),
             }
         }
     }
 
     pub(crate) fn park(&self, parked: bool) {
-        lock(&self.link.board).pending.entry(self.number).and_modify(|pending| pending.parked = parked);
+        self.inbound.board().park(self.number, parked);
     }
 
-    /// If it is cancelled, the server is told in the client's own words.
+    /// If it is cancelled, the server is told in the client's own words. The method stays ours.
     pub(crate) fn cancel_with(&mut self, notice: &Request) {
-        self.notice.iter_mut().for_each(|ours| ours.clone_from(notice));
+        if let Some(ours) = &mut self.notice {
+            ours.params.clone_from(&notice.params);
+        }
     }
 }
 
 impl Drop for Exchange {
     fn drop(&mut self) {
-        let mut board = lock(&self.link.board);
-        let unanswered = board.pending.remove(&self.number).is_some();
+        let mut board = self.inbound.board();
+        let is_unanswered = board.remove(self.number);
         while let Ok(delivery) = self.received.try_recv() {
-            if let (Event::Request(_), Some(general)) = (&delivery.0, &board.general) {
-                _ = general.send(delivery);
+            if matches!(delivery.event, Event::Request(_)) {
+                board.route_to_nobody(delivery);
             }
         }
         drop(board);
-        if !unanswered {
+        if is_unanswered {
+            if let Some(notice) = &self.notice {
+                let notice = notice.with("requestId", &self.number.to_string());
+                self.transport.clone().tell_soon(notice.write(None));
+            }
+        } else if let Some(stop) = self.stop.take() {
             // The rest of the response is read, so that its connection can be used again.
-            self.stop.take().map(DropGuard::disarm);
-        } else if let Some(notice) = &self.notice {
-            self.link.tell_soon(notice.with("requestId", &self.number.to_string()).write(None));
+            stop.disarm();
         }
     }
 }

@@ -10,10 +10,18 @@ use tokio::{
 };
 use zkmcp_gate::{Counted, Failure};
 
-use super::{Ending, Link, Opened, Owner, Server, ServerCommand, child::log_lines, link::Transport};
+use super::{
+    child::{Server, ServerCommand, log_lines},
+    inbound::Inbound,
+    lifetime::Ending,
+    transport::{Numbered, Transport},
+};
 use crate::{
     metrics::METRICS,
-    wire::frame::{Draft, Lines},
+    wire::{
+        Request,
+        frame::{Draft, Lines},
+    },
 };
 
 const MAX_UNWRITTEN_BYTES: usize = 256 << 20;
@@ -30,7 +38,7 @@ pub(super) struct Pipe {
 }
 
 impl Pipe {
-    pub(super) fn send(&self, message: String) -> Result<(), Failure> {
+    fn send(&self, message: String) -> Result<(), Failure> {
         let bytes = u32::try_from(message.len() + 1024).unwrap_or(u32::MAX);
         let room = self.room.clone().try_acquire_many_owned(bytes);
         let room = room.map_err(|_| Failure::unreachable("the server is not reading"))?;
@@ -38,43 +46,72 @@ impl Pipe {
     }
 }
 
-pub(super) fn start(command: &ServerCommand, owner: &Owner) -> io::Result<Opened> {
+#[tonic::async_trait]
+impl Transport for Pipe {
+    fn is_http(&self) -> bool {
+        false
+    }
+
+    async fn prepare(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn ask(self: Arc<Self>, Numbered { number, request, .. }: Numbered) -> Result<(), Failure> {
+        self.send(request.write(Some(&number.to_string())))
+    }
+
+    async fn tell(self: Arc<Self>, notification: &Request) {
+        self.tell_soon(notification.write(None));
+    }
+
+    fn tell_soon(self: Arc<Self>, message: String) {
+        if let Err(failure) = self.send(message) {
+            tracing::warn!("dropped a message for the server: {}", failure.told);
+        }
+    }
+}
+
+/// The server's `name` and the `agent` are for the log.
+pub(super) fn start(
+    command: &ServerCommand,
+    name: &str,
+    agent: &str,
+    inbound: &Arc<Inbound>,
+) -> io::Result<Arc<Pipe>> {
     let mut server = command.spawn()?;
     let pipes = server.child.stdout.take().zip(server.child.stdin.take());
     let (output, input) = pipes.ok_or_else(|| io::Error::other("the server has no pipes"))?;
     if let Some(errors) = server.child.stderr.take() {
-        tokio::spawn(log_lines(errors, owner.server.into(), owner.agent.into()));
+        tokio::spawn(log_lines(errors, name.into(), agent.into()));
     }
-    Ok(join(output, input, Some(server), owner))
+    Ok(join(output, input, Some(server), inbound))
 }
 
 pub(super) fn join(
     output: impl AsyncRead + Unpin + Send + 'static,
     input: impl AsyncWrite + Unpin + Send + 'static,
     server: Option<Server>,
-    owner: &Owner,
-) -> Opened {
+    inbound: &Arc<Inbound>,
+) -> Arc<Pipe> {
     let (lines, queued) = mpsc::unbounded_channel();
-    let opened = Link::open(
-        Transport::Pipe(Pipe { lines, room: Arc::new(Semaphore::new(MAX_UNWRITTEN_BYTES)) }),
-        owner,
-    );
-    let link = &opened.link;
-    tokio::spawn(link.ended.clone().run_until_cancelled_owned(write(link.clone(), queued, input)));
-    tokio::spawn(supervise(link.clone(), server, tokio::spawn(read(link.clone(), output))));
-    opened
+    let pipe = Arc::new(Pipe { lines, room: Arc::new(Semaphore::new(MAX_UNWRITTEN_BYTES)) });
+    let writing = write(inbound.clone(), queued, input);
+    tokio::spawn(inbound.lifetime.ended.clone().run_until_cancelled_owned(writing));
+    let reading = tokio::spawn(read(inbound.clone(), pipe.clone(), output));
+    tokio::spawn(supervise(inbound.clone(), server, reading));
+    pipe
 }
 
-async fn read(link: Arc<Link>, output: impl AsyncRead + Unpin) {
+async fn read(inbound: Arc<Inbound>, pipe: Arc<Pipe>, output: impl AsyncRead + Unpin) {
     let mut lines = Lines::new(output, Draft::of_server());
     while let Some(frame) = lines.next().await {
-        link.deliver(frame, None).await;
+        inbound.deliver(frame, None, pipe.clone()).await;
     }
 }
 
 /// When the link closes, so does the server's input, once what is queued has been written.
 async fn write(
-    link: Arc<Link>,
+    inbound: Arc<Inbound>,
     mut queued: mpsc::UnboundedReceiver<Line>,
     mut input: impl AsyncWrite + Unpin,
 ) {
@@ -82,7 +119,7 @@ async fn write(
         let line = tokio::select! {
             biased;
             line = queued.recv() => line,
-            () = link.closing.cancelled() => None,
+            () = inbound.lifetime.closing.cancelled() => None,
         };
         match line {
             Some((line, _room)) if input.write_all(line.as_bytes()).await.is_ok() => {}
@@ -92,7 +129,7 @@ async fn write(
     _ = input.shutdown().await;
 }
 
-async fn supervise(link: Arc<Link>, mut server: Option<Server>, mut reading: JoinHandle<()>) {
+async fn supervise(inbound: Arc<Inbound>, mut server: Option<Server>, mut reading: JoinHandle<()>) {
     let _counted = server.as_ref().map(|_| Counted::new(&METRICS.children));
     let exited = async {
         match &mut server {
@@ -102,14 +139,14 @@ async fn supervise(link: Arc<Link>, mut server: Option<Server>, mut reading: Joi
     };
     let mut all_read = false;
     tokio::select! {
-        () = link.closing.cancelled() => {}
+        () = inbound.lifetime.closing.cancelled() => {}
         () = exited => {}
         _ = &mut reading => all_read = true,
     }
-    link.close(GRACE);
+    inbound.lifetime.close(GRACE);
     let (status, rest) = match server {
-        Some(server) => (wait_for_exit(server, link.patience()).await, 3 * GRACE),
-        None => (None, link.patience()),
+        Some(server) => (wait_for_exit(server, inbound.lifetime.patience()).await, 3 * GRACE),
+        None => (None, inbound.lifetime.patience()),
     };
     if !all_read {
         // What the server wrote before it ended is still in the pipe.
@@ -121,7 +158,7 @@ async fn supervise(link: Arc<Link>, mut server: Option<Server>, mut reading: Joi
         None if all_read => "the server ended".into(),
         None => "the server was stopped".into(),
     };
-    link.end(Ending { why, exit_code: status.map(exit_code) });
+    inbound.end(Ending { why, exit_code: status.map(exit_code) });
 }
 
 /// Its status, if it ended by itself.

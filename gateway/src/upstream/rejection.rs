@@ -11,7 +11,12 @@ use zkmcp_gate::Failure;
 
 use crate::{
     web::{Body, EVENT_STREAM, media_type},
-    wire::{events::Events, frame::Frame},
+    wire::{
+        self,
+        events::Events,
+        frame::Frame,
+        from_server::{self, FromServer},
+    },
 };
 
 /// The rest of a body is not read.
@@ -60,6 +65,22 @@ impl Rejection {
         let push =
             if media_type(&self.headers) == EVENT_STREAM { Events::push_stream } else { Events::push_json };
         push(&mut Events::new(), self.body.as_bytes())
+    }
+
+    /// The response in its body to the request of this number. An error is that whatever its id, since a
+    /// server that turns a request away unread puts `null` there, or a word of its own.
+    pub(super) fn answer_to(&self, wanted: u64) -> Option<wire::Response> {
+        let mut messages = self.frames().into_iter().filter(|frame| frame.outline().is_json_rpc);
+        messages.find_map(|frame| match from_server::read(&frame, &[])? {
+            FromServer::Response { response: Ok(error @ wire::Response::Error(_)), .. } => Some(error),
+            FromServer::Response { number, response } if number == Some(wanted) => response.ok(),
+            _ => None,
+        })
+    }
+
+    /// Whether asking again would be of no use.
+    pub(super) fn is_final(&self) -> bool {
+        self.status.is_client_error() && !self.has_next_step()
     }
 
     /// A parameter of its challenge (RFC 6750, section 3).

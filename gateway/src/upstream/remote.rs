@@ -1,9 +1,6 @@
 //! A server at a URL, and the credentials that go to that URL alone.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex};
 
 use reqwest::{
     Client, Method, Response, StatusCode, Url,
@@ -12,9 +9,6 @@ use reqwest::{
 use zkmcp_gate::{Failure, lock, root_cause};
 
 use super::rejection::Rejection;
-
-/// For each configured URL that has redirected, its new address, if that may be taken.
-static MOVES: Mutex<BTreeMap<Url, Option<Url>>> = Mutex::new(BTreeMap::new());
 
 /// Where the tokens of `zkmcp login` come from.
 #[tonic::async_trait]
@@ -48,12 +42,14 @@ pub struct Remote {
     /// From the configuration. Nothing that a client sent us is among them.
     pub headers: HeaderMap,
     pub tokens: Option<Arc<dyn Tokens>>,
+    /// See [`Self::moved_to`]. It starts empty.
+    pub moved: Mutex<Option<Url>>,
 }
 
 impl Remote {
     /// The address that the last 307 or 308 named, if it has the same origin as `url`.
     pub fn moved_to(&self) -> Option<Url> {
-        lock(&MOVES).get(&self.url).cloned().flatten()
+        lock(&self.moved).clone()
     }
 
     /// Takes note of where a redirect leads, and returns that address as it may be shown.
@@ -65,7 +61,7 @@ impl Remote {
             let is_ours = |address: &Url| {
                 address.origin() == self.url.origin() && zkmcp_gate::safe_url(address.as_str()).is_ok()
             };
-            lock(&MOVES).insert(self.url.clone(), address.clone().filter(is_ours));
+            *lock(&self.moved) = address.clone().filter(is_ours);
         }
         // A user name, a password or a query may hold a secret.
         let address = address?;
@@ -118,12 +114,7 @@ impl Remote {
             if !body.is_empty() {
                 request = request.body(body.clone());
             }
-            let response = request.send().await.map_err(|error| match error.is_connect() {
-                true => Failure::unreachable(format!("the server cannot be reached: {}", root_cause(error))),
-                false => {
-                    Failure::unanswered(format!("the connection to the server failed: {}", root_cause(error)))
-                }
-            })?;
+            let response = request.send().await.map_err(unsent_or_lost)?;
             if response.status().is_success() {
                 return Ok(response);
             }
@@ -138,5 +129,13 @@ impl Remote {
             }
             repeatable = false;
         }
+    }
+}
+
+fn unsent_or_lost(error: reqwest::Error) -> Failure {
+    if error.is_connect() {
+        Failure::unreachable(format!("the server cannot be reached: {}", root_cause(error)))
+    } else {
+        Failure::unanswered(format!("the connection to the server failed: {}", root_cause(error)))
     }
 }

@@ -9,7 +9,7 @@ pub(crate) fn elicits(capabilities: &Object, mode: &str) -> bool {
 }
 
 pub(crate) fn takes(capabilities: &Object, request: &Request) -> bool {
-    match request.method.split_once('/') {
+    match request.method().split_once('/') {
         Some(("elicitation", _)) => {
             elicits(capabilities, request.params().string("mode").as_deref().unwrap_or("form"))
         }

@@ -113,7 +113,7 @@ fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, (
     let envelope = Object::parse(meta.unwrap_or("{}")).map_err(|_| invalid("`_meta` must be an object"))?;
     // We do not know its parameters, so it keeps them all.
     let extra = allowed.iter().find(|name| **name == method).map(|method| {
-        Request { method, params: params.as_ref().map(|params| params.text().into()) }
+        Request { method: method.clone().into(), params: params.as_ref().map(|params| params.text().into()) }
             .stamped(&[])
             .map_err(invalid)
     });
@@ -145,12 +145,14 @@ fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request,
         let keys: Vec<_> = dropped.iter().map(|(key, _)| *key).collect();
         tracing::warn!("dropped parameters that {method} does not define: {:.200}", Shown(&keys.join(", ")));
     }
-    Request { method, params: params.map(|_| write_object(kept)) }.stamped(&[]).map_err(invalid)
+    Request { method: method.into(), params: params.map(|_| write_object(kept)) }
+        .stamped(&[])
+        .map_err(invalid)
 }
 
 /// The call that a request makes, if its method is guarded.
 pub(crate) fn call_in(request: &Request, server: &str) -> Result<Option<Call>, String> {
-    let Some(method) = Method::from_name(request.method) else { return Ok(None) };
+    let Some(method) = Method::from_name(request.method()) else { return Ok(None) };
     let params = request.params();
     let named_by = name_key(method);
     let name = params.string(named_by).ok_or_else(|| format!("`{named_by}` must be a string"))?;

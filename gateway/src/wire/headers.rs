@@ -83,14 +83,14 @@ type Mirror = (HeaderName, Option<String>);
 fn standard(request: &Request) -> Vec<Mirror> {
     let params = request.params();
     let mirror = |name, value: Option<&str>| (HeaderName::from_static(name), value.map(str::to_owned));
-    let name = match request.method {
+    let name = match request.method() {
         "tools/call" | "prompts/get" => params.get("name"),
         "resources/read" => params.get("uri"),
         "tasks/get" | "tasks/update" | "tasks/cancel" => params.get("taskId"),
         _ => None,
     };
     let version = params.object("_meta").get(VERSION_KEY);
-    let method = quoted(request.method);
+    let method = quoted(request.method());
     let named = name.map(|name| mirror(NAME, Some(name)));
     [mirror(METHOD, Some(&method))]
         .into_iter()

@@ -1,5 +1,7 @@
 //! Requests, notifications and responses, without their ids.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::{Object, quoted, write_object};
@@ -20,16 +22,28 @@ pub(super) fn invalid(why: impl ToString) -> (i64, String) {
     (INVALID_REQUEST, why.to_string())
 }
 
-/// A request or a notification. Its method is one from our own list.
+/// A request or a notification. Its method is one from our own list, or one that the configuration allows.
 #[derive(Clone)]
 pub struct Request {
-    pub(crate) method: &'static str,
+    pub(super) method: Cow<'static, str>,
     pub(crate) params: Option<String>,
 }
 
 impl Request {
     pub(crate) fn new(method: &'static str, params: impl ToString) -> Self {
-        Self { method, params: Some(params.to_string()) }
+        Self { method: method.into(), params: Some(params.to_string()) }
+    }
+
+    pub(crate) fn bare(method: &'static str) -> Self {
+        Self { method: method.into(), params: None }
+    }
+
+    pub(crate) fn method(&self) -> &str {
+        &self.method
+    }
+
+    pub(crate) fn with_params(&self, params: Option<String>) -> Self {
+        Self { method: self.method.clone(), params }
     }
 
     pub(crate) fn params(&self) -> Object<'_> {
@@ -46,11 +60,14 @@ impl Request {
     }
 
     pub(crate) fn with(&self, key: &str, value: &str) -> Self {
-        Self::new(self.method, self.params().with(key, value))
+        self.with_params(Some(self.params().with(key, value)))
     }
 
     pub(crate) fn without(&self, keys: &[&str]) -> Self {
-        Self { method: self.method, params: self.params.as_ref().map(|_| self.params().without(keys)) }
+        Self {
+            method: self.method.clone(),
+            params: self.params.as_ref().map(|_| self.params().without(keys)),
+        }
     }
 
     pub(crate) fn with_meta(&self, key: &str, value: &str) -> Self {
@@ -67,11 +84,11 @@ impl Request {
     /// With `ours` as the only keys of ours in its `_meta`.
     pub(crate) fn stamped(&self, ours: &[(&str, String)]) -> Result<Self, String> {
         let stamp = |params| Object::parse(params)?.with_our_keys("_meta", ours).map(String::from);
-        Ok(Self { method: self.method, params: self.params.as_deref().map(stamp).transpose()? })
+        Ok(Self { method: self.method.clone(), params: self.params.as_deref().map(stamp).transpose()? })
     }
 
     pub(crate) fn write(&self, id: Option<&str>) -> String {
-        let method = quoted(self.method);
+        let method = quoted(&self.method);
         let members = [
             id.map(|id| ("id", id)),
             Some(("method", &method)),

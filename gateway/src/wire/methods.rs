@@ -1,13 +1,15 @@
 //! The methods of MCP, and the parameters that each defines. Any other could be a way to run a tool
 //! that we do not know to guard.
 
-use super::Era;
+use std::borrow::Cow;
+
+use super::revision::Era;
 
 /// A method, and its parameters beside `_meta`.
 pub(super) type Known = (&'static str, &'static [&'static str]);
 
 /// Further methods that the configuration lets pass.
-pub(crate) type Allowed = &'static [&'static str];
+pub(crate) type Allowed<'a> = &'a [String];
 
 pub(crate) const ELICIT: &str = "elicitation/create";
 
@@ -91,9 +93,12 @@ pub(super) fn client_notification(method: &str) -> Option<Known> {
     CLIENT_NOTIFICATIONS.into_iter().find(|(name, _)| *name == method)
 }
 
-pub(super) fn of_server(method: &str, is_request: bool, allowed: Allowed) -> Option<&'static str> {
+pub(super) fn of_server(method: &str, is_request: bool, allowed: Allowed) -> Option<Cow<'static, str>> {
     let known: &[&str] = if is_request { &SERVER_REQUESTS } else { &SERVER_NOTIFICATIONS };
-    known.iter().chain(allowed).find(|name| **name == method).copied()
+    match known.iter().find(|name| **name == method) {
+        Some(name) => Some(Cow::Borrowed(name)),
+        None => allowed.iter().find(|name| *name == method).cloned().map(Cow::Owned),
+    }
 }
 
 /// In any letter case, and from either side. No configuration may let one of these pass unread.

@@ -74,7 +74,7 @@ impl OwnMethod {
     }
 
     pub(crate) fn bare(self) -> Unguarded {
-        Unguarded(Request { method: self.name(), params: None })
+        Unguarded(Request::bare(self.name()))
     }
 
     pub(crate) fn with(self, params: impl ToString) -> Unguarded {
@@ -85,7 +85,7 @@ impl OwnMethod {
 impl Unguarded {
     /// `None` if it is a call.
     pub(crate) fn check(request: &Request) -> Option<Self> {
-        Method::from_name(request.method).is_none().then(|| Self(request.clone()))
+        Method::from_name(request.method()).is_none().then(|| Self(request.clone()))
     }
 
     /// With the parameters that `edit` gives it. Its method stays.
@@ -131,7 +131,7 @@ impl Permitted {
     /// `rest` has the other parameters, such as `_meta`.
     pub fn new(permit: &Permit, rest: &Request) -> Self {
         let call = permit.call();
-        let mut request = Request { method: call.method.as_str(), params: rest.params.clone() };
+        let mut request = Request { method: call.method.as_str().into(), params: rest.params.clone() };
         request = request.with(name_key(call.method), &quoted(&call.name));
         // Arguments that were left out, or null, are committed to as `{}`, and go as they came.
         if call.arguments.get() != "{}" || rest.params().given("arguments").is_some() {

@@ -27,6 +27,12 @@ pub(crate) enum Era {
     Modern,
 }
 
+/// The result of `initialize`, or of `server/discover`.
+pub(crate) struct Greeting {
+    pub(crate) era: Era,
+    pub(crate) result: String,
+}
+
 /// The error for a modern request that lacks what each must carry, or is of another revision.
 pub(crate) fn check_modern(request: &Request) -> Result<(), Response> {
     let meta = request.meta();
