@@ -16,11 +16,7 @@
 //! # }
 //! ```
 
-mod cli;
-mod clients;
 mod commands;
-mod console;
-mod doctor;
 mod embed;
 mod examples;
 mod runtime;

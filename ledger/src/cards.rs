@@ -7,7 +7,7 @@ use zkmcp_receipt::{Card, Digest, Event, SaltedNormalizer};
 use crate::{
     error::LedgerError,
     notices,
-    sql::{FromRow, Row, Sql, from_row, params},
+    sql::{FromRow, Sql, SqlRow, from_row, params},
     transaction::Transaction,
 };
 
@@ -18,7 +18,7 @@ pub struct InForce {
 }
 
 impl FromRow for InForce {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         let card = Card::parse(&row.take::<String>()?)?;
         let normalizer = row.take_json()?;
         Ok(Self { card, normalizer })

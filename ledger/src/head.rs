@@ -4,7 +4,7 @@ use zkmcp_receipt::Frontier;
 
 use crate::{
     error::LedgerError,
-    sql::{FromRow, Row, Sql, params},
+    sql::{FromRow, Sql, SqlRow, params},
 };
 
 pub(crate) const MOVED: &str = "this ledger has moved to PostgreSQL; set `ledger.url`, and start again";
@@ -25,7 +25,7 @@ pub(crate) enum MoveStage {
 }
 
 impl FromRow for Head {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         let size: i64 = row.take()?;
         let frontier: Vec<u8> = row.take()?;
         let stage = match row.take::<u32>()? {

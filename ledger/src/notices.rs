@@ -7,7 +7,7 @@ use zkmcp_receipt::{Event, Notice};
 use crate::{
     error::LedgerError,
     filter::{Filter, PAGE},
-    sql::{FromRow, Row, Sql, from_row, params, word},
+    sql::{FromRow, Sql, SqlRow, from_row, params, word},
     transaction::Transaction,
 };
 
@@ -29,7 +29,7 @@ struct NoteRow {
 }
 
 impl FromRow for NoteRow {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         Ok(Self { position: row.take()?, note: Note::from_row(row)? })
     }
 }

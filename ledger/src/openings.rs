@@ -5,7 +5,7 @@ use zkmcp_receipt::{Call, Digest, Opening};
 
 use crate::{
     error::LedgerError,
-    sql::{FromRow, Row, Sql, params},
+    sql::{FromRow, Sql, SqlRow, params},
 };
 
 pub(crate) fn keep(sql: &Sql, position: i64, opening: &Opening) -> Result<(), LedgerError> {
@@ -39,7 +39,7 @@ pub(crate) fn find(sql: &Sql, nullifier: Digest) -> Result<Option<Opening>, Ledg
 }
 
 impl FromRow for Opening {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         let nullifier = row.take()?;
         let call = take_call(&mut row)?;
         let context = row.take_json()?;
@@ -52,7 +52,7 @@ impl FromRow for Opening {
 }
 
 /// From the columns `server, method, name, arguments`.
-pub(crate) fn take_call(row: &mut Row) -> Result<Call, LedgerError> {
+pub(crate) fn take_call(row: &mut SqlRow) -> Result<Call, LedgerError> {
     Ok(Call {
         server: row.take()?,
         method: row.take_word()?,

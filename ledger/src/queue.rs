@@ -7,7 +7,7 @@ use crate::{
     error::LedgerError,
     ids::IdRange,
     openings::take_call,
-    sql::{FromRow, Row, Sql, from_row, params},
+    sql::{FromRow, Sql, SqlRow, from_row, params},
 };
 
 /// How long a call waits after it was last tried, in seconds.
@@ -76,7 +76,7 @@ struct HeldRow {
 }
 
 impl FromRow for HeldRow {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         let subject = AgentCall(row.take()?);
         let waiting = Waiting {
             id: row.take()?,

@@ -2,7 +2,7 @@
 
 use crate::{
     error::LedgerError,
-    sql::{FromRow, Row, Sql, params},
+    sql::{FromRow, Sql, SqlRow, params},
 };
 
 /// In place of an agent, on the rows that total all agents. No agent has this name.
@@ -24,7 +24,7 @@ struct Running {
 }
 
 impl FromRow for Running {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         Ok(Self { time: row.take()?, total: i128::from_be_bytes(row.take()?) })
     }
 }

@@ -4,9 +4,12 @@ mod agent;
 mod approver;
 mod bench;
 mod call;
+mod client_files;
 mod completions;
+mod console;
 mod delegate;
 mod demo;
+mod doctor;
 pub(crate) mod exit;
 pub(crate) mod flags;
 mod guard;
@@ -27,24 +30,23 @@ mod released;
 mod reset;
 mod scratch;
 mod serve;
+mod unwrap_config;
 pub(crate) mod values;
 mod vault;
 mod verify;
 mod wrap;
+mod wrap_config;
 
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use exit::Exit;
 use flags::Format;
 use values::agent_name;
+use zkmcp_clients::{Invocation, Wrapped};
 use zkmcp_directory::Directory;
 
-use crate::{
-    cli::{UnwrapConfig, WrapConfig},
-    clients, console, doctor,
-    terminal::log,
-};
+use crate::terminal::log;
 
 /// Forwards an MCP call only with a zero-knowledge proof that a private policy allows it.
 #[derive(Parser)]
@@ -66,9 +68,9 @@ pub(crate) enum Command {
     /// Make the directory and its keys, or add a server to it, and draft facts from the server's tools
     Init(init::InitFlags),
     /// Put zkMCP in front of each server in an MCP client's configuration
-    WrapConfig(WrapConfig),
+    WrapConfig(wrap_config::WrapConfigFlags),
     /// Take it out again
-    UnwrapConfig(UnwrapConfig),
+    UnwrapConfig(unwrap_config::UnwrapConfigFlags),
     /// Check the clients, the directory, the prover and the servers, and say how to mend what is wrong
     Doctor(Format),
     /// Compile, lint, test, explain and replay the policy
@@ -88,11 +90,7 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Queue(queue::QueueCommand),
     /// Serve a local page with the waiting calls, the decisions and the budgets
-    Console {
-        /// HOST:PORT, on loopback
-        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
-        listen: String,
-    },
+    Console(console::ConsoleFlags),
     /// Write a token that confines an agent to some tools for some time; narrow, list and revoke such tokens
     Delegate(delegate::DelegateFlags),
     /// End an agent's taint
@@ -160,9 +158,9 @@ fn run(cli: Cli) -> Exit {
     let directory = || Directory::new(cli.dir);
     match cli.command {
         Command::Init(arguments) => init::run(&directory()?, &arguments),
-        Command::WrapConfig(arguments) => clients::wrap(&directory()?, &arguments),
-        Command::UnwrapConfig(arguments) => clients::unwrap(&directory()?, &arguments),
-        Command::Doctor(format) => doctor::run(&directory()?, format),
+        Command::WrapConfig(arguments) => wrap_config::run(&directory()?, arguments, read_words),
+        Command::UnwrapConfig(arguments) => unwrap_config::run(&directory()?, arguments, read_words),
+        Command::Doctor(format) => doctor::run(&directory()?, format, read_words),
         Command::Pins(arguments) => pins::run(&directory()?, arguments),
         Command::Quarantine(command) => quarantine::run(&directory()?, command),
         Command::Vault(command) => vault::run(&directory()?, command),
@@ -172,7 +170,7 @@ fn run(cli: Cli) -> Exit {
         Command::Agent(command) => agent::run(&directory()?, command),
         Command::Approver(command) => approver::run(&directory()?, command),
         Command::Queue(command) => queue::run(&directory()?, command),
-        Command::Console { listen } => console::run(directory()?, &listen),
+        Command::Console(arguments) => console::run(&directory()?, &arguments),
         Command::Delegate(arguments) => delegate::run(&directory()?, arguments),
         Command::Reset { agent } => reset::run(&directory()?, &agent),
         Command::Login(arguments) => login::run(&directory()?, &arguments),
@@ -190,4 +188,23 @@ fn run(cli: Cli) -> Exit {
         Command::BenchServer { http: false } => bench::serve(),
         Command::BenchServer { http: true } => bench::serve_http(),
     }
+}
+
+/// How `zkmcp` would take the words of an entry in a client's file.
+fn read_words(words: &[String]) -> Invocation {
+    // Our own ZKMCP_DIR is not the one that the client would pass.
+    let matches = Cli::command().mut_arg("dir", |dir| dir.env(None)).try_get_matches_from(words);
+    let Ok(cli) = matches.and_then(|matches| Cli::from_arg_matches(&matches)) else {
+        return Invocation::Invalid;
+    };
+    let Command::Wrap(wrap) = cli.command else { return Invocation::Other };
+    Invocation::Wrap(Wrapped {
+        program: words.first().cloned().unwrap_or_default(),
+        dir: cli.dir,
+        server: wrap.route.server,
+        agent: wrap.route.agent,
+        mode: wrap.mode,
+        token_file: wrap.route.token_file,
+        command: wrap.command.iter().map(|word| word.to_string_lossy().into()).collect(),
+    })
 }

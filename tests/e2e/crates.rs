@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 12] = [
+const RULES: [(&str, &str, &str); 14] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
     ("facts", "circuits", "tokio cedar-policy"),
@@ -18,6 +18,8 @@ const RULES: [(&str, &str, &str); 12] = [
     ("gate", "facts receipt ledger proto", "cedar-policy axum hyper rmcp"),
     ("gateway", "facts gate receipt ledger proto scan", "cedar-policy"),
     ("directory", "circuits facts gate gateway keys ledger policy proto prover receipt", "clap indicatif"),
+    ("clients", "directory facts gate gateway receipt", "clap indicatif"),
+    ("console", "directory facts gate ledger receipt", "clap indicatif"),
 ];
 
 #[test]

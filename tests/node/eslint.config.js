@@ -5,5 +5,5 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["tests/**", "examples/**"], languageOptions: { globals: globals.node } },
-  { files: ["src/**"], languageOptions: { globals: globals.browser } },
+  { files: ["console/**"], languageOptions: { globals: globals.browser } },
 ];

@@ -42,7 +42,7 @@ pub struct Touched {
     pub entries: Vec<Made>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Made {
     pub at: KeyPath,

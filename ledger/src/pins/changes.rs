@@ -10,7 +10,7 @@ use super::pin::{Pin, Status};
 use crate::{
     error::LedgerError,
     notices::{self, Note},
-    sql::{FromRow, Row, Sql, from_row, params},
+    sql::{FromRow, Sql, SqlRow, from_row, params},
     transaction::Transaction,
 };
 
@@ -46,7 +46,7 @@ impl ServerPins {
 }
 
 impl FromRow for ServerPins {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         Ok(Self {
             server: row.take()?,
             pinned_version: row.take()?,

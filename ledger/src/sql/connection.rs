@@ -7,7 +7,7 @@ use rusqlite::types::Value;
 use super::{
     patience,
     postgres::{PostgresServer, PostgresSession},
-    row::{FromRow, Params, Row},
+    row::{FromRow, Params, SqlRow},
     sqlite::Database,
 };
 use crate::error::LedgerError;
@@ -60,7 +60,7 @@ impl Sql {
         params: Params,
         mut visit: impl FnMut(T) -> Result<(), LedgerError>,
     ) -> Result<(), LedgerError> {
-        let mut visit = |row| visit(T::from_row(Row::new(row))?);
+        let mut visit = |row| visit(T::from_row(SqlRow::new(row))?);
         match &self.backend {
             Backend::Sqlite(file) => file.each(query, params, &mut visit),
             Backend::Postgres(session) => {

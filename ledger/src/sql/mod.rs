@@ -12,5 +12,5 @@ mod steps;
 pub(crate) use connection::{Open, Sql};
 pub(crate) use migrate::open_postgres;
 pub use postgres::{PostgresServer, split_password};
-pub(crate) use row::{FromRow, Param, Params, Row, from_row, params, word};
+pub(crate) use row::{FromRow, Param, Params, SqlRow, from_row, params, word};
 pub(crate) use rusqlite::types::Value;

@@ -106,9 +106,9 @@ impl<T: Column> Column for Option<T> {
 }
 
 /// The columns of a row that have not been taken yet.
-pub(crate) struct Row(std::vec::IntoIter<Value>);
+pub(crate) struct SqlRow(std::vec::IntoIter<Value>);
 
-impl Row {
+impl SqlRow {
     pub(super) fn new(values: Vec<Value>) -> Self {
         Self(values.into_iter())
     }
@@ -127,17 +127,17 @@ impl Row {
 }
 
 pub(crate) trait FromRow: Sized {
-    fn from_row(row: Row) -> Result<Self, LedgerError>;
+    fn from_row(row: SqlRow) -> Result<Self, LedgerError>;
 }
 
 impl<T: Column> FromRow for T {
-    fn from_row(mut row: Row) -> Result<Self, LedgerError> {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
         row.take()
     }
 }
 
 impl FromRow for Vec<Value> {
-    fn from_row(row: Row) -> Result<Self, LedgerError> {
+    fn from_row(row: SqlRow) -> Result<Self, LedgerError> {
         Ok(row.0.collect())
     }
 }
@@ -146,7 +146,7 @@ impl FromRow for Vec<Value> {
 macro_rules! from_row {
     ($name:ident: $($field:ident),+) => {
         impl $crate::sql::FromRow for $name {
-            fn from_row(mut row: $crate::sql::Row) -> Result<Self, $crate::error::LedgerError> {
+            fn from_row(mut row: $crate::sql::SqlRow) -> Result<Self, $crate::error::LedgerError> {
                 Ok(Self { $($field: row.take()?),+ })
             }
         }

@@ -1,0 +1,51 @@
+//! `zkmcp doctor`.
+
+mod card;
+mod clients;
+mod findings;
+mod gateways;
+mod servers;
+mod state;
+
+use findings::{DoctorFindings, Level};
+use zkmcp_clients::ReadWords;
+use zkmcp_directory::{
+    Directory,
+    config::Config,
+    layout::{CARD, CLIENTS, CONFIG},
+};
+
+use super::{
+    exit::{Exit, answer},
+    flags::Format,
+};
+use crate::terminal::output::say_json;
+
+pub(crate) fn run(directory: &Directory, format: Format, read_words: ReadWords) -> Exit {
+    let mut findings = DoctorFindings::default();
+    let config = Config::load_here(directory);
+    if let Some(config) = findings.require("configuration", config, "mend that file") {
+        examine(&mut findings, &config, read_words);
+    }
+    let is_ok = findings.count(Level::Fault) == 0;
+    if format.json {
+        say_json(&serde_json::json!({ "ok": is_ok, "findings": findings.all }))?;
+    } else {
+        findings.say();
+    }
+    answer(is_ok)
+}
+
+fn examine(findings: &mut DoctorFindings, config: &Config, read_words: ReadWords) {
+    // Someone who only uses a team's gateway needs no directory.
+    let is_made = [CARD, CONFIG, CLIENTS].iter().any(|name| config.directory.file(name).exists());
+    let has_card = is_made && card::check(findings, config).is_some();
+    clients::check(findings, config, has_card, read_words);
+    if !is_made && !findings.gateways.found_any() {
+        card::check(findings, config);
+    }
+    if has_card {
+        servers::check(findings, config);
+        state::check(findings, config);
+    }
+}

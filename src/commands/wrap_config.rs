@@ -1,0 +1,44 @@
+//! `zkmcp wrap-config`.
+
+use clap::Args;
+use zkmcp_clients::{ReadWords, Sharing, WrapRequest};
+use zkmcp_directory::{Directory, entries::ClientApp};
+
+use super::{
+    client_files::{FileFlags, frontend},
+    exit::Exit,
+    values::{client_app, server_name},
+};
+
+#[derive(Args)]
+pub(crate) struct WrapConfigFlags {
+    /// Whose configuration it is
+    #[arg(long, value_parser = client_app(), ignore_case = true)]
+    client: ClientApp,
+    #[command(flatten)]
+    files: FileFlags,
+    /// Give an entry the policy, the pins and the mode of a server that the directory has
+    #[arg(long = "as", value_name = "ENTRY=SERVER", value_parser = sharing)]
+    shared: Vec<Sharing>,
+    /// Agree to what has been edited in wrapped entries, so that `doctor` no longer reports it
+    #[arg(long)]
+    accept_edits: bool,
+}
+
+fn sharing(text: &str) -> Result<Sharing, String> {
+    let (entry, server) =
+        text.rsplit_once('=').ok_or("expected the entry's name in the client, `=`, and the server's name")?;
+    Ok(Sharing { entry: entry.into(), server: server_name(server)? })
+}
+
+pub(crate) fn run(directory: &Directory, flags: WrapConfigFlags, read_words: ReadWords) -> Exit {
+    let request = WrapRequest {
+        client: flags.client,
+        consent: flags.files.consent(),
+        file: flags.files.file,
+        shared: flags.shared,
+        accept_edits: flags.accept_edits,
+    };
+    zkmcp_clients::wrap(directory, &request, &frontend(read_words))?;
+    Ok(0)
+}
