@@ -18,7 +18,7 @@ use crate::{
     decision::Decision,
     delegation::Delegator,
     pipeline::Pipeline,
-    prover::{ProverLink, Verifier},
+    prover::{BatchVerifier, ProverLink},
     record::Recorder,
     refusal::Failure,
     report::report,
@@ -58,7 +58,7 @@ impl Gate {
                 clock: parts.clock.clone(),
             }),
             prover: parts.prover,
-            verifier: Verifier::default(),
+            verifier: BatchVerifier::default(),
             recorder: Recorder { ledger, approvals: parts.approvals, clock: parts.clock },
         }))
     }

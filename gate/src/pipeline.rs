@@ -16,10 +16,10 @@ use crate::{
     metrics::timed,
     mode::Ruling,
     normalize::{Normalized, Statement, normalize},
-    prover::{ProverLink, Verifier},
+    prover::{BatchVerifier, ProverLink},
     record::{Case, Recorder, Recording},
     refusal::{Failure, Refusal, blocking},
-    turns::{Backlog, Meters, Place, Proving, Queue, Ticket, Turn, is_large},
+    turns::{Backlog, Meters, Proving, Queue, QueuePlace, Ticket, Turn, is_large},
 };
 
 /// How often one call is decided again. Each time, another call or a new card has got through.
@@ -32,7 +32,7 @@ pub(crate) struct Pipeline {
     pub(crate) meters: Meters,
     pub(crate) context: Arc<ContextReader>,
     pub(crate) prover: ProverLink,
-    pub(crate) verifier: Verifier,
+    pub(crate) verifier: BatchVerifier,
     pub(crate) recorder: Recorder,
 }
 
@@ -44,7 +44,7 @@ struct Passage<'a> {
     cancelled: &'a CancellationToken,
     /// Its decision's id, unless it is proved with a warrant, which gives it one.
     id: Digest,
-    place: Place<'a>,
+    place: QueuePlace<'a>,
     began: Instant,
     /// Those of the usages that it adds to. This process's other calls on them wait here, and need no ticket.
     meters: Vec<MutexGuard<'a, ()>>,

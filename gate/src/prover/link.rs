@@ -11,7 +11,7 @@ use zkmcp_receipt::{Card, Code, Proof};
 
 use super::{
     pool::{Member, Pool},
-    transport::{Remote, failure},
+    transport::{RemoteProver, failure},
 };
 use crate::{refusal::Failure, setup_error::SetupError};
 
@@ -50,7 +50,7 @@ impl ProverLink {
     ) -> Result<Self, SetupError> {
         let mut members = Vec::new();
         for url in urls {
-            members.push(Member::new(url, Remote::new(url, authority_pem, token, urls.len() > 1)?));
+            members.push(Member::new(url, RemoteProver::new(url, authority_pem, token, urls.len() > 1)?));
         }
         // Their cores are not known here.
         let capacity = (2 * cores()).clamp(6, 64) * urls.len();

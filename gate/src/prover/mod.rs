@@ -6,4 +6,4 @@ mod transport;
 mod verifier;
 
 pub use link::ProverLink;
-pub(crate) use verifier::Verifier;
+pub(crate) use verifier::BatchVerifier;

@@ -10,7 +10,7 @@ use std::{
 
 use tonic::{Code, Request, Status};
 
-use super::transport::{Answered, Transport, failure};
+use super::transport::{Answered, ProverTransport, failure};
 
 const HEALTH_PATIENCE: Duration = Duration::from_secs(2);
 const HEALTH_INTERVAL: Duration = Duration::from_secs(1);
@@ -23,7 +23,7 @@ pub(super) struct Pool {
 
 pub(super) struct Member {
     name: String,
-    pub(super) transport: Box<dyn Transport>,
+    pub(super) transport: Box<dyn ProverTransport>,
     in_hand: AtomicUsize,
     is_down: AtomicBool,
 }
@@ -38,7 +38,7 @@ impl Drop for InHand<'_> {
 }
 
 impl Member {
-    pub(super) fn new(name: &str, transport: impl Transport + 'static) -> Arc<Self> {
+    pub(super) fn new(name: &str, transport: impl ProverTransport + 'static) -> Arc<Self> {
         let transport = Box::new(transport);
         Arc::new(Self { name: name.into(), transport, in_hand: 0.into(), is_down: false.into() })
     }
@@ -141,7 +141,7 @@ mod tests {
     struct Unused;
 
     #[tonic::async_trait]
-    impl Transport for Unused {
+    impl ProverTransport for Unused {
         async fn prove(&self, _: Request<ProveRequest>) -> Answered<ProveResponse> {
             unreachable!()
         }

@@ -27,7 +27,7 @@ const CONNECTING: Duration = Duration::from_secs(4);
 pub(super) type Answered<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
-pub(super) trait Transport: Send + Sync {
+pub(super) trait ProverTransport: Send + Sync {
     async fn prove(&self, request: Request<ProveRequest>) -> Answered<ProveResponse>;
     async fn consider(&self, request: Request<ConsiderRequest>) -> Answered<ConsiderResponse>;
 
@@ -37,7 +37,7 @@ pub(super) trait Transport: Send + Sync {
 }
 
 #[tonic::async_trait]
-impl<T: Prover> Transport for ProverServer<T> {
+impl<T: Prover> ProverTransport for ProverServer<T> {
     async fn prove(&self, request: Request<ProveRequest>) -> Answered<ProveResponse> {
         ProverClient::new(self.clone()).prove(request).await
     }
@@ -48,13 +48,13 @@ impl<T: Prover> Transport for ProverServer<T> {
 }
 
 /// It connects when it is first used, and again whenever the connection is lost.
-pub(super) struct Remote {
+pub(super) struct RemoteProver {
     channel: Channel,
     authorization: AsciiMetadataValue,
 }
 
 #[tonic::async_trait]
-impl Transport for Remote {
+impl ProverTransport for RemoteProver {
     async fn prove(&self, mut request: Request<ProveRequest>) -> Answered<ProveResponse> {
         request.metadata_mut().insert("authorization", self.authorization.clone());
         ProverClient::new(self.channel.clone()).prove(request).await
@@ -71,7 +71,7 @@ impl Transport for Remote {
     }
 }
 
-impl Remote {
+impl RemoteProver {
     pub(super) fn new(
         url: &str,
         authority_pem: Option<&str>,

@@ -22,9 +22,9 @@ struct Unverified {
 }
 
 #[derive(Default)]
-pub(crate) struct Verifier(Mutex<Vec<Unverified>>);
+pub(crate) struct BatchVerifier(Mutex<Vec<Unverified>>);
 
-impl Verifier {
+impl BatchVerifier {
     /// `backlog` is the number of calls that wait for a decision. A batch is a third of them, so the prover
     /// never runs dry, and with no backlog nothing waits.
     pub(crate) async fn verify(

@@ -9,5 +9,5 @@ mod ticket;
 pub(crate) use backlog::Backlog;
 pub(crate) use meters::Meters;
 pub(crate) use proving::{Proving, is_large};
-pub(crate) use queue::{Place, Queue, Turn};
+pub(crate) use queue::{Queue, QueuePlace, Turn};
 pub(crate) use ticket::Ticket;

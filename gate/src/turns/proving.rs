@@ -4,7 +4,7 @@ use tokio::time::Instant;
 use zkmcp_proto::{Atoms, Case, ConsiderRequest, ProveRequest};
 use zkmcp_receipt::Proof;
 
-use super::{backlog::Backlog, queue::Place};
+use super::{backlog::Backlog, queue::QueuePlace};
 use crate::{prover::ProverLink, refusal::Failure};
 
 /// A call with more checks than this is large: it is proved check by check.
@@ -17,7 +17,7 @@ pub(crate) fn is_large(request: &ProveRequest) -> bool {
 pub(crate) struct Proving<'a> {
     pub(crate) prover: &'a ProverLink,
     pub(crate) backlog: &'a Backlog,
-    pub(crate) place: &'a Place<'a>,
+    pub(crate) place: &'a QueuePlace<'a>,
     pub(crate) agent: &'a str,
     /// Of the policy. Each check has a proof for each.
     pub(crate) parts: u32,

@@ -62,7 +62,7 @@ impl Turn {
 }
 
 /// One call in the queue.
-pub(crate) struct Place<'a> {
+pub(crate) struct QueuePlace<'a> {
     queue: &'a Queue,
     agent: &'a str,
     own: Arc<OwnLines>,
@@ -90,7 +90,7 @@ impl Queue {
     }
 
     /// An agent with no call waiting gets in past `max`, so that others cannot lock it out.
-    pub(crate) fn join<'a>(&'a self, agent: &'a str) -> Result<Place<'a>, Failure> {
+    pub(crate) fn join<'a>(&'a self, agent: &'a str) -> Result<QueuePlace<'a>, Failure> {
         let mut waiting = lock(&self.waiting);
         let own = waiting.agents.get(agent).map_or(0, |agent| agent.calls);
         let most = if own == 0 { 4 * self.max } else { self.max };
@@ -100,7 +100,12 @@ impl Queue {
         waiting.total += 1;
         let entry = waiting.agents.entry(agent.into()).or_insert_with(|| self.new_agent());
         entry.calls += 1;
-        Ok(Place { queue: self, agent, own: entry.lines.clone(), _counted: Counted::new(&METRICS.queue) })
+        Ok(QueuePlace {
+            queue: self,
+            agent,
+            own: entry.lines.clone(),
+            _counted: Counted::new(&METRICS.queue),
+        })
     }
 
     fn new_agent(&self) -> Agent {
@@ -114,7 +119,7 @@ impl Queue {
     }
 }
 
-impl Place<'_> {
+impl QueuePlace<'_> {
     /// To be among its agent's calls that are under way.
     pub(crate) async fn own_turn(&self) -> Turn {
         Turn::default().and(&self.own.under_way).await
@@ -143,7 +148,7 @@ impl Place<'_> {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for QueuePlace<'_> {
     fn drop(&mut self) {
         let mut waiting = lock(&self.queue.waiting);
         waiting.total -= 1;
@@ -164,7 +169,7 @@ mod tests {
 
     const PROOF: Duration = Duration::from_millis(10);
 
-    async fn gets_under_way(place: &Place<'_>) -> Option<Turn> {
+    async fn gets_under_way(place: &QueuePlace<'_>) -> Option<Turn> {
         timeout(Duration::from_secs(1), async { place.shared_turn(place.own_turn().await).await }).await.ok()
     }
 
