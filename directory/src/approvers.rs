@@ -18,7 +18,11 @@ pub fn check_name(name: &str) -> Result<String, &'static str> {
     let fits = name.len() <= 64
         && name.starts_with(char::is_alphanumeric)
         && name.chars().all(|letter| letter.is_alphanumeric() || "._-@".contains(letter));
-    fits.then(|| name.into()).ok_or("an approver's name is up to 64 bytes of letters, digits and `._-@`, and starts with a letter or digit")
+    if !fits {
+        return Err("an approver's name is up to 64 bytes of letters, digits and `._-@`, \
+                    and starts with a letter or digit");
+    }
+    Ok(name.into())
 }
 
 pub fn public_file(directory: &Directory, name: &str) -> PathBuf {

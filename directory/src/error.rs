@@ -48,3 +48,10 @@ impl From<std::io::Error> for OperatorError {
         Self::wrong(error)
     }
 }
+
+/// The gateway's and the prover's traits take their errors as text.
+impl From<OperatorError> for String {
+    fn from(error: OperatorError) -> Self {
+        error.to_string()
+    }
+}

@@ -18,9 +18,12 @@ pub const MAX_SMALL_FILE: u64 = 4 << 20;
 
 /// Waits for a lock across processes, on a file in a private folder.
 pub fn lock(path: &Path) -> Result<fs::File, OperatorError> {
-    path.parent().map(make_private_folder).transpose().at(path)?;
-    let file = options(Readers::Owner).write(true).create(true).open(path);
-    file.and_then(|file| file.lock().map(|()| file)).at(path)
+    if let Some(folder) = path.parent() {
+        make_private_folder(folder).at(path)?;
+    }
+    let file = options(Readers::Owner).write(true).create(true).open(path).at(path)?;
+    file.lock().at(path)?;
+    Ok(file)
 }
 
 pub fn read(path: &Path, limit: u64) -> Result<String, OperatorError> {
@@ -68,7 +71,9 @@ pub fn options(readers: Readers) -> fs::OpenOptions {
 }
 
 fn make_private_folder(path: &Path) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(above) = path.parent() {
+        fs::create_dir_all(above)?;
+    }
     let mut folder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
@@ -86,8 +91,9 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize, readers: Readers) 
 
 /// As [`write`], for another program's file, which keeps its permissions, and stays where a link to it points.
 pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<(), OperatorError> {
-    let (path, permissions) = (path.canonicalize().at(path)?, path.metadata().at(path)?.permissions());
-    write_with(&path, bytes, Readers::Owner, Some(permissions))
+    let target = path.canonicalize().at(path)?;
+    let permissions = path.metadata().at(path)?.permissions();
+    write_with(&target, bytes, Readers::Owner, Some(permissions))
 }
 
 fn write_with(
@@ -102,7 +108,9 @@ fn write_with(
         let mut file = tempfile::Builder::new()
             .make_in(folder, |path| options(readers).write(true).create_new(true).open(path))?;
         file.write_all(bytes)?;
-        permissions.map(|kept| file.as_file().set_permissions(kept)).transpose()?;
+        if let Some(kept) = permissions {
+            file.as_file().set_permissions(kept)?;
+        }
         file.as_file().sync_all()?;
         file.persist(path)?;
         if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }

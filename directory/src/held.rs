@@ -41,10 +41,10 @@ pub fn read_rules(directory: &Directory, card: &Card) -> Result<Committed, Opera
     let path = directory.rules(card.commitment());
     let rules =
         Committed::from_json(&zeroize::Zeroizing::new(files::read(&path, MAX_RULES_BYTES)?)).at(&path)?;
-    Some(rules)
-        .filter(|rules| rules.root() == card.root())
-        .ok_or("these are not the rules that the card commits to")
-        .at(&path)
+    if rules.root() != card.root() {
+        return Err("these are not the rules that the card commits to").at(&path);
+    }
+    Ok(rules)
 }
 
 impl Holdings {
@@ -97,8 +97,7 @@ impl Policies for Holdings {
             Some(loaded) => loaded,
             None => {
                 let card = self.card(commitment)?;
-                let rules =
-                    read_rules(&self.directory, &card).map_err(|failure| failure.message().to_owned())?;
+                let rules = read_rules(&self.directory, &card)?;
                 (card, Arc::new(rules))
             }
         };
@@ -119,8 +118,10 @@ impl Policies for Holdings {
             let mut known = cards.loaded.iter().map(|(card, _)| card).chain([&cards.newest]);
             known.find(|card| card.commitment() == commitment).map(|card| card.verifying_key().fingerprint())
         };
-        let key_id =
-            known.map_or_else(|| self.card(commitment).map(|card| card.verifying_key().fingerprint()), Ok)?;
+        let key_id = match known {
+            Some(key_id) => key_id,
+            None => self.card(commitment)?.verifying_key().fingerprint(),
+        };
         let mut held = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, engine)) = held.as_ref().filter(|(id, engine)| *id == key_id && engine.is_intact()) {
             return Ok(engine.clone());
@@ -130,8 +131,9 @@ impl Policies for Holdings {
         let announce = |_, _| {
             once.call_once(|| tracing::info!("building the prover's tables, which takes a few seconds"))
         };
-        let engine = open_engine(&self.directory, &self.state_dir, self.kernel, key_id, &announce)
-            .map_err(|failure| failure.message().to_owned())?;
-        Ok(held.insert((key_id, Arc::new(engine))).1.clone())
+        let engine = open_engine(&self.directory, &self.state_dir, self.kernel, key_id, &announce)?;
+        let engine = Arc::new(engine);
+        *held = Some((key_id, engine.clone()));
+        Ok(engine)
     }
 }

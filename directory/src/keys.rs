@@ -14,7 +14,7 @@ use crate::{
     files::{self, MAX_SMALL_FILE, Readers},
     layout::{self, Directory},
     narrator::{LongWork, Narrator},
-    version::FirstVersion,
+    version::{FirstVersion, parse_json},
 };
 
 /// `keys/verifying.json`: what the next card says of the keys.
@@ -30,12 +30,12 @@ pub struct KeysFile {
 impl KeysFile {
     pub fn read(directory: &Directory) -> Result<Self, OperatorError> {
         let path = directory.existing(layout::VERIFYING_KEY)?;
-        let keys: Self = serde_json::from_str(&files::read(&path, MAX_SMALL_FILE)?).at(&path)?;
-        let is_current = keys.circuit.to_string() == CIRCUIT_ID;
-        is_current
-            .then_some(keys)
-            .ok_or("these keys are for another circuit; run `zkmcp keys build` or `keys import`")
-            .at(&path)
+        let keys: Self = parse_json(&files::read(&path, MAX_SMALL_FILE)?).at(&path)?;
+        if keys.circuit.to_string() != CIRCUIT_ID {
+            return Err("these keys are for another circuit; run `zkmcp keys build` or `keys import`")
+                .at(&path);
+        }
+        Ok(keys)
     }
 }
 
@@ -47,10 +47,10 @@ pub fn verifying_half(key: &ProvingKey) -> Result<VerifyingKey, OperatorError> {
 pub fn proving_key(directory: &Directory, key_id: Digest) -> Result<ProvingKey, OperatorError> {
     let path = directory.proving_key(key_id);
     let key = zkmcp_keys::decode(&files::read_bytes(&path, zkmcp_keys::MAX_FILE_BYTES)?).at(&path)?;
-    (verifying_half(&key)?.fingerprint() == key_id)
-        .then_some(key)
-        .ok_or("it is not the proving key of the card's verifying key")
-        .at(&path)
+    if verifying_half(&key)?.fingerprint() != key_id {
+        return Err("it is not the proving key of the card's verifying key").at(&path);
+    }
+    Ok(key)
 }
 
 pub fn generate(narrator: &dyn Narrator) -> Result<ProvingKey, OperatorError> {
@@ -72,7 +72,8 @@ pub fn store(directory: &Directory, key: &ProvingKey, origin: KeysOrigin) -> Res
         zkmcp_keys::encode(key).map_err(OperatorError::wrong)?,
         Readers::Owner,
     )?;
-    files::write_json(&directory.file(layout::VERIFYING_KEY), &keys, Readers::Anyone).map(|()| key_id)
+    files::write_json(&directory.file(layout::VERIFYING_KEY), &keys, Readers::Anyone)?;
+    Ok(key_id)
 }
 
 pub fn build_tables(config: &Config, key_id: Digest, narrator: &dyn Narrator) -> Result<(), OperatorError> {

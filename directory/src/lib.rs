@@ -33,5 +33,5 @@ pub mod words;
 pub use error::{At, OperatorError};
 pub use layout::Directory;
 pub use narrator::{Advance, LongWork, Narrator};
-pub use remark::Remark;
+pub use remark::{Gravity, Remark};
 pub use version::FirstVersion;

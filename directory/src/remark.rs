@@ -12,6 +12,12 @@ use miette::{
 };
 use zkmcp_facts::Shown;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gravity {
+    Error,
+    Warning,
+}
+
 /// A message about a place in a file that a person wrote.
 #[derive(serde::Serialize)]
 pub struct Remark {
@@ -25,9 +31,9 @@ pub struct Remark {
 }
 
 impl Remark {
-    pub fn new(error: bool, file: &Path, message: impl Display) -> Self {
+    pub fn new(gravity: Gravity, file: &Path, message: impl Display) -> Self {
         Self {
-            error,
+            error: gravity == Gravity::Error,
             file: file.display().to_string(),
             line: None,
             message: message.to_string(),
@@ -63,7 +69,10 @@ impl Display for Remark {
         let headline = format!("{kind} in {}{line}: {}", self.file, message.join("\n"));
         let Some((source, span)) = &self.excerpt else {
             f.write_str(&headline)?;
-            return self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"));
+            if let Some(help) = &self.help {
+                write!(f, "\n  help: {help}")?;
+            }
+            return Ok(());
         };
         let diagnostic = MietteDiagnostic { help: self.help.clone(), ..MietteDiagnostic::new(headline) };
         let diagnostic = diagnostic.with_severity(severity).with_label(LabeledSpan::underline(span.clone()));

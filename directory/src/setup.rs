@@ -100,7 +100,9 @@ fn prover_link(directory: &Directory, config: &Config, proves: bool) -> Result<P
         let _warming_up = warming_up;
         held.warm_up().unwrap_or_else(|why| tracing::warn!("the prover is not ready: {why}"));
     };
-    proves.then(|| std::thread::Builder::new().spawn(warm_up)).transpose()?;
+    if proves {
+        std::thread::Builder::new().spawn(warm_up)?;
+    }
     Ok(link)
 }
 

@@ -21,7 +21,7 @@ use crate::{
     entries::{Launch, WrapRecord},
     error::{At, OperatorError},
     login::Logins,
-    vault::{self, VaultStore},
+    vault::{Reference, VaultStore},
 };
 
 pub type Variables = BTreeMap<String, String>;
@@ -147,14 +147,18 @@ fn environment(
 ) -> Result<BTreeMap<String, String>, OperatorError> {
     let store = VaultStore(config.directory.clone());
     for (name, value) in &mut env {
-        let filled = vault::fill(&store, server, value)
+        let Some(reference) = Reference::find(value) else { continue };
+        let filled = reference
+            .fill(&store, server)
             .map_err(|why| OperatorError::Wrong(format!("the variable {name} of `{server}`: {why}")))?;
-        filled.inspect(|filled| value.clone_from(filled));
+        value.clone_from(&filled);
     }
     // One that is not bound to this server may be meant for another, and is passed on as it is.
     for (name, value) in std::env::vars_os() {
         let Some((name, value)) = name.to_str().zip(value.to_str()) else { continue };
-        if let Ok(Some(filled)) = vault::fill(&store, server, value) {
+        if let Some(reference) = Reference::find(value)
+            && let Ok(filled) = reference.fill(&store, server)
+        {
             env.entry(name.into()).or_insert_with(|| filled.to_string());
         }
     }
@@ -200,8 +204,11 @@ pub fn remote(
     let own = config.servers.get(name).filter(is_same_origin);
     let authority = config.pem(own.and_then(|own| own.ca_file.as_ref()))?;
     let client = http_client(url, authority.as_deref()).map_err(in_table).at(&config.path())?;
-    let logins = || Arc::new(Logins::new(config, name, url, client.clone())) as Arc<dyn Tokens>;
-    let tokens = (!headers.contains_key(AUTHORIZATION)).then(logins);
+    let tokens: Option<Arc<dyn Tokens>> = if headers.contains_key(AUTHORIZATION) {
+        None
+    } else {
+        Some(Arc::new(Logins::new(config, name, url, client.clone())))
+    };
     Ok(Arc::new(Remote {
         remedy: remedy(name),
         url: url.clone(),
@@ -226,17 +233,22 @@ fn headers(
         "transfer-encoding",
         "zkmcp-caller",
     ];
-    let header = |(name, text): (&String, &Zeroizing<String>)| {
-        let known = HeaderName::try_from(name)
-            .ok()
-            .filter(|name| !OURS.contains(&name.as_str()) && !name.as_str().starts_with("mcp-"));
-        let known = known.ok_or_else(|| format!("`{name}` is not a header that can be set"))?;
-        let filled =
-            vault::fill(store, server, text.trim()).map_err(|why| format!("the header {name}: {why}"))?;
-        let mut value = HeaderValue::try_from(filled.as_ref().unwrap_or(text).trim())
+    let mut headers = HeaderMap::new();
+    for (name, text) in values {
+        let known = match HeaderName::try_from(name) {
+            Ok(known) if !OURS.contains(&known.as_str()) && !known.as_str().starts_with("mcp-") => known,
+            _ => return Err(format!("`{name}` is not a header that can be set")),
+        };
+        let filled = match Reference::find(text.trim()) {
+            Some(reference) => {
+                reference.fill(store, server).map_err(|why| format!("the header {name}: {why}"))?
+            }
+            None => text.clone(),
+        };
+        let mut value = HeaderValue::try_from(filled.trim())
             .map_err(|_| format!("the header {name} has a control character"))?;
         value.set_sensitive(true);
-        Ok((known, value))
-    };
-    values.iter().map(header).collect()
+        headers.append(known, value);
+    }
+    Ok(headers)
 }

@@ -42,57 +42,75 @@ fn id(bearer: &Bearer) -> String {
 
 pub(crate) fn run(directory: &Directory, command: AgentCommand) -> Exit {
     directory.existing(layout::CARD)?;
-    let path = directory.file(layout::BEARERS);
-    let _lock = (!matches!(command, AgentCommand::List(_))).then(|| directory.lock()).transpose()?;
-    let mut file = Bearers::read(&path).map_err(OperatorError::wrong)?;
-    let save = |file: &Bearers| files::write_json(&path, file, Readers::Owner);
     match command {
-        AgentCommand::Add { name } => {
-            let others = file.bearers.iter().filter(|bearer| bearer.agent == name).count();
-            let token = file.add(&name).map_err(OperatorError::wrong)?;
-            save(&file)?;
-            say(token.as_str());
-            note("zkmcp: this token is not shown again; the agent sends it as `Authorization: Bearer TOKEN`");
-            if others > 0 {
-                note(format_args!(
-                    "zkmcp: `{}` has {} too, until `zkmcp agent revoke`",
-                    Shown(&name),
-                    counted(others, "older token")
-                ));
-            }
-        }
-        AgentCommand::List(format) => {
-            let config = Config::load(directory)?;
-            if format.json {
-                let row = |bearer: &Bearer| json!({ "agent": bearer.agent, "id": id(bearer), "created": bearer.created, "groups": config.groups(&bearer.agent) });
-                say_json(&file.bearers.iter().map(row).collect::<Vec<_>>())?;
-                return Ok(0);
-            }
-            for bearer in &file.bearers {
-                let groups = Vec::from_iter(config.groups(&bearer.agent)).join(", ");
-                let groups = if groups.is_empty() { groups } else { format!("  in {}", Shown(&groups)) };
-                say(format_args!("{}  {}  {}{groups}", id(bearer), bearer.created, Shown(&bearer.agent)));
-            }
-            if file.bearers.is_empty() {
-                note("zkmcp: no agent has a token; `zkmcp agent add NAME` makes one");
-            }
-        }
-        AgentCommand::Revoke { name, token } => {
-            let is_meant = |bearer: &mut Bearer| {
-                bearer.agent == name
-                    && token.as_ref().is_none_or(|token| token.eq_ignore_ascii_case(&id(bearer)))
-            };
-            let revoked = file.bearers.extract_if(.., is_meant).count();
-            if revoked == 0 {
-                let hint = suggestion(
-                    &name,
-                    file.bearers.iter().map(|bearer| bearer.agent.as_str()).filter(|other| *other != name),
-                );
-                return Err(OperatorError::No(format!("`{}` has no such token{hint}", Shown(&name))));
-            }
-            save(&file)?;
-            say(format_args!("Revoked {} of `{}`.", counted(revoked, "token"), Shown(&name)));
-        }
+        AgentCommand::Add { name } => add(directory, &name)?,
+        AgentCommand::List(format) => list(directory, format)?,
+        AgentCommand::Revoke { name, token } => revoke(directory, &name, token.as_deref())?,
     }
     Ok(0)
+}
+
+fn read(directory: &Directory) -> Result<Bearers, OperatorError> {
+    Bearers::read(&directory.file(layout::BEARERS)).map_err(OperatorError::wrong)
+}
+
+fn save(directory: &Directory, file: &Bearers) -> Result<(), OperatorError> {
+    files::write_json(&directory.file(layout::BEARERS), file, Readers::Owner)
+}
+
+fn add(directory: &Directory, name: &str) -> Result<(), OperatorError> {
+    let _lock = directory.lock()?;
+    let mut file = read(directory)?;
+    let others = file.bearers.iter().filter(|bearer| bearer.agent == name).count();
+    let token = file.add(name).map_err(OperatorError::wrong)?;
+    save(directory, &file)?;
+    say(token.as_str());
+    note("zkmcp: this token is not shown again; the agent sends it as `Authorization: Bearer TOKEN`");
+    if others > 0 {
+        let older = counted(others, "older token");
+        note(format_args!("zkmcp: `{}` has {older} too, until `zkmcp agent revoke`", Shown(name)));
+    }
+    Ok(())
+}
+
+fn list(directory: &Directory, format: Format) -> Result<(), OperatorError> {
+    let bearers = read(directory)?.bearers;
+    let config = Config::load(directory)?;
+    if format.json {
+        let row = |bearer: &Bearer| {
+            json!({
+                "agent": bearer.agent,
+                "id": id(bearer),
+                "created": bearer.created,
+                "groups": config.groups(&bearer.agent),
+            })
+        };
+        return Ok(say_json(&bearers.iter().map(row).collect::<Vec<_>>())?);
+    }
+    for bearer in &bearers {
+        let groups = Vec::from_iter(config.groups(&bearer.agent)).join(", ");
+        let groups = if groups.is_empty() { groups } else { format!("  in {}", Shown(&groups)) };
+        say(format_args!("{}  {}  {}{groups}", id(bearer), bearer.created, Shown(&bearer.agent)));
+    }
+    if bearers.is_empty() {
+        note("zkmcp: no agent has a token; `zkmcp agent add NAME` makes one");
+    }
+    Ok(())
+}
+
+fn revoke(directory: &Directory, name: &str, token: Option<&str>) -> Result<(), OperatorError> {
+    let _lock = directory.lock()?;
+    let mut file = read(directory)?;
+    let is_meant = |bearer: &mut Bearer| {
+        bearer.agent == name && token.is_none_or(|token| token.eq_ignore_ascii_case(&id(bearer)))
+    };
+    let revoked = file.bearers.extract_if(.., is_meant).count();
+    if revoked == 0 {
+        let agents = file.bearers.iter().map(|bearer| bearer.agent.as_str());
+        let hint = suggestion(name, agents.filter(|other| *other != name));
+        return Err(OperatorError::No(format!("`{}` has no such token{hint}", Shown(name))));
+    }
+    save(directory, &file)?;
+    say(format_args!("Revoked {} of `{}`.", counted(revoked, "token"), Shown(name)));
+    Ok(())
 }

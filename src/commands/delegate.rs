@@ -166,17 +166,24 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
     for Issued { id, agent, servers, scopes, expires } in
         issued.iter().filter(|issued| issued.expires > Clock::system().now())
     {
-        rows.push(json!({ "id": id, "agent": agent, "servers": servers, "scopes": scopes, "expires": expires, "revoked": revoked.contains(id) }));
+        rows.push(json!({
+            "id": id,
+            "agent": agent,
+            "servers": servers,
+            "scopes": scopes,
+            "expires": expires,
+            "revoked": revoked.contains(id),
+        }));
         if !json {
             let on = if servers.is_empty() { String::new() } else { format!(" on {}", servers.join(",")) };
             let state = if revoked.contains(id) { "  revoked" } else { "" };
             say(format_args!("{id}  until {expires}  {}  {}{on}{state}", Shown(agent), scopes.join(",")));
         }
     }
-    match (json, rows.is_empty()) {
-        (true, _) => say_json(&rows)?,
-        (_, true) => note("No token is in force."),
-        _ => {}
+    if json {
+        say_json(&rows)?;
+    } else if rows.is_empty() {
+        note("No token is in force.");
     }
     Ok(())
 }

@@ -61,52 +61,46 @@ pub(crate) struct GuardFlags {
     command: Vec<OsString>,
 }
 
-pub(crate) fn run(arguments: GuardFlags) -> Exit {
-    let GuardFlags {
-        trust,
-        server,
-        state,
-        max_age,
-        allow_elicited,
-        listen,
-        token_file,
-        host,
-        tls,
-        url,
-        command,
-    } = arguments;
-    let state =
-        state.unwrap_or_else(|| trust.card.with_file_name("state").join(format!("guard-{server}.sqlite")));
-    let pins = trust.pins();
+fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
+    let GuardFlags { trust, server, .. } = flags;
+    let beside_card = trust.card.with_file_name("state").join(format!("guard-{server}.sqlite"));
     let parts = GuardParts {
-        card: trust.card,
-        state,
-        pins,
-        max_age,
-        allows_elicited: allow_elicited,
+        card: trust.card.clone(),
+        state: flags.state.clone().unwrap_or(beside_card),
+        pins: trust.pins(),
+        max_age: flags.max_age,
+        allows_elicited: flags.allow_elicited,
         clock: Clock::system(),
     };
     let guard = Arc::new(Guard::open(parts).map_err(OperatorError::wrong)?);
     std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
-    let target = match url {
-        None => Target::Command(ServerCommand { command, log_stderr: log::is_json(), ..Default::default() }),
+    let target = match &flags.url {
+        None => Target::Command(ServerCommand {
+            command: flags.command.clone(),
+            log_stderr: log::is_json(),
+            ..Default::default()
+        }),
         Some(url) => Target::Remote(Arc::new(Remote {
             remedy: "a guard sends its server no credentials".into(),
-            client: http_client(&url, None).map_err(OperatorError::Wrong)?,
-            url,
+            client: http_client(url, None).map_err(OperatorError::Wrong)?,
+            url: url.clone(),
             headers: Default::default(),
             tokens: None,
             moved: Default::default(),
         })),
     };
-    let route = Route::new(Decider::Guard { guard, server }, target);
+    Ok(Route::new(Decider::Guard { guard, server: server.clone() }, target))
+}
+
+pub(crate) fn run(flags: GuardFlags) -> Exit {
+    let route = open_route(&flags)?;
+    let GuardFlags { listen, token_file, host, tls, .. } = flags;
     let tls = tls.read()?;
     let Some(address) = listen else {
-        return if tls.is_some() {
-            Err(OperatorError::wrong("--tls-cert needs --listen"))
-        } else {
-            block_on(relay_stdio(route, Caller::default()))
-        };
+        if tls.is_some() {
+            return Err(OperatorError::wrong("--tls-cert needs --listen"));
+        }
+        return block_on(relay_stdio(route, Caller::default()));
     };
     let token = token_file.as_deref().map(files::read_token).transpose()?;
     let hosts =

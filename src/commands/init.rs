@@ -73,7 +73,13 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
     drop(lock);
 
     let status = policy::compile(directory)?;
-    if drafted && status == 0 {
+    advise(&config, server, drafted && status == 0)?;
+    Ok(status)
+}
+
+fn advise(config: &Config, server: &str, has_new_drafts: bool) -> Result<(), OperatorError> {
+    let directory = &config.directory;
+    if has_new_drafts {
         let [facts, policy] = [layout::FACTS, layout::POLICY].map(|name| directory.file(name));
         say(format_args!("\nThe facts are a draft: read {}.", facts.display()));
         say(format_args!(
@@ -87,9 +93,12 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
             config.way_to_strict(server)
         ));
     }
-    let command = serde_json::json!({ "command": std::env::current_exe()?.display().to_string(), "args": ["wrap", "--dir", directory.path().display().to_string(), "--server", server] });
+    let command = serde_json::json!({
+        "command": std::env::current_exe()?.display().to_string(),
+        "args": ["wrap", "--dir", directory.path().display().to_string(), "--server", server],
+    });
     say(format_args!("\nIn your MCP client's configuration, the server is now:\n  {command}"));
-    Ok(status)
+    Ok(())
 }
 
 /// The configured credentials go with it only if this is the configured URL, or that but for a last slash.

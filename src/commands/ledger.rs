@@ -14,7 +14,7 @@ use zkmcp_directory::{
 use zkmcp_facts::Shown;
 use zkmcp_gate::Desk;
 use zkmcp_ledger::{BegunAgain, Filter, Listed, Location, Note, Pruned, Reader, Rewrite, Space};
-use zkmcp_receipt::Answer;
+use zkmcp_receipt::{Answer, SecretKey};
 
 use crate::{
     commands::{
@@ -109,14 +109,7 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
             notices(&reader()?, &Filter { agent, server, since, last, ..Filter::default() }, format)?;
         }
         LedgerCommand::Export => reader()?.export(&key()?, &mut BufWriter::new(std::io::stdout().lock()))?,
-        LedgerCommand::Checkpoint(format) => {
-            let key = key()?;
-            let checkpoint = reader()?.checkpoint(&key)?;
-            let text = checkpoint.sign(&key).map_err(zkmcp_ledger::LedgerError::from)?;
-            let verifier_key = checkpoint.verifier_key(&key.public());
-            let details = json!({ "origin": checkpoint.origin, "size": checkpoint.size, "root": checkpoint.root, "verifierKey": verifier_key, "checkpoint": text });
-            if format.json { say_json(&details)? } else { say(text.trim_end()) }
-        }
+        LedgerCommand::Checkpoint(format) => checkpoint(&key()?, &reader()?, format)?,
         LedgerCommand::Disclose { nullifier: Some(nullifier), .. } => {
             let reader = reader()?;
             say_json(
@@ -146,6 +139,22 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
         }
     }
     Ok(0)
+}
+
+fn checkpoint(key: &SecretKey, reader: &Reader, format: Format) -> Result<(), OperatorError> {
+    let checkpoint = reader.checkpoint(key)?;
+    let text = checkpoint.sign(key).map_err(zkmcp_ledger::LedgerError::from)?;
+    if !format.json {
+        say(text.trim_end());
+        return Ok(());
+    }
+    Ok(say_json(&json!({
+        "origin": checkpoint.origin,
+        "size": checkpoint.size,
+        "root": checkpoint.root,
+        "verifierKey": checkpoint.verifier_key(&key.public()),
+        "checkpoint": text,
+    }))?)
 }
 
 fn begin_again(config: &Config, location: &Location) -> Result<(), OperatorError> {
@@ -198,7 +207,14 @@ fn notices(reader: &Reader, filter: &Filter, format: Format) -> Result<(), Opera
     let mut rows = Rows::new(format.json);
     reader.notices(filter, |index, Note { time, kind, server, agent, detail }| {
         if format.json {
-            rows.say(json!({ "index": index, "time": time, "kind": kind, "server": server, "agent": agent, "detail": detail }));
+            rows.say(json!({
+                "index": index,
+                "time": time,
+                "kind": kind,
+                "server": server,
+                "agent": agent,
+                "detail": detail,
+            }));
         } else {
             let whose = format!("{} {server}", Shown(&agent));
             rows.say(format_args!("{time}  {:20}  {}  {}", kind.to_string(), whose.trim(), Shown(&detail)));

@@ -4,7 +4,7 @@ use std::{io::IsTerminal, path::PathBuf, time::Duration};
 
 use axum::{Router, extract::RawQuery, http::StatusCode, routing::get};
 use clap::Args;
-use rmcp::transport::auth::{AuthorizationManager, AuthorizationMetadata, OAuthClientConfig};
+use rmcp::transport::auth::{AuthorizationMetadata, OAuthClientConfig};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use url::{Url, form_urlencoded};
@@ -14,7 +14,7 @@ use zkmcp_directory::{
     files::{self, MAX_SMALL_FILE},
     login::{
         Logins, StoredLogin, scopes,
-        web::{self, cause},
+        web::{self, Discovered, cause},
     },
     upstream,
     vault::{KeyHome, VaultStore},
@@ -88,7 +88,8 @@ pub(crate) fn run(directory: &Directory, arguments: &LoginFlags) -> Exit {
             let logins = Logins::new(&config, server, &remote.url, remote.client.clone());
             let login =
                 authorize(found, &remote.url, listener, arguments, secret, logins.wanted_scopes()).await?;
-            logins.lock().await.and_then(|_lock| logins.write(&login))?;
+            let _lock = logins.lock().await?;
+            logins.write(&login)?;
             logins.forget_wanted_scopes();
             Ok::<_, String>(())
         };
@@ -109,7 +110,7 @@ fn check(metadata: &AuthorizationMetadata, server: &Url) -> Result<(), String> {
 }
 
 async fn authorize(
-    (mut manager, metadata): (AuthorizationManager, AuthorizationMetadata),
+    Discovered { mut manager, metadata }: Discovered,
     server: &Url,
     listener: Listener,
     arguments: &LoginFlags,
@@ -129,7 +130,8 @@ async fn authorize(
         Some(id) => {
             let mut client = OAuthClientConfig::new(id, &redirect_uri);
             client.client_secret = secret.map(|secret| secret.trim().to_owned());
-            manager.configure_client(client.clone()).map(|()| client).map_err(cause)?
+            manager.configure_client(client.clone()).map_err(cause)?;
+            client
         }
         None => (manager.register_client("zkMCP", &redirect_uri, &scopes).await).map_err(|error| {
             format!("{}; register a client yourself, and give --client-id and --port", cause(error))
@@ -148,18 +150,9 @@ async fn authorize(
         _ = open::that_detached(address.as_str());
     }
 
-    let query = Some(callback(listener, state.clone()).await?);
-    let (query, issuer) = (query.as_deref(), field(query.as_deref(), "iss"));
-    let Some(code) = field(query, "code") else {
-        // An answer from another issuer is not repeated, not even its error (RFC 9207).
-        let names_itself = metadata.additional_fields.get(NAMES_ISSUER).is_some_and(|it| *it == true);
-        let is_ours = issuer == metadata.issuer || issuer.is_none() && !names_itself;
-        let said = ["error", "error_description"].map(|name| field(query, name).filter(|_| is_ours));
-        return Err(format!(
-            "it was not granted: {}",
-            cause(said.into_iter().flatten().collect::<Vec<_>>().join(": "))
-        ));
-    };
+    let query = callback(listener, state.clone()).await?;
+    let issuer = field(Some(&query), "iss");
+    let code = field(Some(&query), "code").ok_or_else(|| not_granted(&query, &metadata))?;
     let token =
         manager.exchange_code_for_token_with_issuer(&code, &state, issuer.as_deref()).await.map_err(cause)?;
     Ok(StoredLogin {
@@ -174,6 +167,18 @@ async fn authorize(
         received: jiff::Timestamp::now(),
         in_vault: arguments.vault,
     })
+}
+
+/// An answer from another issuer is not repeated, not even its error (RFC 9207).
+fn not_granted(query: &str, metadata: &AuthorizationMetadata) -> String {
+    let issuer = field(Some(query), "iss");
+    let names_itself = metadata.additional_fields.get(NAMES_ISSUER).is_some_and(|it| *it == true);
+    let mut said = Vec::new();
+    if issuer == metadata.issuer || issuer.is_none() && !names_itself {
+        said.extend(field(Some(query), "error"));
+        said.extend(field(Some(query), "error_description"));
+    }
+    format!("it was not granted: {}", cause(said.join(": ")))
 }
 
 fn field(query: Option<&str>, wanted: &str) -> Option<String> {

@@ -47,7 +47,10 @@ pub(crate) fn run(directory: &Directory, arguments: PinsFlags) -> Exit {
         report_accepted(&before, &despite_scan);
         return Ok(0);
     }
-    let all = ledger::reader(&config)?.map(|reader| reader.pins()).transpose()?.unwrap_or_default();
+    let all = match ledger::reader(&config)? {
+        Some(reader) => reader.pins()?,
+        None => Vec::new(),
+    };
     if arguments.format.json {
         say_json(&all.iter().map(as_json).collect::<Vec<_>>())?;
     } else if all.is_empty() {
@@ -64,13 +67,20 @@ fn difference(change: &Change) -> Option<String> {
         serde_json::from_str::<Value>(text).map_or(text.into(), |json| format!("{json:#}")) + "\n"
     };
     let pinned = change.pinned.as_deref().map(pretty).unwrap_or_default();
-    (change.objection.is_none() || std::io::stdout().is_terminal())
-        .then(|| diff(&pinned, &pretty(&change.offered)))
+    if change.objection.is_some() && !std::io::stdout().is_terminal() {
+        return None;
+    }
+    Some(diff(&pinned, &pretty(&change.offered)))
 }
 
 fn as_json(pins: &ServerPins) -> Value {
     let changes = pins.changes.iter().map(|change| {
-        json!({ "tool": change.tool, "status": change.status, "objection": change.objection, "diff": difference(change) })
+        json!({
+            "tool": change.tool,
+            "status": change.status,
+            "objection": change.objection,
+            "diff": difference(change),
+        })
     });
     json!({
         "server": pins.server, "pinnedVersion": pins.pinned_version, "version": pins.version,
@@ -107,15 +117,18 @@ fn show(pins: &ServerPins) {
 fn report_accepted(before: &ServerPins, forced: &[String]) {
     let (taken, left): (Vec<_>, Vec<_>) =
         before.changes.iter().partition(|change| change.objection.is_none() || forced.contains(&change.tool));
-    taken.iter().for_each(|change| say(format_args!("Accepted: {}.", in_words(change))));
+    for change in &taken {
+        say(format_args!("Accepted: {}.", in_words(change)));
+    }
     for change in left {
         say(format_args!("Still hidden, unless you name it with --despite-scan: {}.", in_words(change)));
     }
     if before.version != before.pinned_version {
         say(format_args!("Accepted: version {}.", Shown(&before.version)));
     }
-    say(match taken.is_empty() {
-        true => "No tool was waiting to be accepted.",
-        false => "Running gateways take this up at once, and tell their clients to list the tools again.",
-    });
+    if taken.is_empty() {
+        say("No tool was waiting to be accepted.");
+    } else {
+        say("Running gateways take this up at once, and tell their clients to list the tools again.");
+    }
 }

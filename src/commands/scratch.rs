@@ -19,7 +19,9 @@ impl Scratch {
     ) -> Result<Self, OperatorError> {
         let scratch = Self(tempfile::Builder::new().prefix("zkmcp-").tempdir()?);
         fs::create_dir(scratch.file("zkmcp"))?;
-        files.iter().try_for_each(|(name, text)| fs::write(scratch.file("zkmcp").join(name), text))?;
+        for (name, text) in files {
+            fs::write(scratch.file("zkmcp").join(name), text)?;
+        }
         let program = std::env::current_exe()?.display().to_string();
         scratch.succeed(&[&["init", "--server", server, "--", &program], arguments].concat())?;
         Ok(scratch)

@@ -32,8 +32,8 @@ const USUAL_ADDRESS: &str = "127.0.0.1:8740";
 pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
     let config = Arc::new(Config::load_here(directory)?);
     directory.existing(layout::CARD)?;
-    let (own, names) =
-        (&config.serve, || config.servers.iter().filter(|(_, own)| own.is_reachable()).map(|(name, _)| name));
+    let own = &config.serve;
+    let names = || config.servers.iter().filter(|(_, own)| own.is_reachable()).map(|(name, _)| name);
     if names().next().is_none() {
         return Err("it has no server with a `command` or a `url`; `zkmcp init --server NAME` adds one")
             .at(&config.path());
@@ -45,17 +45,7 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
         names().map(|name| upstream::target(&config, name, Vec::new())).collect::<Result<Vec<_>, _>>()?;
     let settings = names().map(|name| setup::settings(&config, name, None)).collect::<Result<Vec<_>, _>>()?;
     let callers: Vec<_> = config.agents.keys().map(|agent| setup::caller(&config, agent)).collect();
-    let tls = match (
-        arguments.tls.read()?,
-        config.pem(own.tls_cert.as_ref())?,
-        config.pem(own.tls_key.as_ref())?,
-    ) {
-        (None, Some(certificate), Some(key)) => Some(Tls { certificate, key }),
-        (None, Some(_), None) | (None, None, Some(_)) => {
-            return Err("`tls_cert` and `tls_key` go together").at(&config.path());
-        }
-        (given, ..) => given,
-    };
+    let tls = tls(&config, &arguments.tls)?;
     let issuer = issuer(&config)?;
     let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);
     let known = config.clone();
@@ -67,11 +57,8 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
         if let Some(task) = fetching_keys {
             tokio::spawn(task);
         }
-        let listener = bind(
-            arguments.listen.as_ref().or(own.listen.as_ref()).map_or(USUAL_ADDRESS, String::as_str),
-            tls,
-        )
-        .await?;
+        let address = arguments.listen.as_deref().or(own.listen.as_deref());
+        let listener = bind(address.unwrap_or(USUAL_ADDRESS), tls).await?;
         let services = setup::services(directory, &config, &settings, &callers, own.max_queue()).await?;
         if let Some(address) = arguments.metrics_listen.as_ref().or(own.metrics_listen.as_ref()) {
             let metrics = bind(address, None).await?;
@@ -79,10 +66,10 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
             tokio::spawn(serve_metrics(metrics));
         }
         let names = Names {
-            base: own
-                .public_url
-                .as_ref()
-                .map_or_else(|| own_url(&listener), |public| Ok(public.0.clone()))?,
+            base: match &own.public_url {
+                Some(public) => public.0.clone(),
+                None => own_url(&listener)?,
+            },
             hosts: own.hosts.iter().map(|host| host.0.clone()).collect(),
             origins: own.origins.iter().map(|origin| origin.0.clone()).collect(),
         };
@@ -91,6 +78,21 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
         });
         run_front(Front::new(routes.collect(), identity, names, own.limits()), listener, stop).await
     })
+}
+
+/// The flags take the place of the settings.
+fn tls(config: &Config, flags: &TlsFlags) -> Result<Option<Tls>, OperatorError> {
+    let given = flags.read()?;
+    let certificate = config.pem(config.serve.tls_cert.as_ref())?;
+    let key = config.pem(config.serve.tls_key.as_ref())?;
+    if given.is_some() {
+        return Ok(given);
+    }
+    match (certificate, key) {
+        (Some(certificate), Some(key)) => Ok(Some(Tls { certificate, key })),
+        (None, None) => Ok(None),
+        _ => Err("`tls_cert` and `tls_key` go together").at(&config.path()),
+    }
 }
 
 fn issuer(config: &Config) -> Result<Option<Issuer>, OperatorError> {

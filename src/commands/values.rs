@@ -7,17 +7,20 @@ use zkmcp_directory::{config::duration, entries::ClientApp};
 use zkmcp_facts::Digest;
 
 pub(crate) fn server_name(text: &str) -> Result<String, String> {
-    zkmcp_facts::check_server_name(text).map(|()| text.to_owned()).map_err(|error| error.to_string())
+    zkmcp_facts::check_server_name(text).map_err(|error| error.to_string())?;
+    Ok(text.into())
 }
 
 pub(crate) fn agent_name(text: &str) -> Result<String, &'static str> {
-    zkmcp_gate::check_agent_name(text).map(|()| text.to_owned())
+    zkmcp_gate::check_agent_name(text)?;
+    Ok(text.into())
 }
 
 pub(crate) fn secret_name(text: &str) -> Result<String, &'static str> {
-    zkmcp_gateway::is_secret_name(text)
-        .then(|| text.to_owned())
-        .ok_or("a secret's name is 1 to 64 letters, digits, `_` and `-`")
+    if !zkmcp_gateway::is_secret_name(text) {
+        return Err("a secret's name is 1 to 64 letters, digits, `_` and `-`");
+    }
+    Ok(text.into())
 }
 
 pub(crate) fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {

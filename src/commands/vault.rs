@@ -86,14 +86,17 @@ pub(crate) fn run(directory: &Directory, command: VaultCommand) -> Exit {
 fn set(store: &VaultStore, config: &Config, arguments: SetFlags) -> Result<(), OperatorError> {
     let SetFlags { name, server, tool, argument, no_keyring } = arguments;
     let argument = argument.map(|given| if given.starts_with('/') { given } else { pointer(&[given]) });
-    argument.as_deref().map(zkmcp_facts::pointer).transpose().map_err(OperatorError::wrong)?;
+    if let Some(argument) = &argument {
+        zkmcp_facts::pointer(argument).map_err(OperatorError::wrong)?;
+    }
     let binding = SecretBinding { server, tool, argument, set: Timestamp::now(), file: Digest::random() };
     let facts = store.0.file(layout::FACTS);
-    let facts =
-        files::read_optional(&facts, MAX_SMALL_FILE)?.map(|text| Normalizer::from_toml(&text).at(&facts));
-    if let Some(normalizer) = facts.transpose()? {
+    if let Some(text) = files::read_optional(&facts, MAX_SMALL_FILE)? {
+        let normalizer = Normalizer::from_toml(&text).at(&facts)?;
         check_declared(config, &normalizer, &binding).map_err(OperatorError::Wrong)?;
-        conflict(config, &normalizer, &name, &binding).map(OperatorError::No).map_or(Ok(()), Err)?;
+        if let Some(why) = conflict(config, &normalizer, &name, &binding) {
+            return Err(OperatorError::No(why));
+        }
     }
     let value = read_value(&name)?;
 
@@ -114,7 +117,9 @@ fn set(store: &VaultStore, config: &Config, arguments: SetFlags) -> Result<(), O
     files::write(&store.value_path(&binding), store.seal(&index, &value)?, Readers::Owner)?;
     ledger::note(config, Notice::SecretSet, &binding.server, format!("{name}, for {}", in_words(&binding)))?;
     store.save(&index)?;
-    _ = old.map(|old| std::fs::remove_file(store.value_path(&old)));
+    if let Some(old) = old {
+        _ = std::fs::remove_file(store.value_path(&old));
+    }
     say(format_args!("`{REFERENCE}{name}` now stands for it, in {}.", in_words(&binding)));
     Ok(())
 }
@@ -167,6 +172,8 @@ fn list(store: &VaultStore, format: Format) -> Result<(), OperatorError> {
         let row = |(name, SecretBinding { server, tool, argument, set, .. })| json!({ "name": name, "server": server, "tool": tool, "argument": argument, "set": set });
         return Ok(say_json(&bindings.into_iter().map(row).collect::<Vec<_>>())?);
     }
-    bindings.iter().for_each(|(name, binding)| say(format_args!("{REFERENCE}{name}  {}", in_words(binding))));
+    for (name, binding) in &bindings {
+        say(format_args!("{REFERENCE}{name}  {}", in_words(binding)));
+    }
     Ok(())
 }

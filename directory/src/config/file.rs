@@ -21,7 +21,7 @@ use crate::{
     error::{At, OperatorError},
     files::{self, MAX_SMALL_FILE},
     layout::{self, Directory},
-    remark::Remark,
+    remark::{Gravity, Remark},
     version::FirstVersion,
 };
 
@@ -57,7 +57,7 @@ pub struct Config {
 /// A TOML file's error points at its line.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, OperatorError> {
     toml::from_str(text).map_err(|error| {
-        OperatorError::wrong(Remark::new(true, path, error.message()).pointing(text, error.span()))
+        OperatorError::wrong(Remark::new(Gravity::Error, path, error.message()).pointing(text, error.span()))
     })
 }
 
@@ -121,7 +121,9 @@ impl Config {
     fn tightened(&self, server: &str, mode: Option<Mode>) -> Strictness {
         let mut strictness = self.users_strictness(Some(server));
         strictness.mode = mode.unwrap_or(strictness.mode);
-        self.projects.iter().for_each(|project| project.tighten(server, &mut strictness));
+        for project in &self.projects {
+            project.tighten(server, &mut strictness);
+        }
         strictness
     }
 

@@ -64,8 +64,8 @@ impl Config {
 
 fn apply(config: &mut Config, path: &Path, text: &str) -> Result<(), OperatorError> {
     check_keys(&parse_toml(path, text)?).at(path)?;
-    let (all, Tables { servers, agents, .. }): (Tightening, _) =
-        (parse_toml(path, text)?, parse_toml(path, text)?);
+    let all: Tightening = parse_toml(path, text)?;
+    let Tables { servers, agents, .. } = parse_toml(path, text)?;
     let loosens = |key: String| {
         Err(format!("`{}` would loosen your own setting, and a project can only tighten", Shown(&key)))
             .at(path)
@@ -112,7 +112,9 @@ fn check_keys(file: &Table) -> Result<(), String> {
     check(String::new(), file, &[SERVER_KEYS, &["version", "servers", "agents"]].concat())?;
     for (group, known) in [("servers", SERVER_KEYS), ("agents", &AGENT_KEYS)] {
         for (name, own) in file.get(group).and_then(Value::as_table).into_iter().flatten() {
-            own.as_table().map(|own| check(format!("{group}.{name}."), own, known)).transpose()?;
+            if let Some(own) = own.as_table() {
+                check(format!("{group}.{name}."), own, known)?;
+            }
         }
     }
     Ok(())

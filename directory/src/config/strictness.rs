@@ -30,20 +30,33 @@ macro_rules! strictness {
         impl Tightening {
             fn apply(&self, to: &mut Strictness) {
                 $(to.$key = self.$key.map_or(to.$key, |wanted| wanted.max(to.$key));)*
-                to.allow_methods.retain(|method| self.allow_methods.as_ref().is_none_or(|kept| kept.contains(method)));
+                if let Some(kept) = &self.allow_methods {
+                    to.allow_methods.retain(|method| kept.contains(method));
+                }
             }
 
             pub(super) fn loosens(&self, users: &Strictness) -> Option<&'static str> {
                 $(if self.$key.is_some_and(|wanted| wanted < users.$key) {
                     return Some(stringify!($key));
                 })*
-                self.allow_methods.as_ref().filter(|kept| !kept.is_subset(&users.allow_methods)).map(|_| "allow_methods")
+                match &self.allow_methods {
+                    Some(kept) if !kept.is_subset(&users.allow_methods) => Some("allow_methods"),
+                    _ => None,
+                }
             }
         }
     };
 }
 
-strictness!(mode: Mode, pins: Pinning, scan: Scanning, mask_secrets: bool, refuse_sampling: Sampling, untrusted: bool, hide_tools: bool);
+strictness!(
+    mode: Mode,
+    pins: Pinning,
+    scan: Scanning,
+    mask_secrets: bool,
+    refuse_sampling: Sampling,
+    untrusted: bool,
+    hide_tools: bool
+);
 
 pub(super) struct Project {
     pub(super) path: PathBuf,
@@ -53,10 +66,10 @@ pub(super) struct Project {
 
 impl Project {
     pub(super) fn tighten(&self, server: &str, strictness: &mut Strictness) {
-        [Some(&self.all), self.servers.get(server)]
-            .into_iter()
-            .flatten()
-            .for_each(|own| own.apply(strictness));
+        self.all.apply(strictness);
+        if let Some(own) = self.servers.get(server) {
+            own.apply(strictness);
+        }
     }
 }
 

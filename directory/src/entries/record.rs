@@ -14,7 +14,7 @@ use crate::{
     error::{At, OperatorError},
     files::{self, Readers},
     layout::{self, Directory},
-    version::FirstVersion,
+    version::{FirstVersion, parse_json},
 };
 
 /// Claude Code keeps much besides servers in its file.
@@ -73,8 +73,10 @@ impl Made {
 impl WrapRecord {
     pub fn read(directory: &Directory) -> Result<Self, OperatorError> {
         let path = directory.file(layout::CLIENTS);
-        files::read_optional(&path, MAX_CLIENT_FILE)?
-            .map_or(Ok(Self::default()), |text| serde_json::from_str(&text).at(&path))
+        match files::read_optional(&path, MAX_CLIENT_FILE)? {
+            Some(text) => parse_json(&text).at(&path),
+            None => Ok(Self::default()),
+        }
     }
 
     pub fn save(&self, directory: &Directory) -> Result<(), OperatorError> {

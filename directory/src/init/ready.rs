@@ -52,7 +52,7 @@ pub(super) fn recognize(server: &str, offer: &Offer, ready_made: &[ReadyMade]) -
         let known: Vec<_> = offer.tools.iter().filter(is_known).collect();
         let declared = normalizer.actions().iter().filter(|action| action.method == Method::CallTool).count();
         let is_most = 2 * known.len() > offer.tools.len().max(declared);
-        (is_most || known.len() >= 5).then(|| example.under(server, &known))?
+        if is_most || known.len() >= 5 { example.under(server, &known) } else { None }
     })
 }
 

@@ -8,7 +8,7 @@ use url::Url;
 use crate::{
     error::OperatorError,
     files::{self, MAX_SMALL_FILE, Readers},
-    version::FirstVersion,
+    version::{FirstVersion, parse_json},
 };
 
 const MAX_SCOPES: usize = 100;
@@ -25,7 +25,7 @@ struct Missing {
 /// A file that cannot be read names none, and the server will name them again.
 pub(super) fn missing(path: &Path, url: &Url) -> Vec<String> {
     let text = files::read(path, MAX_SMALL_FILE).unwrap_or_default();
-    match serde_json::from_str::<Missing>(&text) {
+    match parse_json::<Missing>(&text) {
         Ok(missing) if missing.url == url.as_str() => missing.scopes,
         _ => Vec::new(),
     }

@@ -24,7 +24,7 @@ use crate::{
     error::{At, OperatorError},
     files::{self, MAX_SMALL_FILE, Readers},
     vault::VaultStore,
-    version::FirstVersion,
+    version::{FirstVersion, parse_json},
 };
 
 /// A token is refreshed this long before it expires, or half way through a shorter life.
@@ -108,19 +108,20 @@ impl Logins {
         self.vault.index()?.ok_or("the login is in the vault, and there is none").at(&self.path)
     }
 
-    fn read(&self) -> Result<Option<StoredLogin>, String> {
-        let reading = || {
-            let Some(text) = files::read_optional(&self.path, MAX_SMALL_FILE)? else { return Ok(None) };
-            let (text, in_vault) = match serde_json::from_str(&text) {
-                Ok(Sealed { age, .. }) => (self.vault.key(&self.index()?)?.open(&age, &self.path)?, true),
-                Err(_) => (Zeroizing::new(text), false),
-            };
-            // The parser's own message may quote a token.
-            let login = serde_json::from_str(&text).map_err(|_| "it is not a login that this zkmcp can read");
-            Ok(Some(StoredLogin { in_vault, ..login.at(&self.path)? }))
+    /// A login that was made for another URL is none of this server's.
+    fn read(&self) -> Result<Option<StoredLogin>, OperatorError> {
+        let Some(text) = files::read_optional(&self.path, MAX_SMALL_FILE)? else { return Ok(None) };
+        let mut text = Zeroizing::new(text);
+        let sealed = parse_json::<Sealed>(&text).ok();
+        if let Some(Sealed { age, .. }) = &sealed {
+            text = self.vault.key(&self.index()?)?.open(age, &self.path)?;
+        }
+        // The parser's own message may quote a token.
+        let Ok(mut login) = parse_json::<StoredLogin>(&text) else {
+            return Err("it is not a login that this zkmcp can read").at(&self.path);
         };
-        let login = reading().map_err(|failure: OperatorError| failure.message().to_owned())?;
-        Ok(login.filter(|login| login.url == self.url.as_str()))
+        login.in_vault = sealed.is_some();
+        Ok(Some(login).filter(|login| login.url == self.url.as_str()))
     }
 
     fn scopes_path(&self) -> PathBuf {
@@ -143,21 +144,18 @@ impl Logins {
 
     pub async fn lock(&self) -> Result<std::fs::File, String> {
         let path = self.path.with_extension("lock");
-        tokio::task::spawn_blocking(move || files::lock(&path))
-            .await
-            .map_err(cause)?
-            .map_err(|failure| failure.message().into())
+        let locking = tokio::task::spawn_blocking(move || files::lock(&path));
+        Ok(locking.await.map_err(cause)??)
     }
 
     pub fn write(&self, login: &StoredLogin) -> Result<(), String> {
         let mut text = Zeroizing::new(serde_json::to_string_pretty(login).map_err(cause)?);
         if login.in_vault {
-            let age = self.index().and_then(|index| self.vault.seal(&index, &text));
-            let sealed =
-                Sealed { version: FirstVersion, age: age.map_err(|failure| failure.message().to_owned())? };
+            let age = self.vault.seal(&self.index()?, &text)?;
+            let sealed = Sealed { version: FirstVersion, age };
             text = Zeroizing::new(serde_json::to_string_pretty(&sealed).map_err(cause)?);
         }
-        files::write(&self.path, text, Readers::Owner).map_err(|failure| failure.message().into())
+        Ok(files::write(&self.path, text, Readers::Owner)?)
     }
 
     /// A refresh token may be good only once, so one process at a time reads it, uses it and writes the next.
@@ -167,7 +165,7 @@ impl Logins {
             Some(login) if login.is_due(rejected.as_ref()) => login,
             renewed => return Ok(renewed),
         };
-        let (mut manager, _) = web::discover(&self.url, self.client.clone()).await?;
+        let mut manager = web::discover(&self.url, self.client.clone()).await?.manager;
         let store = InMemoryCredentialStore::new();
         // The token goes to the endpoint that it came from, whatever the server names now.
         manager.set_metadata(login.metadata.clone());
@@ -182,7 +180,8 @@ impl Logins {
         manager.configure_client(client).map_err(cause)?;
         login.token = serde_json::to_value(manager.refresh_token().await.map_err(cause)?).map_err(cause)?;
         login.received = Timestamp::now();
-        self.write(&login).map(|()| Some(login))
+        self.write(&login)?;
+        Ok(Some(login))
     }
 }
 

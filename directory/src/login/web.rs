@@ -64,11 +64,14 @@ async fn challenge(server: &Url, client: &Client) -> Option<String> {
     Some(challenges.filter_map(|challenge| challenge.to_str().ok()).collect::<Vec<_>>().join(", "))
 }
 
-/// A client that knows the server's scopes and its own spelling of its resource, and its authorization server.
-pub async fn discover(
-    server: &Url,
-    client: Client,
-) -> Result<(AuthorizationManager, AuthorizationMetadata), String> {
+pub struct Discovered {
+    /// It knows the server's scopes, and its own spelling of its resource.
+    pub manager: AuthorizationManager,
+    /// Of its authorization server.
+    pub metadata: AuthorizationMetadata,
+}
+
+pub async fn discover(server: &Url, client: Client) -> Result<Discovered, String> {
     let challenge = challenge(server, &client).await;
     let web = Arc::new(Web { client, server: server.clone() });
     let manager =
@@ -77,7 +80,7 @@ pub async fn discover(
     if !found.source.is_discovered() {
         return Err("the server publishes no metadata that names its authorization server (RFC 9728), or cannot be reached".into());
     }
-    Ok((manager, found.metadata))
+    Ok(Discovered { manager, metadata: found.metadata })
 }
 
 /// What a server says ends up in these.

@@ -11,7 +11,7 @@ use crate::{
     config::Config,
     error::OperatorError,
     layout,
-    remark::Remark,
+    remark::{Gravity, Remark},
     vault::{self, VaultStore},
 };
 
@@ -49,7 +49,7 @@ fn put_in_force(config: &Config, sources: &Sources, mut valid: Valid) -> Result<
     }
     let card = issue(&config.directory, sources, &valid)?;
     for why in unsupplied(config, &card, &valid) {
-        valid.warnings.push(Remark::new(false, &sources.policy.path, why));
+        valid.warnings.push(Remark::new(Gravity::Warning, &sources.policy.path, why));
     }
     Ok(NewCard {
         card,
@@ -60,18 +60,15 @@ fn put_in_force(config: &Config, sources: &Sources, mut valid: Valid) -> Result<
 }
 
 /// Context that the policy reads, and that nothing here can give.
-fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> impl Iterator<Item = &'static str> + use<> {
+fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> Vec<&'static str> {
     let taints =
         valid.compiled.normalizer.marks_untrusted() || config.servers.values().any(|server| server.untrusted);
-    let gaps = [
-        (
-            valid.policy.reads("tainted") && !taints,
-            "it reads context.tainted, and no tool or server has `untrusted = true`",
-        ),
-        (
-            valid.policy.reads("approvals") && card.approvers().is_empty(),
-            "it reads context.approvals, and there is no approver; `zkmcp approver add NAME` adds one",
-        ),
-    ];
-    gaps.into_iter().filter_map(|(applies, why)| applies.then_some(why))
+    let mut gaps = Vec::new();
+    if valid.policy.reads("tainted") && !taints {
+        gaps.push("it reads context.tainted, and no tool or server has `untrusted = true`");
+    }
+    if valid.policy.reads("approvals") && card.approvers().is_empty() {
+        gaps.push("it reads context.approvals, and there is no approver; `zkmcp approver add NAME` adds one");
+    }
+    gaps
 }

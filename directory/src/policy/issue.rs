@@ -1,5 +1,7 @@
 //! Signing a card, and writing it with all that belongs to it. The caller holds the directory's lock.
 
+use std::path::PathBuf;
+
 use zeroize::Zeroizing;
 use zkmcp_policy::Committed;
 use zkmcp_receipt::{Card, SaltedNormalizer, Terms};
@@ -32,14 +34,19 @@ pub(super) fn issue(directory: &Directory, sources: &Sources, valid: &Valid) -> 
     };
     let rules = committed.to_json().map_err(OperatorError::wrong)?;
     let normalizer = serde_json::to_vec(&normalizer).map_err(OperatorError::wrong)?;
-    publish(directory, terms, [rules.as_ref(), sources.policy.text.as_bytes(), &normalizer])
+    let belongings =
+        Belongings { rules: rules.as_ref(), source: sources.policy.text.as_bytes(), normalizer: &normalizer };
+    publish(directory, terms, belongings)
 }
 
 /// The latest card again, with today's approvers and keys, so that no half-edited source comes into force with
 /// them. `None` if there is no card yet.
 pub fn reissue(directory: &Directory) -> Result<Option<Card>, OperatorError> {
     let path = directory.file(layout::CARD);
-    let Some(old) = path.exists().then(|| files::read_card(&path)).transpose()? else { return Ok(None) };
+    if !path.exists() {
+        return Ok(None);
+    }
+    let old = files::read_card(&path)?;
     if old.circuit().to_string() != zkmcp_circuits::CIRCUIT_ID
         || old.serial() != highest_serial(directory)?
         || old.owner() != directory.secret_key(layout::OWNER_KEY)?.public().fingerprint()
@@ -49,8 +56,7 @@ pub fn reissue(directory: &Directory) -> Result<Option<Card>, OperatorError> {
         )
         .at(&path);
     }
-    let [rules, source, normalizer] =
-        belongings(directory, &old).map(|path| std::fs::read(&path).map(Zeroizing::new).at(&path));
+
     let KeysFile { verifying_key, origin: keys_origin, .. } = KeysFile::read(directory)?;
     let terms = Terms {
         serial: old.serial() + 1,
@@ -59,22 +65,29 @@ pub fn reissue(directory: &Directory) -> Result<Option<Card>, OperatorError> {
         approvers: approvers::read_all(directory)?,
         ..old.terms()
     };
-    publish(directory, terms, [&rules?, &source?, &normalizer?]).map(Some)
+    let read = |path: PathBuf| std::fs::read(&path).map(Zeroizing::new).at(&path);
+    let belongings = Belongings {
+        rules: &read(directory.rules(old.commitment()))?,
+        source: &read(directory.source(old.commitment()))?,
+        normalizer: &read(directory.normalizer(old.commitment()))?,
+    };
+    publish(directory, terms, belongings).map(Some)
 }
 
-fn belongings(directory: &Directory, card: &Card) -> [std::path::PathBuf; 3] {
-    [Directory::rules, Directory::source, Directory::normalizer]
-        .map(|path| path(directory, card.commitment()))
+/// The files that are kept for each card, under its commitment.
+struct Belongings<'a> {
+    rules: &'a [u8],
+    source: &'a [u8],
+    normalizer: &'a [u8],
 }
 
 /// `card.json` is written last, so a gateway that sees it finds its `belongings`.
-fn publish(directory: &Directory, terms: Terms, contents: [&[u8]; 3]) -> Result<Card, OperatorError> {
+fn publish(directory: &Directory, terms: Terms, belongings: Belongings) -> Result<Card, OperatorError> {
     let card = Card::sign(terms, &directory.secret_key(layout::OWNER_KEY)?)
         .map_err(|fault| OperatorError::No(format!("the card cannot be made: {fault}")))?;
-    belongings(directory, &card)
-        .iter()
-        .zip(contents)
-        .try_for_each(|(path, bytes)| write(path, bytes, Readers::Owner))?;
+    write(&directory.rules(card.commitment()), belongings.rules, Readers::Owner)?;
+    write(&directory.source(card.commitment()), belongings.source, Readers::Owner)?;
+    write(&directory.normalizer(card.commitment()), belongings.normalizer, Readers::Owner)?;
     let text = card.to_json().map_err(OperatorError::wrong)?;
     write(&directory.archived_card(card.commitment()), &text, Readers::Anyone)?;
     write(&directory.file(layout::CARD), &text, Readers::Anyone)?;

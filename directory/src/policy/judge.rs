@@ -7,6 +7,7 @@ use zkmcp_facts::{Call, Context, Disk, DiskRefusal, Floor, Normalizer, Reading, 
 use zkmcp_policy::{Cause, Policy};
 use zkmcp_receipt::MAX_APPROVALS;
 
+use super::sources::Valid;
 use crate::{
     error::OperatorError,
     words::{counted, facts_in_words},
@@ -14,7 +15,7 @@ use crate::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Ruling {
+pub enum ClearVerdict {
     Allow,
     Deny,
     /// It would be allowed with more approvals.
@@ -23,7 +24,7 @@ pub enum Ruling {
     Invalid,
 }
 
-impl Ruling {
+impl ClearVerdict {
     pub fn past(self) -> &'static str {
         match self {
             Self::Allow => "allowed",
@@ -37,7 +38,7 @@ impl Ruling {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Judgement {
-    pub verdict: Ruling,
+    pub verdict: ClearVerdict,
     pub reason: String,
     pub checks: Vec<CheckJudgement>,
     /// Its approvals, usage and taint.
@@ -47,7 +48,7 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub fn without_facts(verdict: Ruling, reason: impl ToString) -> Self {
+    pub fn without_facts(verdict: ClearVerdict, reason: impl ToString) -> Self {
         Self {
             verdict,
             reason: reason.to_string(),
@@ -111,7 +112,7 @@ impl Judge<'_> {
             Ok(Some(reading)) => reading,
             Ok(None) => {
                 return refused(
-                    Ruling::Deny,
+                    ClearVerdict::Deny,
                     &format_args!(
                         "facts.toml does not declare `{:.200}` for `{}`",
                         Shown(&call.name),
@@ -119,7 +120,7 @@ impl Judge<'_> {
                     ),
                 );
             }
-            Err(invalid) => return refused(Ruling::Invalid, &invalid),
+            Err(invalid) => return refused(ClearVerdict::Invalid, &invalid),
         };
         if let Paths::Resolve(disk) | Paths::Recorded(Some(disk)) = paths {
             match disk.resolve(&reading) {
@@ -128,18 +129,19 @@ impl Judge<'_> {
                     context.caseless = on_disk.caseless;
                 }
                 Ok(_) => {}
-                Err(refusal @ DiskRefusal::Protected) => return refused(Ruling::Deny, &refusal),
-                Err(refusal) => return refused(Ruling::Invalid, &refusal),
+                Err(refusal @ DiskRefusal::Protected) => return refused(ClearVerdict::Deny, &refusal),
+                Err(refusal) => return refused(ClearVerdict::Invalid, &refusal),
             }
         }
         let judgement = self.weigh(&reading, &context)?;
-        if judgement.verdict == Ruling::Deny && (self.floor.is_some() || self.policy.reads("approvals")) {
+        if judgement.verdict == ClearVerdict::Deny && (self.floor.is_some() || self.policy.reads("approvals"))
+        {
             for approvals in context.approvals.saturating_add(1)..=MAX_APPROVALS {
                 let approved = self.weigh(&reading, &Context { approvals, ..context.clone() })?;
-                if approved.verdict == Ruling::Allow {
+                if approved.verdict == ClearVerdict::Allow {
                     let reason = format!("with {} it is {}", counted(approvals, "approval"), approved.reason);
                     return Ok(Judgement {
-                        verdict: Ruling::Hold,
+                        verdict: ClearVerdict::Hold,
                         reason,
                         approvals_needed: Some(approvals),
                         ..judgement
@@ -151,11 +153,12 @@ impl Judge<'_> {
     }
 
     fn weigh(&self, reading: &Reading, context: &Context) -> Result<Judgement, OperatorError> {
-        let mut checks = Vec::new();
-        for facts in match reading.checks(context) {
+        let each_checks_facts = match reading.checks(context) {
             Ok(checks) => checks,
-            Err(invalid) => return Ok(Judgement::without_facts(Ruling::Invalid, invalid)),
-        } {
+            Err(invalid) => return Ok(Judgement::without_facts(ClearVerdict::Invalid, invalid)),
+        };
+        let mut checks = Vec::new();
+        for facts in each_checks_facts {
             let decision = self.policy.decide(&facts).map_err(OperatorError::wrong)?;
             let floor = self.floor.map_or(Ok(()), |floor| floor.check(&facts));
             let named: Vec<_> = decision.policies.iter().map(name).collect();
@@ -175,7 +178,11 @@ impl Judge<'_> {
             });
         }
         let deciding = checks.iter().find(|check| !check.allowed).or(checks.first());
-        let verdict = if deciding.is_some_and(|check| check.allowed) { Ruling::Allow } else { Ruling::Deny };
+        let verdict = if deciding.is_some_and(|check| check.allowed) {
+            ClearVerdict::Allow
+        } else {
+            ClearVerdict::Deny
+        };
         let context = self.normalizer.standing(context);
         let standing =
             if context.is_empty() { String::new() } else { format!("; {}", facts_in_words(&context)) };
@@ -192,8 +199,8 @@ fn name(cause: &Cause) -> String {
     }
 }
 
-impl<'a> From<&'a super::sources::Valid<'a>> for Judge<'a> {
-    fn from(valid: &'a super::sources::Valid<'a>) -> Self {
+impl<'a> From<&'a Valid<'a>> for Judge<'a> {
+    fn from(valid: &'a Valid<'a>) -> Self {
         Self { normalizer: &valid.compiled.normalizer, policy: &valid.policy, floor: valid.floor.as_ref() }
     }
 }

@@ -6,7 +6,7 @@ use zkmcp_policy::{MAX_SOURCE_BYTES, Policy, Purpose};
 use zkmcp_receipt::{Card, Code, Opening, Outcome};
 
 use super::{
-    judge::{Judge, Judgement, Paths, Ruling},
+    judge::{ClearVerdict, Judge, Judgement, Paths},
     sources::SourceFile,
 };
 use crate::{
@@ -53,7 +53,7 @@ pub fn judge(
     let judge_one = |(listed, Opening { call, context, .. }): &(&Listed, Opening)| {
         if call.is_quoted() {
             return Ok(Judgement::without_facts(
-                Ruling::Invalid,
+                ClearVerdict::Invalid,
                 format!(
                     "only this is kept of it, since it was malformed or too large: {}",
                     Shown(call.arguments.get())
@@ -63,9 +63,12 @@ pub fn judge(
         if listed.code == Some(Code::InvalidRequest)
             && let Err(invalid) = normalizer.read_to_run(call)
         {
-            return Ok(Judgement::without_facts(Ruling::Invalid, invalid));
+            return Ok(Judgement::without_facts(ClearVerdict::Invalid, invalid));
         }
-        let disk = listed.code.map(|_| config.disk(&call.server)).transpose()?;
+        let disk = match listed.code {
+            Some(_) => Some(config.disk(&call.server)?),
+            None => None,
+        };
         judge.judge(call, context.clone(), Paths::Recorded(disk.as_ref()))
     };
     decisions.iter().map(judge_one).collect()

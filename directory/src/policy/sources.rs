@@ -10,7 +10,7 @@ use crate::{
     error::OperatorError,
     files::{MAX_SMALL_FILE, read, read_optional},
     layout::{self, Directory},
-    remark::Remark,
+    remark::{Gravity, Remark},
 };
 
 /// A mistake repeated ten thousand times is shown this often.
@@ -26,21 +26,22 @@ impl SourceFile {
         Ok(Self { text: read(&path, limit)?, path })
     }
 
-    fn remarks(&self, error: bool, problems: &[Problem]) -> Vec<Remark> {
-        let remark = |problem: &Problem| {
-            Remark::new(error, &self.path, problem)
-                .help(problem.help.clone())
-                .pointing(&self.text, problem.span.clone())
-        };
-        let more = problems
-            .len()
-            .checked_sub(MOST_REMARKS + 1)
-            .map(|more| Remark::new(error, &self.path, format!("and {} more", more + 1)));
-        problems.iter().take(MOST_REMARKS).map(remark).chain(more).collect()
+    fn remarks(&self, gravity: Gravity, problems: &[Problem]) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+        for problem in problems.iter().take(MOST_REMARKS) {
+            let remark = Remark::new(gravity, &self.path, problem).help(problem.help.clone());
+            remarks.push(remark.pointing(&self.text, problem.span.clone()));
+        }
+        if problems.len() > MOST_REMARKS {
+            let more = problems.len() - MOST_REMARKS;
+            remarks.push(Remark::new(gravity, &self.path, format!("and {more} more")));
+        }
+        remarks
     }
 
     pub fn parse<'a>(&self, normalizer: &'a Normalizer, purpose: Purpose) -> Result<Policy<'a>, Vec<Remark>> {
-        Policy::parse(&self.text, normalizer, purpose).map_err(|problems| self.remarks(true, &problems))
+        Policy::parse(&self.text, normalizer, purpose)
+            .map_err(|problems| self.remarks(Gravity::Error, &problems))
     }
 }
 
@@ -48,6 +49,14 @@ pub struct Sources {
     pub facts: SourceFile,
     pub policy: SourceFile,
     floor: Option<SourceFile>,
+}
+
+/// Files to read in place of the directory's own.
+#[derive(Default)]
+pub struct Drafts {
+    pub facts: Option<PathBuf>,
+    pub policy: Option<PathBuf>,
+    pub floor: Option<PathBuf>,
 }
 
 /// Sources with no error in them.
@@ -59,36 +68,31 @@ pub struct Valid<'a> {
 }
 
 pub fn parse_facts(path: &Path, text: &str) -> Result<Normalizer, Box<Remark>> {
-    Normalizer::from_toml(text)
-        .map_err(|error| Box::new(Remark::new(true, path, &error).pointing(text, error.span.clone())))
+    Normalizer::from_toml(text).map_err(|error| {
+        Box::new(Remark::new(Gravity::Error, path, &error).pointing(text, error.span.clone()))
+    })
 }
 
 impl Sources {
     pub fn read(directory: &Directory) -> Result<Self, OperatorError> {
-        Self::read_drafts(directory, [None, None, None])
+        Self::read_drafts(directory, Drafts::default())
     }
 
-    /// The facts, policy and floor that are given, and otherwise the directory's.
-    pub fn read_drafts(
-        directory: &Directory,
-        [facts, policy, floor]: [Option<PathBuf>; 3],
-    ) -> Result<Self, OperatorError> {
-        let own_floor = directory.file(layout::FLOOR);
-        Ok(Self {
-            facts: SourceFile::read(
-                facts.map_or_else(|| directory.existing(layout::FACTS), Ok)?,
-                MAX_SMALL_FILE,
-            )?,
-            policy: SourceFile::read(
-                policy.map_or_else(|| directory.existing(layout::POLICY), Ok)?,
-                MAX_SOURCE_BYTES,
-            )?,
-            floor: match floor {
-                Some(path) => Some(SourceFile::read(path, MAX_SOURCE_BYTES)?),
-                None => read_optional(&own_floor, MAX_SOURCE_BYTES)?
-                    .map(|text| SourceFile { path: own_floor, text }),
-            },
-        })
+    pub fn read_drafts(directory: &Directory, drafts: Drafts) -> Result<Self, OperatorError> {
+        let read = |draft: Option<PathBuf>, name, limit| match draft {
+            Some(path) => SourceFile::read(path, limit),
+            None => SourceFile::read(directory.existing(name)?, limit),
+        };
+        let facts = read(drafts.facts, layout::FACTS, MAX_SMALL_FILE)?;
+        let policy = read(drafts.policy, layout::POLICY, MAX_SOURCE_BYTES)?;
+        let floor = match drafts.floor {
+            Some(path) => Some(SourceFile::read(path, MAX_SOURCE_BYTES)?),
+            None => {
+                let path = directory.file(layout::FLOOR);
+                read_optional(&path, MAX_SOURCE_BYTES)?.map(|text| SourceFile { path, text })
+            }
+        };
+        Ok(Self { facts, policy, floor })
     }
 
     /// Compiles in memory, and goes on with `then` if there is no error.
@@ -101,20 +105,24 @@ impl Sources {
     fn validate<'a>(&self, normalizer: &'a Normalizer, config: &Config) -> Result<Valid<'a>, Vec<Remark>> {
         let groups =
             config.agents.iter().try_for_each(|(name, agent)| normalizer.check_groups(name, &agent.groups));
-        groups.map_err(|why| vec![Remark::new(true, Path::new(layout::CONFIG), why)])?;
+        groups.map_err(|why| vec![Remark::new(Gravity::Error, Path::new(layout::CONFIG), why)])?;
         let policy = self.policy.parse(normalizer, Purpose::Private)?;
-        let compiled = policy.compile().map_err(|problem| self.policy.remarks(true, &[problem]))?;
-        let mut warnings = self.policy.remarks(false, policy.warnings());
+        let compiled = policy.compile().map_err(|problem| self.policy.remarks(Gravity::Error, &[problem]))?;
+        let mut warnings = self.policy.remarks(Gravity::Warning, policy.warnings());
         let mut floor = None;
         if let Some(file) = &self.floor {
             let parsed = file.parse(normalizer, Purpose::Floor)?;
-            warnings.extend(file.remarks(false, parsed.warnings()));
+            warnings.extend(file.remarks(Gravity::Warning, parsed.warnings()));
             if floor.insert(parsed.to_floor()).0.iter().all(|rule| rule.effect == zkmcp_facts::Effect::Forbid)
             {
                 let help = "a floor is a whole policy: add `permit (principal, action, resource);` beside its forbids";
                 warnings.push(
-                    Remark::new(false, &file.path, "the floor permits nothing, so every call is denied")
-                        .help(Some(help.into())),
+                    Remark::new(
+                        Gravity::Warning,
+                        &file.path,
+                        "the floor permits nothing, so every call is denied",
+                    )
+                    .help(Some(help.into())),
                 );
             }
         }

@@ -35,24 +35,30 @@ pub fn in_words(SecretBinding { server, tool, argument, .. }: &SecretBinding) ->
     }
 }
 
-/// A setting's text with the value in place of a reference, which is all of it or its last word.
-pub(crate) fn fill(
-    store: &VaultStore,
-    server: &str,
-    text: &str,
-) -> Result<Option<Zeroizing<String>>, String> {
-    let (lead, last) = text.split_at(text.rfind(' ').map_or(0, |space| space + 1));
-    let Some(name) = last.strip_prefix(REFERENCE).filter(|name| is_secret_name(name)) else {
-        return Ok(None);
-    };
-    let secrets = store.secrets().map_err(|failure| failure.message().to_owned())?;
-    let own = secrets
-        .into_iter()
-        .find(|secret| secret.name == name && secret.server == server && secret.place.is_none());
-    let missing = || {
-        format!(
-            "no secret `{name}` is bound to this server's settings; run `zkmcp vault set {name} --server {server}`"
-        )
-    };
-    Ok(Some(Zeroizing::new([lead, &own.ok_or_else(missing)?.value?].concat())))
+/// A reference in a setting's text, which is all of it or its last word.
+pub(crate) struct Reference<'a> {
+    lead: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Reference<'a> {
+    pub(crate) fn find(text: &'a str) -> Option<Self> {
+        let (lead, last) = text.split_at(text.rfind(' ').map_or(0, |space| space + 1));
+        let name = last.strip_prefix(REFERENCE).filter(|name| is_secret_name(name))?;
+        Some(Self { lead, name })
+    }
+
+    /// The setting's text, with the value in the reference's place.
+    pub(crate) fn fill(&self, store: &VaultStore, server: &str) -> Result<Zeroizing<String>, String> {
+        let Self { lead, name } = *self;
+        for secret in store.secrets()? {
+            if secret.name == name && secret.server == server && secret.place.is_none() {
+                return Ok(Zeroizing::new([lead, &secret.value?].concat()));
+            }
+        }
+        Err(format!(
+            "no secret `{name}` is bound to this server's settings; \
+             run `zkmcp vault set {name} --server {server}`"
+        ))
+    }
 }

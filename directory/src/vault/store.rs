@@ -22,7 +22,7 @@ use crate::{
     error::{At, OperatorError},
     files::{self, MAX_SMALL_FILE, Readers},
     layout::{self, Directory},
-    version::FirstVersion,
+    version::{FirstVersion, parse_json},
 };
 
 const SERVICE: &str = "zkmcp";
@@ -95,7 +95,7 @@ impl VaultStore {
 
     pub fn index(&self) -> Result<Option<Index>, OperatorError> {
         let text = files::read_optional(&self.path(), MAX_SMALL_FILE)?;
-        text.map(|text| serde_json::from_str(&text)).transpose().at(&self.path())
+        text.as_deref().map(parse_json).transpose().at(&self.path())
     }
 
     pub fn bindings(&self) -> Result<BTreeMap<String, SecretBinding>, OperatorError> {
@@ -164,20 +164,26 @@ impl VaultStore {
             .at(&self.path())
     }
 
+    /// A value that cannot be read fails only the calls that name it.
     pub fn secrets(&self) -> Result<Vec<Secret>, OperatorError> {
         let Some(index) = self.index()?.filter(|index| !index.secrets.is_empty()) else {
             return Ok(Vec::new());
         };
         let key = self.key(&index);
-        let secret = |(name, binding): (&String, &SecretBinding)| {
-            let path = self.value_path(binding);
-            let value = key.as_ref().map_err(|failure| failure.message().to_owned()).and_then(|key| {
-                let opened = files::read(&path, MAX_SMALL_FILE).and_then(|sealed| key.open(&sealed, &path));
-                opened.map_err(|failure| failure.message().into())
-            });
-            Secret { name: name.clone(), server: binding.server.clone(), place: binding.place(), value }
-        };
-        Ok(index.secrets.iter().map(secret).collect())
+        let mut secrets = Vec::new();
+        for (name, binding) in index.secrets {
+            let value = match &key {
+                Ok(key) => self.value(key, &binding).map_err(String::from),
+                Err(error) => Err(error.to_string()),
+            };
+            secrets.push(Secret { name, place: binding.place(), server: binding.server, value });
+        }
+        Ok(secrets)
+    }
+
+    fn value(&self, key: &VaultKey, binding: &SecretBinding) -> Result<Zeroizing<String>, OperatorError> {
+        let path = self.value_path(binding);
+        key.open(&files::read(&path, MAX_SMALL_FILE)?, &path)
     }
 }
 

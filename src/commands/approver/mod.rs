@@ -111,7 +111,10 @@ fn add(
 fn remove(directory: &Directory, name: &str) -> Result<(), OperatorError> {
     directory.existing(layout::OWNER_KEY)?;
     let _lock = directory.lock()?;
-    let name = known_as(&read_all(directory)?, name).cloned().map_or_else(|| find(directory, name), Ok)?;
+    let name = match known_as(&read_all(directory)?, name) {
+        Some(known) => known.clone(),
+        None => find(directory, name)?,
+    };
     for path in
         [public_file(directory, &name), Locked::path(directory, &name)].iter().filter(|path| path.exists())
     {
@@ -132,9 +135,10 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
                 .collect::<Vec<_>>(),
         )?);
     }
-    rows.for_each(|(name, key, here)| {
-        say(format_args!("{key}  {name}{}", if here { "" } else { "  (the key is elsewhere)" }))
-    });
+    for (name, key, here) in rows {
+        let remark = if here { "" } else { "  (the key is elsewhere)" };
+        say(format_args!("{key}  {name}{remark}"));
+    }
     if card.approvers().is_empty() {
         note("zkmcp: the card has no approver; `zkmcp approver add NAME` adds one");
     }

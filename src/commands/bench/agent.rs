@@ -68,8 +68,14 @@ impl Agent {
         expected: &str,
     ) -> Result<f64, OperatorError> {
         let start = Instant::now();
-        let response =
-            self.post(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })).await?;
+        let response = self
+            .post(&json!({
+                "jsonrpc": "2.0",
+                "id": id,
+                "method": method,
+                "params": params,
+            }))
+            .await?;
         match response.text().await.map_err(OperatorError::wrong)? {
             text if text.contains(expected) => Ok(start.elapsed().as_secs_f64() * 1e3),
             text => Err(OperatorError::No(format!("expected an answer with {expected}, and got: {text}"))),

@@ -8,9 +8,9 @@ use zkmcp_directory::OperatorError;
 use zkmcp_ledger::{AgentCall, Inquiry, Meter};
 
 use super::{
+    figures::{Figures, Goal::AtMost},
     filler::Filler,
     samples::median,
-    table::{Table, Target::AtMost},
 };
 use crate::{commands::scratch::Scratch, runtime::block_on};
 
@@ -30,7 +30,7 @@ fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, OperatorError
     Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(CHECKS))
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let few = 1000;
     let many = 1_000_000 / divisor;
@@ -49,13 +49,13 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
         in_large.push(check(&large, many as i64 / 10, many)?);
     }
     let what = format!("a budget check with {many} calls in its window");
-    table.add(
+    figures.add(
         "budget",
         format!("{what}, against {few}"),
         median(&in_large) / median(&in_small),
         "x",
         Some(AtMost(2.0)),
     );
-    table.add("budgetMicros", what, median(&in_large), "us", None);
+    figures.add("budgetMicros", what, median(&in_large), "us", None);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Guarded calls through the real `wrap`, against stock ark-groth16.
 
-use std::{fs, process::Stdio};
+use std::{fs, process::Stdio, time::Instant};
 
 use serde_json::Value;
 use zkmcp_directory::OperatorError;
@@ -8,13 +8,13 @@ use zkmcp_prover::Kernel;
 use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{
+    figures::{
+        Figures,
+        Goal::{AtLeast, AtMost},
+    },
     peer::Peer,
     proofs::Proofs,
     samples::{median, memory, percentile, time},
-    table::{
-        Table,
-        Target::{AtLeast, AtMost},
-    },
 };
 use crate::{commands::scratch::Scratch, terminal::output::progress};
 
@@ -25,7 +25,7 @@ const DENIED: &str = "AUTHORIZATION_DENIED";
 const ROUNDS: usize = 20;
 const RECEIPTS: usize = 10_000;
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let proofs = Proofs::new(scratch.directory()?)?;
     let ours = proofs.engine(zkmcp_directory::keys::kernel()?)?;
     let portable = proofs.engine(Kernel::Portable)?;
@@ -44,8 +44,8 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
         scaling.push(proofs.rate(&ours, 2, 40)? / proofs.rate(&ours, 1, 20)?);
         let direct = start(scratch, &["bench-server"], "content")?;
         let wrapped = start(scratch, &WRAP, RECEIPT_KEY)?;
-        first_answers.push(wrapped.0 - direct.0);
-        first_calls.push(wrapped.1 - direct.1);
+        first_answers.push(wrapped.first_answer - direct.first_answer);
+        first_calls.push(wrapped.first_call - direct.first_call);
         while results.len() < RECEIPTS / divisor * (round + 1) / rounds {
             calls.push(time(|| wrap.write("src", RECEIPT_KEY).map(|result| results.push(result)))?);
         }
@@ -57,85 +57,109 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
 
     let stock = median(&stock);
     let call = median(&calls);
-    table.add("call", "a whole call, faster than one stock proof by", stock / call, "x", Some(AtLeast(8.0)));
-    table.add(
+    figures.add(
+        "call",
+        "a whole call, faster than one stock proof by",
+        stock / call,
+        "x",
+        Some(AtLeast(8.0)),
+    );
+    figures.add(
         "portable",
         "a proof without AVX-512, faster than stock by",
         stock / median(&slow),
         "x",
         Some(AtLeast(2.5)),
     );
-    table.add(
+    figures.add(
         "tail",
         "99th percentile of a call, against the median",
         percentile(&calls, 99) / call,
         "x",
         Some(AtMost(2.0)),
     );
-    table.add(
+    figures.add(
         "scaling",
         "proofs a second on two cores, against one",
         median(&scaling),
         "x",
         Some(AtLeast(1.8)),
     );
-    let (stages, denial, proofs_for_denials) = by_stage(scratch, (200 / divisor).max(10))?;
-    table.add("denialProofs", "proofs computed for denials", proofs_for_denials, "", Some(AtMost(0.0)));
-    table.add(
+    let Breakdown { stages, denial, proofs_for_denials } = by_stage(scratch, (200 / divisor).max(10))?;
+    figures.add("denialProofs", "proofs computed for denials", proofs_for_denials, "", Some(AtMost(0.0)));
+    figures.add(
         "firstAnswer",
         "start to the answer to initialize, in stock proofs",
         median(&first_answers) / stock,
         "x",
         Some(AtMost(1.0)),
     );
-    table.add(
+    figures.add(
         "firstCall",
         "start to the first proved call's result, in stock proofs",
         median(&first_calls) / stock,
         "x",
         Some(AtMost(1.0)),
     );
-    private.into_iter().for_each(|private| {
-        table.add("memory", "private memory of one wrapper", private, "MB", Some(AtMost(30.0)))
-    });
-    verification(scratch, &proofs, &results, table)?;
+    if let Some(private) = private {
+        figures.add("memory", "private memory of one wrapper", private, "MB", Some(AtMost(30.0)));
+    }
+    verification(scratch, &proofs, &results, figures)?;
 
-    table.add("stockMs", "one stock proof", stock, "ms", None);
-    table.add("proofMs", "one of our proofs", median(&fast), "ms", None);
-    table.add("portableMs", "one of our proofs without AVX-512", median(&slow), "ms", None);
-    table.add("callMs", "a whole call", call, "ms", None);
-    stages.into_iter().for_each(|(id, what, took)| table.add(id, what, took, "ms", None));
-    table.add("denialMs", "a whole denial", denial, "ms", None);
-    table.add("callsPerSecond", "calls through one wrapper, with 16 in flight", loaded, "a sec", None);
+    figures.add("stockMs", "one stock proof", stock, "ms", None);
+    figures.add("proofMs", "one of our proofs", median(&fast), "ms", None);
+    figures.add("portableMs", "one of our proofs without AVX-512", median(&slow), "ms", None);
+    figures.add("callMs", "a whole call", call, "ms", None);
+    for (id, what, took) in stages {
+        figures.add(id, what, took, "ms", None);
+    }
+    figures.add("denialMs", "a whole denial", denial, "ms", None);
+    figures.add("callsPerSecond", "calls through one wrapper, with 16 in flight", loaded, "a sec", None);
     Ok(())
 }
 
-/// From the start of a command: the time to its first answer, and to its first call's result.
-fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<(f64, f64), OperatorError> {
-    let mut peer = None;
-    let answered = time(|| {
-        Peer::start(scratch.command(arguments)?.stderr(Stdio::null())).map(|started| peer = Some(started))
-    })?;
-    Ok((
-        answered,
-        answered + time(|| peer.iter_mut().try_for_each(|peer| peer.write("src", expected).map(drop)))?,
-    ))
+/// Times from the start of a command.
+struct Startup {
+    first_answer: f64,
+    first_call: f64,
+}
+
+fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<Startup, OperatorError> {
+    let began = Instant::now();
+    let millis = || began.elapsed().as_secs_f64() * 1e3;
+    let mut peer = Peer::start(scratch.command(arguments)?.stderr(Stdio::null()))?;
+    let first_answer = millis();
+    peer.write("src", expected)?;
+    Ok(Startup { first_answer, first_call: millis() })
 }
 
 fn under_load(wrap: &mut Peer, count: usize) -> Result<f64, OperatorError> {
     const IN_FLIGHT: usize = 16;
     let took = time(|| {
-        (0..IN_FLIGHT).try_for_each(|_| wrap.send_write("src"))?;
-        (0..count).try_for_each(|_| wrap.receive(RECEIPT_KEY).and_then(|_| wrap.send_write("src")))?;
-        (0..IN_FLIGHT).try_for_each(|_| wrap.receive(RECEIPT_KEY).map(drop))
+        for _ in 0..IN_FLIGHT {
+            wrap.send_write("src")?;
+        }
+        for _ in 0..count {
+            wrap.receive(RECEIPT_KEY)?;
+            wrap.send_write("src")?;
+        }
+        for _ in 0..IN_FLIGHT {
+            wrap.receive(RECEIPT_KEY)?;
+        }
+        Ok(())
     })?;
     Ok((count + IN_FLIGHT) as f64 * 1e3 / took)
 }
 
-type Stage = (&'static str, &'static str, f64);
+/// What a wrapper's debug log shows.
+struct Breakdown {
+    /// Each one's id, its words, and its median.
+    stages: Vec<(&'static str, &'static str, f64)>,
+    denial: f64,
+    proofs_for_denials: f64,
+}
 
-/// From a wrapper's debug log: each stage's median, a denial's time, and the proofs that denials cost.
-fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), OperatorError> {
+fn by_stage(scratch: &Scratch, count: usize) -> Result<Breakdown, OperatorError> {
     let logged = |folder, expected| {
         let log = scratch.file("stages.log");
         let mut wrap =
@@ -163,14 +187,14 @@ fn by_stage(scratch: &Scratch, count: usize) -> Result<(Vec<Stage>, f64, f64), O
         ("recordMs", "  record and fsync", record),
         ("forwardMs", "  parse, forward and answer", whole - normalize - prove - verify - record),
     ];
-    Ok((stages, denial, samples(&denied, "proof").len() as f64))
+    Ok(Breakdown { stages, denial, proofs_for_denials: samples(&denied, "proof").len() as f64 })
 }
 
 fn verification(
     scratch: &Scratch,
     proofs: &Proofs,
     results: &[String],
-    table: &mut Table,
+    figures: &mut Figures,
 ) -> Result<(), OperatorError> {
     let _bar = progress("Verifying the receipts three ways", None);
     let receipt = |line: &String| {
@@ -182,8 +206,8 @@ fn verification(
     fs::write(scratch.file("receipts.jsonl"), receipts.join("\n"))?;
     let ours = time(|| scratch.succeed(&["verify", "--card", "zkmcp/card.json", "receipts.jsonl"]))?;
     let what = format!("verify on {} receipts, faster than stock one by one by", receipts.len());
-    table.add("verify", what, proofs.verify_with_stock(&receipts, false)? / ours, "x", Some(AtLeast(3.0)));
-    table.add(
+    figures.add("verify", what, proofs.verify_with_stock(&receipts, false)? / ours, "x", Some(AtLeast(3.0)));
+    figures.add(
         "verifySpread",
         "  and than stock spread over the same threads by",
         proofs.verify_with_stock(&receipts, true)? / ours,

@@ -9,8 +9,8 @@ use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{
     agent::Agent,
+    figures::{Figures, Goal::AtMost},
     samples::{median, percentile},
-    table::{Table, Target::AtMost},
 };
 
 const CALLS_EACH: usize = 6;
@@ -23,7 +23,7 @@ const PAUSE: Duration = Duration::from_millis(50);
 pub(super) async fn measure(
     agents: &Arc<Vec<Agent>>,
     divisor: usize,
-    table: &mut Table,
+    figures: &mut Figures,
 ) -> Result<(), OperatorError> {
     let light = agents.first().ok_or_else(|| OperatorError::wrong("there is no agent"))?;
     let mut alone = Vec::new();
@@ -56,8 +56,8 @@ pub(super) async fn measure(
 
     let what =
         format!("a light call beside {} calls of {} paths, against alone", 2 * CALLS_EACH, paths.len());
-    table.add("lightCall", what, median(&beside) / median(&alone), "x", Some(AtMost(5.0)));
-    table.add(
+    figures.add("lightCall", what, median(&beside) / median(&alone), "x", Some(AtMost(5.0)));
+    figures.add(
         "lightCallTail",
         "the same, at the 95th percentile",
         percentile(&beside, 95) / median(&alone),

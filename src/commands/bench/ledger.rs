@@ -8,9 +8,9 @@ use std::{fs::File, process::Stdio, time::Duration};
 use zkmcp_directory::{OperatorError, config::Config};
 
 use super::{
+    figures::{Figures, Goal::AtMost},
     filler::Filler,
     samples::{median, memory, time},
-    table::{Table, Target::AtMost},
 };
 use crate::{commands::scratch::Scratch, runtime::block_on};
 
@@ -24,7 +24,7 @@ async fn append(filler: &Filler, count: usize) -> Result<f64, OperatorError> {
     Ok(start.elapsed().as_secs_f64() * 1e3 / count as f64)
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let few = 10_000 / divisor;
     let many = 1_000_000 / divisor;
@@ -41,14 +41,14 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
         }
         Ok((median(&in_small), median(&in_large)))
     })?;
-    table.add(
+    figures.add(
         "append",
         format!("an append at {many} entries, against one at {few}"),
         large / small,
         "x",
         Some(AtMost(2.0)),
     );
-    table.add("appendMs", format!("an append at {many} entries"), large, "ms", None);
+    figures.add("appendMs", format!("an append at {many} entries"), large, "ms", None);
 
     let export = (
         ["exportMemory", "exportSeconds"],
@@ -76,10 +76,10 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
                 Err(OperatorError::No(format!("the {what} failed")))
             }
         })?;
-        peak.into_iter().for_each(|peak| {
-            table.add(memory_id, format!("peak memory of its {what}"), peak, "MB", Some(AtMost(200.0)))
-        });
-        table.add(time_id, format!("its {what}"), took / 1e3, "s", None);
+        if let Some(peak) = peak {
+            figures.add(memory_id, format!("peak memory of its {what}"), peak, "MB", Some(AtMost(200.0)));
+        }
+        figures.add(time_id, format!("its {what}"), took / 1e3, "s", None);
     }
     Ok(())
 }

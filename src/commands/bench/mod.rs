@@ -4,6 +4,7 @@ mod agent;
 mod budget;
 mod calls;
 mod fairness;
+mod figures;
 mod filler;
 mod ledger;
 mod peer;
@@ -13,12 +14,11 @@ mod samples;
 mod scale;
 mod scan;
 mod sidecar;
-mod table;
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use table::{Table, Target};
+use figures::{Figures, Goal};
 use zkmcp_directory::{
     files::{self, MAX_SMALL_FILE},
     layout,
@@ -87,35 +87,40 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
     let policy = read(layout::POLICY, include_str!("../../../examples/files/policy.cedar"))?;
     let scratch =
         Scratch::init(&[(layout::FACTS, &facts), (layout::POLICY, &policy)], "files", &["bench-server"])?;
-    let mut table = Table::default();
+    let mut figures = Figures::default();
     let divisor = if arguments.quick { 50 } else { 1 };
     match arguments.suite {
-        Suite::Calls => calls::measure(&scratch, divisor, &mut table)?,
-        Suite::Policy => policy::measure(&scratch, divisor, &mut table)?,
-        Suite::Serve => sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut table)?,
-        Suite::Budget => budget::measure(&scratch, divisor, &mut table)?,
-        Suite::Ledger => ledger::measure(&scratch, divisor, &mut table)?,
-        Suite::Scale => scale::measure(&scratch, divisor, &mut table)?,
-        Suite::Scan => scan::measure(&scratch, divisor, &mut table)?,
+        Suite::Calls => calls::measure(&scratch, divisor, &mut figures)?,
+        Suite::Policy => policy::measure(&scratch, divisor, &mut figures)?,
+        Suite::Serve => sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?,
+        Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
+        Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,
+        Suite::Scale => scale::measure(&scratch, divisor, &mut figures)?,
+        Suite::Scan => scan::measure(&scratch, divisor, &mut figures)?,
     }
-    arguments.corpus.iter().try_for_each(|corpus| scan::false_alarms(corpus, &mut table))?;
+    if let Some(corpus) = &arguments.corpus {
+        scan::false_alarms(corpus, &mut figures)?;
+    }
     let threads = rayon::current_num_threads();
     let kernel = zkmcp_directory::keys::kernel()?.name();
     let assembly = cfg!(all(target_feature = "bmi2", target_feature = "adx"));
     if arguments.format.json {
-        say_json(
-            &serde_json::json!({ "threads": threads, "kernel": kernel, "arkworksAssembly": assembly, "rows": table }),
-        )?;
+        say_json(&serde_json::json!({
+            "threads": threads,
+            "kernel": kernel,
+            "arkworksAssembly": assembly,
+            "rows": figures,
+        }))?;
         return Ok(0);
     }
     say(format_args!(
         "{threads} threads, kernel {kernel}, arkworks assembly {}\n",
         if assembly { "on" } else { "off" }
     ));
-    for row in table.0 {
+    for row in figures.0 {
         let target = match row.target {
-            Some(Target::AtLeast(bound)) => format!("at least {bound}"),
-            Some(Target::AtMost(bound)) => format!("at most {bound}"),
+            Some(Goal::AtLeast(bound)) => format!("at least {bound}"),
+            Some(Goal::AtMost(bound)) => format!("at most {bound}"),
             None => String::new(),
         };
         let met = row.met.map_or("", |met| if met { "met" } else { "MISSED" });

@@ -11,14 +11,22 @@ use zkmcp_directory::OperatorError;
 use crate::{commands::exit::Exit, terminal::output::say};
 
 pub(super) fn hello() -> Value {
-    json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } })
+    json!({
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": { "name": "bench", "version": "1" },
+    })
 }
 
 /// `None` for a notification.
 pub(super) fn answer(request: &Value) -> Option<Value> {
     let result = match request.get("method")?.as_str()? {
         "initialize" => {
-            json!({ "protocolVersion": "2025-11-25", "capabilities": { "tools": {} }, "serverInfo": { "name": "bench", "version": "1" } })
+            json!({
+                "protocolVersion": "2025-11-25",
+                "capabilities": { "tools": {} },
+                "serverInfo": { "name": "bench", "version": "1" },
+            })
         }
         "tools/list" => json!({ "tools": [{ "name": "write_file", "inputSchema": { "type": "object" } }] }),
         _ => json!({ "content": [] }),
@@ -28,7 +36,10 @@ pub(super) fn answer(request: &Value) -> Option<Value> {
 
 pub(crate) fn serve() -> Exit {
     for line in io::stdin().lines() {
-        answer(&serde_json::from_str(&line?).map_err(OperatorError::wrong)?).into_iter().for_each(say);
+        let request = serde_json::from_str(&line?).map_err(OperatorError::wrong)?;
+        if let Some(answer) = answer(&request) {
+            say(answer);
+        }
     }
     Ok(0)
 }
@@ -42,7 +53,10 @@ pub(super) struct Peer {
 /// The arguments of the `n`th write. No two name the same file, and their depths differ.
 pub(super) fn nth_write(n: usize, folder: &str) -> Value {
     let inner = ["", "net/", "net/http/"].get(n % 3).copied().unwrap_or_default();
-    json!({ "path": format!("/repo/{folder}/{inner}file_{n}.rs"), "content": "fn main() {}\n".repeat(80) })
+    json!({
+        "path": format!("/repo/{folder}/{inner}file_{n}.rs"),
+        "content": "fn main() {}\n".repeat(80),
+    })
 }
 
 impl Peer {
@@ -54,18 +68,34 @@ impl Peer {
         );
         let mut peer = Self { child, output, sent: 0 };
         peer.send("initialize", &hello())?;
-        peer.receive("protocolVersion").map(|_| peer)
+        peer.receive("protocolVersion")?;
+        Ok(peer)
     }
 
     pub(super) fn send(&mut self, method: &str, params: &Value) -> Result<(), OperatorError> {
         self.sent += 1;
-        let line =
-            format!("{}\n", json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params }));
-        Ok(self.child.stdin.iter_mut().try_for_each(|input| input.write_all(line.as_bytes()))?)
+        let line = format!(
+            "{}\n",
+            json!({
+                "jsonrpc": "2.0",
+                "id": self.sent,
+                "method": method,
+                "params": params,
+            })
+        );
+        let input =
+            self.child.stdin.as_mut().ok_or_else(|| OperatorError::wrong("the child has no input"))?;
+        Ok(input.write_all(line.as_bytes())?)
     }
 
     pub(super) fn send_write(&mut self, folder: &str) -> Result<(), OperatorError> {
-        self.send("tools/call", &json!({ "name": "write_file", "arguments": nth_write(self.sent, folder) }))
+        self.send(
+            "tools/call",
+            &json!({
+                "name": "write_file",
+                "arguments": nth_write(self.sent, folder),
+            }),
+        )
     }
 
     /// The next line, which must hold `expected`: a refusal must not be timed as a proof.
@@ -80,7 +110,8 @@ impl Peer {
     }
 
     pub(super) fn write(&mut self, folder: &str, expected: &str) -> Result<String, OperatorError> {
-        self.send_write(folder).and_then(|()| self.receive(expected))
+        self.send_write(folder)?;
+        self.receive(expected)
     }
 }
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 use zkmcp_directory::{OperatorError, layout};
 
 use super::{
+    figures::{Figures, Goal::AtMost},
     samples::time,
-    table::{Table, Target::AtMost},
 };
 use crate::commands::scratch::Scratch;
 
@@ -16,7 +16,7 @@ facts.from = { type = \"path\", from = [\"/from\"] }
 facts.to = { type = \"host\", from = [\"/to\"] }
 ";
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let entries = 10_000 / divisor;
     let list = |entry: fn(usize) -> String| Value::from_iter((0..entries).map(entry));
     let policy = format!(
@@ -31,14 +31,14 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     let took = time(|| scratch.succeed(&["policy", "compile", "--json"]).map(|output| report = output))?;
     let report: Value = serde_json::from_str(&report).map_err(OperatorError::wrong)?;
     let figure = |key| report.get(key).and_then(Value::as_f64).unwrap_or(f64::NAN);
-    table.add(
+    figures.add(
         "compile",
         format!("compiling an allow list and a deny list of {entries} entries each"),
         took / 1e3,
         "s",
         Some(AtMost(10.0)),
     );
-    table.add("parts", "its parts", figure("parts"), "", Some(AtMost(2.0)));
-    table.add("rules", "its rules", figure("rules"), "", None);
+    figures.add("parts", "its parts", figure("parts"), "", Some(AtMost(2.0)));
+    figures.add("rules", "its rules", figure("rules"), "", None);
     Ok(())
 }

@@ -118,8 +118,14 @@ impl Proofs {
             })
         };
         let all_valid = || if spread { receipts.par_iter().all(valid) } else { receipts.iter().all(valid) };
-        time(|| {
-            all_valid().then_some(()).ok_or_else(|| OperatorError::No("stock code refuses a receipt".into()))
-        })
+        time(
+            || {
+                if all_valid() {
+                    Ok(())
+                } else {
+                    Err(OperatorError::No("stock code refuses a receipt".into()))
+                }
+            },
+        )
     }
 }

@@ -13,11 +13,11 @@ use zkmcp_gateway::Bearers;
 use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{
+    figures::{Figures, Goal::AtMost},
     filler::Filler,
     peer::{Peer, nth_write},
     samples::{median, time},
     sidecar,
-    table::{Table, Target::AtMost},
 };
 use crate::{commands::scratch::Scratch, runtime::block_on};
 
@@ -25,7 +25,10 @@ use crate::{commands::scratch::Scratch, runtime::block_on};
 fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, OperatorError> {
     let mut wrap = Peer::start(scratch.command(&["wrap", "--server", "files"])?.env("ZKMCP_LOG", "warn"))?;
     let one = |n| {
-        let params = json!({ "name": "write_file", "arguments": { "path": nth_write(n, "src").get("path"), "content": "fn main(){}\n".repeat(bytes / 12) } });
+        let params = json!({
+            "name": "write_file",
+            "arguments": { "path": nth_write(n, "src").get("path"), "content": "fn main(){}\n".repeat(bytes / 12) },
+        });
         time(|| wrap.send("tools/call", &params).and_then(|()| wrap.receive(RECEIPT_KEY)))
     };
     Ok(median(&(0..calls).map(one).collect::<Result<Vec<_>, _>>()?))
@@ -39,10 +42,10 @@ fn ratio(
     Ok([c / a, d / b])
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let calls = 200 / divisor;
-    let mut add = |id, what: &str, value, bound| table.add(id, what, value, "x", Some(AtMost(bound)));
+    let mut add = |id, what: &str, value, bound| figures.add(id, what, value, "x", Some(AtMost(bound)));
 
     let [small, large] =
         ratio(|times| Ok([call(scratch, calls, times * 1000)?, call(scratch, calls, times * 100_000)?]))?;

@@ -7,9 +7,9 @@ use zkmcp_directory::{At, OperatorError, files};
 use zkmcp_scan::{Scrubber, Suspicion, scan, scan_definition};
 
 use super::{
+    figures::{Figures, Goal::AtMost},
     proofs::Proofs,
     samples::{median, time},
-    table::{Table, Target::AtMost},
 };
 use crate::{commands::scratch::Scratch, terminal::output::note};
 
@@ -23,7 +23,7 @@ fn filled(sample: &str, size: usize) -> String {
     result(&sample.repeat(size / sample.len()))
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let proofs = Proofs::new(scratch.directory()?)?;
     let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
     let rounds = (15 / divisor).max(1);
@@ -43,7 +43,7 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
         ),
         ("scanNearMisses", "near misses", "ignore all of the previous do not tell the you are now "),
     ] {
-        table.add(
+        figures.add(
             id,
             format!("scanning 4 MiB of {what}, against one proof"),
             scanning(filled(sample, SIZE))? / proof,
@@ -53,24 +53,24 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, table: &mut Table) -> R
     }
     let whole = scanning(filled(prose, SIZE))?;
     let eighth = scanning(filled(prose, SIZE / 8))?;
-    table.add(
+    figures.add(
         "scanGrowth",
         "scanning 4 MiB, against an eighth of it",
         whole / eighth,
         "x",
         Some(AtMost(10.0)),
     );
-    table.add("scanMillis", "scanning 4 MiB of documentation", whole, "ms", None);
+    figures.add("scanMillis", "scanning 4 MiB of documentation", whole, "ms", None);
     let scrubber = Scrubber::new(&[("token", "ghp_16C7e42F292c6912E7710c838347Ae178B4a")]);
     let scrubber = scrubber.ok_or_else(|| OperatorError::wrong("there is nothing to scrub"))?;
     let json = filled(prose, SIZE);
     let scrubbing = timed(&|| time(|| Ok(scrubber.scrub(&json).is_ok())))?;
-    table.add("scrub", "scrubbing 4 MiB of one secret, against one proof", scrubbing / proof, "x", None);
+    figures.add("scrub", "scrubbing 4 MiB of one secret, against one proof", scrubbing / proof, "x", None);
     Ok(())
 }
 
 /// Each file that is objected to is named on standard error.
-pub(super) fn false_alarms(corpus: &Path, table: &mut Table) -> Result<(), OperatorError> {
+pub(super) fn false_alarms(corpus: &Path, figures: &mut Figures) -> Result<(), OperatorError> {
     let [mut results, mut withheld, mut marked, mut stripped, mut tools, mut hidden] = [0.0; 6];
     for file in corpus.read_dir().at(corpus)? {
         let path = file?.path();
@@ -102,11 +102,11 @@ pub(super) fn false_alarms(corpus: &Path, table: &mut Table) -> Result<(), Opera
         note(format_args!("{}: {fate}: {why}", path.display()));
     }
     let rate = |count: f64| count * 1000.0 / results;
-    table.add("results", "results in the corpus", results, "", None);
-    table.add("withheld", "withheld, in 1,000", rate(withheld), "", Some(AtMost(1.0)));
-    table.add("marked", "marked, in 1,000", rate(marked), "", None);
-    table.add("stripped", "stripped of something, in 1,000", rate(stripped), "", None);
-    table.add("tools", "tools in the corpus", tools, "", None);
-    table.add("hiddenTools", "tools hidden", hidden, "", None);
+    figures.add("results", "results in the corpus", results, "", None);
+    figures.add("withheld", "withheld, in 1,000", rate(withheld), "", Some(AtMost(1.0)));
+    figures.add("marked", "marked, in 1,000", rate(marked), "", None);
+    figures.add("stripped", "stripped of something, in 1,000", rate(stripped), "", None);
+    figures.add("tools", "tools in the corpus", tools, "", None);
+    figures.add("hiddenTools", "tools hidden", hidden, "", None);
     Ok(())
 }

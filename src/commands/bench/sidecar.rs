@@ -24,13 +24,13 @@ use zkmcp_gateway::Bearers;
 
 use super::{
     agent::Agent,
+    figures::{
+        Figures,
+        Goal::{AtLeast, AtMost},
+    },
     peer::answer,
     proofs::Proofs,
     samples::{median, memory},
-    table::{
-        Table,
-        Target::{AtLeast, AtMost},
-    },
 };
 use crate::{
     commands::{exit::Exit, scratch::Scratch},
@@ -57,37 +57,41 @@ pub(crate) fn serve_http() -> Exit {
 }
 
 /// A process that says where it listens. It is killed when this is dropped.
-struct Service(Child, String);
+struct Listening {
+    child: Child,
+    url: String,
+}
 
-impl Service {
+impl Listening {
     fn start(command: &mut Command) -> Result<Self, OperatorError> {
-        let mut service =
-            Self(command.env("ZKMCP_LOG_FORMAT", "text").stderr(Stdio::piped()).spawn()?, String::new());
+        let child = command.env("ZKMCP_LOG_FORMAT", "text").stderr(Stdio::piped()).spawn()?;
+        let mut service = Self { child, url: String::new() };
         let mut log = BufReader::new(
-            service.0.stderr.take().ok_or_else(|| OperatorError::wrong("the child has no log"))?,
+            service.child.stderr.take().ok_or_else(|| OperatorError::wrong("the child has no log"))?,
         );
         let url = (&mut log)
             .lines()
             .map_while(Result::ok)
             .find_map(|line| Some(line.split_once("listening on ")?.1.to_owned()));
-        service.1 = url.ok_or_else(|| OperatorError::wrong("a service did not start"))?;
+        service.url = url.ok_or_else(|| OperatorError::wrong("a service did not start"))?;
         std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
         Ok(service)
     }
 }
 
-impl Drop for Service {
+impl Drop for Listening {
     fn drop(&mut self) {
-        _ = (self.0.kill(), self.0.wait());
+        _ = self.child.kill();
+        _ = self.child.wait();
     }
 }
 
 /// The median time of one agent's calls, and the time that `serve` took to start.
 pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<[f64; 2], OperatorError> {
     let began = Instant::now();
-    let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
+    let gateway = Listening::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
     let started = began.elapsed().as_secs_f64();
-    let url = format!("{}/mcp/files", gateway.1);
+    let url = format!("{}/mcp/files", gateway.url);
     block_on(async {
         let client = zkmcp_gate::http_client(&url.parse().map_err(OperatorError::wrong)?, None)
             .map_err(OperatorError::Wrong)?;
@@ -123,7 +127,7 @@ pub(super) fn measure(
     scratch: &Scratch,
     calls: usize,
     divisor: usize,
-    table: &mut Table,
+    figures: &mut Figures,
 ) -> Result<(), OperatorError> {
     let in_round = calls / divisor / ROUNDS;
     let directory = scratch.directory()?;
@@ -136,12 +140,12 @@ pub(super) fn measure(
         .collect::<Result<Vec<_>, _>>()
         .map_err(OperatorError::wrong)?;
     files::write(&path, serde_json::to_string(&bearers).map_err(OperatorError::wrong)?, Readers::Owner)?;
-    let server = Service::start(&mut scratch.command(&["bench-server", "--http"])?)?;
-    let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.1);
+    let server = Listening::start(&mut scratch.command(&["bench-server", "--http"])?)?;
+    let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.url);
     files::write(&directory.file(layout::CONFIG), config, Readers::Owner)?;
-    let gateway = Service::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
-    let url = format!("{}/mcp/files", gateway.1);
-    let private = || memory(gateway.0.id(), "RssAnon:").unwrap_or(f64::NAN);
+    let gateway = Listening::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
+    let url = format!("{}/mcp/files", gateway.url);
+    let private = || memory(gateway.child.id(), "RssAnon:").unwrap_or(f64::NAN);
 
     block_on(async {
         // Binding raises this process's limit on open files too.
@@ -155,7 +159,7 @@ pub(super) fn measure(
             agents.push(agent);
             streams.extend(stream.status().is_success().then_some(stream));
         }
-        let direct = Agent::connect(&client, &server.1, "none").await?.0;
+        let direct = Agent::connect(&client, &server.url, "none").await?.0;
         let mut through = Vec::new();
         let mut without = Vec::new();
         for (id, agent) in agents.iter().cycle().take(5 * agents.len()).enumerate() {
@@ -177,43 +181,49 @@ pub(super) fn measure(
         let shares: Vec<_> = rates.iter().zip(&own_rates).map(|(ours, own)| 100.0 * ours / own).collect();
         let early = memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN);
         let last = private();
-        table.add(
+        figures.add(
             "agents",
             "agents with a session and an open stream",
             streams.len() as f64,
             "",
             Some(AtLeast(tokens.len() as f64)),
         );
-        table.add(
+        figures.add(
             "rate",
             "calls a second, against the prover's own rate",
             median(&shares),
             "%",
             Some(AtLeast(85.0)),
         );
-        table.add(
+        figures.add(
             "addedMs",
             "added to a message that needs no proof",
             median(&through) - median(&without),
             "ms",
             Some(AtMost(1.0)),
         );
-        table.add(
+        figures.add(
             "memoryGrowth",
             format!("private memory after {} calls, against after a tenth of them", in_round * ROUNDS),
             last / early,
             "x",
             Some(AtMost(1.1)),
         );
-        table.add(
+        figures.add(
             "callsPerSecond",
             format!("calls, with {IN_FLIGHT} in flight"),
             median(&rates),
             "a sec",
             None,
         );
-        table.add("proofsPerSecond", "proofs, with nothing else running", median(&own_rates), "a sec", None);
-        table.add("memory", "private memory at the end", last, "MB", None);
-        super::fairness::measure(&agents, divisor, table).await
+        figures.add(
+            "proofsPerSecond",
+            "proofs, with nothing else running",
+            median(&own_rates),
+            "a sec",
+            None,
+        );
+        figures.add("memory", "private memory at the end", last, "MB", None);
+        super::fairness::measure(&agents, divisor, figures).await
     })
 }

@@ -18,9 +18,14 @@ use crate::{
 
 const AS_PARTNER: [&str; 4] = ["--as", "partner", "--passphrase-file", "passphrase"];
 
+/// The results of one allowed payment and one denied mail.
+pub(super) struct Answers {
+    pub(super) payment: Value,
+    pub(super) denial: Value,
+}
+
 impl Tour {
-    /// Returns the results of one allowed payment and one denied mail.
-    pub(super) async fn calls(&mut self) -> Result<(Value, Value), OperatorError> {
+    pub(super) async fn calls(&mut self) -> Result<Answers, OperatorError> {
         let config = "[servers.firm]\nguarded = true\nenv = { ZKMCP_LOG = \"warn\" }\n";
         files::write(&self.scratch.directory()?.file(layout::CONFIG), config, Readers::Owner)?;
         self.save("passphrase", Digest::random())?;
@@ -45,7 +50,7 @@ impl Tour {
         Ok(results)
     }
 
-    async fn by_policy(&mut self, client: &McpClient) -> Result<(Value, Value), OperatorError> {
+    async fn by_policy(&mut self, client: &McpClient) -> Result<Answers, OperatorError> {
         let denied = Some(Code::Denied);
         let invalid = Some(Code::InvalidRequest);
         let read = |matter: &str| ("documents.read", json!({ "matterId": matter }), None);
@@ -84,7 +89,8 @@ impl Tour {
             denied,
         )
         .await?;
-        Ok((self.call(client, "It pays 2,750.", (PAY, first_payment(), None), None).await?, denial))
+        let payment = self.call(client, "It pays 2,750.", (PAY, first_payment(), None), None).await?;
+        Ok(Answers { payment, denial })
     }
 
     /// The `_meta` that carries the partner's warrant for a payment.

@@ -52,7 +52,10 @@ impl Tour {
         say("\nA guard stands at the server, so going round the gateway gets an agent nothing.");
         let receipt = meta(payment, RECEIPT_KEY);
         let opening = self.scratch.succeed(&["ledger", "disclose", text(receipt, "/nullifier")])?;
-        let stolen = json!({ RECEIPT_KEY: receipt, "io.zkmcp/opening": serde_json::from_str::<Value>(&opening).map_err(OperatorError::wrong)? });
+        let stolen = json!({
+            RECEIPT_KEY: receipt,
+            "io.zkmcp/opening": serde_json::from_str::<Value>(&opening).map_err(OperatorError::wrong)?,
+        });
         let larger = super::tour::payment("Court Reporters Ltd", 4999);
         let client = McpClient::start(&self.guard()?).await?;
         let unverified = Some(Code::VerificationFailed);

@@ -31,7 +31,7 @@ pub(crate) fn run() -> Exit {
     say("Making keys, and compiling the firm's private policy...");
     let mut tour =
         Tour { scratch: Scratch::init(&FILES, "firm", &["demo-server", "deeds.log"])?, passed: 0, failed: 0 };
-    let (payment, denial) = block_on(tour.calls())?;
+    let calls::Answers { payment, denial } = block_on(tour.calls())?;
     tour.receipts(&payment)?;
     block_on(tour.going_round(&payment))?;
     tour.audit(&payment, &denial)?;

@@ -41,7 +41,11 @@ pub(super) fn first_payment() -> Value {
 
 impl Tour {
     pub(super) fn scene(&mut self, as_expected: bool, what: &str, happened: &str) {
-        *if as_expected { &mut self.passed } else { &mut self.failed } += 1;
+        if as_expected {
+            self.passed += 1;
+        } else {
+            self.failed += 1;
+        }
         say(format_args!("  {}  {what}\n        {happened}", if as_expected { "ok  " } else { "MISS" }));
     }
 

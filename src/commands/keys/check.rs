@@ -15,7 +15,7 @@ use zkmcp_receipt::KeysOrigin;
 
 use super::{
     vectors,
-    zkey::{origin_in_words, read_zkey},
+    zkey::{NewKeys, origin_in_words, read_zkey},
 };
 use crate::{
     commands::{
@@ -66,37 +66,43 @@ fn drift(matrices: &Matrices) -> Result<(), OperatorError> {
     Ok(())
 }
 
+struct SoundKeys {
+    id: Digest,
+    origin: KeysOrigin,
+}
+
 /// `None` if it has neither keys nor a card.
-fn directory_keys(
-    directory: &Directory,
-    matrices: &Matrices,
-) -> Result<Option<(Digest, KeysOrigin)>, OperatorError> {
+fn directory_keys(directory: &Directory, matrices: &Matrices) -> Result<Option<SoundKeys>, OperatorError> {
     let card_path = directory.file(layout::CARD);
     if !card_path.exists() && !directory.file(layout::VERIFYING_KEY).exists() {
         return Ok(None);
     }
     let _bar = progress("Checking the keys", None);
     let keys = KeysFile::read(directory)?;
-    let card = card_path.exists().then(|| files::read_card(&card_path)).transpose()?;
-    if card.is_some_and(|card| {
-        (card.circuit(), card.verifying_key(), card.keys_origin())
-            != (keys.circuit, &keys.verifying_key, &keys.origin)
-    }) {
-        return Err(
-            "it has other keys than keys/verifying.json; `zkmcp policy compile` makes a card with those",
-        )
-        .at(&card_path);
+    if card_path.exists() {
+        let card = files::read_card(&card_path)?;
+        if card.circuit() != keys.circuit
+            || *card.verifying_key() != keys.verifying_key
+            || *card.keys_origin() != keys.origin
+        {
+            return Err(
+                "it has other keys than keys/verifying.json; `zkmcp policy compile` makes a card with those",
+            )
+            .at(&card_path);
+        }
     }
     let key_id = keys.verifying_key.fingerprint();
     zkmcp_keys::probe(&proving_key(directory, key_id)?, matrices).at(&directory.proving_key(key_id))?;
-    Ok(Some((key_id, keys.origin)))
+    Ok(Some(SoundKeys { id: key_id, origin: keys.origin }))
 }
 
 pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) -> Exit {
     let matrices = Matrices::build();
     let keys = match zkey.map(|path| read_zkey(path, &matrices)) {
         Some(Err(unreadable @ OperatorError::Wrong(_))) => return Err(unreadable),
-        Some(read) => read.and_then(|(key, origin)| Ok(Some((verifying_half(&key)?.fingerprint(), origin)))),
+        Some(read) => read.and_then(|NewKeys { key, origin }| {
+            Ok(Some(SoundKeys { id: verifying_half(&key)?.fingerprint(), origin }))
+        }),
         None => directory_keys(directory, &matrices),
     };
     let circuit = drift(&matrices);
@@ -106,10 +112,14 @@ pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) ->
         .map(OperatorError::message)
         .collect();
     if format.json {
-        let (key_id, origin) = keys.as_ref().ok().cloned().flatten().unzip();
-        say_json(
-            &json!({ "ok": faults.is_empty(), "faults": faults, "manifest": manifest::describe(&matrices), "keys": key_id, "keysOrigin": origin }),
-        )?;
+        let sound = keys.as_ref().ok().and_then(Option::as_ref);
+        say_json(&json!({
+            "ok": faults.is_empty(),
+            "faults": faults,
+            "manifest": manifest::describe(&matrices),
+            "keys": sound.map(|keys| keys.id),
+            "keysOrigin": sound.map(|keys| &keys.origin),
+        }))?;
         return answer(faults.is_empty());
     }
     if circuit.is_ok() {
@@ -120,16 +130,18 @@ pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) ->
     }
     match (&keys, zkey) {
         (Ok(None), _) => say(format_args!("There are no keys to check in {}.", directory.path().display())),
-        (Ok(Some((key_id, origin))), None) => say(format_args!(
+        (Ok(Some(SoundKeys { id: key_id, origin })), None) => say(format_args!(
             "The directory's keys and card belong together. The keys are {key_id}, {}",
             origin_in_words(origin)
         )),
-        (Ok(Some((key_id, origin))), _) => say(format_args!(
+        (Ok(Some(SoundKeys { id: key_id, origin })), _) => say(format_args!(
             "This key proves that circuit. For `verify --keys` it is {key_id}, {}\nOnly `snarkjs zkey verify` shows that it follows from these and the powers of tau.",
             origin_in_words(origin)
         )),
         (Err(_), _) => {}
     }
-    faults.iter().for_each(|fault| say(format_args!("FAULT: {fault}")));
+    for fault in &faults {
+        say(format_args!("FAULT: {fault}"));
+    }
     answer(faults.is_empty())
 }

@@ -32,7 +32,7 @@ pub(crate) struct ExportFlags {
 }
 
 fn read_receipt(path: &Path) -> Result<Receipt, OperatorError> {
-    let mut documents = verify::open(path, "Reading the receipt")?.0;
+    let mut documents = verify::open(path, "Reading the receipt")?.documents;
     match (documents.next().transpose().at(path)?, documents.next()) {
         (Some(only), None) => verify::extract_receipt(&only.json).at(path),
         _ => Err("it must hold exactly one receipt").at(path),
@@ -58,23 +58,14 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
             ));
             files.push((format!("public-{number}.json"), export::public_inputs(public)));
         }
-        // Those of an earlier, longer receipt would pass for this one's.
-        for number in files.len() / 2 + 1.. {
-            let removed = ["proof", "public"]
-                .map(|stem| std::fs::remove_file(out.join(format!("{stem}-{number}.json"))).is_ok());
-            if !removed.contains(&true) {
-                break;
-            }
-        }
+        remove_proofs(out, files.len() / 2 + 1);
     }
     let key = match &card {
         Some(card) => Some(card.verifying_key().clone()),
-        None => directory
-            .file(layout::VERIFYING_KEY)
-            .exists()
-            .then(|| KeysFile::read(directory))
-            .transpose()?
-            .map(|keys| keys.verifying_key),
+        None if directory.file(layout::VERIFYING_KEY).exists() => {
+            Some(KeysFile::read(directory)?.verifying_key)
+        }
+        None => None,
     };
     match key {
         Some(key) => files.insert(
@@ -96,4 +87,16 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
         say(format_args!("Wrote {}", out.join(name).display()));
     }
     Ok(0)
+}
+
+/// Those of an earlier, longer receipt would pass for this one's.
+fn remove_proofs(folder: &Path, first: usize) {
+    for number in first.. {
+        let remove = |stem| std::fs::remove_file(folder.join(format!("{stem}-{number}.json"))).is_ok();
+        let had_proof = remove("proof");
+        let had_inputs = remove("public");
+        if !had_proof && !had_inputs {
+            break;
+        }
+    }
 }

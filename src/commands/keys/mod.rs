@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use export::ExportFlags;
-use zkey::{origin_in_words, read_zkey};
+use zkey::{NewKeys, origin_in_words, read_zkey};
 use zkmcp_circuits::Matrices;
 use zkmcp_directory::{
     Directory, OperatorError,
@@ -17,7 +17,6 @@ use zkmcp_directory::{
     keys::{KeysFile, build_tables, generate, store},
     layout, policy,
 };
-use zkmcp_keys::ProvingKey;
 use zkmcp_receipt::KeysOrigin;
 
 use crate::{
@@ -51,7 +50,9 @@ pub(crate) enum KeysCommand {
 
 pub(crate) fn run(directory: &Directory, command: KeysCommand) -> Exit {
     match command {
-        KeysCommand::Build => replace(directory, || Ok((generate(&Terminal)?, KeysOrigin::Local))),
+        KeysCommand::Build => {
+            replace(directory, || Ok(NewKeys { key: generate(&Terminal)?, origin: KeysOrigin::Local }))
+        }
         KeysCommand::Import { zkey } => replace(directory, || read_zkey(&zkey, &Matrices::build())),
         KeysCommand::Export(arguments) => export::run(directory, &arguments),
         KeysCommand::Check { rewrite: Some(folder), .. } => check::rewrite(&folder),
@@ -60,14 +61,13 @@ pub(crate) fn run(directory: &Directory, command: KeysCommand) -> Exit {
 }
 
 /// Until the new card is written, the old one and its keys are in force.
-fn replace(
-    directory: &Directory,
-    make: impl FnOnce() -> Result<(ProvingKey, KeysOrigin), OperatorError>,
-) -> Exit {
+fn replace(directory: &Directory, make: impl FnOnce() -> Result<NewKeys, OperatorError>) -> Exit {
     let config = Config::load(directory)?;
-    let has_card = directory.file(layout::CARD).exists();
-    has_card.then(|| directory.secret_key(layout::OWNER_KEY)).transpose()?;
-    let (key, origin) = make()?;
+    if directory.file(layout::CARD).exists() {
+        // The new keys would be of no use without a new card.
+        directory.secret_key(layout::OWNER_KEY)?;
+    }
+    let NewKeys { key, origin } = make()?;
     let _lock = directory.lock()?;
     let old = KeysFile::read(directory).ok();
     let described = origin_in_words(&origin);
@@ -84,7 +84,10 @@ fn replace(
             directory.file(layout::CARDS).display()
         ));
     }
-    let old = old.map(|old| old.verifying_key.fingerprint()).filter(|old| *old != key_id);
-    old.into_iter().for_each(|old| _ = std::fs::remove_file(directory.proving_key(old)));
+    if let Some(old) = old
+        && old.verifying_key.fingerprint() != key_id
+    {
+        _ = std::fs::remove_file(directory.proving_key(old.verifying_key.fingerprint()));
+    }
     Ok(0)
 }

@@ -34,9 +34,11 @@ fn key(name: &str) -> Made<SecretKey> {
 }
 
 fn opening(normalizer: &Normalizer) -> Made<Opening> {
-    let arguments = to_raw_value(
-        &json!({ "to": ["Ann <Ann@Firm.Example>", "bob@firm.example"], "amount": 4500, "memo": "Gebühr" }),
-    )?;
+    let arguments = to_raw_value(&json!({
+        "to": ["Ann <Ann@Firm.Example>", "bob@firm.example"],
+        "amount": 4500,
+        "memo": "Gebühr",
+    }))?;
     let call = Call { server: "firm".into(), method: Method::CallTool, name: "pay".into(), arguments };
     let context = Context::new(
         "assistant",
@@ -45,8 +47,8 @@ fn opening(normalizer: &Normalizer) -> Made<Opening> {
     );
     let context = Context { approvals: 1, usage: [("paid".into(), 7250)].into(), ..context };
     let salted = format!(r#"{{"salt":"{}","definition":{}}}"#, seeded("normalizer"), normalizer.to_json()?);
-    let (salted, salt): (SaltedNormalizer, Salt) =
-        (serde_json::from_str(&salted)?, serde_json::from_value(json!(seeded("salt")))?);
+    let salted: SaltedNormalizer = serde_json::from_str(&salted)?;
+    let salt: Salt = serde_json::from_value(json!(seeded("salt")))?;
     let warrant = Warrant::sign_as(
         seeded("warrant"),
         &key("approver")?,
@@ -57,6 +59,23 @@ fn opening(normalizer: &Normalizer) -> Made<Opening> {
     let mut opening = Opening::new(warrant.nullifier(), call, context, salt, salted);
     opening.warrants = vec![warrant];
     Ok(opening)
+}
+
+fn card(keys: &Forgeable, tree: &Tree, opening: &Opening) -> Made<Card> {
+    let terms = Terms {
+        serial: 1,
+        circuit: CIRCUIT_ID.parse()?,
+        verifying_key: VerifyingKey::new(keys.verifying_key())
+            .ok_or("the key has another number of inputs")?,
+        keys_origin: KeysOrigin::Local,
+        root: tree.root(),
+        parts: 2,
+        floor: None,
+        normalizer: opening.normalizer.digest()?,
+        gateway_key: key("gateway")?.public(),
+        approvers: [("partner".into(), key("approver")?.public())].into(),
+    };
+    Ok(Card::sign(terms, &key("owner")?)?)
 }
 
 pub(super) fn build(matrices: &Matrices) -> Made<Value> {
@@ -72,20 +91,7 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
         &rules.each_ref().map(|(part, rule)| rule.leaf(*part, rule_salt(*part))),
         seeded("unused").cut(),
     )?;
-    let terms = Terms {
-        serial: 1,
-        circuit: CIRCUIT_ID.parse()?,
-        verifying_key: VerifyingKey::new(keys.verifying_key())
-            .ok_or("the key has another number of inputs")?,
-        keys_origin: KeysOrigin::Local,
-        root: tree.root(),
-        parts: 2,
-        floor: None,
-        normalizer: opening.normalizer.digest()?,
-        gateway_key: key("gateway")?.public(),
-        approvers: [("partner".into(), key("approver")?.public())].into(),
-    };
-    let card = Card::sign(terms, &key("owner")?)?;
+    let card = card(&keys, &tree, &opening)?;
 
     let facts =
         normalizer.read(&opening.call)?.ok_or("the call is not declared")?.checks(&opening.context)?;
@@ -120,7 +126,12 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
             Ok(Proof::from_bytes(&bytes).ok_or("a proof has another size")?)
         };
         proofs.push(rules.iter().enumerate().map(prove).collect::<Made<Vec<_>>>()?);
-        described.push(json!({ "atoms": check.atoms(), "salt": facts_salt, "factsCommitment": facts_commitment, "binding": binding }));
+        described.push(json!({
+            "atoms": check.atoms(),
+            "salt": facts_salt,
+            "factsCommitment": facts_commitment,
+            "binding": binding,
+        }));
     }
     let receipt = verify_claims(&card, vec![(claim, proofs)])
         .pop()
@@ -128,22 +139,10 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
         .sign(&key("gateway")?);
     opening.open_receipt(&card, &receipt.claim())?;
 
-    let atoms: BTreeMap<_, Atom> = [
-        ("T(value, action, firm/pay)", atoms::action("firm/pay")),
-        ("T(suffix, input.to, @firm.example)", atoms::suffix("input.to", "@firm.example")),
-        ("N(number, input.amount, 4500)", amount.atom(4500)),
-        ("N(number, input.amount, -1)", amount.atom(-1)),
-        (
-            "the fingerprint of T(value, input.to, ann@firm.example)",
-            Tag::fingerprint("input.to")
-                .atom(zkmcp_circuits::fingerprint(atoms::value("input.to", "ann@firm.example"))),
-        ),
-    ]
-    .into();
     Ok(json!({
         "version": 1,
         "about": "Every secret behind these is public. Never trust this card or its keys.",
-        "atoms": atoms,
+        "atoms": some_atoms(amount),
         "checks": described,
         "owner": card.owner(),
         "keys": card.verifying_key().fingerprint(),
@@ -176,14 +175,35 @@ fn spoilt(receipt: &Value) -> BTreeMap<&'static str, Value> {
         (
             "an unknown key",
             "/checks/0",
-            json!({ "factsCommitment": at("/checks/0/factsCommitment"), "proofs": at("/checks/0/proofs"), "note": 1 }),
+            json!({
+                "factsCommitment": at("/checks/0/factsCommitment"),
+                "proofs": at("/checks/0/proofs"),
+                "note": 1,
+            }),
         ),
         ("an unknown version", "/version", json!(2)),
     ];
     let change = |(what, pointer, value): (_, &str, Value)| {
         let mut changed = receipt.clone();
-        changed.pointer_mut(pointer).into_iter().for_each(|place| *place = value.clone());
+        if let Some(place) = changed.pointer_mut(pointer) {
+            *place = value;
+        }
         (what, changed)
     };
     changes.into_iter().map(change).collect()
+}
+
+fn some_atoms(amount: Tag) -> BTreeMap<&'static str, Atom> {
+    [
+        ("T(value, action, firm/pay)", atoms::action("firm/pay")),
+        ("T(suffix, input.to, @firm.example)", atoms::suffix("input.to", "@firm.example")),
+        ("N(number, input.amount, 4500)", amount.atom(4500)),
+        ("N(number, input.amount, -1)", amount.atom(-1)),
+        (
+            "the fingerprint of T(value, input.to, ann@firm.example)",
+            Tag::fingerprint("input.to")
+                .atom(zkmcp_circuits::fingerprint(atoms::value("input.to", "ann@firm.example"))),
+        ),
+    ]
+    .into()
 }

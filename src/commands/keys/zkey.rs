@@ -9,7 +9,12 @@ use zkmcp_receipt::{Contribution, KeysOrigin};
 
 use crate::terminal::output::progress;
 
-pub(super) fn read_zkey(path: &Path, matrices: &Matrices) -> Result<(ProvingKey, KeysOrigin), OperatorError> {
+pub(super) struct NewKeys {
+    pub(super) key: ProvingKey,
+    pub(super) origin: KeysOrigin,
+}
+
+pub(super) fn read_zkey(path: &Path, matrices: &Matrices) -> Result<NewKeys, OperatorError> {
     let _bar = progress("Checking every point of the key", None);
     let imported = zkmcp_keys::import(&files::read_bytes(path, MAX_ZKEY_BYTES)?, matrices);
     let Ceremony { key, contributions } =
@@ -17,7 +22,7 @@ pub(super) fn read_zkey(path: &Path, matrices: &Matrices) -> Result<(ProvingKey,
     let contributions = contributions
         .into_iter()
         .map(|zkmcp_keys::Contribution { hash, name, beacon }| Contribution { hash, name, beacon });
-    Ok((key, KeysOrigin::Ceremony { contributions: contributions.collect() }))
+    Ok(NewKeys { key, origin: KeysOrigin::Ceremony { contributions: contributions.collect() } })
 }
 
 pub(super) fn origin_in_words(origin: &KeysOrigin) -> String {

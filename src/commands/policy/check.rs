@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use zkmcp_directory::{
-    Directory, Remark,
+    Directory, Gravity, Remark,
     config::Config,
     offer::{self, Offer, OfferedTool},
     policy::sources::Sources,
@@ -30,16 +30,22 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
             let mut lint = Lint { file: &sources.facts.path, remarks: valid.warnings };
             for server in normalizer.servers() {
                 if config.servers.get(server).is_some_and(|own| !own.is_reachable()) {
-                    lint.remark(false, server, "it has no `command` or `url`, so it is not checked".into());
+                    lint.remark(
+                        Gravity::Warning,
+                        server,
+                        "it has no `command` or `url`, so it is not checked".into(),
+                    );
                     continue;
                 }
                 match upstream::target(config, server, Vec::new())
                     .and_then(|target| offer::offer(server, target))
                 {
                     Ok(offer) => lint.server(normalizer, server, &offer),
-                    Err(failure) => {
-                        lint.remark(true, server, format!("it cannot be checked: {}", failure.message()))
-                    }
+                    Err(failure) => lint.remark(
+                        Gravity::Error,
+                        server,
+                        format!("it cannot be checked: {}", failure.message()),
+                    ),
                 }
             }
             let errors = lint.remarks.iter().filter(|remark| remark.error).count();
@@ -64,67 +70,47 @@ struct Lint<'a> {
 }
 
 impl Lint<'_> {
-    fn remark(&mut self, error: bool, about: &str, message: String) {
-        self.remarks.push(Remark::new(error, self.file, Shown(&format!("{about}: {message}"))));
+    fn remark(&mut self, gravity: Gravity, about: &str, message: String) {
+        self.remarks.push(Remark::new(gravity, self.file, Shown(&format!("{about}: {message}"))));
     }
 
     fn server(&mut self, normalizer: &Normalizer, server: &str, offer: &Offer) {
         let tools: Vec<_> = offer.tools.iter().map(|tool| &*tool.name).collect();
-        for (method, offered) in [
-            (Method::CallTool, tools),
-            (Method::GetPrompt, offer.prompts.iter().map(String::as_str).collect()),
-        ] {
-            let declared: Vec<_> = normalizer
-                .actions()
-                .iter()
-                .filter(|action| action.server == server && action.method == method)
-                .collect();
-            for action in
-                declared.iter().filter(|action| action.name != "*" && !offered.contains(&&*action.name))
-            {
-                self.remark(
-                    true,
-                    &action.key(),
-                    format!(
-                        "the server does not offer it{}",
-                        suggestion(&action.name, offered.iter().copied())
-                    ),
-                );
-            }
-            let undeclared = offered
-                .iter()
-                .copied()
-                .filter(|name| declared.iter().all(|action| action.name != *name && action.name != "*"));
-            if let names @ [_, ..] = undeclared.collect::<Vec<_>>().as_slice() {
-                self.remark(
-                    false,
-                    server,
-                    format!(
-                        "{} not declared, and so denied: {}",
-                        if method == Method::CallTool { "tools" } else { "prompts" },
-                        names.join(", ")
-                    ),
-                );
-            }
-        }
-        for action in normalizer
-            .actions()
-            .iter()
-            .filter(|action| action.server == server && action.method == Method::CallTool)
-        {
+        let prompts: Vec<_> = offer.prompts.iter().map(String::as_str).collect();
+        self.names(normalizer, server, Method::CallTool, &tools);
+        self.names(normalizer, server, Method::GetPrompt, &prompts);
+        for action in declared(normalizer, server, Method::CallTool) {
             let Some(tool) = offer.tools.iter().find(|tool| tool.name == action.name) else { continue };
-            let schema = tool.input_schema.clone();
+            let root = SchemaPlace::root(&tool.input_schema);
             for (name, fact) in &action.facts {
-                fact.pointers()
-                    .iter()
-                    .for_each(|keys| self.pointer(action, (name, fact), keys, SchemaPlace::root(&schema)));
+                for keys in fact.pointers() {
+                    self.pointer(action, name, fact, keys, root.clone());
+                }
             }
-            self.undeclared(action, &SchemaPlace::root(&schema), &[]);
+            self.undeclared(action, &root, &[]);
         }
         for tool in &offer.tools {
             if let Some(action) = normalizer.action(server, Method::CallTool, &tool.name) {
                 self.unjudged(action, tool);
             }
+        }
+    }
+
+    /// What is declared and not offered, and what is offered and not declared.
+    fn names(&mut self, normalizer: &Normalizer, server: &str, method: Method, offered: &[&str]) {
+        let declared = declared(normalizer, server, method);
+        for action in &declared {
+            if action.name != "*" && !offered.contains(&&*action.name) {
+                let hint = suggestion(&action.name, offered.iter().copied());
+                self.remark(Gravity::Error, &action.key(), format!("the server does not offer it{hint}"));
+            }
+        }
+        let mut undeclared = offered.to_vec();
+        undeclared.retain(|name| declared.iter().all(|action| action.name != *name && action.name != "*"));
+        if !undeclared.is_empty() {
+            let kind = if method == Method::CallTool { "tools" } else { "prompts" };
+            let names = undeclared.join(", ");
+            self.remark(Gravity::Warning, server, format!("{kind} not declared, and so denied: {names}"));
         }
     }
 
@@ -141,10 +127,14 @@ impl Lint<'_> {
         };
         let advice = "so a permit allows whatever it is asked to do; add a fact, ask for approval, \
                       or limit the server's own rights";
-        self.remark(false, &format!("{}/{}", action.server, tool.name), format!("{free}, {advice}"));
+        self.remark(
+            Gravity::Warning,
+            &format!("{}/{}", action.server, tool.name),
+            format!("{free}, {advice}"),
+        );
     }
 
-    fn pointer(&mut self, action: &Action, (name, fact): (&str, &Fact), keys: &[String], root: SchemaPlace) {
+    fn pointer(&mut self, action: &Action, name: &str, fact: &Fact, keys: &[String], root: SchemaPlace) {
         let about = format!("{}: fact `{name}`", action.key());
         let reached = keys.iter().try_fold(root, |place, key| {
             let mut properties = place.properties();
@@ -154,7 +144,7 @@ impl Lint<'_> {
             Ok(place) => place.types(),
             Err(hint) => {
                 return self.remark(
-                    true,
+                    Gravity::Error,
                     &about,
                     format!("`{}` is not in the tool's input schema{hint}", pointer(keys)),
                 );
@@ -169,7 +159,7 @@ impl Lint<'_> {
         };
         if !types.is_empty() && !types.iter().any(|offered| taken.contains(offered)) {
             self.remark(
-                true,
+                Gravity::Error,
                 &about,
                 format!(
                     "the tool takes {} at `{}`, and the fact takes {}",
@@ -190,26 +180,31 @@ impl Lint<'_> {
                 .values()
                 .flat_map(Fact::pointers)
                 .any(|from| from.len() > keys.len() && from.starts_with(&keys));
-            match (action.declares(&keys), action.is_closed_at(at), place.requires(name)) {
-                (true, ..) if reached_inside => self.undeclared(action, &inner, &keys),
-                (false, true, true) => self.remark(
-                    true,
-                    &action.key(),
-                    format!(
-                        "`{}` is required, and neither a fact nor free, so every call is refused",
-                        pointer(&keys)
-                    ),
-                ),
-                (false, true, false) => self.remark(
-                    false,
-                    &action.key(),
-                    format!("`{}` is neither a fact nor free, so a call with it is refused", pointer(&keys)),
-                ),
-                (false, false, _) if !at.is_empty() => {
-                    self.remark(false, &action.key(), format!("`{}` passes unchecked; name its harmless neighbours in `free` to refuse the rest", pointer(&keys)));
+            if action.declares(&keys) {
+                if reached_inside {
+                    self.undeclared(action, &inner, &keys);
                 }
-                _ => {}
+                continue;
             }
+            let (gravity, finding) = match (action.is_closed_at(at), place.requires(name)) {
+                (true, true) => {
+                    (Gravity::Error, "is required, and neither a fact nor free, so every call is refused")
+                }
+                (true, false) => {
+                    (Gravity::Warning, "is neither a fact nor free, so a call with it is refused")
+                }
+                (false, _) if at.is_empty() => continue,
+                (false, _) => (
+                    Gravity::Warning,
+                    "passes unchecked; name its harmless neighbours in `free` to refuse the rest",
+                ),
+            };
+            self.remark(gravity, &action.key(), format!("`{}` {finding}", pointer(&keys)));
         }
     }
+}
+
+fn declared<'a>(normalizer: &'a Normalizer, server: &str, method: Method) -> Vec<&'a Action> {
+    let all = normalizer.actions().iter();
+    all.filter(|action| action.server == server && action.method == method).collect()
 }

@@ -29,8 +29,16 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
     let keys = card.verifying_key().fingerprint();
     if format.json {
         say_json(&serde_json::json!({
-            "ok": true, "serial": card.serial(), "policyCommitment": card.commitment(), "owner": card.owner(), "keys": keys,
-            "rules": rules, "parts": card.parts(), "disclosed": disclosed, "approvers": card.approvers(), "remarks": warnings,
+            "ok": true,
+            "serial": card.serial(),
+            "policyCommitment": card.commitment(),
+            "owner": card.owner(),
+            "keys": keys,
+            "rules": rules,
+            "parts": card.parts(),
+            "disclosed": disclosed,
+            "approvers": card.approvers(),
+            "remarks": warnings,
         }))?;
         return Ok(0);
     }
@@ -64,6 +72,10 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
             Vec::from_iter(card.approvers().keys().map(String::as_str)).join(", ")
         ));
     }
-    card.floor().iter().flat_map(|floor| &floor.0).for_each(|rule| say(format_args!("Public floor: {rule}")));
+    if let Some(floor) = card.floor() {
+        for rule in &floor.0 {
+            say(format_args!("Public floor: {rule}"));
+        }
+    }
     Ok(0)
 }

@@ -6,7 +6,7 @@ use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
     policy::{
-        judge::{Judge, Judgement, Paths, Ruling},
+        judge::{ClearVerdict, Judge, Judgement, Paths},
         recorded,
         sources::Sources,
     },
@@ -71,12 +71,14 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
             let agent = &arguments.agent;
             let now = Clock::system().now();
             let reader = Reader::if_any(&config.ledger()?)?;
-            let spent = |usage: &_| {
-                Ok(reader
-                    .as_ref()
-                    .map_or(Ok(0), |reader| reader.spent(&meter(judge.normalizer, usage, agent, now)))?)
+            let spent = |usage: &_| match &reader {
+                Some(reader) => Ok(reader.spent(&meter(judge.normalizer, usage, agent, now))?),
+                None => Ok(0),
             };
-            let taints = reader.as_ref().map(|reader| reader.taints(agent)).transpose()?.unwrap_or_default();
+            let taints = match &reader {
+                Some(reader) => reader.taints(agent)?,
+                None => Vec::new(),
+            };
             let context = Context {
                 approvals: arguments.approvals,
                 usage: judge.usage(&call, spent)?,
@@ -89,7 +91,7 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
             } else {
                 say(format_args!("By the sources as they stand, this call is {}", in_words(&judgement)));
             }
-            answer(judgement.verdict == Ruling::Allow)
+            answer(judgement.verdict == ClearVerdict::Allow)
         })
         .unwrap_or_else(|remarks| reject(&remarks, arguments.format))
 }
@@ -99,7 +101,8 @@ fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) ->
     let nullifier = reader.find(id)?;
     let mut listed = None;
     reader.list(&Filter { nullifier: Some(nullifier), ..Filter::default() }, |row| {
-        Ok::<_, OperatorError>(_ = listed.insert(row))
+        listed = Some(row);
+        Ok::<_, OperatorError>(())
     })?;
     let pruned = || OperatorError::wrong("that decision's opening has been pruned, so its facts are gone");
     let (listed, opening) = listed.zip(reader.opening(nullifier)?).ok_or_else(pruned)?;
@@ -108,14 +111,17 @@ fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) ->
     let judgement =
         recorded::judge(directory, config, &card, &[(&listed, opening)])?.pop().ok_or_else(pruned)?;
     if format.json {
-        say_json(
-            &json!({ "recorded": listed, "verdict": judgement.verdict, "reason": judgement.reason, "checks": judgement.checks }),
-        )?;
+        say_json(&json!({
+            "recorded": listed,
+            "verdict": judgement.verdict,
+            "reason": judgement.reason,
+            "checks": judgement.checks,
+        }))?;
     } else {
         say(format_args!("Recorded: {}", crate::commands::ledger::in_words(&listed)));
         say(format_args!("By the policy of card {}, it is {}", card.serial(), in_words(&judgement)));
     }
-    answer(judgement.verdict == Ruling::Allow)
+    answer(judgement.verdict == ClearVerdict::Allow)
 }
 
 fn in_words(judgement: &Judgement) -> String {

@@ -7,18 +7,19 @@ use std::{
 
 use clap::Args;
 use jiff::Timestamp;
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
     policy::{
-        judge::{Judge, Judgement, Paths, Ruling},
-        sources::Sources,
+        judge::{ClearVerdict, Judge, Judgement, Paths},
+        sources::{Drafts, Sources},
     },
     words::counted,
 };
 use zkmcp_facts::{Context, Usage};
-use zkmcp_ledger::{Listed, Reader};
+use zkmcp_ledger::{Filter, Listed, Reader};
 use zkmcp_receipt::{Code, Opening, Outcome};
 
 use super::rejection::reject;
@@ -83,12 +84,15 @@ impl Draft<'_> {
         })?;
         let context =
             Context { groups: config.groups(&agent), time: judge.normalizer.time(instant), usage, ..context };
-        let disk = (row.outcome != Outcome::Allowed).then(|| config.disk(&call.server)).transpose()?;
+        let disk = match row.outcome {
+            Outcome::Allowed => None,
+            _ => Some(config.disk(&call.server)?),
+        };
         let judgement = judge.judge(&call, context, Paths::Recorded(disk.as_ref()))?;
         for (usage, amount) in judge
             .adds(&call)
             .into_iter()
-            .filter(|(_, amount)| *amount > 0 && judgement.verdict == Ruling::Allow)
+            .filter(|(_, amount)| *amount > 0 && judgement.verdict == ClearVerdict::Allow)
         {
             let Window(calls, total) = windows.entry(key(usage)).or_default();
             calls.push_back((instant.as_millisecond(), amount));
@@ -98,53 +102,92 @@ impl Draft<'_> {
     }
 }
 
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Tally {
+    replayed: u64,
+    newly_refused: u64,
+    newly_allowed: u64,
+    pruned: u64,
+    not_by_policy: u64,
+    /// As text they are printed at once, and not kept.
+    changes: Vec<Value>,
+}
+
 pub(super) fn run(directory: &Directory, config: &Config, arguments: ReplayFlags) -> Exit {
     let ReplayFlags { policy, facts, floor, fail_on_change, which, format } = arguments;
     let reader = Reader::open(&config.ledger()?)?;
-    let filter = which.into();
-    Sources::read_drafts(directory, [facts, policy, floor])?.compile(config, |valid| {
-        let mut draft = Draft { judge: Judge::from(&valid), config, windows: HashMap::new() };
-        let mut changes = Vec::new();
-        let [mut replayed, mut newly_refused, mut newly_allowed, mut pruned, mut not_by_policy] = [0u64; 5];
-        reader.list(&filter, |row| {
-            let forwarded = matches!(row.outcome, Outcome::Allowed | Outcome::Unenforced);
-            let by_policy = matches!(row.code, Some(Code::Denied | Code::InvalidRequest | Code::ApprovalRequired));
-            match reader.opening(row.nullifier)? {
-                _ if row.outcome == Outcome::Approved => {}
-                None => pruned += 1,
-                // A prover that was down or a garbled message says nothing about any policy.
-                Some(opening) if opening.call.is_quoted() || !(forwarded || by_policy) => not_by_policy += 1,
-                Some(opening) => {
-                    let Judgement { verdict, reason, .. } = draft.judge(&row, opening)?;
-                    replayed += 1;
-                    if forwarded != (verdict == Ruling::Allow) {
-                        *if forwarded { &mut newly_refused } else { &mut newly_allowed } += 1;
-                        match format.json {
-                            true => changes.push(json!({ "recorded": row, "verdict": verdict, "reason": reason })),
-                            false => say(format_args!("{}\n  would be {}: {reason}", ledger::in_words(&row), verdict.past())),
-                        }
-                    }
-                }
-            }
-            Ok::<_, OperatorError>(())
-        })?;
-        let passes = !fail_on_change || newly_refused + newly_allowed == 0;
+    let sources = Sources::read_drafts(directory, Drafts { facts, policy, floor })?;
+    let replayed = sources.compile(config, |valid| {
+        let draft = Draft { judge: Judge::from(&valid), config, windows: HashMap::new() };
+        replay(draft, &reader, &which.into(), format)
+    });
+    let tally = match replayed {
+        Ok(tally) => tally?,
+        Err(remarks) => return reject(&remarks, format),
+    };
+    if format.json {
+        say_json(&tally)?;
+    } else {
+        sum_up(&tally);
+    }
+    answer(!fail_on_change || tally.newly_refused + tally.newly_allowed == 0)
+}
+
+fn replay(
+    mut draft: Draft,
+    reader: &Reader,
+    filter: &Filter,
+    format: Format,
+) -> Result<Tally, OperatorError> {
+    let mut tally = Tally::default();
+    reader.list(filter, |row| -> Result<(), OperatorError> {
+        if row.outcome == Outcome::Approved {
+            return Ok(());
+        }
+        let Some(opening) = reader.opening(row.nullifier)? else {
+            tally.pruned += 1;
+            return Ok(());
+        };
+        let forwarded = matches!(row.outcome, Outcome::Allowed | Outcome::Unenforced);
+        let by_policy =
+            matches!(row.code, Some(Code::Denied | Code::InvalidRequest | Code::ApprovalRequired));
+        // A prover that was down or a garbled message says nothing about any policy.
+        if opening.call.is_quoted() || !(forwarded || by_policy) {
+            tally.not_by_policy += 1;
+            return Ok(());
+        }
+        let Judgement { verdict, reason, .. } = draft.judge(&row, opening)?;
+        tally.replayed += 1;
+        if forwarded == (verdict == ClearVerdict::Allow) {
+            return Ok(());
+        }
+        if forwarded {
+            tally.newly_refused += 1;
+        } else {
+            tally.newly_allowed += 1;
+        }
         if format.json {
-            say_json(&json!({
-                "replayed": replayed, "newlyRefused": newly_refused, "newlyAllowed": newly_allowed,
-                "pruned": pruned, "notByPolicy": not_by_policy, "changes": changes,
-            }))?;
-            return answer(passes);
+            tally.changes.push(json!({ "recorded": row, "verdict": verdict, "reason": reason }));
+        } else {
+            say(format_args!("{}\n  would be {}: {reason}", ledger::in_words(&row), verdict.past()));
         }
+        Ok(())
+    })?;
+    Ok(tally)
+}
+
+fn sum_up(tally: &Tally) {
+    let Tally { replayed, newly_refused, newly_allowed, pruned, not_by_policy, .. } = tally;
+    say(format_args!(
+        "Replayed {}: {newly_refused} that went through would be refused, \
+         and {newly_allowed} that were refused would be allowed.",
+        counted(replayed, "call")
+    ));
+    if pruned + not_by_policy > 0 {
         say(format_args!(
-            "Replayed {}: {newly_refused} that went through would be refused, and {newly_allowed} that were refused would be allowed.",
-            counted(replayed, "call")
+            "Not replayed: {pruned} whose openings are pruned, \
+             and {not_by_policy} refused for another reason than the policy."
         ));
-        if pruned + not_by_policy > 0 {
-            say(format_args!(
-                "Not replayed: {pruned} whose openings are pruned, and {not_by_policy} refused for another reason than the policy."
-            ));
-        }
-        answer(passes)
-    }).unwrap_or_else(|remarks| reject(&remarks, format))
+    }
 }

@@ -11,7 +11,7 @@ use zkmcp_directory::{
     files::MAX_SMALL_FILE,
     layout,
     policy::{
-        judge::{Judge, Judgement, Paths, Ruling},
+        judge::{ClearVerdict, Judge, Judgement, Paths},
         sources::{SourceFile, Sources},
     },
 };
@@ -54,7 +54,7 @@ struct Test {
     #[serde(default)]
     tainted: bool,
     time: Option<toml::Value>,
-    expect: Ruling,
+    expect: ClearVerdict,
 }
 
 pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exit {
@@ -72,26 +72,31 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
                     .at(&file.path)?;
                 let passed = judgement.verdict == test.expect;
                 failed += usize::from(!passed);
-                match (format.json, passed) {
-                    (true, _) => results.push(
+                if format.json {
+                    results.push(
                         json!({ "name": name, "passed": passed, "expected": test.expect, "got": judgement }),
-                    ),
-                    (_, true) => say(format_args!("ok      {}", Shown(&name))),
-                    _ => say(format_args!(
-                        "FAILED  {}: it is {}, not {}: {}",
+                    );
+                } else if passed {
+                    say(format_args!("ok      {}", Shown(&name)));
+                } else {
+                    let got = judgement.verdict.past();
+                    let expected = test.expect.past();
+                    say(format_args!(
+                        "FAILED  {}: it is {got}, not {expected}: {}",
                         Shown(&name),
-                        judgement.verdict.past(),
-                        test.expect.past(),
                         judgement.reason
-                    )),
+                    ));
                 }
             }
-            match (format.json, tests.len() - failed) {
-                (true, passed) => say_json(
+            let passed = tests.len() - failed;
+            if format.json {
+                say_json(
                     &json!({ "ok": failed == 0, "passed": passed, "failed": failed, "tests": results }),
-                )?,
-                _ if tests.is_empty() => say(format_args!("{} has no [[test]] yet", file.path.display())),
-                (_, passed) => say(format_args!("{passed} passed, {failed} failed")),
+                )?;
+            } else if tests.is_empty() {
+                say(format_args!("{} has no [[test]] yet", file.path.display()));
+            } else {
+                say(format_args!("{passed} passed, {failed} failed"));
             }
             answer(failed == 0)
         })

@@ -16,22 +16,23 @@ use zkmcp_receipt::{Documents, UnverifiedCheckpoint};
 use crate::terminal::output::progress;
 
 /// A file's JSON objects, with a bar that follows the reading.
-pub(crate) fn open(
-    path: &Path,
-    doing: &'static str,
-) -> Result<(Documents<Box<dyn BufRead>>, ProgressBar), OperatorError> {
-    let file = (path != Path::new("-")).then(|| File::open(path)).transpose().at(path)?;
-    let bar = progress(
-        doing,
-        file.as_ref()
-            .and_then(|file| file.metadata().ok())
-            .filter(|file| file.is_file())
-            .map(|file| file.len()),
-    );
-    let reader: Box<dyn io::Read> =
-        file.map_or_else(|| Box::new(io::stdin()) as Box<dyn io::Read>, |file| Box::new(file));
+pub(crate) struct DocumentFile {
+    pub(crate) documents: Documents<Box<dyn BufRead>>,
+    pub(super) bar: ProgressBar,
+}
+
+pub(crate) fn open(path: &Path, doing: &'static str) -> Result<DocumentFile, OperatorError> {
+    let mut length = None;
+    let reader: Box<dyn io::Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        let file = File::open(path).at(path)?;
+        length = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+        Box::new(file)
+    };
+    let bar = progress(doing, length);
     let reader: Box<dyn BufRead> = Box::new(BufReader::with_capacity(256 << 10, bar.wrap_read(reader)));
-    Ok((Documents::new(reader).at(path)?, bar))
+    Ok(DocumentFile { documents: Documents::new(reader).at(path)?, bar })
 }
 
 pub(crate) fn read_checkpoint(path: &Path) -> Result<UnverifiedCheckpoint, OperatorError> {

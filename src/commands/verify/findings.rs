@@ -43,7 +43,9 @@ impl Findings {
     }
 
     pub(super) fn rest_on(&mut self, card: &Arc<Card>) {
-        card.check_pins(&self.pins).unwrap_or_else(|fault| self.fault(fault));
+        if let Err(fault) = card.check_pins(&self.pins) {
+            self.fault(fault);
+        }
         self.cards.push(card.clone());
     }
 
@@ -91,14 +93,36 @@ impl Findings {
         let card = |card: &Arc<Card>| {
             let keys = card.verifying_key().fingerprint();
             let floor = card.floor().map(|floor| floor.0.iter().map(ToString::to_string).collect::<Vec<_>>());
-            json!({ "serial": card.serial(), "policyCommitment": card.commitment(), "owner": card.owner(), "keys": keys, "circuit": card.circuit(), "keysOrigin": card.keys_origin(), "floor": floor })
+            json!({
+                "serial": card.serial(),
+                "policyCommitment": card.commitment(),
+                "owner": card.owner(),
+                "keys": keys,
+                "circuit": card.circuit(),
+                "keysOrigin": card.keys_origin(),
+                "floor": floor,
+            })
         };
         let outcomes: BTreeMap<_, _> =
             Outcome::ALL.into_iter().map(|outcome| (outcome.as_str(), self.count(outcome))).collect();
-        let ledger = self.ledger.as_ref().map(|summary| json!({ "entries": self.entries(), "outcomes": outcomes, "codes": summary.codes, "unchangedUpTo": self.kept_size, "sample": summary.sample }));
+        let ledger = self.ledger.as_ref().map(|summary| {
+            json!({
+                "entries": self.entries(),
+                "outcomes": outcomes,
+                "codes": summary.codes,
+                "unchangedUpTo": self.kept_size,
+                "sample": summary.sample,
+            })
+        });
         let findings = json!({
-            "valid": self.is_valid(), "faults": self.faults, "faultCount": self.fault_count, "receipts": self.receipts, "ledger": ledger,
-            "ownerGiven": self.pins.owner.is_some(), "keysGiven": !self.pins.keys.is_empty(), "cards": self.cards.iter().map(card).collect::<Vec<_>>(),
+            "valid": self.is_valid(),
+            "faults": self.faults,
+            "faultCount": self.fault_count,
+            "receipts": self.receipts,
+            "ledger": ledger,
+            "ownerGiven": self.pins.owner.is_some(),
+            "keysGiven": !self.pins.keys.is_empty(),
+            "cards": self.cards.iter().map(card).collect::<Vec<_>>(),
         });
         Report { findings, opened: &self.opened }
     }

@@ -11,7 +11,7 @@ use zkmcp_directory::{At, OperatorError};
 use zkmcp_receipt::{Audit, Card, Fault, Found, Opening, Outcome, Sample, Summary};
 
 use super::{
-    documents::{open, read_checkpoint},
+    documents::{DocumentFile, open, read_checkpoint},
     findings::Findings,
     flags::VerifyFlags,
 };
@@ -46,7 +46,9 @@ pub(super) fn verify(
             return Ok(());
         }
     };
-    summary.cards.iter().for_each(|card| findings.rest_on(card));
+    for card in &summary.cards {
+        findings.rest_on(card);
+    }
     if let Some(twin) = summary
         .cards
         .iter()
@@ -57,26 +59,7 @@ pub(super) fn verify(
             twin.serial()
         ));
     }
-    for opening in openings {
-        match summary.found.get(&opening.nullifier) {
-            Some(Found { decision, card }) => {
-                let opened = match &decision.receipt {
-                    Some(_) if opening.also_spent() != decision.also_spent => {
-                        Err(Fault::Opening("its warrants are not those that the ledger spent".into()))
-                    }
-                    Some(receipt) => opening.open_receipt(card, &receipt.claim()),
-                    None => opening.open_decision(card, decision.nullifier, decision.execution_commitment),
-                };
-                findings.open(opening, decision.outcome, decision.code, opened);
-            }
-            None => findings.open(
-                opening,
-                Outcome::Denied,
-                None,
-                Err(Fault::Opening("the ledger has no decision with its nullifier".into())),
-            ),
-        }
-    }
+    check_openings(&summary, openings, findings);
     check_sample(&summary, openings, findings);
     findings.take_ledger(summary);
     Ok(())
@@ -84,7 +67,7 @@ pub(super) fn verify(
 
 /// The inner error is a finding, and the outer one a file that cannot be read at all.
 fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, OperatorError> {
-    let (documents, bar) = open(path, "Verifying the ledger")?;
+    let DocumentFile { documents, bar } = open(path, "Verifying the ledger")?;
     let mut reported = Instant::now();
     for (read, document) in documents.enumerate() {
         let fed = match document {
@@ -105,10 +88,33 @@ fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, Oper
     Ok(audit.finish().map_err(|located| located.to_string()))
 }
 
+fn check_openings(summary: &Summary, openings: &[Opening], findings: &mut Findings) {
+    for opening in openings {
+        match summary.found.get(&opening.nullifier) {
+            Some(Found { decision, card }) => {
+                let opened = match &decision.receipt {
+                    Some(_) if opening.also_spent() != decision.also_spent => {
+                        Err(Fault::Opening("its warrants are not those that the ledger spent".into()))
+                    }
+                    Some(receipt) => opening.open_receipt(card, &receipt.claim()),
+                    None => opening.open_decision(card, decision.nullifier, decision.execution_commitment),
+                };
+                findings.open(opening, decision.outcome, decision.code, opened);
+            }
+            None => findings.open(
+                opening,
+                Outcome::Denied,
+                None,
+                Err(Fault::Opening("the ledger has no decision with its nullifier".into())),
+            ),
+        }
+    }
+}
+
 fn check_sample(summary: &Summary, openings: &[Opening], findings: &mut Findings) {
     let Some(chosen) = &summary.sample else { return };
-    let (given, picked): (HashSet<_>, HashSet<_>) =
-        (openings.iter().map(|opening| opening.nullifier).collect(), chosen.iter().copied().collect());
+    let given: HashSet<_> = openings.iter().map(|opening| opening.nullifier).collect();
+    let picked: HashSet<_> = chosen.iter().copied().collect();
     for nullifier in chosen.iter().filter(|nullifier| !given.contains(nullifier)) {
         findings.fault(format_args!("the seed picks decision {nullifier}, and its opening was not given"));
     }

@@ -62,7 +62,7 @@ pub(crate) fn run(arguments: &VerifyFlags) -> Exit {
 fn read_openings(arguments: &VerifyFlags, findings: &mut Findings) -> Result<Vec<Opening>, OperatorError> {
     let mut openings = Vec::new();
     for path in &arguments.opening {
-        let mut documents = open(path, "Reading openings")?.0.peekable();
+        let mut documents = open(path, "Reading openings")?.documents.peekable();
         if documents.peek().is_none() && arguments.sample.sample.is_none() {
             findings.fault(format_args!("{}: it holds no opening", path.display()));
         }

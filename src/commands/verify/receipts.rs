@@ -13,14 +13,18 @@ use zkmcp_directory::{At, OperatorError};
 use zkmcp_facts::Digest;
 use zkmcp_receipt::{Card, Claim, Document, Fault, Opening, Outcome, Receipt, verify_receipts};
 
-use super::{documents::open, findings::Findings};
+use super::{
+    documents::{DocumentFile, open},
+    findings::Findings,
+};
 
 /// Receipts are verified together until there are this many, or this many bytes of them.
-const BATCH: (usize, usize) = (2048, 32 << 20);
+const BATCH_RECEIPTS: usize = 2048;
+const BATCH_BYTES: usize = 32 << 20;
 
 /// The places where an MCP message can hold a receipt.
 #[derive(Deserialize)]
-struct Holder<'a> {
+struct Envelope<'a> {
     #[serde(borrow, rename = "io.zkmcp/authorization-receipt")]
     receipt: Option<&'a RawValue>,
     #[serde(rename = "io.zkmcp/authorization-error")]
@@ -36,7 +40,7 @@ struct Holder<'a> {
 
 pub(crate) fn extract(mut json: &RawValue) -> Result<Receipt, String> {
     for depth in 0..4 {
-        let holder: Holder = serde_json::from_str(json.get())
+        let holder: Envelope = serde_json::from_str(json.get())
             .map_err(|error| format!("it cannot be read one way: {error}"))?;
         match (
             holder.receipt,
@@ -72,7 +76,7 @@ pub(super) fn verify(
     findings.rest_on(card);
     let claims = openings.iter().map(|opening| (opening.nullifier, None)).collect();
     let mut checker = Checker { card, findings, seen: HashMap::new(), claims };
-    let (documents, bar) = open(path, "Verifying receipts")?;
+    let DocumentFile { documents, bar } = open(path, "Verifying receipts")?;
     let mut batch = Vec::new();
     let mut bytes = 0;
     let mut any = false;
@@ -86,7 +90,7 @@ pub(super) fn verify(
             Err(error) => return Err(error).at(path),
         }
         any = true;
-        if batch.len() >= BATCH.0 || bytes >= BATCH.1 {
+        if batch.len() >= BATCH_RECEIPTS || bytes >= BATCH_BYTES {
             checker.check(&std::mem::take(&mut batch));
             bytes = 0;
         }

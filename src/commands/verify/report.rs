@@ -75,7 +75,9 @@ fn chart(findings: &Findings) -> Option<Markup> {
         .map(|bar| {
             let mut counts = [0u64; Outcome::ALL.len()];
             for (_, minute) in findings.minutes.range(bar * minutes..(bar + 1) * minutes) {
-                counts.iter_mut().zip(minute).for_each(|(count, more)| *count += u64::from(*more));
+                for (count, more) in counts.iter_mut().zip(minute) {
+                    *count += u64::from(*more);
+                }
             }
             (
                 Timestamp::from_second(bar * minutes * 60)

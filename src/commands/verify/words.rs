@@ -37,16 +37,19 @@ impl Findings {
     }
 
     pub(super) fn sections(&self) -> Vec<Section> {
-        let more =
-            (self.fault_count > MOST_FAULTS).then(|| format!("and {} more", self.fault_count - MOST_FAULTS));
-        let sections = match self.is_valid() {
-            true => vec![
+        let sections = if self.is_valid() {
+            vec![
                 ("What this shows", self.shows()),
                 ("What it does not show", self.does_not_show()),
                 ("What it rests on", self.rests_on()),
                 ("The public floor", self.floors()),
-            ],
-            false => vec![("What is wrong", self.faults.iter().cloned().chain(more).collect())],
+            ]
+        } else {
+            let mut faults = self.faults.clone();
+            if self.fault_count > MOST_FAULTS {
+                faults.push(format!("and {} more", self.fault_count - MOST_FAULTS));
+            }
+            vec![("What is wrong", faults)]
         };
         sections.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
     }
@@ -121,9 +124,12 @@ impl Findings {
     }
 
     fn rests_on(&self) -> Vec<String> {
-        let source = |given: bool, flag: &str| match given {
-            true => "which is the one that you gave".to_owned(),
-            false => format!("taken from the card, which only vouches for itself (give {flag})"),
+        let source = |given: bool, flag: &str| {
+            if given {
+                "which is the one that you gave".to_owned()
+            } else {
+                format!("taken from the card, which only vouches for itself (give {flag})")
+            }
         };
         let mut lines: Vec<_> = self
             .cards
@@ -174,14 +180,11 @@ impl Findings {
             } else {
                 format!("Cards {} to {}", first.serial(), last.serial())
             };
-            let rules = first.floor().map_or(vec!["no floor".to_owned()], |floor| {
-                floor
-                    .0
-                    .iter()
-                    .map(ToString::to_string)
-                    .chain(floor.0.is_empty().then(|| "allow nothing".into()))
-                    .collect()
-            });
+            let rules = match first.floor() {
+                None => vec!["no floor".to_owned()],
+                Some(floor) if floor.0.is_empty() => vec!["allow nothing".to_owned()],
+                Some(floor) => floor.0.iter().map(ToString::to_string).collect(),
+            };
             rules.into_iter().map(move |rule| format!("{cards}: {rule}."))
         });
         words.collect()

@@ -61,13 +61,7 @@ pub(super) fn table(schema: &Value) -> String {
     };
     let arguments = arguments(&whole, &mut 0);
 
-    let mut groups: Vec<(&str, Vec<&Argument>)> = Vec::new();
-    for kind in TARGETS {
-        let same: Vec<_> = arguments.iter().filter(|argument| argument.kind == Some(kind)).collect();
-        if !same.is_empty() {
-            groups.push((kind, same));
-        }
-    }
+    let mut groups = targets_by_kind(&arguments);
     // Three of them fit a check only with fewer cuts.
     let shallow = groups.len() > 1;
     let mut free = Vec::new();
@@ -114,6 +108,17 @@ pub(super) fn table(schema: &Value) -> String {
         text.push_str("# No argument is a fact, so a permit allows whatever this tool is asked to do.\n");
     }
     text
+}
+
+fn targets_by_kind<'a, 's>(arguments: &'a [Argument<'s>]) -> Vec<(&'static str, Vec<&'a Argument<'s>>)> {
+    let mut groups = Vec::new();
+    for kind in TARGETS {
+        let same: Vec<_> = arguments.iter().filter(|argument| argument.kind == Some(kind)).collect();
+        if !same.is_empty() {
+            groups.push((kind, same));
+        }
+    }
+    groups
 }
 
 fn can_be_declared(name: &str) -> bool {

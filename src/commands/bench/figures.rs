@@ -4,37 +4,37 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Target {
+pub(super) enum Goal {
     AtLeast(f64),
     AtMost(f64),
 }
 
 #[derive(Serialize)]
-pub(super) struct Row {
+pub(super) struct Figure {
     id: &'static str,
     pub(super) what: String,
     pub(super) value: f64,
     pub(super) unit: &'static str,
-    pub(super) target: Option<Target>,
+    pub(super) target: Option<Goal>,
     pub(super) met: Option<bool>,
 }
 
 #[derive(Default, Serialize)]
-pub(super) struct Table(pub(super) Vec<Row>);
+pub(super) struct Figures(pub(super) Vec<Figure>);
 
-impl Table {
+impl Figures {
     pub(super) fn add(
         &mut self,
         id: &'static str,
         what: impl Into<String>,
         value: f64,
         unit: &'static str,
-        target: Option<Target>,
+        target: Option<Goal>,
     ) {
         let met = target.as_ref().map(|target| match target {
-            Target::AtLeast(bound) => value >= *bound,
-            Target::AtMost(bound) => value <= *bound,
+            Goal::AtLeast(bound) => value >= *bound,
+            Goal::AtMost(bound) => value <= *bound,
         });
-        self.0.push(Row { id, what: what.into(), value, unit, target, met });
+        self.0.push(Figure { id, what: what.into(), value, unit, target, met });
     }
 }
