@@ -15,13 +15,16 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! With `default-features = false`, such a program builds no command line, console or benchmarks.
 
+#[cfg(feature = "cli")]
 mod commands;
 mod embed;
-mod examples;
-mod runtime;
+#[cfg(feature = "cli")]
 mod terminal;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use commands::run_command;
 pub use embed::{Error, Gateway};

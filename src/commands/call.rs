@@ -10,8 +10,8 @@ use crate::{
         exit::{Exit, answer},
         flags::RouteFlags,
         mcp_client::{McpClient, ourselves},
+        runtime::block_on,
     },
-    runtime::block_on,
     terminal::output::say_json,
 };
 

@@ -11,7 +11,7 @@ use zkmcp_directory::{Directory, OperatorError};
 
 use super::policy;
 use crate::{
-    examples::READY_MADE,
+    commands::examples::READY_MADE,
     terminal::output::{Terminal, diff, note},
 };
 

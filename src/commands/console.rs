@@ -8,7 +8,7 @@ use zkmcp_gateway::stop_signal;
 
 use super::exit::Exit;
 use crate::{
-    runtime::{bind, block_on},
+    commands::runtime::{bind, block_on},
     terminal::output::{note, say},
 };
 

@@ -20,9 +20,9 @@ use crate::{
         exit::Exit,
         flags::{TlsFlags, TrustFlags},
         listen::{own_url, relay_stdio, run_front},
+        runtime::{bind, block_on, block_on_all_cores, cannot_listen},
         values::server_name,
     },
-    runtime::{bind, block_on, block_on_all_cores, cannot_listen},
     terminal::log,
 };
 

@@ -12,8 +12,7 @@ use zkmcp_directory::{
 use zkmcp_facts::Shown;
 
 use crate::{
-    commands::{exit::Exit, policy, values::server_name},
-    examples::READY_MADE,
+    commands::{examples::READY_MADE, exit::Exit, policy, values::server_name},
     terminal::output::{Terminal, say},
 };
 

@@ -20,10 +20,10 @@ use crate::{
     commands::{
         exit::{Exit, answer},
         flags::{Format, SampleFlags, Which},
+        runtime::block_on,
         values::time,
         verify::read_checkpoint,
     },
-    runtime::block_on,
     terminal::output::{self, Rows, say, say_json},
 };
 

@@ -22,8 +22,11 @@ use zkmcp_directory::{
 use zkmcp_gateway::{Listener, Target};
 
 use crate::{
-    commands::{exit::Exit, values::server_name},
-    runtime::{bind, block_on},
+    commands::{
+        exit::Exit,
+        runtime::{bind, block_on},
+        values::server_name,
+    },
     terminal::output::{note, say},
 };
 

@@ -10,6 +10,7 @@ mod console;
 mod delegate;
 mod demo;
 mod doctor;
+mod examples;
 pub(crate) mod exit;
 pub(crate) mod flags;
 mod guard;
@@ -28,6 +29,7 @@ mod queue;
 #[cfg(test)]
 mod released;
 mod reset;
+mod runtime;
 mod scratch;
 mod serve;
 mod unwrap_config;

@@ -9,8 +9,7 @@ use zkmcp_facts::Shown;
 use zkmcp_ledger::{Change, ServerPins, Status};
 
 use crate::{
-    commands::{exit::Exit, flags::Format, values::server_name},
-    runtime::block_on,
+    commands::{exit::Exit, flags::Format, runtime::block_on, values::server_name},
     terminal::output::{diff, say, say_json},
 };
 

@@ -5,8 +5,9 @@ use zkmcp_directory::{Directory, OperatorError, config::Config, held::Holdings};
 use zkmcp_gateway::{Tls, stop_signal};
 use zkmcp_prover::Service;
 
-use crate::{
-    commands::{exit::Exit, flags::TlsFlags},
+use crate::commands::{
+    exit::Exit,
+    flags::TlsFlags,
     runtime::{block_on, cannot_listen},
 };
 

@@ -10,8 +10,7 @@ use zkmcp_facts::Shown;
 use zkmcp_ledger::{KeptMessage, Reader, Withheld};
 
 use crate::{
-    commands::{exit::Exit, flags::Format},
-    runtime::block_on,
+    commands::{exit::Exit, flags::Format, runtime::block_on},
     terminal::output::{say, say_json},
 };
 

@@ -14,9 +14,9 @@ use crate::{
     commands::{
         exit::Exit,
         flags::{Format, SignerFlags},
+        runtime::block_on,
         values::{A_YEAR, lifetime},
     },
-    runtime::block_on,
     terminal::output::{Rows, note, say, say_json},
 };
 

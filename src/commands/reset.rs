@@ -3,7 +3,10 @@
 use zkmcp_directory::{Directory, config::Config, setup::open_desk};
 use zkmcp_facts::Shown;
 
-use crate::{commands::exit::Exit, runtime::block_on, terminal::output::say};
+use crate::{
+    commands::{exit::Exit, runtime::block_on},
+    terminal::output::say,
+};
 
 pub(crate) fn run(directory: &Directory, agent: &str) -> Exit {
     let config = Config::load(directory)?;

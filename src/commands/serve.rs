@@ -6,12 +6,10 @@ use clap::Args;
 use zkmcp_directory::{At, Directory, OperatorError, config::Config, layout, setup, upstream};
 use zkmcp_gateway::{Decider, Front, Identity, Issuer, Names, Route, Tls, serve_metrics, stop_signal};
 
-use crate::{
-    commands::{
-        exit::Exit,
-        flags::TlsFlags,
-        listen::{own_url, run_front},
-    },
+use crate::commands::{
+    exit::Exit,
+    flags::TlsFlags,
+    listen::{own_url, run_front},
     runtime::{bind, block_on_all_cores},
 };
 

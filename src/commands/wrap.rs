@@ -7,10 +7,7 @@ use zkmcp_directory::{Directory, config::Config, layout, setup, upstream};
 use zkmcp_gate::{Caller, Mode};
 use zkmcp_gateway::{Decider, Route};
 
-use crate::{
-    commands::{exit::Exit, flags::RouteFlags, listen::relay_stdio, values::word},
-    runtime::block_on,
-};
+use crate::commands::{exit::Exit, flags::RouteFlags, listen::relay_stdio, runtime::block_on, values::word};
 
 #[derive(Args)]
 pub(crate) struct WrapFlags {

@@ -12,7 +12,7 @@ use super::{
     filler::Filler,
     samples::median,
 };
-use crate::{commands::scratch::Scratch, runtime::block_on};
+use crate::commands::{runtime::block_on, scratch::Scratch};
 
 const CHECKS: u32 = 2000;
 

@@ -12,7 +12,7 @@ use super::{
     filler::Filler,
     samples::{median, memory, time},
 };
-use crate::{commands::scratch::Scratch, runtime::block_on};
+use crate::commands::{runtime::block_on, scratch::Scratch};
 
 /// The mean time of appends made one at a time, each with its fsync.
 async fn append(filler: &Filler, count: usize) -> Result<f64, OperatorError> {

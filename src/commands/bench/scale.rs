@@ -19,7 +19,7 @@ use super::{
     samples::{median, time},
     sidecar,
 };
-use crate::{commands::scratch::Scratch, runtime::block_on};
+use crate::commands::{runtime::block_on, scratch::Scratch};
 
 /// The median time of a write with so many bytes.
 fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, OperatorError> {

@@ -33,8 +33,11 @@ use super::{
     samples::{median, memory},
 };
 use crate::{
-    commands::{exit::Exit, scratch::Scratch},
-    runtime::{bind, block_on},
+    commands::{
+        exit::Exit,
+        runtime::{bind, block_on},
+        scratch::Scratch,
+    },
     terminal::output::{note, progress},
 };
 

@@ -6,7 +6,7 @@ use rmcp::{ServiceExt, handler::server::wrapper::Parameters, schemars, tool, too
 use serde::Deserialize;
 use zkmcp_directory::OperatorError;
 
-use crate::{commands::exit::Exit, runtime::block_on};
+use crate::commands::{exit::Exit, runtime::block_on};
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -12,9 +12,9 @@ use zkmcp_directory::layout;
 use crate::{
     commands::{
         exit::{Exit, answer},
+        runtime::block_on,
         scratch::Scratch,
     },
-    runtime::block_on,
     terminal::output::say,
 };
 

@@ -4,7 +4,7 @@ use zkmcp_directory::{OperatorError, config::Config, files::read_card, held::Hol
 use zkmcp_receipt::Card;
 
 use super::findings::{DoctorFindings, Level};
-use crate::runtime::block_on;
+use crate::commands::runtime::block_on;
 
 /// Returns the card, if there is one to go on with.
 pub(super) fn check(findings: &mut DoctorFindings, config: &Config) -> Option<Card> {

@@ -7,7 +7,7 @@ use url::Url;
 use zkmcp_facts::check_server_name;
 use zkmcp_gate::{http_client, safe_url};
 
-use crate::runtime::block_on;
+use crate::commands::runtime::block_on;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const MAX_ORIGINS: usize = 16;

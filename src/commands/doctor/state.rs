@@ -5,7 +5,7 @@ use zkmcp_gateway::Pinning;
 use zkmcp_ledger::{ServerPins, Withheld};
 
 use super::findings::{DoctorFindings, Level};
-use crate::runtime::block_on;
+use crate::commands::runtime::block_on;
 
 #[derive(Default)]
 struct ForAPerson {

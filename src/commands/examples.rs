@@ -7,8 +7,8 @@ macro_rules! example {
         ReadyMade {
             name: $name,
             title: $title,
-            facts: include_str!(concat!("../examples/", $name, "/facts.toml")),
-            policy: include_str!(concat!("../examples/", $name, "/policy.cedar")),
+            facts: include_str!(concat!("../../examples/", $name, "/facts.toml")),
+            policy: include_str!(concat!("../../examples/", $name, "/policy.cedar")),
         }
     };
 }
