@@ -22,7 +22,7 @@ mod login;
 mod man;
 mod mcp_client;
 mod pins;
-pub(crate) mod policy;
+mod policy;
 mod prover;
 mod quarantine;
 mod queue;

@@ -22,13 +22,28 @@ const RULES: [(&str, &str, &str); 14] = [
     ("console", "directory facts gate ledger receipt", "clap indicatif"),
 ];
 
-#[test]
-fn each_crate_uses_only_what_the_architecture_lets_it() {
+fn metadata() -> Value {
     let mut cargo = std::process::Command::new(env!("CARGO"));
     cargo
         .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
         .current_dir(env!("CARGO_MANIFEST_DIR"));
-    let metadata: Value = serde_json::from_slice(&cargo.output().unwrap().stdout).unwrap();
+    serde_json::from_slice(&cargo.output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_program_that_embeds_a_gateway_builds_nothing_of_the_command() {
+    let metadata = metadata();
+    let root = metadata["packages"].as_array().unwrap().iter().find(|package| package["name"] == "zkmcp");
+    let all = root.unwrap()["dependencies"].as_array().unwrap();
+    let always = all.iter().filter(|used| used["kind"].is_null() && used["optional"] == false);
+    let names: BTreeSet<_> = always.map(|used| used["name"].as_str().unwrap()).collect();
+    let needed = ["tokio", "tokio-util", "zkmcp-directory", "zkmcp-facts", "zkmcp-gate", "zkmcp-gateway"];
+    assert_eq!(names, BTreeSet::from(needed));
+}
+
+#[test]
+fn each_crate_uses_only_what_the_architecture_lets_it() {
+    let metadata = metadata();
     let uses: BTreeMap<_, BTreeSet<_>> = (metadata["packages"].as_array().unwrap().iter())
         .map(|package| {
             let built =

@@ -4,7 +4,7 @@ use std::{fs, process::Stdio, time::Instant};
 
 use serde_json::Value;
 use zkmcp_directory::OperatorError;
-use zkmcp_prover::Kernel;
+use zkmcp_prover::{Engine, Kernel};
 use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{
@@ -25,6 +25,91 @@ const DENIED: &str = "AUTHORIZATION_DENIED";
 const ROUNDS: usize = 20;
 const RECEIPTS: usize = 10_000;
 
+#[derive(Default)]
+struct Samples {
+    stock: Vec<f64>,
+    calls: Vec<f64>,
+    fast: Vec<f64>,
+    slow: Vec<f64>,
+    scaling: Vec<f64>,
+    first_answers: Vec<f64>,
+    first_calls: Vec<f64>,
+}
+
+impl Samples {
+    /// Of all but whole calls.
+    fn take_round(
+        &mut self,
+        scratch: &Scratch,
+        proofs: &Proofs,
+        ours: &Engine,
+        portable: &Engine,
+    ) -> Result<(), OperatorError> {
+        self.stock.push(proofs.one(None)?);
+        for _ in 0..5 {
+            self.fast.push(proofs.one(Some(ours))?);
+            self.slow.push(proofs.one(Some(portable))?);
+        }
+        self.scaling.push(proofs.rate(ours, 2, 40)? / proofs.rate(ours, 1, 20)?);
+        let direct = start(scratch, &["bench-server"], "content")?;
+        let wrapped = start(scratch, &WRAP, RECEIPT_KEY)?;
+        self.first_answers.push(wrapped.first_answer - direct.first_answer);
+        self.first_calls.push(wrapped.first_call - direct.first_call);
+        Ok(())
+    }
+
+    fn add_speeds(&self, figures: &mut Figures) {
+        let stock = median(&self.stock);
+        let call = median(&self.calls);
+        figures.add(
+            "call",
+            "a whole call, faster than one stock proof by",
+            stock / call,
+            "x",
+            Some(AtLeast(8.0)),
+        );
+        figures.add(
+            "portable",
+            "a proof without AVX-512, faster than stock by",
+            stock / median(&self.slow),
+            "x",
+            Some(AtLeast(2.5)),
+        );
+        figures.add(
+            "tail",
+            "99th percentile of a call, against the median",
+            percentile(&self.calls, 99) / call,
+            "x",
+            Some(AtMost(2.0)),
+        );
+        figures.add(
+            "scaling",
+            "proofs a second on two cores, against one",
+            median(&self.scaling),
+            "x",
+            Some(AtLeast(1.8)),
+        );
+    }
+
+    fn add_starts(&self, figures: &mut Figures) {
+        let stock = median(&self.stock);
+        figures.add(
+            "firstAnswer",
+            "start to the answer to initialize, in stock proofs",
+            median(&self.first_answers) / stock,
+            "x",
+            Some(AtMost(1.0)),
+        );
+        figures.add(
+            "firstCall",
+            "start to the first proved call's result, in stock proofs",
+            median(&self.first_calls) / stock,
+            "x",
+            Some(AtMost(1.0)),
+        );
+    }
+}
+
 pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
     let proofs = Proofs::new(scratch.directory()?)?;
     let ours = proofs.engine(zkmcp_directory::keys::kernel()?)?;
@@ -32,22 +117,12 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     let mut wrap = Peer::start(scratch.command(&WRAP)?.stderr(Stdio::null()))?;
     let rounds = (ROUNDS / divisor).max(3);
     let bar = progress("Measuring", Some((RECEIPTS / divisor) as u64));
-    let [mut stock, mut calls, mut fast, mut slow, mut scaling, mut first_answers, mut first_calls] =
-        [const { Vec::new() }; 7];
+    let mut samples = Samples::default();
     let mut results = Vec::new();
     for round in 0..rounds {
-        stock.push(proofs.one(None)?);
-        for _ in 0..5 {
-            fast.push(proofs.one(Some(&ours))?);
-            slow.push(proofs.one(Some(&portable))?);
-        }
-        scaling.push(proofs.rate(&ours, 2, 40)? / proofs.rate(&ours, 1, 20)?);
-        let direct = start(scratch, &["bench-server"], "content")?;
-        let wrapped = start(scratch, &WRAP, RECEIPT_KEY)?;
-        first_answers.push(wrapped.first_answer - direct.first_answer);
-        first_calls.push(wrapped.first_call - direct.first_call);
+        samples.take_round(scratch, &proofs, &ours, &portable)?;
         while results.len() < RECEIPTS / divisor * (round + 1) / rounds {
-            calls.push(time(|| wrap.write("src", RECEIPT_KEY).map(|result| results.push(result)))?);
+            samples.calls.push(time(|| wrap.write("src", RECEIPT_KEY).map(|result| results.push(result)))?);
         }
         bar.set_position(results.len() as u64);
     }
@@ -55,61 +130,19 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     let loaded = under_load(&mut wrap, 1000 / divisor)?;
     drop((wrap, bar));
 
-    let stock = median(&stock);
-    let call = median(&calls);
-    figures.add(
-        "call",
-        "a whole call, faster than one stock proof by",
-        stock / call,
-        "x",
-        Some(AtLeast(8.0)),
-    );
-    figures.add(
-        "portable",
-        "a proof without AVX-512, faster than stock by",
-        stock / median(&slow),
-        "x",
-        Some(AtLeast(2.5)),
-    );
-    figures.add(
-        "tail",
-        "99th percentile of a call, against the median",
-        percentile(&calls, 99) / call,
-        "x",
-        Some(AtMost(2.0)),
-    );
-    figures.add(
-        "scaling",
-        "proofs a second on two cores, against one",
-        median(&scaling),
-        "x",
-        Some(AtLeast(1.8)),
-    );
+    samples.add_speeds(figures);
     let Breakdown { stages, denial, proofs_for_denials } = by_stage(scratch, (200 / divisor).max(10))?;
     figures.add("denialProofs", "proofs computed for denials", proofs_for_denials, "", Some(AtMost(0.0)));
-    figures.add(
-        "firstAnswer",
-        "start to the answer to initialize, in stock proofs",
-        median(&first_answers) / stock,
-        "x",
-        Some(AtMost(1.0)),
-    );
-    figures.add(
-        "firstCall",
-        "start to the first proved call's result, in stock proofs",
-        median(&first_calls) / stock,
-        "x",
-        Some(AtMost(1.0)),
-    );
+    samples.add_starts(figures);
     if let Some(private) = private {
         figures.add("memory", "private memory of one wrapper", private, "MB", Some(AtMost(30.0)));
     }
     verification(scratch, &proofs, &results, figures)?;
 
-    figures.add("stockMs", "one stock proof", stock, "ms", None);
-    figures.add("proofMs", "one of our proofs", median(&fast), "ms", None);
-    figures.add("portableMs", "one of our proofs without AVX-512", median(&slow), "ms", None);
-    figures.add("callMs", "a whole call", call, "ms", None);
+    figures.add("stockMs", "one stock proof", median(&samples.stock), "ms", None);
+    figures.add("proofMs", "one of our proofs", median(&samples.fast), "ms", None);
+    figures.add("portableMs", "one of our proofs without AVX-512", median(&samples.slow), "ms", None);
+    figures.add("callMs", "a whole call", median(&samples.calls), "ms", None);
     for (id, what, took) in stages {
         figures.add(id, what, took, "ms", None);
     }

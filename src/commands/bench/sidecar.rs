@@ -14,8 +14,9 @@ use axum::{Router, http::StatusCode, routing::post};
 use serde_json::json;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use zeroize::Zeroizing;
 use zkmcp_directory::{
-    OperatorError,
+    Directory, OperatorError,
     files::{self, Readers},
     layout,
 };
@@ -126,6 +127,75 @@ async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -
     Ok(count as f64 / start.elapsed().as_secs_f64())
 }
 
+/// Returns their tokens.
+fn add_agents(directory: &Directory, count: usize) -> Result<Vec<Zeroizing<String>>, OperatorError> {
+    let path = directory.file(layout::BEARERS);
+    let mut bearers = Bearers::read(&path).map_err(OperatorError::wrong)?;
+    let tokens = (0..count)
+        .map(|n| bearers.add(&format!("agent-{n}")))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(OperatorError::wrong)?;
+    files::write(&path, serde_json::to_string(&bearers).map_err(OperatorError::wrong)?, Readers::Owner)?;
+    Ok(tokens)
+}
+
+async fn added_to_a_listing(agents: &[Agent], direct: &Agent) -> Result<f64, OperatorError> {
+    let mut through = Vec::new();
+    let mut without = Vec::new();
+    for (id, agent) in agents.iter().cycle().take(5 * agents.len()).enumerate() {
+        through.push(agent.ask(id, "tools/list", json!({}), "result").await?);
+        without.push(direct.ask(id, "tools/list", json!({}), "result").await?);
+    }
+    Ok(median(&through) - median(&without))
+}
+
+/// What was measured in each round.
+struct Rounds {
+    calls: usize,
+    rates: Vec<f64>,
+    own_rates: Vec<f64>,
+    memories: Vec<f64>,
+    last_memory: f64,
+}
+
+impl Rounds {
+    fn add_to(self, figures: &mut Figures, added: f64) {
+        let Self { calls, rates, own_rates, memories, last_memory: last } = self;
+        let shares: Vec<_> = rates.iter().zip(&own_rates).map(|(ours, own)| 100.0 * ours / own).collect();
+        let early = memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN);
+        figures.add(
+            "rate",
+            "calls a second, against the prover's own rate",
+            median(&shares),
+            "%",
+            Some(AtLeast(85.0)),
+        );
+        figures.add("addedMs", "added to a message that needs no proof", added, "ms", Some(AtMost(1.0)));
+        figures.add(
+            "memoryGrowth",
+            format!("private memory after {calls} calls, against after a tenth of them"),
+            last / early,
+            "x",
+            Some(AtMost(1.1)),
+        );
+        figures.add(
+            "callsPerSecond",
+            format!("calls, with {IN_FLIGHT} in flight"),
+            median(&rates),
+            "a sec",
+            None,
+        );
+        figures.add(
+            "proofsPerSecond",
+            "proofs, with nothing else running",
+            median(&own_rates),
+            "a sec",
+            None,
+        );
+        figures.add("memory", "private memory at the end", last, "MB", None);
+    }
+}
+
 pub(super) fn measure(
     scratch: &Scratch,
     calls: usize,
@@ -136,13 +206,7 @@ pub(super) fn measure(
     let directory = scratch.directory()?;
     let proofs = Proofs::new(scratch.directory()?)?;
     let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
-    let path = directory.file(layout::BEARERS);
-    let mut bearers = Bearers::read(&path).map_err(OperatorError::wrong)?;
-    let tokens = (0..AGENTS / divisor)
-        .map(|n| bearers.add(&format!("agent-{n}")))
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(OperatorError::wrong)?;
-    files::write(&path, serde_json::to_string(&bearers).map_err(OperatorError::wrong)?, Readers::Owner)?;
+    let tokens = add_agents(&directory, AGENTS / divisor)?;
     let server = Listening::start(&mut scratch.command(&["bench-server", "--http"])?)?;
     let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.url);
     files::write(&directory.file(layout::CONFIG), config, Readers::Owner)?;
@@ -163,12 +227,7 @@ pub(super) fn measure(
             streams.extend(stream.status().is_success().then_some(stream));
         }
         let direct = Agent::connect(&client, &server.url, "none").await?.0;
-        let mut through = Vec::new();
-        let mut without = Vec::new();
-        for (id, agent) in agents.iter().cycle().take(5 * agents.len()).enumerate() {
-            through.push(agent.ask(id, "tools/list", json!({}), "result").await?);
-            without.push(direct.ask(id, "tools/list", json!({}), "result").await?);
-        }
+        let added = added_to_a_listing(&agents, &direct).await?;
         let agents = Arc::new(agents);
         let next = Arc::default();
         let bar = progress("Calling", Some(ROUNDS as u64));
@@ -181,9 +240,7 @@ pub(super) fn measure(
             memories.push(private());
             bar.inc(1);
         }
-        let shares: Vec<_> = rates.iter().zip(&own_rates).map(|(ours, own)| 100.0 * ours / own).collect();
-        let early = memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN);
-        let last = private();
+        let rounds = Rounds { calls: in_round * ROUNDS, rates, own_rates, memories, last_memory: private() };
         figures.add(
             "agents",
             "agents with a session and an open stream",
@@ -191,42 +248,7 @@ pub(super) fn measure(
             "",
             Some(AtLeast(tokens.len() as f64)),
         );
-        figures.add(
-            "rate",
-            "calls a second, against the prover's own rate",
-            median(&shares),
-            "%",
-            Some(AtLeast(85.0)),
-        );
-        figures.add(
-            "addedMs",
-            "added to a message that needs no proof",
-            median(&through) - median(&without),
-            "ms",
-            Some(AtMost(1.0)),
-        );
-        figures.add(
-            "memoryGrowth",
-            format!("private memory after {} calls, against after a tenth of them", in_round * ROUNDS),
-            last / early,
-            "x",
-            Some(AtMost(1.1)),
-        );
-        figures.add(
-            "callsPerSecond",
-            format!("calls, with {IN_FLIGHT} in flight"),
-            median(&rates),
-            "a sec",
-            None,
-        );
-        figures.add(
-            "proofsPerSecond",
-            "proofs, with nothing else running",
-            median(&own_rates),
-            "a sec",
-            None,
-        );
-        figures.add("memory", "private memory at the end", last, "MB", None);
+        rounds.add_to(figures, added);
         super::fairness::measure(&agents, divisor, figures).await
     })
 }
