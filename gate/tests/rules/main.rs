@@ -8,6 +8,7 @@
 )]
 
 mod agent;
+mod database;
 mod log;
 mod prover;
 mod site;

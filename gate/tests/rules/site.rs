@@ -15,7 +15,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use zkmcp_facts::{Digest, Normalizer};
 use zkmcp_gate::{Approvals, CardFiles, Clock, Desk, GateParts, ProverLink, WaitingCall};
-use zkmcp_ledger::{Filter, LedgerError, Listed, Location, Reader};
+use zkmcp_ledger::{Filter, LedgerError, Listed, Location, PostgresServer, Reader};
 use zkmcp_policy::{Committed, Policy, Purpose, STACK_BYTES};
 use zkmcp_prover::Service;
 use zkmcp_receipt::{
@@ -23,7 +23,7 @@ use zkmcp_receipt::{
 };
 
 use crate::{
-    block_on, log,
+    block_on, database, log,
     prover::{KEYS, Shelf},
 };
 
@@ -45,6 +45,7 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) struct Site {
     folder: tempfile::TempDir,
+    database: Option<PostgresServer>,
     second: Arc<AtomicI64>,
     facts: Normalizer,
     floor: Option<&'static str>,
@@ -63,6 +64,7 @@ impl Site {
         log::start();
         Self {
             folder: tempfile::tempdir_in(fs::canonicalize("/tmp").unwrap()).unwrap(),
+            database: database::new_schema(),
             second: Arc::new(START.into()),
             facts: Normalizer::from_toml(facts).unwrap(),
             floor: None,
@@ -171,7 +173,8 @@ impl Site {
     }
 
     pub(crate) fn location(&self) -> Location {
-        self.path("zkmcp/state/ledger.sqlite").into()
+        let file = self.path("zkmcp/state/ledger.sqlite");
+        Location { server: self.database.clone(), ..file.into() }
     }
 
     fn card_files(&self) -> CardFiles {
