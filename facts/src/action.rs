@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Fact, Method, SpecError, Type, fact,
-    spec::{ActionSpec, FactSpec, check_identifier},
-    suggestion,
+    call::Method,
+    fact::{self, Fact},
+    shown::suggestion,
+    spec::{ActionSpec, FactSpec, SpecError, check_identifier},
+    types::{string, url},
 };
 
 /// The name of the table that stands for whatever is not declared by name.
@@ -33,10 +35,11 @@ pub(crate) struct Shape {
 
 impl Shape {
     fn declare(&mut self, keys: &[String], close: bool) {
-        keys.iter().fold(self, |shape, key| {
+        let mut shape = self;
+        for key in keys {
             shape.closed |= close;
-            shape.keys.entry(key.clone()).or_default()
-        });
+            shape = shape.keys.entry(key.clone()).or_default();
+        }
     }
 }
 
@@ -52,7 +55,9 @@ impl Action {
         for (fact_name, fact_spec) in &spec.facts {
             let fact = declared_fact(fact_name, fact_spec, spec)
                 .map_err(|error| error.under(&["facts", fact_name]))?;
-            fact.pointers.iter().for_each(|keys| shape.declare(keys, false));
+            for keys in &fact.pointers {
+                shape.declare(keys, false);
+            }
             facts.insert(fact_name.clone(), fact);
         }
         for free in spec.free.iter().filter(|free| *free != ANY) {
@@ -62,8 +67,8 @@ impl Action {
         shape.closed = !facts.is_empty() && !spec.free.iter().any(|free| free == ANY);
 
         let own = match method {
-            Method::ReadResource => Some(("uri", FactSpec::of_type(Type::Url))),
-            _ if name == ANY => Some(("name", FactSpec::of_type(Type::String))),
+            Method::ReadResource => Some(("uri", FactSpec::of_type(&url::TYPE))),
+            _ if name == ANY => Some(("name", FactSpec::of_type(&string::TYPE))),
             _ => None,
         };
         if let Some((own_name, own_spec)) = own
@@ -138,7 +143,7 @@ impl Action {
 fn declared_fact(name: &str, spec: &FactSpec, action: &ActionSpec) -> Result<Fact, SpecError> {
     check_identifier(name)?;
     if let Some(within) = &spec.within
-        && action.facts.get(within).is_none_or(|repository| repository.kind != Type::Path)
+        && action.facts.get(within).is_none_or(|repository| repository.kind.absolute_path.is_none())
     {
         return Err(SpecError::new("it must name a `path` fact of this tool").under(&["within"]));
     }
@@ -146,7 +151,7 @@ fn declared_fact(name: &str, spec: &FactSpec, action: &ActionSpec) -> Result<Fac
         None if spec.from.is_empty() => {
             Err(SpecError::new("a fact needs `from`, such as from = [\"/path\"]"))
         }
-        Some(counted) if action.facts.get(counted).is_none_or(|counted| counted.kind == Type::Count) => {
+        Some(counted) if action.facts.get(counted).is_none_or(|counted| counted.kind.is_count) => {
             let others = action.facts.keys().map(String::as_str).filter(|other| *other != name);
             let message = format!(
                 "it must name a fact of this tool that is not a count{}",

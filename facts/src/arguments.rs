@@ -2,11 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Action, Call, Invalid, Json, Normalizer, Type, Usage, keys, values::Values, version::Version};
+use crate::{
+    action::Action,
+    call::{Call, Invalid},
+    json::Json,
+    keys,
+    trusted::Trusted,
+    usage::Usage,
+    values::Values,
+    version::Version,
+};
 
 /// Every fact's values in one call, before trusted context is added.
 pub struct Reading<'a> {
-    pub(crate) normalizer: &'a Normalizer,
+    pub(crate) trusted: &'a Trusted,
     pub(crate) action: &'a Action,
     pub(crate) version: Version,
     pub(crate) facts: BTreeMap<&'a str, Values>,
@@ -14,7 +23,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub(crate) fn new(
-        normalizer: &'a Normalizer,
+        trusted: &'a Trusted,
         action: &'a Action,
         call: &Call,
         version: Version,
@@ -35,12 +44,12 @@ impl<'a> Reading<'a> {
             };
             facts.insert(name.as_str(), values);
         }
-        for (name, fact) in action.facts.iter().filter(|(_, fact)| fact.kind() == Type::Count) {
+        for (name, fact) in action.facts.iter().filter(|(_, fact)| fact.spec.kind.is_count) {
             let counted = fact.spec.of.as_ref().unwrap_or(name);
             let count = facts.get(counted.as_str()).map(Values::counted).unwrap_or_default();
             facts.insert(name, count);
         }
-        Ok(Self { normalizer, action, version, facts })
+        Ok(Self { trusted, action, version, facts })
     }
 
     pub fn action(&self) -> &'a Action {
@@ -61,7 +70,7 @@ impl<'a> Reading<'a> {
         if self.version == Version::LATEST {
             return Ok(());
         }
-        let latest = Self::new(self.normalizer, self.action, call, Version::LATEST)?;
+        let latest = Self::new(self.trusted, self.action, call, Version::LATEST)?;
         for (ours, theirs) in self.facts.values().zip(latest.facts.values()) {
             if ours.distinct != theirs.distinct {
                 return Err(Invalid::argument(

@@ -5,7 +5,7 @@
 
 use zkmcp_circuits::{Atom, Tag};
 
-use crate::Pattern;
+use crate::pattern::Pattern;
 
 pub fn action(key: &str) -> Atom {
     value("action", key)

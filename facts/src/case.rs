@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::path;
+use crate::letters::fold;
 
 /// How many of a folder's entries are looked at for one with a letter in its name.
 const ENTRIES_TRIED: usize = 64;
@@ -32,10 +32,9 @@ pub(crate) fn is_ignored(path: &Path) -> bool {
 pub(crate) fn likeliest_spelling(path: &Path) -> PathBuf {
     let mut spelt = PathBuf::from("/");
     for name in path.iter().skip(1) {
-        let folded = path::fold(&name.to_string_lossy());
-        let is_it = |entry: &PathBuf| {
-            entry.file_name().is_some_and(|other| path::fold(&other.to_string_lossy()) == folded)
-        };
+        let folded = fold(&name.to_string_lossy());
+        let is_it =
+            |entry: &PathBuf| entry.file_name().is_some_and(|other| fold(&other.to_string_lossy()) == folded);
         spelt = match entries(&spelt).find(is_it) {
             Some(entry) => entry,
             // It is in a folder that cannot be listed.

@@ -5,12 +5,21 @@ use std::collections::BTreeMap;
 use zkmcp_circuits::{Atom, Check, MAX_CHECKS, Tag};
 
 use crate::{
-    Action, Context, Fact, Invalid, Normalizer, Pattern, Reading, Value, atoms, fold, version::Version,
+    action::Action,
+    arguments::Reading,
+    atoms,
+    call::{Context, Invalid},
+    fact::Fact,
+    letters::fold,
+    pattern::Pattern,
+    trusted::Trusted,
+    value::Value,
+    version::Version,
 };
 
 /// One check in the clear: at most one value for each fact, and the trusted context.
 pub struct Facts<'a> {
-    normalizer: &'a Normalizer,
+    trusted: &'a Trusted,
     pub action: &'a Action,
     pub input: BTreeMap<&'a str, Value>,
     pub context: &'a Context,
@@ -33,13 +42,17 @@ impl<'a> Reading<'a> {
                     "with the values of `{name}` it needs more than {MAX_CHECKS} checks; split the call"
                 )));
             }
-            let with_each_value = |input: &BTreeMap<&'a str, Value>| {
-                let with = |value: &Option<Value>| {
-                    input.clone().into_iter().chain(value.clone().map(|value| (*name, value))).collect()
-                };
-                distinct.iter().map(with).collect::<Vec<_>>()
-            };
-            inputs = inputs.iter().flat_map(with_each_value).collect();
+            let mut longer = Vec::new();
+            for input in &inputs {
+                for value in &distinct {
+                    let mut input = input.clone();
+                    if let Some(value) = value {
+                        input.insert(*name, value.clone());
+                    }
+                    longer.push(input);
+                }
+            }
+            inputs = longer;
         }
         let mut folded = Vec::new();
         if context.caseless && self.version == Version::Second {
@@ -56,13 +69,8 @@ impl<'a> Reading<'a> {
                 "on a disk that ignores case it needs more than {MAX_CHECKS} checks; split the call"
             )));
         }
-        let check = |input, caseless| Facts {
-            normalizer: self.normalizer,
-            action: self.action,
-            input,
-            context,
-            caseless,
-        };
+        let check =
+            |input, caseless| Facts { trusted: self.trusted, action: self.action, input, context, caseless };
         let as_spelt = inputs.into_iter().map(|input| check(input, false));
         Ok(as_spelt.chain(folded.into_iter().map(|input| check(input, true))).collect())
     }
@@ -119,16 +127,18 @@ impl Facts<'_> {
     }
 
     pub fn usage(&self, name: &str) -> Option<Value> {
-        Some(self.normalizer.usage(name)?.value(*self.context.usage.get(name)?))
+        Some(self.trusted.usage(name)?.value(*self.context.usage.get(name)?))
     }
 
     pub fn atoms(&self) -> Result<Check, Invalid> {
         let key = if self.caseless { self.action.caseless_key() } else { self.action.key() };
         let mut all = vec![atoms::action(&key)];
-        let declared = |group: &&String| self.normalizer.groups().contains(group);
+        let declared = |group: &&String| self.trusted.groups.contains(group);
         all.extend(self.context.groups.iter().filter(declared).map(|group| atoms::group(group)));
-        for name in self.normalizer.context_names() {
-            all.extend(self.get(&name).iter().flat_map(|value| value_atoms(&name, value)));
+        for name in self.trusted.names() {
+            if let Some(value) = self.get(&name) {
+                all.extend(value_atoms(&name, &value));
+            }
         }
         for (name, fact) in &self.action.facts {
             let value = self.input.get(name.as_str());
@@ -152,10 +162,12 @@ fn value_atoms(name: &str, value: &Value) -> Vec<Atom> {
 
 fn fact_atoms(name: &str, fact: &Fact, value: Option<&Value>) -> Vec<Atom> {
     let Some(value) = value else {
-        return fact.is_text().then(|| atoms::fingerprint(name, None)).into_iter().collect();
+        return if fact.is_text() { vec![atoms::fingerprint(name, None)] } else { Vec::new() };
     };
     let mut all = value_atoms(name, value);
-    all.extend(fact.is_optional().then(|| atoms::has(name)));
+    if fact.is_optional() {
+        all.push(atoms::has(name));
+    }
     if let Value::Text(text) = value {
         all.extend(fact.cuts.prefixes_of(text).map(|cut| atoms::prefix(name, cut)));
         all.extend(fact.cuts.suffixes_of(text).map(|cut| atoms::suffix(name, cut)));

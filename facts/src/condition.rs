@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Facts, Pattern, Shown, Value};
+use crate::{check::Facts, pattern::Pattern, shown::Shown, value::Value};
 
 /// A test on an absent fact is false. Cedar's validator makes a `has` stand before any such test,
 /// so its value never decides.
@@ -108,9 +108,10 @@ impl Condition {
             Self::IsTrue(name) => facts.get(name) == Some(Value::Bool(true)),
             Self::OneOf { name, values } => facts.is_one_of(name, values),
             Self::Like { name, patterns } => facts.is_like(name, patterns),
-            Self::Between { name, low, high, .. } => {
-                matches!(facts.get(name), Some(Value::Long(number) | Value::Decimal(number)) if (low.0..=high.0).contains(&number))
-            }
+            Self::Between { name, low, high, .. } => match facts.get(name) {
+                Some(Value::Long(number) | Value::Decimal(number)) => (low.0..=high.0).contains(&number),
+                _ => false,
+            },
         }
     }
 

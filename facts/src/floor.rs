@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Facts, Shown};
+use crate::{check::Facts, condition::Condition, shown::Shown};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Floor(pub Vec<FloorRule>);

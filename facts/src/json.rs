@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use crate::{Shown, number::Number};
+use crate::{number::Number, shown::Shown};
 
 /// The deepest nesting of arrays and objects.
 pub const MAX_DEPTH: usize = 1000;
@@ -54,6 +54,20 @@ impl Json {
 
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.members().iter().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// The value, or what its arrays hold at any depth. Null is no value.
+    pub(crate) fn items(&self) -> Vec<&Self> {
+        let mut found = Vec::new();
+        let mut pending = vec![self];
+        while let Some(next) = pending.pop() {
+            match next {
+                Self::Array(items) => pending.extend(items.iter().rev()),
+                Self::Null => {}
+                value => found.push(value),
+            }
+        }
+        found
     }
 
     /// An object's members; none for any other value.
@@ -186,7 +200,10 @@ impl<'a> Parser<'a> {
             }
             _ if self.eat("true") => Ok(Json::Bool(true)),
             _ if self.eat("false") => Ok(Json::Bool(false)),
-            _ => self.require("null").map(|()| Json::Null),
+            _ => {
+                self.require("null")?;
+                Ok(Json::Null)
+            }
         }
     }
 

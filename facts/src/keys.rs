@@ -1,10 +1,12 @@
 //! Refusing a key that would carry something past the policy.
 
 use crate::{
-    Invalid, Json, Shown,
     action::Shape,
+    call::Invalid,
+    json::Json,
+    letters::differ_only_by_case,
     packed::{Packed, UNREADABLE},
-    path::differ_only_by_case,
+    shown::Shown,
     version::Version,
 };
 

@@ -7,16 +7,19 @@ use serde::{Deserialize, Serialize};
 use zkmcp_circuits::MAX_ATOMS;
 
 use crate::{
-    Action, Call, Context, Invalid, Json, Method, Pattern, Reading, Shown, SpecError, Time, Usage, Value,
-    action::ANY,
-    check_server_name, path,
-    spec::{ActionSpec, Spec},
-    suggestion,
-    version::Version,
+    action::{ANY, Action},
+    arguments::Reading,
+    call::{Call, Context, Invalid, Method, Time},
+    json::Json,
+    letters::differ_only_by_case,
+    pattern::Pattern,
+    shown::{Shown, suggestion},
+    spec::{ActionSpec, Spec, SpecError, check_server_name},
+    trusted::Trusted,
+    usage::Usage,
+    value::Value,
+    version::{Version, format_version, unknown_format},
 };
-
-/// Of `facts.toml` as a file, whichever rules then read calls by it.
-const FILE_VERSION: u32 = 1;
 
 /// Every tool leaves room for an agent to be in this many groups, if that many are declared.
 const GROUPS_RESERVED: usize = 8;
@@ -38,7 +41,7 @@ pub struct Normalizer {
     /// can still be checked, since it carries the hour and the weekday.
     zone: Option<TimeZone>,
     actions: Vec<Action>,
-    usages: Vec<Usage>,
+    trusted: Trusted,
 }
 
 impl Normalizer {
@@ -47,14 +50,17 @@ impl Normalizer {
     pub fn from_toml(source: &str) -> Result<Self, SpecError> {
         let document =
             Document { version: Version::First, facts: toml::from_str(source)?, disclosed: Disclosed::new() };
-        Self::new(document)
-            .and_then(|normalizer| normalizer.knows_its_zone().map(|()| normalizer))
-            .map_err(|error| error.locate(source))
+        let normalizer = Self::new(document).map_err(|error| error.locate(source))?;
+        normalizer.knows_its_zone().map_err(|error| error.locate(source))?;
+        Ok(normalizer)
     }
 
     /// Reads what [`Self::to_json`] wrote.
     pub fn from_json(text: &str) -> Result<Self, SpecError> {
-        Self::new(serde_json::from_str(text).map_err(|error| SpecError::new(error.to_string()))?)
+        let malformed = |error: serde_json::Error| SpecError::new(error.to_string());
+        match format_version(text).map_err(malformed)? {
+            Version::First | Version::Second => Self::new(serde_json::from_str(text).map_err(malformed)?),
+        }
     }
 
     pub fn to_json(&self) -> Result<String, SpecError> {
@@ -68,18 +74,17 @@ impl Normalizer {
 
     fn new(document: Document) -> Result<Self, SpecError> {
         let spec = &document.facts;
-        if let Some(version) = spec.version.filter(|version| *version != FILE_VERSION) {
-            return Err(
-                SpecError::new(format!("format {version} is not known to this zkmcp")).under(&["version"])
-            );
+        // Of `facts.toml` as a file, whichever rules then read calls by it.
+        match spec.version {
+            None | Some(1) => {}
+            Some(other) => return Err(SpecError::at("version", unknown_format(other))),
         }
         let mut actions = declared_actions(spec)?;
         for action in &mut actions {
             for (name, sets) in document.disclosed.get(&action.key()).into_iter().flatten() {
-                action
-                    .facts
-                    .entry(name.clone())
-                    .and_modify(|fact| fact.disclosed = sets.iter().cloned().collect());
+                if let Some(fact) = action.facts.get_mut(name) {
+                    fact.disclosed = sets.iter().cloned().collect();
+                }
             }
         }
         let usage = |(name, usage): (&String, _)| {
@@ -87,7 +92,8 @@ impl Normalizer {
         };
         let usages = spec.usage.iter().map(usage).collect::<Result<_, _>>()?;
         let zone = spec.time_zone.as_ref().and_then(|name| TimeZone::get(name).ok());
-        let normalizer = Self { document, zone, actions, usages };
+        let trusted = Trusted { groups: spec.groups.clone(), usages, has_time: spec.time_zone.is_some() };
+        let normalizer = Self { document, zone, actions, trusted };
         normalizer.actions.iter().try_for_each(|action| normalizer.check_fit(action))?;
         Ok(normalizer)
     }
@@ -110,15 +116,15 @@ impl Normalizer {
     }
 
     pub fn groups(&self) -> &[String] {
-        &self.document.facts.groups
+        &self.trusted.groups
     }
 
     pub fn usages(&self) -> &[Usage] {
-        &self.usages
+        &self.trusted.usages
     }
 
     pub fn usage(&self, name: &str) -> Option<&Usage> {
-        self.usages.iter().find(|usage| usage.name == name)
+        self.trusted.usage(name)
     }
 
     /// The first millisecond of the window that ends now. A day is that of `time_zone`, or else of UTC.
@@ -128,13 +134,19 @@ impl Normalizer {
 
     /// A context's usage, and its approvals and taint if it has any, by their names in a policy.
     pub fn standing(&self, context: &Context) -> BTreeMap<String, Value> {
-        let usage = |usage: &Usage| {
-            Some((format!("usage.{}", usage.name), usage.value(*context.usage.get(&usage.name)?)))
-        };
-        let approvals =
-            (context.approvals > 0).then(|| ("approvals".into(), Value::Long(context.approvals.into())));
-        let tainted = context.tainted.then(|| ("tainted".into(), Value::Bool(true)));
-        self.usages.iter().filter_map(usage).chain(approvals).chain(tainted).collect()
+        let mut standing = BTreeMap::new();
+        for usage in self.usages() {
+            if let Some(amount) = context.usage.get(&usage.name) {
+                standing.insert(format!("usage.{}", usage.name), usage.value(*amount));
+            }
+        }
+        if context.approvals > 0 {
+            standing.insert("approvals".into(), Value::Long(context.approvals.into()));
+        }
+        if context.tainted {
+            standing.insert("tainted".into(), Value::Bool(true));
+        }
+        standing
     }
 
     /// Whether what comes back from this call taints its agent.
@@ -169,7 +181,7 @@ impl Normalizer {
     }
 
     pub fn has_time(&self) -> bool {
-        self.document.facts.time_zone.is_some()
+        self.trusted.has_time
     }
 
     pub fn disclosed(&self) -> &Disclosed {
@@ -211,11 +223,11 @@ impl Normalizer {
             self.actions.iter().filter(|other| other.server == call.server && other.method == call.method);
         // Through `*`, a server that ignores case would run a declared tool without its facts.
         if action.name == ANY
-            && let Some(twin) = siblings.find(|other| path::differ_only_by_case(&call.name, &other.name))
+            && let Some(twin) = siblings.find(|other| differ_only_by_case(&call.name, &other.name))
         {
             return Err(Invalid(format!("the name differs from `{}` only by case", Shown(&twin.name))));
         }
-        Reading::new(self, action, call, self.document.version).map(Some)
+        Reading::new(&self.trusted, action, call, self.document.version).map(Some)
     }
 
     /// As [`Self::read`], for a call that is yet to run. A card of an earlier version cannot prove
@@ -228,16 +240,9 @@ impl Normalizer {
         Ok(reading)
     }
 
-    /// The names of the trusted context that become atoms.
-    pub(crate) fn context_names(&self) -> impl Iterator<Item = String> {
-        let time = ["time.unix", "time.hour", "time.weekday"].into_iter().filter(|_| self.has_time());
-        let fixed = ["agent", "approvals", "tainted"].into_iter().chain(time).map(str::to_owned);
-        fixed.chain(self.usages.iter().map(|usage| format!("usage.{}", usage.name)))
-    }
-
     /// Groups aside. The action and the agent's fingerprint are the two beyond the named ones.
     fn most_atoms(&self, action: &Action) -> usize {
-        2 + self.context_names().count() + action.facts.values().map(|fact| fact.most_atoms()).sum::<usize>()
+        2 + self.trusted.names().len() + action.facts.values().map(|fact| fact.most_atoms()).sum::<usize>()
     }
 
     fn check_fit(&self, action: &Action) -> Result<(), SpecError> {

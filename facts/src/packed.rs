@@ -5,7 +5,7 @@
 
 use serde::de::IgnoredAny;
 
-use crate::Json;
+use crate::json::Json;
 
 const JSON_WHITE_SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
 

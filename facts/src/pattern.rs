@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Shown, fold};
+use crate::{letters::fold, shown::Shown};
 
 /// The literal pieces of a pattern, with a wildcard between each two.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -14,6 +14,21 @@ impl Pattern {
     /// The pattern for texts that have been [folded](fold).
     pub fn folded(&self) -> Self {
         Self(self.0.iter().map(|piece| fold(piece)).collect())
+    }
+
+    /// What stands before the first wildcard.
+    pub(crate) fn start(&self) -> &str {
+        self.0.first().map_or("", String::as_str)
+    }
+
+    /// What stands after the last wildcard.
+    pub(crate) fn end(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
+    }
+
+    /// All but the wildcards.
+    pub(crate) fn letters(&self) -> String {
+        self.0.concat()
     }
 
     pub fn matches(&self, text: &str) -> bool {

@@ -5,6 +5,11 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
+use crate::types::definition::FactType;
+
+/// Behind a name, or serde would try to borrow it from the input.
+type Kind = &'static FactType;
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -49,38 +54,11 @@ pub(crate) struct ActionSpec {
     pub(crate) untrusted: bool,
 }
 
-/// The type of a fact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Type {
-    String,
-    Integer,
-    Decimal,
-    Boolean,
-    Path,
-    Email,
-    Url,
-    Host,
-    Count,
-    Matches,
-    Slug,
-    Ref,
-    File,
-    Pathspec,
-}
-
-impl Type {
-    /// Whether Cedar sees a string.
-    pub(crate) fn is_text(self) -> bool {
-        !matches!(self, Self::Integer | Self::Decimal | Self::Boolean | Self::Count | Self::Matches)
-    }
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FactSpec {
     #[serde(rename = "type")]
-    pub(crate) kind: Type,
+    pub(crate) kind: Kind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) from: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -116,7 +94,7 @@ pub(crate) struct FactSpec {
 }
 
 impl FactSpec {
-    pub(crate) fn of_type(kind: Type) -> Self {
+    pub(crate) fn of_type(kind: Kind) -> Self {
         Self {
             kind,
             from: Vec::new(),
@@ -177,6 +155,10 @@ pub struct SpecError {
 impl SpecError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { keys: Vec::new(), message: message.into(), span: None }
+    }
+
+    pub(crate) fn at(key: &str, message: impl ToString) -> Self {
+        Self::new(message.to_string()).under(&[key])
     }
 
     pub(crate) fn under(mut self, keys: &[&str]) -> Self {

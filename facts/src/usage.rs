@@ -3,9 +3,11 @@
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, tz::TimeZone};
 
 use crate::{
-    Action, Shown, SpecError, Type, Value,
-    spec::{Per, UsageSpec, check_identifier},
-    suggestion,
+    action::Action,
+    shown::{Shown, suggestion},
+    spec::{Per, SpecError, UsageSpec, check_identifier},
+    types::definition::CedarType,
+    value::Value,
 };
 
 /// What is older than this is of no use to any window.
@@ -20,8 +22,7 @@ pub struct Usage {
     pub decimal: bool,
     /// As it was written.
     pub window: String,
-    /// `None` for the calendar day.
-    length: Option<SignedDuration>,
+    length: Length,
     actions: Vec<String>,
     pub(crate) sum: Option<String>,
 }
@@ -29,56 +30,26 @@ pub struct Usage {
 impl Usage {
     pub(crate) fn new(name: &str, spec: &UsageSpec, actions: &[Action]) -> Result<Self, SpecError> {
         check_identifier(name)?;
-        let keys = actions.iter().map(Action::key).collect::<Vec<_>>();
-        let mut decimals = Vec::new();
+        let mut summed = Vec::new();
         for key in &spec.tools {
-            let Some(action) = actions.iter().find(|action| action.key() == *key) else {
-                let hint = suggestion(key, keys.iter().map(String::as_str));
-                return Err(SpecError::new(format!("`{}` is not a declared SERVER/TOOL{hint}", Shown(key)))
-                    .under(&["tools"]));
-            };
-            let Some(sum) = &spec.sum else { continue };
-            let summable = action.facts.get(sum).filter(|fact| {
-                matches!(fact.kind(), Type::Integer | Type::Decimal | Type::Count)
-                    && *fact.range.start() >= 0
-                    && !fact.is_optional()
-            });
-            let unfit = || {
-                format!(
-                    "`{}` needs a number `{}` that has `min = 0` and is not optional",
-                    Shown(key),
-                    Shown(sum)
-                )
-            };
-            decimals.push(
-                summable.ok_or_else(|| SpecError::new(unfit()).under(&["sum"]))?.kind() == Type::Decimal,
-            );
+            let action = find_action(actions, key)?;
+            if let Some(sum) = &spec.sum {
+                summed.push(summed_type(action, sum)?);
+            }
         }
         if spec.tools.is_empty() {
-            return Err(SpecError::new("it needs at least one SERVER/TOOL").under(&["tools"]));
+            return Err(SpecError::at("tools", "it needs at least one SERVER/TOOL"));
         }
-        if decimals.contains(&true) && decimals.contains(&false) {
-            return Err(SpecError::new("it must be a `decimal` in every tool, or in none").under(&["sum"]));
-        }
-        let length = spec
-            .window
-            .to_ascii_lowercase()
-            .parse::<Span>()
-            .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-        let length =
-            length.ok().filter(|length| (SignedDuration::from_secs(1)..=LONGEST_WINDOW).contains(length));
-        if length.is_none() && !spec.window.eq_ignore_ascii_case("day") {
-            return Err(SpecError::new(
-                "expected a length from 1s to 366d, such as \"24h\", or \"day\" for the calendar day",
-            )
-            .under(&["window"]));
+        let decimal = summed.contains(&CedarType::Decimal);
+        if decimal && summed.contains(&CedarType::Long) {
+            return Err(SpecError::at("sum", "it must be a `decimal` in every tool, or in none"));
         }
         Ok(Self {
             name: name.into(),
             per_agent: matches!(spec.per, Per::Agent),
-            decimal: decimals.contains(&true),
+            decimal,
             window: spec.window.clone(),
-            length,
+            length: Length::parse(&spec.window)?,
             actions: spec.tools.clone(),
             sum: spec.sum.clone(),
         })
@@ -105,11 +76,59 @@ impl Usage {
     /// The first millisecond of the window that ends now.
     pub(crate) fn since(&self, now: Timestamp, zone: &TimeZone) -> i64 {
         match self.length {
-            Some(length) => now.as_millisecond() - length.as_millis() as i64 + 1,
-            None => now
+            Length::Last(length) => now.as_millisecond() - length.as_millis() as i64 + 1,
+            Length::CalendarDay => now
                 .to_zoned_datetime(zone.clone())
                 .start_of_day()
                 .map_or(i64::MIN, |start| start.timestamp().as_millisecond()),
         }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Length {
+    CalendarDay,
+    Last(SignedDuration),
+}
+
+impl Length {
+    fn parse(window: &str) -> Result<Self, SpecError> {
+        let window = window.to_ascii_lowercase();
+        if window == "day" {
+            return Ok(Self::CalendarDay);
+        }
+        let allowed = SignedDuration::from_secs(1)..=LONGEST_WINDOW;
+        let span = window.parse::<Span>();
+        match span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours())) {
+            Ok(length) if allowed.contains(&length) => Ok(Self::Last(length)),
+            _ => Err(SpecError::at(
+                "window",
+                "expected a length from 1s to 366d, such as \"24h\", or \"day\" for the calendar day",
+            )),
+        }
+    }
+}
+
+fn find_action<'a>(actions: &'a [Action], key: &str) -> Result<&'a Action, SpecError> {
+    actions.iter().find(|action| action.key() == key).ok_or_else(|| {
+        let keys: Vec<_> = actions.iter().map(Action::key).collect();
+        let hint = suggestion(key, keys.iter().map(String::as_str));
+        SpecError::at("tools", format!("`{}` is not a declared SERVER/TOOL{hint}", Shown(key)))
+    })
+}
+
+fn summed_type(action: &Action, sum: &str) -> Result<CedarType, SpecError> {
+    if let Some(fact) = action.facts.get(sum)
+        && matches!(fact.cedar_type(), CedarType::Long | CedarType::Decimal)
+        && *fact.range().start() >= 0
+        && !fact.is_optional()
+    {
+        return Ok(fact.cedar_type());
+    }
+    let message = format!(
+        "`{}` needs a number `{}` that has `min = 0` and is not optional",
+        Shown(&action.key()),
+        Shown(sum)
+    );
+    Err(SpecError::at("sum", message))
 }

@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 use zkmcp_circuits::MAX_CHECKS;
 
 use crate::{
-    Fact, Invalid, Json, Shown, Type, Value,
+    call::Invalid,
+    fact::Fact,
+    json::Json,
     packed::{self, Packed, UNREADABLE},
-    path,
+    shown::Shown,
+    value::Value,
     version::Version,
 };
 
@@ -89,7 +92,7 @@ impl Values {
     }
 
     fn read_as_sent(&mut self, fact: &Fact, end: End) -> Result<(), String> {
-        let items = end.json.map(items).unwrap_or_default();
+        let items = end.json.map(Json::items).unwrap_or_default();
         if items.is_empty() && end.in_element {
             return self.add_absence(fact);
         }
@@ -103,13 +106,9 @@ impl Values {
             Some(false) => self.read_single(fact, end, json)?,
             None => self.read_either(fact, end, json)?,
         }
-        // Python hands null on as `None`, which is false whatever the default is.
-        if fact.kind() == Type::Boolean && fact.default.is_some() && *json == Json::Null {
+        for value in fact.misreadings(json)? {
             self.ambiguous = Some(end.keys.to_vec());
-            self.distinct.insert(Some(Value::Bool(false)));
-        }
-        if fact.kind() == Type::Integer {
-            items(json).into_iter().try_for_each(|item| self.also_rounded(fact, end, item))?;
+            self.distinct.insert(Some(value));
         }
         Ok(())
     }
@@ -147,12 +146,12 @@ impl Values {
             });
         }
         // A getter of mcp-go that wants one value answers a list with the default.
-        let wants_one = fact.default.is_some() || (fact.kind() == Type::Boolean && fact.is_optional());
+        let wants_one = fact.default.is_some() || (fact.spec.kind.list_is_absence && fact.is_optional());
         if matches!(json, Json::Array(_)) && wants_one {
             self.ambiguous = Some(end.keys.to_vec());
             self.also_absent(fact)?;
         }
-        for item in items(json) {
+        for item in json.items() {
             match Packed::of(item) {
                 Packed::No => {}
                 Packed::Holds(inner) => self.also_unpacked(fact, end, &inner).map_err(once_unpacked)?,
@@ -165,13 +164,13 @@ impl Values {
     /// Adds the reading in which one string, which has been counted once, is `unpacked`.
     fn also_unpacked(&mut self, fact: &Fact, end: End, unpacked: &Json) -> Result<(), String> {
         self.ambiguous.get_or_insert_with(|| end.keys.to_vec());
-        let items = items(unpacked);
+        let items = unpacked.items();
         if items.is_empty() && end.in_element {
             self.also_absent(fact)?;
         }
         let mut occurrences = 0;
         for item in items {
-            if fact.kind() == Type::Matches {
+            if fact.spec.kind.searches_documents {
                 self.also_each_text(fact, item)?;
                 occurrences += 1;
             } else if matches!(Packed::of(item), Packed::No) {
@@ -209,24 +208,11 @@ impl Values {
         Ok(())
     }
 
-    /// JavaScript, and Go without a struct to fill, read every number as a double.
-    fn also_rounded(&mut self, fact: &Fact, end: End, json: &Json) -> Result<(), String> {
-        let Json::Number(number) = json else { return Ok(()) };
-        let exact = number.scaled(0)?;
-        let rounded = exact as f64 as i64;
-        if rounded != exact {
-            self.ambiguous = Some(end.keys.to_vec());
-            let value = fact.in_range(rounded, Value::Long);
-            self.distinct.insert(Some(value.map_err(|cause| format!("as a double, {cause}"))?));
-        }
-        Ok(())
-    }
-
     /// Adds a reading in which the fact is absent.
     fn also_absent(&mut self, fact: &Fact) -> Result<(), String> {
         match &fact.default {
             Some(default) => _ = self.insert(fact, default)?,
-            None if fact.kind() == Type::Matches && !fact.is_optional() => {
+            None if fact.spec.kind.searches_documents && !fact.is_optional() => {
                 self.distinct.insert(Some(Value::Bool(false)));
             }
             None => self.add_absence(fact)?,
@@ -238,7 +224,7 @@ impl Values {
         match &fact.default {
             Some(default) => self.add(fact, default)?,
             None if fact.is_optional() => _ = self.distinct.insert(None),
-            None if fact.kind() == Type::Count => {}
+            None if fact.spec.kind.is_count => {}
             None => return Err("it is required, and has no value".into()),
         }
         Ok(())
@@ -247,8 +233,7 @@ impl Values {
     /// Inserts, and counts.
     fn add(&mut self, fact: &Fact, json: &Json) -> Result<(), String> {
         let values = self.insert(fact, json)?;
-        // Only an address list holds several things. Other values are readings of one.
-        let things = if fact.kind() == Type::Email { values.len() } else { values.len().min(1) };
+        let things = if fact.spec.kind.is_a_list { values.len() } else { values.len().min(1) };
         self.occurrences += things as i64;
         if let [Value::Long(number) | Value::Decimal(number)] = values.as_slice() {
             self.sum = self.sum.saturating_add(*number);
@@ -259,8 +244,10 @@ impl Values {
     fn insert(&mut self, fact: &Fact, json: &Json) -> Result<Vec<Value>, String> {
         let values = fact.values(json)?;
         self.distinct.extend(values.iter().cloned().map(Some));
-        if let (Type::Path, Json::String(sent)) = (fact.kind(), json) {
-            self.paths.insert(path::absolute(sent, fact.spec.base.as_deref())?);
+        if let Some(absolute_path) = fact.spec.kind.absolute_path
+            && let Json::String(sent) = json
+        {
+            self.paths.insert(absolute_path(&fact.normalization, sent)?);
         }
         if self.distinct.len().max(self.paths.len()) > MAX_CHECKS {
             return Err(format!("it has more than {MAX_CHECKS} different values; split the call"));
@@ -290,18 +277,4 @@ fn follow<'a>(at: End<'a>, rest: &[String], ends: &mut Vec<End<'a>>) -> Result<(
         Some(other) => return Err(format!("expected an object with `{}`, got {}", Shown(key), other.kind())),
     }
     Ok(())
-}
-
-/// The value, or what its arrays hold at any depth. Null is no value.
-fn items(json: &Json) -> Vec<&Json> {
-    let mut found = Vec::new();
-    let mut pending = vec![json];
-    while let Some(next) = pending.pop() {
-        match next {
-            Json::Array(items) => pending.extend(items.iter().rev()),
-            Json::Null => {}
-            value => found.push(value),
-        }
-    }
-    found
 }

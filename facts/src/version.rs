@@ -1,6 +1,21 @@
-//! The versions of the rules by which arguments are read.
+//! The version of a stored document, and those of the rules by which arguments are read.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// The `version` of a JSON document, whatever its other fields are. Every stored format matches on
+/// this before it reads the rest, so that a later version is never taken for damage.
+pub fn format_version<V: DeserializeOwned>(text: &str) -> serde_json::Result<V> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "an object")]
+    struct Versioned<V> {
+        version: V,
+    }
+    Ok(serde_json::from_str::<Versioned<V>>(text)?.version)
+}
+
+pub(crate) fn unknown_format(version: u32) -> String {
+    format!("format {version} is not known to this zkmcp")
+}
 
 /// A card commits to one with its normalizer, and its openings verify by that one for good.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +44,7 @@ impl TryFrom<u32> for Version {
         match number {
             1 => Ok(Self::First),
             2 => Ok(Self::Second),
-            _ => Err(format!("format {number} is not known to this zkmcp")),
+            _ => Err(unknown_format(number)),
         }
     }
 }

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::{Atom, Check, Element, Rule, Salt, Tag, Test, Tree, Witness};
+use zkmcp_facts::format_version;
 
-use crate::Problem;
-
-const VERSION: u32 = 1;
+use crate::problem::Problem;
 
 /// The rules of each part.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,12 +29,13 @@ impl Rules {
     /// For each part, the first rule that holds and the index of its leaf.
     fn holding(&self, check: &Check) -> Option<Vec<(usize, &Rule)>> {
         let mut first_leaf = 0;
-        let first_holding = |rules: &'_ Vec<Rule>| {
+        let mut holding = Vec::new();
+        for rules in &self.0 {
+            let (at, rule) = rules.iter().enumerate().find(|(_, rule)| rule.holds(check))?;
+            holding.push((first_leaf + at, rule));
             first_leaf += rules.len();
-            rules.iter().position(|rule| rule.holds(check)).map(|at| (first_leaf - rules.len() + at, at))
-        };
-        let places = self.0.iter().map(first_holding).zip(&self.0);
-        places.map(|(place, rules)| place.and_then(|(leaf, at)| Some((leaf, rules.get(at)?)))).collect()
+        }
+        Some(holding)
     }
 }
 
@@ -78,7 +78,7 @@ impl Committed {
             .enumerate()
             .map(|(at, (part, rule))| rule.leaf(*part, seed.derive("rule-salt", at)))
             .collect();
-        Self::plant(Stored { version: VERSION, seed, rules, identities, leaves })
+        Self::plant(Stored { version: 1, seed, rules, identities, leaves })
     }
 
     fn plant(stored: Stored) -> Result<Self, Problem> {
@@ -93,12 +93,11 @@ impl Committed {
 
     /// The error quotes nothing of `text`, which is secret.
     pub fn from_json(text: &str) -> Result<Self, Problem> {
-        let stored = serde_json::from_str::<Stored>(text).ok().filter(|stored| stored.version == VERSION);
-        Self::plant(
-            stored.ok_or_else(|| {
-                Problem::new("it is damaged, or not compiled rules of format version 1", None)
-            })?,
-        )
+        let unreadable = || Problem::new("it is damaged, or not compiled rules of format version 1", None);
+        match format_version::<u32>(text).map_err(|_| unreadable())? {
+            1 => Self::plant(serde_json::from_str(text).map_err(|_| unreadable())?),
+            _ => Err(unreadable()),
+        }
     }
 
     pub fn root(&self) -> Element {

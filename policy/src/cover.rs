@@ -38,11 +38,16 @@ impl Cover<'_> {
             return self.each(operands, None, cases_of_a_text(operands)?);
         }
         // A disjunction that is not one clause: each of its alternatives gets rules of its own.
-        let nested = |operand: &Formula| matches!(operand, Formula::Any(parts) if parts.is_empty() || !parts.iter().all(fits_in_a_clause));
+        let nested = |operand: &Formula| match operand {
+            Formula::Any(parts) => parts.is_empty() || !parts.iter().all(fits_in_a_clause),
+            _ => false,
+        };
         if let Some((at, operand)) = operands.iter().enumerate().find(|(_, operand)| nested(operand)) {
             let (clause, mut alternatives): (Vec<_>, Vec<_>) =
                 operand.operands(false).iter().cloned().partition(fits_in_a_clause);
-            alternatives.extend((!clause.is_empty()).then(|| Formula::join(false, clause)));
+            if !clause.is_empty() {
+                alternatives.push(Formula::join(false, clause));
+            }
             return self.each(operands, Some(at), alternatives);
         }
         // A deny list that leaves no room becomes its gaps.
@@ -60,7 +65,9 @@ impl Cover<'_> {
 
     fn spend(&mut self, operands: &[Formula]) -> Option<()> {
         let mut leaves = 1;
-        operands.iter().for_each(|operand| operand.each_leaf(&mut |_| leaves += 1));
+        for operand in operands {
+            operand.each_leaf(&mut |_| leaves += 1);
+        }
         *self.work = self.work.checked_sub(leaves)?;
         Some(())
     }
@@ -74,10 +81,11 @@ impl Cover<'_> {
     ) -> Option<()> {
         let kept = operands.iter().enumerate().filter(|(at, _)| Some(*at) != replaced);
         let kept: Vec<_> = kept.map(|(_, operand)| operand.clone()).collect();
-        alternatives.into_iter().try_for_each(|alternative| {
+        for alternative in alternatives {
             self.spend(&kept)?;
-            self.add(&Formula::join(true, kept.iter().cloned().chain([alternative])))
-        })
+            self.add(&Formula::join(true, kept.iter().cloned().chain([alternative])))?;
+        }
+        Some(())
     }
 
     /// Cuts long clauses into pieces, and adds one rule for each choice of a piece from each.
@@ -110,9 +118,10 @@ impl Cover<'_> {
             choices = choices.iter().flat_map(extend).collect();
         }
         *self.work = self.work.checked_sub(choices.len() * MAX_SLOTS)?;
-        choices
-            .into_iter()
-            .try_for_each(|clauses| Rule::try_from(clauses).ok().map(|rule| self.rules.push(rule)))
+        for clauses in choices {
+            self.rules.push(Rule::try_from(clauses).ok()?);
+        }
+        Some(())
     }
 }
 
@@ -128,7 +137,10 @@ fn clauses(operand: &Formula) -> Vec<Vec<Test>> {
 
 /// Whether some way to satisfy it, at its top level, takes an interval.
 fn needs_an_interval(operand: &Formula) -> bool {
-    let wide = |leaf: &Leaf| matches!(leaf, Leaf::Ranges { ranges, .. } if ranges.iter().any(|(low, high)| low < high));
+    let wide = |leaf: &Leaf| match leaf {
+        Leaf::Ranges { ranges, .. } => ranges.iter().any(|(low, high)| low < high),
+        Leaf::Atoms { .. } => false,
+    };
     operand.operands(false).iter().filter_map(Formula::as_leaf).any(wide)
 }
 
@@ -151,7 +163,9 @@ fn cases_of_a_text(operands: &[Formula]) -> Option<Vec<Formula>> {
         mentions.entry(atom).or_default().push(at);
     }
     let mut cases = BTreeMap::<_, Vec<_>>::new();
-    mentions.iter().for_each(|(atom, places)| cases.entry(places).or_default().push(*atom));
+    for (atom, places) in &mentions {
+        cases.entry(places).or_default().push(*atom);
+    }
     let others = Leaf::text(tag, mentions.keys().copied(), false);
     Some(
         cases

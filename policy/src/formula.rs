@@ -92,11 +92,12 @@ impl Formula {
             Self::Leaf(leaf) => leaf.given(known.get(&leaf.subject())?).map(Self::constant),
             Self::All(parts) | Self::Any(parts) => {
                 let settled: Vec<_> = parts.iter().map(|part| part.given(known)).collect();
-                settled.iter().any(Option::is_some).then(|| {
-                    let parts =
-                        settled.into_iter().zip(parts).map(|(new, old)| new.unwrap_or_else(|| old.clone()));
-                    Self::join(matches!(self, Self::All(_)), parts)
-                })
+                if settled.iter().all(Option::is_none) {
+                    return None;
+                }
+                let parts =
+                    settled.into_iter().zip(parts).map(|(new, old)| new.unwrap_or_else(|| old.clone()));
+                Some(Self::join(matches!(self, Self::All(_)), parts))
             }
         }
     }

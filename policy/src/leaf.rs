@@ -100,30 +100,20 @@ impl Leaf {
             }
             // A disjunction is the conjunction of the negations, negated.
             Self::Atoms { subject, .. } => {
-                let sets = || {
-                    leaves().filter_map(|leaf| {
-                        if let Self::Atoms { atoms, inside, .. } = leaf {
-                            Some((atoms, *inside == all))
-                        } else {
-                            None
-                        }
-                    })
+                let mut within = Vec::new();
+                let mut outside = Vec::new();
+                for leaf in leaves() {
+                    match leaf {
+                        Self::Atoms { atoms, inside, .. } if *inside == all => within.push(&**atoms),
+                        Self::Atoms { atoms, .. } => outside.push(&**atoms),
+                        Self::Ranges { .. } => {}
+                    }
+                }
+                let atoms = match within.iter().min_by_key(|atoms| atoms.len()) {
+                    Some(smallest) => narrowed(smallest, &within, &outside),
+                    None => outside.into_iter().flatten().copied().collect(),
                 };
-                let (atoms, inside) =
-                    match sets().filter(|(_, within)| *within).min_by_key(|(atoms, _)| atoms.len()) {
-                        Some((smallest, _)) => {
-                            let mut kept = BTreeSet::clone(smallest);
-                            for (atoms, within) in sets() {
-                                if within || atoms.len() > kept.len() {
-                                    kept.retain(|atom| atoms.contains(atom) == within);
-                                } else {
-                                    atoms.iter().for_each(|atom| _ = kept.remove(atom));
-                                }
-                            }
-                            (kept, all)
-                        }
-                        None => (sets().flat_map(|(atoms, _)| atoms.iter().copied()).collect(), !all),
-                    };
+                let inside = if within.is_empty() { !all } else { all };
                 Self::Atoms { subject: *subject, atoms: Arc::new(atoms), inside }
             }
         }
@@ -133,8 +123,10 @@ impl Leaf {
     pub(crate) fn given(&self, known: &Self) -> Option<bool> {
         match (self, known) {
             (Self::Atoms { atoms, inside, .. }, Self::Atoms { atoms: possible, inside: true, .. }) => {
-                (possible.is_subset(atoms).then_some(*inside))
-                    .or_else(|| possible.is_disjoint(atoms).then_some(!inside))
+                if possible.is_subset(atoms) {
+                    return Some(*inside);
+                }
+                possible.is_disjoint(atoms).then_some(!inside)
             }
             (Self::Atoms { atoms, inside, .. }, Self::Atoms { atoms: excluded, .. }) => {
                 atoms.is_subset(excluded).then_some(!inside)
@@ -145,6 +137,29 @@ impl Leaf {
             }
         }
     }
+}
+
+/// The atoms of `start` that are in every set of `within` and in none of `outside`.
+fn narrowed(
+    start: &BTreeSet<Atom>,
+    within: &[&BTreeSet<Atom>],
+    outside: &[&BTreeSet<Atom>],
+) -> BTreeSet<Atom> {
+    let mut kept = start.clone();
+    for atoms in within {
+        kept.retain(|atom| atoms.contains(atom));
+    }
+    for atoms in outside {
+        // Only the smaller of the two sets is walked.
+        if atoms.len() > kept.len() {
+            kept.retain(|atom| !atoms.contains(atom));
+        } else {
+            for atom in *atoms {
+                kept.remove(atom);
+            }
+        }
+    }
+    kept
 }
 
 fn union(mut ranges: Ranges) -> Ranges {

@@ -8,7 +8,6 @@ mod committed;
 mod cover;
 mod formula;
 mod leaf;
-mod literal;
 mod lower;
 mod oracle;
 mod parts;
@@ -22,7 +21,7 @@ mod tests;
 mod translate;
 
 pub use committed::{Committed, Identities, Rules};
-pub use oracle::{Cause, Decision};
+pub use oracle::{Cause, CedarDecision};
 pub use policy::{Compiled, Policy, Purpose};
 pub use problem::Problem;
 pub use source::{MAX_SOURCE_BYTES, STACK_BYTES};

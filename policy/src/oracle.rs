@@ -9,10 +9,10 @@ use cedar_policy_core::ast;
 use serde::Serialize;
 use zkmcp_facts::{Effect, Facts, Value, format_decimal};
 
-use crate::{Policy, Problem, schema::action_type};
+use crate::{policy::Policy, problem::Problem, schema::action_type};
 
 #[derive(Debug, Serialize)]
-pub struct Decision {
+pub struct CedarDecision {
     pub allowed: bool,
     /// The permits that allowed it, or the forbids that denied it. None if nothing permits it.
     pub policies: Vec<Cause>,
@@ -26,7 +26,7 @@ pub struct Cause {
 }
 
 impl Policy<'_> {
-    pub fn decide(&self, facts: &Facts) -> Result<Decision, Problem> {
+    pub fn decide(&self, facts: &Facts) -> Result<CedarDecision, Problem> {
         if facts.caseless {
             return Ok(self.decide_in_any_case(facts));
         }
@@ -34,7 +34,7 @@ impl Policy<'_> {
     }
 
     /// Cedar cannot ignore case, so the conditions that its policies were translated to are asked.
-    fn decide_in_any_case(&self, facts: &Facts) -> Decision {
+    fn decide_in_any_case(&self, facts: &Facts) -> CedarDecision {
         let key = facts.action.key();
         let at = self.normalizer.actions().iter().position(|action| action.key() == key);
         let mut permits = Vec::new();
@@ -50,10 +50,10 @@ impl Policy<'_> {
         let allowed = forbids.is_empty() && !permits.is_empty();
         let mut policies = if allowed { permits } else { forbids };
         policies.sort();
-        Decision { allowed, policies }
+        CedarDecision { allowed, policies }
     }
 
-    fn ask_cedar(&self, facts: &Facts) -> Result<Decision, Box<dyn Error>> {
+    fn ask_cedar(&self, facts: &Facts) -> Result<CedarDecision, Box<dyn Error>> {
         let uid = |kind: &str, id: &str| {
             Ok::<_, Box<dyn Error>>(EntityUid::from_type_name_and_id(kind.parse()?, EntityId::new(id)))
         };
@@ -89,7 +89,7 @@ impl Policy<'_> {
             .map(|policy| cause(policy.as_ref()))
             .collect();
         policies.sort();
-        Ok(Decision { allowed: response.decision() == cedar_policy::Decision::Allow, policies })
+        Ok(CedarDecision { allowed: response.decision() == cedar_policy::Decision::Allow, policies })
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use zkmcp_circuits::{MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, Rule, Tag};
 use zkmcp_facts::{Shown, atoms};
 
-use crate::{Problem, Rules, cover::cover, formula::Formula, leaf::Leaf};
+use crate::{committed::Rules, cover::cover, formula::Formula, leaf::Leaf, problem::Problem};
 
 /// A part costs a proof in every call, and a rule only a leaf. So operands share a part even if that
 /// takes this many rules; the smaller figures are tried if the tree overflows.
@@ -57,7 +57,8 @@ fn too_large(keys: &[String]) -> Problem {
         Shown(&keys.join(", "))
     );
     Problem::new(message, None).help(format!(
-        "a rule holds {MAX_SLOTS} tests and {MAX_INTERVALS} intervals. Lists of whole values are cheap, while each forbidden \
+        "a rule holds {MAX_SLOTS} tests and {MAX_INTERVALS} intervals. \
+         Lists of whole values are cheap, while each forbidden \
          hidden pattern takes a test, and conjunctions of alternatives multiply"
     ))
 }

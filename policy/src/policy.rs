@@ -6,10 +6,12 @@ use cedar_policy_core::ast;
 use zkmcp_facts::{Action, Condition, Disclosed, Effect, Floor, FloorRule, Normalizer, atoms};
 
 use crate::{
-    Identities, Problem, Rules,
+    committed::{Identities, Rules},
     formula::Formula,
     lower::{folded, lower},
-    parts, schema,
+    parts,
+    problem::Problem,
+    schema,
     source::{self, Source, in_order},
     translate::{Doubts, Translator},
 };
@@ -193,7 +195,9 @@ fn escapes(policy: &ast::Policy, each: &[Condition]) -> Vec<Problem> {
     let mut names = BTreeSet::new();
     // One that forbids a fact's very presence means to let its absence pass.
     let others = each.iter().filter(|condition| !matches!(condition, Condition::Has(_)));
-    others.for_each(|condition| asked(condition, true, &mut names));
+    for condition in others {
+        asked(condition, true, &mut names);
+    }
     let escaping = names.iter().filter(|(name, present)| *present && !names.contains(&(*name, false)));
     let warning = |(name, _): &(&str, bool)| {
         Problem::new(format!("a call that leaves out context.{name} escapes this forbid"), policy.loc())

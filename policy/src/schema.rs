@@ -2,9 +2,9 @@
 
 use cedar_policy::Schema;
 use serde_json::{Map, Value, json};
-use zkmcp_facts::{Action, Normalizer, Type, Usage};
+use zkmcp_facts::{Action, CedarType, Normalizer};
 
-use crate::Problem;
+use crate::problem::Problem;
 
 /// The entity type of a server's actions.
 pub(crate) fn action_type(server: &str) -> String {
@@ -32,40 +32,46 @@ pub(crate) fn schema(normalizer: &Normalizer) -> Result<Schema, Problem> {
 }
 
 fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
-    let record = |attributes: Map<String, Value>| json!({ "type": "Record", "attributes": attributes });
-    let longs = |names: Vec<&str>| {
-        record(names.into_iter().map(|name| (name.into(), json!({ "type": "Long" }))).collect())
-    };
-    let input = action.facts.iter().map(|(name, fact)| {
-        let required = !fact.is_optional();
-        let declared = match fact.kind() {
-            Type::Integer | Type::Count => json!({ "type": "Long", "required": required }),
-            Type::Decimal => json!({ "type": "Extension", "name": "decimal", "required": required }),
-            Type::Boolean | Type::Matches => json!({ "type": "Boolean", "required": required }),
-            _ => json!({ "type": "String", "required": required }),
-        };
-        (name.clone(), declared)
+    let input = action
+        .facts
+        .iter()
+        .map(|(name, fact)| (name.as_str(), attribute(fact.cedar_type(), !fact.is_optional())));
+    let usage = normalizer.usages().iter().map(|usage| {
+        let kind = if usage.decimal { CedarType::Decimal } else { CedarType::Long };
+        (usage.name.as_str(), attribute(kind, true))
     });
-    let mut context = Map::new();
-    context.insert("input".into(), record(input.collect()));
-    context.insert("approvals".into(), json!({ "type": "Long" }));
-    let usage = |usage: &Usage| {
-        (
-            usage.name.clone(),
-            if usage.decimal {
-                json!({ "type": "Extension", "name": "decimal" })
-            } else {
-                json!({ "type": "Long" })
-            },
-        )
-    };
-    context.insert("usage".into(), record(normalizer.usages().iter().map(usage).collect()));
-    context.insert("tainted".into(), json!({ "type": "Boolean" }));
-    context.extend(normalizer.has_time().then(|| ("time".into(), longs(vec!["hour", "weekday", "unix"]))));
+    let mut context = vec![
+        ("input", record(input)),
+        ("approvals", attribute(CedarType::Long, true)),
+        ("usage", record(usage)),
+        ("tainted", attribute(CedarType::Boolean, true)),
+    ];
+    if normalizer.has_time() {
+        let fields = ["hour", "weekday", "unix"].map(|name| (name, attribute(CedarType::Long, true)));
+        context.push(("time", record(fields)));
+    }
     let classes: Vec<_> =
         action.classes.iter().map(|class| json!({ "id": class, "type": "Class::Action" })).collect();
     json!({
         "memberOf": classes,
-        "appliesTo": { "principalTypes": ["Agent"], "resourceTypes": ["Server"], "context": record(context) },
+        "appliesTo": {
+            "principalTypes": ["Agent"],
+            "resourceTypes": ["Server"],
+            "context": record(context),
+        },
     })
+}
+
+fn record<'a>(attributes: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let attributes: Map<_, _> = attributes.into_iter().map(|(name, kind)| (name.to_owned(), kind)).collect();
+    json!({ "type": "Record", "attributes": attributes })
+}
+
+fn attribute(kind: CedarType, required: bool) -> Value {
+    match kind {
+        CedarType::String => json!({ "type": "String", "required": required }),
+        CedarType::Long => json!({ "type": "Long", "required": required }),
+        CedarType::Decimal => json!({ "type": "Extension", "name": "decimal", "required": required }),
+        CedarType::Boolean => json!({ "type": "Boolean", "required": required }),
+    }
 }

@@ -6,7 +6,7 @@ use cedar_policy::{PolicySet, Schema, ValidationError, ValidationMode, Validator
 use cedar_policy_core::ast::{self, BinaryOp, ExprKind, Literal, UnaryOp, Var};
 use zkmcp_facts::{Normalizer, Shown, suggestion};
 
-use crate::{Problem, schema::action_type};
+use crate::{problem::Problem, schema::action_type};
 
 pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
 
@@ -85,10 +85,12 @@ fn check_size(text: &str) -> Result<(), Problem> {
     while let Some((at, byte)) = bytes.next() {
         match byte {
             b'"' => {
-                while bytes
-                    .next()
-                    .is_some_and(|(_, byte)| byte != b'"' && (byte != b'\\' || bytes.next().is_some()))
-                {
+                while let Some((_, byte)) = bytes.next() {
+                    match byte {
+                        b'"' => break,
+                        b'\\' => _ = bytes.next(),
+                        _ => {}
+                    }
                 }
             }
             b'/' if bytes.peek().is_some_and(|(_, next)| *next == b'/') => {
@@ -96,18 +98,24 @@ fn check_size(text: &str) -> Result<(), Problem> {
             }
             b';' => operators = 0,
             b')' | b']' | b'}' => nesting = nesting.saturating_sub(1),
-            b'(' | b'[' | b'{' => (nesting, operators) = (nesting + 1, operators + 1),
+            b'(' | b'[' | b'{' => {
+                nesting += 1;
+                operators += 1;
+            }
             b'&' | b'|' => operators += usize::from(bytes.next_if(|(_, next)| *next == byte).is_some()),
             b'.' | b'+' | b'-' | b'*' => operators += 1,
             b'i' if bytes.peek().is_some_and(|(_, next)| *next == b'f') => operators += 4,
             _ => {}
         }
-        let message = match (nesting > MAX_NESTING, operators > MAX_OPERATORS) {
-            (true, _) => format!("brackets are nested more than {MAX_NESTING} deep"),
-            (_, true) => format!(
-                "one policy has more than {MAX_OPERATORS} operators; write a long list as [..].contains(..)"
-            ),
-            _ => continue,
+        let message = if nesting > MAX_NESTING {
+            format!("brackets are nested more than {MAX_NESTING} deep")
+        } else if operators > MAX_OPERATORS {
+            format!(
+                "one policy has more than {MAX_OPERATORS} operators; \
+                 write a long list as [..].contains(..)"
+            )
+        } else {
+            continue;
         };
         return Err(Problem { span: Some(at..at + 1), ..Problem::new(message, None) });
     }
@@ -147,13 +155,16 @@ fn check_construct(expr: &ast::Expr, policy: &ast::Policy, normalizer: &Normaliz
         ExprKind::Record(_) => "a record".into(),
         _ => return Ok(()),
     };
-    Err(Problem::new(format!("{construct} cannot be compiled"), at)
-        .help("a policy compares facts with constants, using ==, !=, <, <=, >, >=, in, has, like and [..].contains(..)"))
+    Err(Problem::new(format!("{construct} cannot be compiled"), at).help(
+        "a policy compares facts with constants, \
+         using ==, !=, <, <=, >, >=, in, has, like and [..].contains(..)",
+    ))
 }
 
 /// The schema knows the types of entities. This knows their names.
 fn check_entity(entity: &ast::EntityUID, normalizer: &Normalizer) -> Result<(), String> {
-    let (kind, id): (_, &str) = (entity.entity_type().to_string(), entity.eid().as_ref());
+    let kind = entity.entity_type().to_string();
+    let id: &str = entity.eid().as_ref();
     let actions = normalizer.actions().iter();
     let (what, known): (_, Vec<String>) = match kind.as_str() {
         "Group" => ("group", normalizer.groups().to_vec()),

@@ -10,7 +10,10 @@ use zkmcp_circuits::{CIRCUITS, Digest, Element, MAX_PARTS};
 use zkmcp_facts::{Floor, Json, Shown};
 
 use crate::{
-    Fault, PublicKey, SecretKey, VerifyingKey, fault::parse_versioned, groth16::Verifier, signing::Signature,
+    fault::Fault,
+    groth16::{Verifier, VerifyingKey},
+    signing::{PublicKey, SecretKey, Signature},
+    versioned::Versioned,
 };
 
 pub const MAX_CARD_BYTES: u64 = 16 << 20;
@@ -92,36 +95,24 @@ pub struct Card {
 
 impl Card {
     pub fn sign(terms: Terms, owner: &SecretKey) -> Result<Self, Fault> {
-        let Terms {
-            serial,
-            circuit,
-            verifying_key,
-            keys_origin,
-            root,
-            parts,
-            floor,
-            normalizer,
-            gateway_key,
-            approvers,
-        } = terms;
         let mut document = Document {
             version: 1,
-            serial,
-            circuit,
-            verifying_key,
-            keys_origin,
-            root,
-            parts,
-            floor,
-            normalizer,
-            gateway_key,
-            approvers,
+            serial: terms.serial,
+            circuit: terms.circuit,
+            verifying_key: terms.verifying_key,
+            keys_origin: terms.keys_origin,
+            root: terms.root,
+            parts: terms.parts,
+            floor: terms.floor,
+            normalizer: terms.normalizer,
+            gateway_key: terms.gateway_key,
+            approvers: terms.approvers,
             owner_key: owner.public(),
             signature: None,
         };
         let text = |document: &Document| serde_json::to_string_pretty(document).map_err(malformed);
-        document.signature =
-            Some(owner.sign(unsigned_digest("card", &Json::parse(&text(&document)?).map_err(malformed)?)));
+        let unsigned = Json::parse(&text(&document)?).map_err(malformed)?;
+        document.signature = Some(owner.sign(unsigned_digest("card", &unsigned)));
         // Only a card that can be read back is handed out.
         Self::parse(&text(&document)?)
     }
@@ -130,26 +121,29 @@ impl Card {
         if text.len() as u64 > MAX_CARD_BYTES {
             return Err(malformed("it is larger than 16 MiB"));
         }
-        let document: Document = parse_versioned("card", text)?;
+        let stored = Versioned::read("card", text)?;
+        match stored.version {
+            1 => Self::check(stored.parse()?, text),
+            _ => Err(stored.unknown()),
+        }
+    }
+
+    fn check(document: Document, text: &str) -> Result<Self, Fault> {
         let json = Json::parse(text).map_err(malformed)?;
         if Json::canonical_of(&document).map_err(malformed)? != json.canonical() {
             return Err(malformed("a field is missing or unknown, or is not in its one spelling"));
         }
         let commitment = unsigned_digest("card", &json);
-        document.owner_key.verify(
-            "owner",
-            commitment,
-            &document.signature.ok_or(Fault::Signature("owner"))?,
-        )?;
+        let signature = document.signature.ok_or(Fault::Signature("owner"))?;
+        document.owner_key.verify("owner", commitment, &signature)?;
         if !CIRCUITS.contains(&document.circuit.to_string().as_str()) {
             return Err(Fault::Circuit(document.circuit));
         }
         if !(1..=MAX_PARTS).contains(&document.parts) || !(1..1 << 53).contains(&document.serial) {
             return Err(malformed(format!("a card has 1 to {MAX_PARTS} parts, and a serial from 1 to 2^53")));
         }
-        if document.approvers.values().map(PublicKey::fingerprint).collect::<BTreeSet<_>>().len()
-            < document.approvers.len()
-        {
+        let approvers: BTreeSet<_> = document.approvers.values().map(PublicKey::fingerprint).collect();
+        if approvers.len() < document.approvers.len() {
             return Err(malformed("two approvers have the same key"));
         }
         Ok(Self { verifier: document.verifying_key.prepare()?, document, commitment })
@@ -207,30 +201,18 @@ impl Card {
 
     /// What it says, for the next card to start from.
     pub fn terms(&self) -> Terms {
-        let Document {
-            serial,
-            circuit,
-            verifying_key,
-            keys_origin,
-            root,
-            parts,
-            floor,
-            normalizer,
-            gateway_key,
-            approvers,
-            ..
-        } = self.document.clone();
+        let document = self.document.clone();
         Terms {
-            serial,
-            circuit,
-            verifying_key,
-            keys_origin,
-            root,
-            parts,
-            floor,
-            normalizer,
-            gateway_key,
-            approvers,
+            serial: document.serial,
+            circuit: document.circuit,
+            verifying_key: document.verifying_key,
+            keys_origin: document.keys_origin,
+            root: document.root,
+            parts: document.parts,
+            floor: document.floor,
+            normalizer: document.normalizer,
+            gateway_key: document.gateway_key,
+            approvers: document.approvers,
         }
     }
 
@@ -244,8 +226,12 @@ impl Card {
             ("owner", owner.as_slice(), self.owner()),
             ("verifying key", keys.as_slice(), self.verifying_key().fingerprint()),
         ];
-        let unmet = pins.into_iter().find(|(_, pinned, found)| !pinned.is_empty() && !pinned.contains(found));
-        unmet.map_or(Ok(()), |(what, _, found)| Err(Fault::Pin { what, serial: self.serial(), found }))
+        for (what, pinned, found) in pins {
+            if !pinned.is_empty() && !pinned.contains(&found) {
+                return Err(Fault::Pin { what, serial: self.serial(), found });
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn normalizer(&self) -> Digest {

@@ -5,7 +5,11 @@ use ed25519_dalek::Signer;
 use signed_note::{Note, Signature, StandardVerifier, Verifier, VerifierList, new_ed25519_verifier_key};
 use zkmcp_circuits::Digest;
 
-use crate::{Fault, Frontier, PublicKey, SecretKey, merkle::leaf_hash};
+use crate::{
+    fault::Fault,
+    merkle::{Frontier, leaf_hash},
+    signing::{PublicKey, SecretKey},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkpoint {
@@ -60,16 +64,11 @@ impl UnverifiedCheckpoint {
         let [origin, size, root, signatures @ ..] = lines.as_slice() else {
             return Err(malformed("expected an origin, a size, a root and a signature, a line each"));
         };
+        let root_bytes = STANDARD.decode(root).ok().and_then(|root| root.try_into().ok());
         let claimed = Checkpoint {
             origin: (*origin).to_owned(),
             size: size.parse().map_err(|_| malformed("its second line is not a size"))?,
-            root: Digest(
-                STANDARD
-                    .decode(root)
-                    .ok()
-                    .and_then(|root| root.try_into().ok())
-                    .ok_or_else(|| malformed("its third line is not a root"))?,
-            ),
+            root: root_bytes.map(Digest).ok_or_else(|| malformed("its third line is not a root"))?,
         };
         let note = format!("{origin}\n{size}\n{root}\n\n{}\n", signatures.join("\n"));
         Ok(Self { note: Note::from_bytes(note.as_bytes()).map_err(malformed)?, claimed })

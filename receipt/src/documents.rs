@@ -31,24 +31,25 @@ impl<R: BufRead> Documents<R> {
         Ok(Self { reader, line: 1, taken: 0, failed: false })
     }
 
-    fn read_document(&mut self) -> io::Result<Option<Document>> {
+    /// Skips white space, and tells whether anything follows it.
+    fn has_more(&mut self) -> io::Result<bool> {
         self.taken = 0;
         while self.reader.fill_buf()?.first().is_some_and(u8::is_ascii_whitespace) {
             self.read_exact(&mut [0])?;
         }
+        Ok(!self.reader.fill_buf()?.is_empty())
+    }
+
+    fn read_document(&mut self) -> io::Result<Document> {
+        if !self.reader.fill_buf()?.starts_with(b"{") {
+            return Err(invalid("expected JSON objects in UTF-8, one after another"));
+        }
         let line = self.line;
-        match self.reader.fill_buf()?.first() {
-            None => Ok(None),
-            Some(b'{') => {
-                let json = Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(&mut *self))
-                    .map_err(|error| match error {
-                    error if error.is_io() => error.into(),
-                    error if error.is_eof() => invalid("the file ends in the middle of a JSON object"),
-                    error => invalid(error.to_string().split(" at line ").next().unwrap_or_default()),
-                })?;
-                Ok(Some(Document { line, json }))
-            }
-            Some(_) => Err(invalid("expected JSON objects in UTF-8, one after another")),
+        match Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(self)) {
+            Ok(json) => Ok(Document { line, json }),
+            Err(error) if error.is_io() => Err(error.into()),
+            Err(error) if error.is_eof() => Err(invalid("the file ends in the middle of a JSON object")),
+            Err(error) => Err(invalid(error.to_string().split(" at line ").next().unwrap_or_default())),
         }
     }
 }
@@ -77,10 +78,12 @@ impl<R: BufRead> Iterator for Documents<R> {
         if self.failed {
             return None;
         }
-        let document = self
-            .read_document()
-            .map_err(|error| io::Error::new(error.kind(), format!("line {}: {error}", self.line)));
+        let document = match self.has_more() {
+            Ok(false) => return None,
+            Ok(true) => self.read_document(),
+            Err(error) => Err(error),
+        };
         self.failed = document.is_err();
-        document.transpose()
+        Some(document.map_err(|error| io::Error::new(error.kind(), format!("line {}: {error}", self.line))))
     }
 }

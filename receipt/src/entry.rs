@@ -7,8 +7,12 @@ use zkmcp_circuits::Digest;
 use zkmcp_facts::Json;
 
 use crate::{
-    Code, Fault, Frontier, PublicKey, Receipt, SecretKey, card::unsigned_digest, merkle::leaf_hash,
-    receipt::Second, signing::Signature,
+    card::unsigned_digest,
+    code::Code,
+    fault::Fault,
+    merkle::{Frontier, leaf_hash},
+    receipt::{Receipt, Second},
+    signing::{PublicKey, SecretKey, Signature},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,6 +1,5 @@
 //! Why something does not verify.
 
-use serde::de::DeserializeOwned;
 use zkmcp_circuits::Digest;
 use zkmcp_facts::Shown;
 
@@ -38,15 +37,11 @@ impl Fault {
     }
 }
 
-/// Reads a document of format version 1. A later version is named as such, whatever its fields are.
-pub(crate) fn parse_versioned<T: DeserializeOwned>(what: &'static str, text: &str) -> Result<T, Fault> {
-    #[derive(serde::Deserialize)]
-    #[serde(expecting = "an object")]
-    struct Versioned {
-        version: u64,
-    }
-    match serde_json::from_str::<Versioned>(text).map_err(|error| Fault::malformed(what, error))?.version {
-        1 => serde_json::from_str(text).map_err(|error| Fault::malformed(what, error)),
-        version => Err(Fault::Version { what, version }),
-    }
+/// A fault, and where in the export it is.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}, where entry {entry} belongs: {fault}")]
+pub struct Located {
+    pub line: usize,
+    pub entry: u64,
+    pub fault: Fault,
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::{Digest, PUBLIC_INPUTS, PublicInputs};
 
-use crate::{Fault, base64url::Base64};
+use crate::{base64url::Base64, fault::Fault};
 
 type Columns<A, B> = (Vec<A>, Vec<B>);
 
@@ -134,7 +134,9 @@ impl Verifier {
         let mut inputs = [Fr::ZERO; 1 + PUBLIC_INPUTS.len()];
         for ((public, _), weight) in batch.iter().zip(&weights) {
             let values = std::iter::once(Fr::ONE).chain(public.to_fields());
-            inputs.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * weight);
+            for (sum, value) in inputs.iter_mut().zip(values) {
+                *sum += value * weight;
+            }
         }
         left.extend([
             G1Projective::msm(&self.0.vk.gamma_abc_g1, &inputs).ok()?,

@@ -18,15 +18,20 @@ mod opening;
 mod receipt;
 mod sample;
 mod signing;
+mod versioned;
 mod warrant;
 
-pub use audit::{Audit, Found, Located, Summary, export_footer, export_header};
+pub use audit::{
+    export::{export_footer, export_header},
+    stream::Audit,
+    summary::{Found, Summary},
+};
 pub use card::{Card, Contribution, KeysOrigin, MAX_CARD_BYTES, Pins, Terms};
 pub use checkpoint::{Checkpoint, UnverifiedCheckpoint};
 pub use code::Code;
 pub use documents::{Document, Documents};
 pub use entry::{Answer, Decision, Entry, Event, Notice, Outcome};
-pub use fault::Fault;
+pub use fault::{Fault, Located};
 pub use groth16::{Proof, VerifyingKey};
 pub use merkle::Frontier;
 pub use opening::{Opened, Opening, SaltedNormalizer};

@@ -5,9 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use zkmcp_circuits::{Digest, Element, Salt};
-use zkmcp_facts::{Call, Context, Json, Normalizer, Value};
+use zkmcp_facts::{Call, Context, Facts, Json, Normalizer, Value};
 
-use crate::{Card, Claim, Fault, Warrant, call_digest, fault::parse_versioned};
+use crate::{
+    card::Card,
+    fault::Fault,
+    receipt::Claim,
+    versioned::Versioned,
+    warrant::{Warrant, call_digest},
+};
 
 /// A normalizer, and the salt of the digest that a card has of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +82,12 @@ pub struct Opened {
     pub objection: Option<String>,
 }
 
+struct Recomputed {
+    opened: Opened,
+    /// To the facts of each check.
+    commitments: Vec<Element>,
+}
+
 impl Opening {
     pub fn new(
         nullifier: Digest,
@@ -88,7 +100,11 @@ impl Opening {
     }
 
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        parse_versioned("opening", text)
+        let stored = Versioned::read("opening", text)?;
+        match stored.version {
+            1 => stored.parse(),
+            _ => Err(stored.unknown()),
+        }
     }
 
     pub fn execution_commitment(&self) -> Result<Digest, Fault> {
@@ -111,7 +127,8 @@ impl Opening {
     /// Shows that a receipt's commitments are those of this exact call, and that it passes the
     /// floor. The receipt's proofs and signature are checked apart from this.
     pub fn open_receipt(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
-        let (opened, commitments) = self.recompute(card, claim.nullifier, claim.execution_commitment)?;
+        let Recomputed { opened, commitments } =
+            self.recompute(card, claim.nullifier, claim.execution_commitment)?;
         if self.context.time.unix != claim.issued_at.as_second() {
             return Err(Fault::Opening("its time is not the receipt's".into()));
         }
@@ -129,10 +146,10 @@ impl Opening {
         if self.warrants.first().is_some_and(|first| first.nullifier() != claim.nullifier) {
             return Err(Fault::Opening("its nullifier is not that of its first warrant".into()));
         }
+        if commitments != claim.facts_commitments {
+            return Err(Fault::Opening("the proved facts are not the facts of this call".into()));
+        }
         match opened.objection {
-            _ if commitments != claim.facts_commitments => {
-                Err(Fault::Opening("the proved facts are not the facts of this call".into()))
-            }
             Some(objection) => Err(Fault::Floor(objection)),
             None => Ok(opened),
         }
@@ -154,7 +171,7 @@ impl Opening {
         nullifier: Digest,
         execution_commitment: Digest,
     ) -> Result<Opened, Fault> {
-        self.recompute(card, nullifier, execution_commitment).map(|(opened, _)| opened)
+        Ok(self.recompute(card, nullifier, execution_commitment)?.opened)
     }
 
     /// The nullifiers of its warrants after the first.
@@ -164,15 +181,16 @@ impl Opening {
 
     /// Those whose signatures it has. One that does not hold is an error.
     pub fn approvers(&self, card: &Card) -> Result<BTreeSet<String>, Fault> {
-        let Some(call) = self.warrants.first().map(|_| call_digest(&self.call)).transpose()? else {
-            return Ok(BTreeSet::new());
-        };
         let mut names = BTreeSet::new();
+        if self.warrants.is_empty() {
+            return Ok(names);
+        }
+        let call = call_digest(&self.call)?;
         for warrant in &self.warrants {
-            let name = warrant.check(card, &self.context.agent, call, self.context.time.unix);
-            if !names.insert(
-                name.map_err(|unfit| Fault::Opening(format!("a warrant does not hold: {unfit}")))?.to_owned(),
-            ) {
+            let name = warrant
+                .check(card, &self.context.agent, call, self.context.time.unix)
+                .map_err(|unfit| Fault::Opening(format!("a warrant does not hold: {unfit}")))?;
+            if !names.insert(name.to_owned()) {
                 return Err(Fault::Opening("two of its warrants are from one approver".into()));
             }
         }
@@ -184,7 +202,7 @@ impl Opening {
         card: &Card,
         nullifier: Digest,
         execution_commitment: Digest,
-    ) -> Result<(Opened, Vec<Element>), Fault> {
+    ) -> Result<Recomputed, Fault> {
         if self.nullifier != nullifier {
             return Err(Fault::Opening(format!("it is for another decision, {}", self.nullifier)));
         }
@@ -192,13 +210,11 @@ impl Opening {
             return Err(Fault::Opening("its call or context is not the one that was committed to".into()));
         }
         let normalizer = self.normalizer.open(card)?;
-        let reading = normalizer.read(&self.call).map_err(|error| error.to_string());
-        let reading = reading
-            .and_then(|reading| reading.ok_or_else(|| "no facts are declared for this call".to_owned()));
-        let checks =
-            reading.and_then(|reading| reading.checks(&self.context).map_err(|error| error.to_string()));
-        let (checks, mut objection) =
-            checks.map_or_else(|objection| (Vec::new(), Some(objection)), |checks| (checks, None));
+        let mut objection = None;
+        let checks = self.checks(&normalizer).unwrap_or_else(|why| {
+            objection = Some(why);
+            Vec::new()
+        });
         let mut commitments = Vec::new();
         for (number, facts) in (1..).zip(&checks) {
             objection = objection.or_else(|| card.floor()?.check(facts).err());
@@ -210,17 +226,22 @@ impl Opening {
         let checks = checks
             .into_iter()
             .map(|facts| facts.input.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
-        Ok((
-            Opened {
-                nullifier,
-                call: self.call.clone(),
-                context: self.context.clone(),
-                approvers: self.approvers(card)?,
-                standing: normalizer.standing(&self.context),
-                checks: checks.collect(),
-                objection,
-            },
-            commitments,
-        ))
+        let opened = Opened {
+            nullifier,
+            call: self.call.clone(),
+            context: self.context.clone(),
+            approvers: self.approvers(card)?,
+            standing: normalizer.standing(&self.context),
+            checks: checks.collect(),
+            objection,
+        };
+        Ok(Recomputed { opened, commitments })
+    }
+
+    /// The call's checks, or what the normalizer has against it.
+    fn checks<'a>(&'a self, normalizer: &'a Normalizer) -> Result<Vec<Facts<'a>>, String> {
+        let reading = normalizer.read(&self.call).map_err(|error| error.to_string())?;
+        let reading = reading.ok_or("no facts are declared for this call")?;
+        reading.checks(&self.context).map_err(|error| error.to_string())
     }
 }

@@ -5,7 +5,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::{Digest, Element, MAX_CHECKS, PublicInputs};
 
-use crate::{Card, Fault, Proof, SecretKey, fault::parse_versioned, signing::Signature};
+use crate::{
+    card::Card,
+    fault::Fault,
+    groth16::Proof,
+    signing::{SecretKey, Signature},
+    versioned::Versioned,
+};
 
 /// A whole second in UTC, spelt as in `2026-12-25T16:29:35Z` and no other way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,10 +97,10 @@ impl Claim {
 
 fn first_failure(card: &Card, verdicts: &[bool]) -> Result<(), Fault> {
     let parts = card.parts() as usize;
-    verdicts
-        .iter()
-        .position(|valid| !valid)
-        .map_or(Ok(()), |at| Err(Fault::Proof { check: at / parts + 1, part: (at % parts) as u32 + 1 }))
+    match verdicts.iter().position(|valid| !valid) {
+        Some(at) => Err(Fault::Proof { check: at / parts + 1, part: (at % parts) as u32 + 1 }),
+        None => Ok(()),
+    }
 }
 
 /// A claim whose proofs have all been verified against its card.
@@ -150,7 +156,11 @@ struct ReceiptCheck {
 
 impl Receipt {
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        parse_versioned("receipt", text)
+        let stored = Versioned::read("receipt", text)?;
+        match stored.version {
+            1 => stored.parse(),
+            _ => Err(stored.unknown()),
+        }
     }
 
     pub fn claim(&self) -> Claim {
@@ -169,12 +179,14 @@ impl Receipt {
 
     /// Checks all but the proofs, and returns each with what it has to prove.
     pub fn statements(&self, card: &Card) -> Result<Vec<(PublicInputs, Proof)>, Fault> {
-        if self.version != 1 {
-            return Err(Fault::Version { what: "receipt", version: self.version.into() });
+        // One that came inside a ledger entry has not been through `parse`.
+        match self.version {
+            1 => {}
+            other => return Err(Fault::Version { what: "receipt", version: other.into() }),
         }
         let claim = self.claim();
-        let statements = claim
-            .statements(card, &self.checks.iter().map(|check| check.proofs.clone()).collect::<Vec<_>>())?;
+        let proofs: Vec<_> = self.checks.iter().map(|check| check.proofs.clone()).collect();
+        let statements = claim.statements(card, &proofs)?;
         card.gateway_key().verify("gateway", claim.digest(), &self.signature)?;
         Ok(statements)
     }
@@ -189,11 +201,11 @@ pub fn verify_receipts(card: &Card, receipts: &[&Receipt]) -> Vec<Result<(), Fau
 pub fn verify_claims(card: &Card, claims: Vec<(Claim, Vec<Vec<Proof>>)>) -> Vec<Result<Proved, Fault>> {
     let verdicts =
         verify_each(card, claims.iter().map(|(claim, proofs)| claim.statements(card, proofs)).collect());
-    verdicts
-        .into_iter()
-        .zip(claims)
-        .map(|(verdict, (claim, proofs))| verdict.map(|()| Proved { claim, proofs }))
-        .collect()
+    let proved = |(verdict, (claim, proofs)): (Result<(), Fault>, _)| {
+        verdict?;
+        Ok(Proved { claim, proofs })
+    };
+    verdicts.into_iter().zip(claims).map(proved).collect()
 }
 
 fn verify_each(card: &Card, each: Vec<Result<Vec<(PublicInputs, Proof)>, Fault>>) -> Vec<Result<(), Fault>> {

@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 use zkmcp_circuits::Digest;
 
-use crate::Checkpoint;
+use crate::checkpoint::Checkpoint;
 
 /// The decisions before a checkpoint with the lowest hashes of the seed, its root and their index.
 pub struct Sample {

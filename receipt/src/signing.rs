@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 use zkmcp_circuits::Digest;
 
-use crate::{Fault, base64url::Base64};
+use crate::{base64url::Base64, fault::Fault};
 
 pub(crate) type Signature = Base64<64>;
 
-const FILE_PREFIX: &str = "zkmcp-secret-key-1:";
+const FILE_PREFIX: &str = "zkmcp-secret-key-";
 
 /// It does not print, and is zeroed when dropped.
 #[derive(Clone)]
@@ -24,14 +24,17 @@ impl SecretKey {
     }
 
     pub fn to_file_text(&self) -> Zeroizing<String> {
-        Zeroizing::new(format!("{FILE_PREFIX}{}\n", Digest(self.0.to_bytes())))
+        Zeroizing::new(format!("{FILE_PREFIX}1:{}\n", Digest(self.0.to_bytes())))
     }
 
     pub fn from_file_text(text: &str) -> Result<Self, Fault> {
-        let seed = text.trim().strip_prefix(FILE_PREFIX).and_then(|seed| seed.parse::<Digest>().ok());
-        let seed = seed.ok_or_else(|| {
-            Fault::malformed("secret key", format!("expected {FILE_PREFIX}0x and 64 hex digits"))
-        })?;
+        let malformed =
+            || Fault::malformed("secret key", format!("expected {FILE_PREFIX}1:0x and 64 hex digits"));
+        let versioned = text.trim().strip_prefix(FILE_PREFIX).ok_or_else(malformed)?;
+        let seed: Digest = match versioned.split_once(':') {
+            Some(("1", seed)) => seed.parse().map_err(|_| malformed())?,
+            _ => return Err(malformed()),
+        };
         Ok(Self(SigningKey::from_bytes(&seed.0)))
     }
 

@@ -9,7 +9,13 @@ use zeroize::Zeroizing;
 use zkmcp_circuits::Digest;
 use zkmcp_facts::{Call, Json};
 
-use crate::{Card, Fault, PublicKey, SecretKey, fault::parse_versioned, receipt::Second, signing::Signature};
+use crate::{
+    card::Card,
+    fault::Fault,
+    receipt::Second,
+    signing::{PublicKey, SecretKey, Signature},
+    versioned::Versioned,
+};
 
 /// A guard remembers a spent warrant for this long, so none may live longer.
 const LONGEST_WARRANT: SignedDuration = SignedDuration::from_hours(24);
@@ -101,7 +107,12 @@ impl Warrant {
     pub fn from_token(token: &str) -> Option<Self> {
         let encoded =
             token.trim().strip_prefix(TOKEN_PREFIX).filter(|encoded| encoded.len() <= MAX_TOKEN_BYTES)?;
-        parse_versioned("warrant", str::from_utf8(&URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()?).ok()
+        let bytes = URL_SAFE_NO_PAD.decode(encoded).ok()?;
+        let stored = Versioned::read("warrant", str::from_utf8(&bytes).ok()?).ok()?;
+        match stored.version {
+            1 => stored.parse().ok(),
+            _ => None,
+        }
     }
 
     /// What spending it uses up. It is also the warrant's fingerprint.
@@ -115,11 +126,15 @@ impl Warrant {
 
     /// The approver's name, if this lets that agent make that call in that second.
     pub fn check<'c>(&self, card: &'c Card, agent: &str, call: Digest, unix: i64) -> Result<&'c str, Unfit> {
-        let signed = self
-            .signature
-            .is_some_and(|signature| self.approver.verify("approver", self.digest(), &signature).is_ok());
-        let name =
-            card.approver(&self.approver).filter(|_| signed && self.version == 1).ok_or(Unfit::Forged)?;
+        // One that came inside an opening has not been through `from_token`.
+        let signed = match (self.version, &self.signature) {
+            (1, Some(signature)) => self.approver.verify("approver", self.digest(), signature).is_ok(),
+            _ => false,
+        };
+        if !signed {
+            return Err(Unfit::Forged);
+        }
+        let name = card.approver(&self.approver).ok_or(Unfit::Forged)?;
         match self.expires.0.as_second().saturating_sub(unix) {
             _ if self.agent != agent => Err(Unfit::OtherAgent),
             _ if self.call != call => Err(Unfit::OtherCall),

@@ -8,7 +8,7 @@ mod tests;
 use std::fmt::Write;
 
 use serde_json::Value;
-use zkmcp_facts::{Action, Method, Normalizer, Shown, Type};
+use zkmcp_facts::{Action, Method, Normalizer, Shown};
 
 use super::ready::Ready;
 use crate::offer::Offer;
@@ -70,14 +70,7 @@ pub(super) fn policy(server: &str, normalizer: &Normalizer, ready: &Ready) -> St
     let mut text = String::new();
     for action in declared(server, normalizer).filter(|action| is_plain(&action.name)) {
         let tests = action.facts.iter().filter_map(|(name, fact)| {
-            let comparison = match fact.kind() {
-                Type::Path => "like \"/home/me/project/*\"",
-                Type::Email => "like \"*@example.com\"",
-                Type::Url => "like \"https://example.com/*\"",
-                Type::String if !fact.is_optional() => "== \"VALUE\"",
-                Type::Integer if !fact.is_optional() => "<= 100",
-                _ => return None,
-            };
+            let comparison = fact.example()?;
             let has =
                 if fact.is_optional() { format!("context.input has {name} && ") } else { String::new() };
             Some((fact.is_optional(), format!("\n// when {{ {has}context.input.{name} {comparison} }}")))

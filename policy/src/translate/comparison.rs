@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use cedar_policy_core::ast::{BinaryOp, Expr};
-use zkmcp_facts::{Bound, Condition, Fact, Pattern, Value, suggestion};
+use zkmcp_facts::{Bound, Condition, Cuts, Fact, Pattern, Value, suggestion};
 
 use super::{Translated, Translator, unsupported};
 use crate::{
-    Problem, literal,
     lower::hidden,
+    problem::Problem,
     schema::action_type,
     term::{Term, size},
 };
@@ -104,8 +104,7 @@ impl<'a> Translator<'a> {
                 self.doubt(
                     at,
                     text,
-                    literal::check_text(fact, text)
-                        .map_err(|why| format!("context.{name} is never {value}: {why}")),
+                    fact.check_literal(text).map_err(|why| format!("context.{name} is never {value}: {why}")),
                 );
                 one_of(name, text)
             }
@@ -174,27 +173,11 @@ impl<'a> Translator<'a> {
         self.doubt(
             at,
             "",
-            literal::check_pattern(fact, &pattern)
+            fact.check_pattern(&pattern)
                 .map_err(|why| format!("context.{name} is never like {pattern}: {why}")),
         );
         if !self.may_disclose && hidden(self.action, name, std::slice::from_ref(&pattern)).is_none() {
-            let cuts = &fact.cuts;
-            let hidden = match String::from_iter(&cuts.separators) {
-                none if none.is_empty() => {
-                    "this fact has no `separators`, so no pattern on it is hidden".into()
-                }
-                some => format!(
-                    "a hidden pattern is `P*` with P ending in one of `{some}` and holding at most {} of them, or `*S` with S \
-                     starting with one and holding at most {} (the fact's `depth`)",
-                    cuts.prefixes, cuts.suffixes
-                ),
-            };
-            let help = format!(
-                "{hidden}. Mark this policy @disclose if the gateway and whoever opens a receipt may read the pattern"
-            );
-            return Err(
-                Problem::new(format!("the pattern {pattern} cannot stay hidden"), at.source_loc()).help(help)
-            );
+            return Err(cannot_hide(at, &pattern, &fact.cuts));
         }
         Ok(Condition::Like { name: name.clone(), patterns: vec![pattern] })
     }
@@ -208,6 +191,25 @@ impl<'a> Translator<'a> {
             }
         }
     }
+}
+
+fn cannot_hide(at: &Expr, pattern: &Pattern, cuts: &Cuts) -> Problem {
+    let Cuts { separators, prefixes, suffixes } = cuts;
+    let separators = String::from_iter(separators);
+    let hidden = if separators.is_empty() {
+        "this fact has no `separators`, so no pattern on it is hidden".into()
+    } else {
+        format!(
+            "a hidden pattern is `P*` with P ending in one of `{separators}` and holding at most \
+             {prefixes} of them, or `*S` with S starting with one and holding at most {suffixes} \
+             (the fact's `depth`)"
+        )
+    };
+    let help = format!(
+        "{hidden}. Mark this policy @disclose if the gateway and whoever opens a receipt \
+         may read the pattern"
+    );
+    Problem::new(format!("the pattern {pattern} cannot stay hidden"), at.source_loc()).help(help)
 }
 
 fn less(left: &Term, right: &Term, or_equal: bool) -> Option<Condition> {

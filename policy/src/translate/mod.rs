@@ -5,11 +5,11 @@ mod comparison;
 use std::collections::BTreeMap;
 
 use cedar_policy_core::ast::{self, BinaryOp, Expr, ExprKind, Literal, PatternElem, UnaryOp, Var};
-use zkmcp_facts::{Action, Condition, Normalizer, Pattern, Type, Value, parse_decimal};
+use zkmcp_facts::{Action, CedarType, Condition, Normalizer, Pattern, Value, parse_decimal};
 
 use crate::{
-    Problem,
     lower::hidden,
+    problem::Problem,
     schema::action_type,
     term::{Term, size},
 };
@@ -113,15 +113,15 @@ impl<'a> Translator<'a> {
             ("", "approvals") | ("time.", "unix") => Term::long(name, 0..=i64::MAX),
             ("time.", "hour") => Term::long(name, 0..=23),
             ("time.", "weekday") => Term::long(name, 1..=7),
-            ("input.", _) => match self.action.facts.get(field)? {
-                fact if fact.is_text() => Term::Text(name, fact),
-                fact if matches!(fact.kind(), Type::Boolean | Type::Matches) => {
-                    Term::Bool(Condition::IsTrue(name))
+            ("input.", _) => {
+                let fact = self.action.facts.get(field)?;
+                match fact.cedar_type() {
+                    CedarType::String => Term::Text(name, fact),
+                    CedarType::Boolean => Term::Bool(Condition::IsTrue(name)),
+                    CedarType::Long => Term::long(name, fact.range()),
+                    CedarType::Decimal => Term::Number { name, range: fact.range(), decimal: true },
                 }
-                fact => {
-                    Term::Number { name, range: fact.range.clone(), decimal: fact.kind() == Type::Decimal }
-                }
-            },
+            }
             _ => return None,
         })
     }

@@ -4,33 +4,50 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Located;
-use crate::{Card, Event, Fault, Outcome, entry::ReadEntry, verify_receipts};
+use crate::{
+    card::Card,
+    entry::{Event, Outcome, ReadEntry},
+    fault::{Fault, Located},
+    receipt::{Receipt, verify_receipts},
+};
 
-/// The signatures and proofs of consecutive entries that share a card.
-pub(super) fn verify_under_one_card(entries: &[(usize, ReadEntry, Arc<Card>)]) -> Result<(), Located> {
-    let Some((.., card)) = entries.first() else { return Ok(()) };
-    let receipts = entries.iter().enumerate().filter_map(|(at, (_, read, _))| match &read.entry.event {
-        Event::Decision(decision) => Some((at, decision.receipt.as_ref()?)),
-        _ => None,
-    });
-    let (places, receipts): (Vec<_>, Vec<_>) = receipts.unzip();
-    let signed = entries.par_iter().map(|(_, read, _)| {
-        read.verify(card.gateway_key()).and_then(|()| consistent(&read.entry.event, card))
-    });
-    let mut faults: Vec<_> =
-        signed.enumerate().filter_map(|(at, verdict)| Some((at, verdict.err()?))).collect();
-    faults.extend(
-        places
-            .into_iter()
-            .zip(verify_receipts(card, &receipts))
-            .filter_map(|(at, verdict)| Some((at, verdict.err()?))),
-    );
-    let earliest =
-        faults.into_iter().min_by_key(|(at, _)| *at).and_then(|(at, fault)| Some((entries.get(at)?, fault)));
-    earliest.map_or(Ok(()), |((line, read, _), fault)| {
-        Err(Located { line: *line, entry: read.entry.index, fault })
-    })
+/// An entry that follows from those before it, with the card in force there.
+pub(super) struct PlacedEntry {
+    pub(super) line: usize,
+    pub(super) read: ReadEntry,
+    pub(super) card: Arc<Card>,
+}
+
+impl PlacedEntry {
+    fn receipt(&self) -> Option<&Receipt> {
+        let Event::Decision(decision) = &self.read.entry.event else { return None };
+        decision.receipt.as_ref()
+    }
+
+    fn verify(&self) -> Result<(), Fault> {
+        self.read.verify(self.card.gateway_key())?;
+        consistent(&self.read.entry.event, &self.card)
+    }
+
+    fn locate(&self, fault: Fault) -> Located {
+        Located { line: self.line, entry: self.read.entry.index, fault }
+    }
+}
+
+/// The signatures and proofs of consecutive entries that share a card. The earliest fault is reported.
+pub(super) fn verify_under_one_card(entries: &[PlacedEntry]) -> Result<(), Located> {
+    let Some(first) = entries.first() else { return Ok(()) };
+    let signed: Vec<_> = entries.par_iter().map(PlacedEntry::verify).collect();
+    let receipts: Vec<_> = entries.iter().filter_map(PlacedEntry::receipt).collect();
+    let proved = verify_receipts(&first.card, &receipts);
+
+    let with_receipts = entries.iter().filter(|entry| entry.receipt().is_some());
+    let verdicts = entries.iter().zip(signed).chain(with_receipts.zip(proved));
+    let faults = verdicts.filter_map(|(entry, verdict)| Some(entry.locate(verdict.err()?)));
+    match faults.min_by_key(|located| located.entry) {
+        Some(earliest) => Err(earliest),
+        None => Ok(()),
+    }
 }
 
 fn consistent(event: &Event, card: &Card) -> Result<(), Fault> {

@@ -11,7 +11,7 @@ use zkmcp_directory::{
     upstream,
     words::counted,
 };
-use zkmcp_facts::{Action, Fact, Method, Normalizer, Shown, Type, suggestion};
+use zkmcp_facts::{Action, Fact, Method, Normalizer, Shown, suggestion};
 
 use super::rejection::reject;
 use crate::{
@@ -150,14 +150,8 @@ impl Lint<'_> {
                 );
             }
         };
-        let taken: &[&str] = match fact.kind() {
-            Type::Count => return,
-            Type::Integer => &["integer", "number"],
-            Type::Decimal => &["integer", "number", "string"],
-            Type::Boolean => &["boolean"],
-            _ => &["string"],
-        };
-        if !types.is_empty() && !types.iter().any(|offered| taken.contains(offered)) {
+        let taken = fact.json_types();
+        if !taken.is_empty() && !types.is_empty() && !types.iter().any(|offered| taken.contains(offered)) {
             self.remark(
                 Gravity::Error,
                 &about,

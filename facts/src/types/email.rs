@@ -6,10 +6,27 @@
 
 use url::Host;
 
+use super::{
+    definition::{FactType, Normalization, TEXT, is_only},
+    host,
+};
+
+pub(super) static TYPE: FactType = FactType {
+    name: "email",
+    separators: "@.",
+    read: |fact, json| Ok(fact.texts(addresses(fact.text(json)?)?)),
+    is_a_list: true,
+    is_lower_case: true,
+    check_literal,
+    check_pattern: |_, pattern| host::check_bare(pattern),
+    example: |_| Some("like \"*@example.com\""),
+    ..TEXT
+};
+
 const NOT_A_LIST: &str = "it is not a comma-separated list of `name@domain` or `Name <name@domain>`";
 
 /// Each address, in lower case, with its domain as punycode. A blank text has none.
-pub(crate) fn addresses(text: &str) -> Result<Vec<String>, &'static str> {
+fn addresses(text: &str) -> Result<Vec<String>, &'static str> {
     if text.contains(|c: char| c.is_control() || c == '\\') {
         return Err("an address list may not contain a control character or a backslash");
     }
@@ -61,4 +78,12 @@ fn address(text: &str) -> Result<String, &'static str> {
         }
         _ => Err(NOT_A_LIST),
     }
+}
+
+fn check_literal(fact: &Normalization, literal: &str) -> Result<(), String> {
+    let addresses = fact.read_text(literal)?;
+    if addresses.len() != 1 {
+        return Err("each address is a value of its own".into());
+    }
+    is_only(&addresses, literal)
 }

@@ -1,4 +1,4 @@
-//! The `url` and `host` types.
+//! The `url` type: the WHATWG form, with no final dot on the host and no needless escape in the path.
 //!
 //! The server gets the URL as it was sent, and may not parse it as WHATWG does. So whatever WHATWG
 //! would repair is refused.
@@ -7,17 +7,19 @@ use std::cell::Cell;
 
 use url::{Host, SyntaxViolation, Url};
 
-/// The WHATWG form, with no final dot on the host and no needless escape in the path.
-pub(crate) fn url(sent: &str) -> Result<String, &'static str> {
-    parse(sent).map(String::from)
-}
+use super::definition::{FactType, Normalization, TEXT, is_only};
+use crate::pattern::Pattern;
 
-/// The host, in lower case, as punycode, without a final dot.
-pub(crate) fn host(sent: &str) -> Result<String, &'static str> {
-    parse(sent)?.host_str().map(str::to_owned).ok_or("the URL has no host")
-}
+pub(crate) static TYPE: FactType = FactType {
+    name: "url",
+    separators: "/",
+    read: |fact, json| Ok(fact.texts([parse(fact.text(json)?)?.into()])),
+    check_pattern,
+    example: |_| Some("like \"https://example.com/*\""),
+    ..TEXT
+};
 
-fn parse(sent: &str) -> Result<Url, &'static str> {
+pub(super) fn parse(sent: &str) -> Result<Url, &'static str> {
     if sent.contains(|c: char| c.is_control() || c == '\\') || sent.trim() != sent {
         return Err(
             "a URL may not contain a backslash or a control character, or begin or end with white space",
@@ -77,13 +79,6 @@ fn settle_host(url: &mut Url, authority: &str) -> Result<(), &'static str> {
     }
 }
 
-/// Undoes every escape, as a web server does with a path.
-pub(crate) fn decode_all(text: &str) -> String {
-    // A form differs from a path only in that these three have a meaning.
-    let field = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    url::form_urlencoded::parse(field.as_bytes()).map(|(decoded, _)| decoded).collect()
-}
-
 /// Undoes the escapes of the ASCII bytes that `wanted` picks.
 fn decode(text: &str, wanted: impl Fn(u8) -> bool) -> String {
     let mut pieces = text.split('%');
@@ -98,4 +93,25 @@ fn decode(text: &str, wanted: impl Fn(u8) -> bool) -> String {
         }
     }
     decoded
+}
+
+fn check_pattern(fact: &Normalization, pattern: &Pattern) -> Result<(), String> {
+    check_ascii(pattern)?;
+    let start = pattern.start();
+    let is_a_folder = start.matches('/').count() >= 3 && start.ends_with('/');
+    if is_a_folder && !start.contains(['?', '#']) {
+        return is_only(&fact.read_text(start)?, start);
+    }
+    let scheme = start.split(':').next().unwrap_or(start);
+    if scheme.contains(|c: char| c == '/' || c.is_ascii_uppercase()) {
+        return Err("a URL starts with its scheme, in lower case".into());
+    }
+    Ok(())
+}
+
+pub(super) fn check_ascii(pattern: &Pattern) -> Result<(), String> {
+    if !pattern.letters().is_ascii() {
+        return Err("its values are ASCII: hosts as punycode, the rest escaped".into());
+    }
+    Ok(())
 }

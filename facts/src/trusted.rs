@@ -1,0 +1,25 @@
+//! What `facts.toml` declares of the trusted context.
+
+use crate::usage::Usage;
+
+pub(crate) struct Trusted {
+    pub(crate) groups: Vec<String>,
+    pub(crate) usages: Vec<Usage>,
+    pub(crate) has_time: bool,
+}
+
+impl Trusted {
+    pub(crate) fn usage(&self, name: &str) -> Option<&Usage> {
+        self.usages.iter().find(|usage| usage.name == name)
+    }
+
+    /// The names that become atoms, groups aside.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let mut names = Vec::from(["agent", "approvals", "tainted"].map(str::to_owned));
+        if self.has_time {
+            names.extend(["time.unix", "time.hour", "time.weekday"].map(str::to_owned));
+        }
+        names.extend(self.usages.iter().map(|usage| format!("usage.{}", usage.name)));
+        names
+    }
+}

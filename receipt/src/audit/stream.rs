@@ -1,0 +1,266 @@
+//! Reading an export as a stream, with the checks that depend on the order of its entries.
+
+use std::{collections::HashSet, sync::Arc};
+
+use rayon::prelude::*;
+use zkmcp_circuits::Digest;
+
+use super::{
+    batch::{PlacedEntry, verify_under_one_card},
+    export::{Footer, check_header},
+    summary::{Found, Summary},
+};
+use crate::{
+    card::Card,
+    checkpoint::{Checkpoint, UnverifiedCheckpoint, origin},
+    documents::Document,
+    entry::{Decision, Entry, Event, ReadEntry},
+    fault::{Fault, Located},
+    merkle::Frontier,
+    sample::Sample,
+};
+
+/// Entries are verified together until there are this many, or this many bytes of them.
+const BATCH_ENTRIES: usize = 2048;
+const BATCH_BYTES: usize = 4 << 20;
+
+/// A nullifier that an entry spent.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SpentAt {
+    /// Half of its hash.
+    hash: [u8; 16],
+    entry: u64,
+    line: usize,
+}
+
+pub struct Audit {
+    owner: Digest,
+    earlier: Vec<UnverifiedCheckpoint>,
+    wanted: HashSet<Digest>,
+    sample: Option<Sample>,
+    summary: Summary,
+    origin: String,
+    frontier: Frontier,
+    /// Sorted at the end, this takes less memory than a set.
+    nullifiers: Vec<SpentAt>,
+    pending: Vec<Document>,
+    pending_bytes: usize,
+    line: usize,
+}
+
+impl Audit {
+    /// Every card must be `owner`'s, and the log must extend each `earlier` checkpoint. The
+    /// decisions with `wanted` nullifiers are kept in the summary.
+    pub fn new(
+        owner: Digest,
+        earlier: Vec<UnverifiedCheckpoint>,
+        wanted: HashSet<Digest>,
+        sample: Option<Sample>,
+    ) -> Self {
+        Self {
+            owner,
+            earlier,
+            wanted,
+            sample,
+            summary: Summary::default(),
+            origin: String::new(),
+            frontier: Frontier::default(),
+            nullifiers: Vec::new(),
+            pending: Vec::new(),
+            pending_bytes: 0,
+            line: 0,
+        }
+    }
+
+    pub fn feed(&mut self, document: Document) -> Result<(), Located> {
+        if self.line == 0 {
+            self.line = document.line;
+            return check_header(document.json.get()).map_err(|fault| self.here(fault));
+        }
+        self.pending_bytes += document.json.get().len();
+        self.pending.push(document);
+        if self.pending.len() >= BATCH_ENTRIES || self.pending_bytes >= BATCH_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Summary, Located> {
+        self.flush()?;
+        if self.summary.checkpoint.is_none() {
+            return Err(self.wrong("the export ends here with no checkpoint: its end was cut off"));
+        }
+        if let Some(earlier) = self.earlier.first() {
+            let size = earlier.claimed().size;
+            return Err(self.wrong(format!(
+                "the ledger ends here, but the kept checkpoint covers {size} entries: entries were removed"
+            )));
+        }
+        self.nullifiers.sort_unstable();
+        let repeats = self.nullifiers.array_windows().filter(|[first, second]| first.hash == second.hash);
+        if let Some([first, again]) = repeats.min_by_key(|[_, second]| second.entry) {
+            let fault = Fault::Ledger(format!("it repeats the nullifier of entry {}", first.entry));
+            return Err(Located { line: again.line, entry: again.entry, fault });
+        }
+        self.summary.sample = self.sample.map(Sample::chosen);
+        Ok(self.summary)
+    }
+
+    /// Verifies what has been fed, and reports the earliest fault in it.
+    pub fn flush(&mut self) -> Result<(), Located> {
+        self.pending_bytes = 0;
+        let documents = std::mem::take(&mut self.pending);
+        let read: Vec<_> = documents.par_iter().map(|document| Entry::read(document.json.get())).collect();
+        let mut placed = Vec::new();
+        let mut order = Ok(());
+        for (document, read) in documents.iter().zip(read) {
+            self.line = document.line;
+            if let Err(fault) = self.take(document, read, &mut placed) {
+                order = Err(self.here(fault));
+                break;
+            }
+        }
+        // A changed entry also breaks the chain at the next one, so signatures are reported first.
+        placed.chunk_by(|a, b| Arc::ptr_eq(&a.card, &b.card)).try_for_each(verify_under_one_card)?;
+        order
+    }
+
+    /// What is not an entry can only be the footer.
+    fn take(
+        &mut self,
+        document: &Document,
+        read: Result<ReadEntry, Fault>,
+        placed: &mut Vec<PlacedEntry>,
+    ) -> Result<(), Fault> {
+        if self.summary.checkpoint.is_some() {
+            return Err(Fault::Ledger("something follows the final checkpoint".into()));
+        }
+        match read {
+            Ok(read) => placed.push(self.place(read)?),
+            Err(fault) => {
+                let footer = serde_json::from_str(document.json.get()).map_err(|_| fault)?;
+                self.close(&footer)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, read: ReadEntry) -> Result<PlacedEntry, Fault> {
+        let entry = &read.entry;
+        let size = self.frontier.size();
+        if entry.index != size {
+            let what = if entry.index < size { "repeated or moved" } else { "dropped or moved" };
+            return Err(Fault::Ledger(format!("entry {} stands here: an entry was {what}", entry.index)));
+        }
+        if entry.previous != self.frontier.root() {
+            return Err(Fault::Ledger(
+                "it does not follow from the entries before it: it was changed, or is from another history"
+                    .into(),
+            ));
+        }
+        if let Event::Card(card) = &entry.event {
+            self.change_card(Card::parse(card.get())?)?;
+        }
+        let Some(card) = self.summary.cards.last().cloned() else {
+            return Err(Fault::Ledger("a ledger starts with a card".into()));
+        };
+        if let Event::Decision(decision) = &entry.event {
+            self.count(entry, decision, &card);
+        }
+        if size == 0 {
+            self.origin = origin(read.leaf);
+        }
+        self.summary.include(entry.time.0);
+        self.frontier.push(read.leaf);
+        self.pass_earlier(&read, &card)?;
+        Ok(PlacedEntry { line: self.line, read, card })
+    }
+
+    fn change_card(&mut self, card: Card) -> Result<(), Fault> {
+        if card.owner() != self.owner {
+            return Err(Fault::Ledger(format!("its card has another owner, {}", card.owner())));
+        }
+        if let Some(last) = self.summary.cards.last().filter(|last| last.serial() >= card.serial()) {
+            return Err(Fault::Ledger(format!(
+                "card {} follows card {}: a ledger never goes back",
+                card.serial(),
+                last.serial()
+            )));
+        }
+        self.summary.cards.push(Arc::new(card));
+        Ok(())
+    }
+
+    fn count(&mut self, entry: &Entry, decision: &Decision, card: &Arc<Card>) {
+        self.summary.count(entry.time.0, decision);
+        for nullifier in decision.also_spent.iter().chain([&decision.nullifier]) {
+            let hashed = Digest::labelled("seen", &[&nullifier.0]).0;
+            let hash = hashed.first_chunk().copied().unwrap_or_default();
+            self.nullifiers.push(SpentAt { hash, entry: entry.index, line: self.line });
+        }
+        if let Some(sample) = &mut self.sample {
+            sample.offer(entry.index, decision.nullifier);
+        }
+        if self.wanted.contains(&decision.nullifier) {
+            self.summary
+                .found
+                .insert(decision.nullifier, Found { decision: decision.clone(), card: card.clone() });
+        }
+    }
+
+    fn current(&self) -> Checkpoint {
+        Checkpoint { origin: self.origin.clone(), size: self.frontier.size(), root: self.frontier.root() }
+    }
+
+    /// Holds the log against each kept checkpoint that ends with the entry just added.
+    fn pass_earlier(&mut self, last: &ReadEntry, card: &Card) -> Result<(), Fault> {
+        let size = self.frontier.size();
+        for earlier in
+            self.earlier.extract_if(.., |earlier| earlier.claimed().size == size).collect::<Vec<_>>()
+        {
+            last.verify(card.gateway_key())?;
+            if earlier.claimed().origin != self.origin {
+                return Err(Fault::Ledger(
+                    "the kept checkpoint is of another ledger, or this one was begun again".into(),
+                ));
+            }
+            earlier.verify(card.gateway_key())?;
+            if *earlier.claimed() != self.current() {
+                return Err(Fault::Ledger(format!(
+                    "the first {size} entries are not those of the kept checkpoint: the ledger was forked"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, footer: &Footer) -> Result<(), Fault> {
+        let checkpoint = UnverifiedCheckpoint::parse(&footer.checkpoint)?;
+        let claimed = checkpoint.claimed();
+        let size = self.frontier.size();
+        if claimed.size != size {
+            return Err(Fault::Ledger(format!(
+                "the final checkpoint covers {} entries, and the export has {size}",
+                claimed.size
+            )));
+        }
+        let Some(card) = self.summary.cards.last() else {
+            return Err(Fault::Ledger("the ledger is empty".into()));
+        };
+        checkpoint.verify(card.gateway_key())?;
+        if *claimed != self.current() {
+            return Err(Fault::Ledger("the final checkpoint is of other entries than these".into()));
+        }
+        self.summary.checkpoint = Some(self.current());
+        Ok(())
+    }
+
+    fn here(&self, fault: Fault) -> Located {
+        Located { line: self.line, entry: self.frontier.size(), fault }
+    }
+
+    fn wrong(&self, why: impl Into<String>) -> Located {
+        self.here(Fault::Ledger(why.into()))
+    }
+}
