@@ -3,7 +3,12 @@
 use ark_bn254::Fr;
 use ark_ff::Field;
 
-use crate::{DOMAIN, PublicInputs, Witness, builder::Builder, constraints};
+use crate::{
+    builder::Builder,
+    constraints,
+    size::DOMAIN,
+    statement::{PublicInputs, Witness},
+};
 
 /// The value of every variable and of both factors of every constraint.
 pub struct Assignment {

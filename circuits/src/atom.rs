@@ -30,7 +30,7 @@ impl Atom {
         self.0
     }
 
-    pub(crate) fn field(self) -> Fr {
+    pub fn field(self) -> Fr {
         Fr::from_be_bytes_mod_order(&self.0)
     }
 }

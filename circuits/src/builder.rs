@@ -7,7 +7,7 @@ use ark_bn254::Fr;
 use ark_ff::{AdditiveGroup, Field};
 
 /// An affine function of the variables, or its value.
-pub(crate) trait Wire: Clone {
+pub trait Wire: Clone {
     fn constant(value: Fr) -> Self;
     /// The value, where one is known. It feeds hints only: no constraint may depend on it.
     fn value(&self) -> Fr;
@@ -25,7 +25,7 @@ pub(crate) trait Wire: Clone {
     }
 }
 
-pub(crate) trait Builder {
+pub trait Builder {
     type Wire: Wire;
 
     /// A new variable, which an honest prover sets to `hint`.
@@ -79,7 +79,7 @@ impl Wire for Fr {
 }
 
 /// Computes values and records nothing.
-pub(crate) struct Plain;
+pub struct Plain;
 
 impl Builder for Plain {
     type Wire = Fr;

@@ -5,10 +5,13 @@ use std::{fmt, sync::LazyLock};
 use ark_bn254::Fr;
 use ark_ff::AdditiveGroup;
 
-use crate::{Atom, Element, TooLarge, builder::Plain, poseidon};
-
-/// The most atoms in a check. With the salt they fill three Poseidon blocks.
-pub const MAX_ATOMS: usize = 47;
+use crate::{
+    atom::Atom,
+    builder::Plain,
+    digest::Element,
+    poseidon,
+    size::{MAX_ATOMS, TooLarge},
+};
 
 /// A set of atoms that fits the circuit.
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -4,15 +4,18 @@ use ark_bn254::Fr;
 use ark_ff::{AdditiveGroup, Field, PrimeField};
 
 use crate::{
-    Atom, Check, MAX_INTERVALS, PublicInputs, Witness,
+    atom::Atom,
     builder::{Builder, Wire},
+    check::Check,
     poseidon,
     rule::Layout,
+    size::MAX_INTERVALS,
+    statement::{PublicInputs, Witness},
     tree,
 };
 
 /// The first variables that this makes are the public inputs, in their order.
-pub(crate) fn build<B: Builder>(builder: &mut B, public: &PublicInputs, witness: &Witness) {
+pub fn build<B: Builder>(builder: &mut B, public: &PublicInputs, witness: &Witness) {
     let [root, commitment, binding, part] = public.to_fields().map(|input| builder.variable(input));
 
     // Groth16 binds an input only if its column is not zero. The reduction to a QAP sees to that

@@ -5,10 +5,12 @@ use ark_ff::{AdditiveGroup, Field};
 use ark_relations::gr1cs::{self, ConstraintSynthesizer, ConstraintSystemRef, LinearCombination, Variable};
 
 use crate::{
-    Digest, Element, PUBLIC_INPUTS, PublicInputs, Rule, Witness,
     builder::{Builder, Wire},
     check::Check,
     constraints,
+    digest::{Digest, Element},
+    rule::Rule,
+    statement::{PUBLIC_INPUTS, PublicInputs, Witness},
 };
 
 /// Coefficients and their variables, in ascending order of variable. Variable 0 is the constant 1.
@@ -58,7 +60,7 @@ impl Matrices {
         &self.families
     }
 
-    pub(crate) fn holds(&self, constraint: usize, variables: &[Fr]) -> bool {
+    pub fn holds(&self, constraint: usize, variables: &[Fr]) -> bool {
         let value = |matrix: &Vec<Row>| {
             matrix
                 .get(constraint)?

@@ -17,13 +17,14 @@ const HALF_FULL_ROUNDS: usize = 4;
 static SIXTEEN: LazyLock<Permutation> = LazyLock::new(|| Permutation::new(16, 68));
 static EIGHT: LazyLock<Permutation> = LazyLock::new(|| Permutation::new(8, 63));
 
-pub(crate) fn warm_up() {
+/// Derives the constants now, so that the first call does not wait for them.
+pub fn warm_up() {
     LazyLock::force(&SIXTEEN);
     LazyLock::force(&EIGHT);
 }
 
 /// Hashes blocks of sixteen inputs and at most one last block of eight.
-pub(crate) fn hash<B: Builder>(builder: &mut B, state: B::Wire, inputs: &[B::Wire]) -> B::Wire {
+pub fn hash<B: Builder>(builder: &mut B, state: B::Wire, inputs: &[B::Wire]) -> B::Wire {
     assert!(inputs.len().is_multiple_of(8), "every caller hashes a fixed multiple of eight inputs");
     inputs.chunks(16).fold(state, |state, block| {
         let permutation = if block.len() == 16 { &SIXTEEN } else { &EIGHT };
@@ -134,22 +135,4 @@ fn sbox<B: Builder>(builder: &mut B, x: &B::Wire) -> B::Wire {
     let fourth = builder.product(&square, &square);
     // `x` is on the B side already, and that side is paid for in G2.
     builder.product(&fourth, x)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Digest, Element, builder::Plain};
-
-    /// `tests/node` recomputes these values with circomlibjs.
-    #[test]
-    fn hashes_agree_with_circomlibjs() {
-        let vectors: Vec<(u64, u64, Digest)> =
-            serde_json::from_str(include_str!("poseidon-vectors.json")).unwrap();
-        assert_eq!(vectors.len(), 4);
-        for (state, count, expected) in vectors {
-            let inputs: Vec<Fr> = (1..=count).map(Fr::from).collect();
-            assert_eq!(Digest::from(Element(hash(&mut Plain, Fr::from(state), &inputs))), expected);
-        }
-    }
 }

@@ -6,13 +6,14 @@ use ark_bn254::Fr;
 use ark_ff::{AdditiveGroup, BigInt, BigInteger};
 use serde::{Deserialize, Serialize};
 
-use crate::{Atom, Check, Element, Tag, TooLarge, builder::Plain, poseidon};
-
-/// The slots of a rule. A presence test takes one, and so does a clause that has none.
-pub const MAX_SLOTS: usize = 30;
-
-/// The most distinct intervals in a rule.
-pub const MAX_INTERVALS: usize = 4;
+use crate::{
+    atom::{Atom, Tag},
+    builder::Plain,
+    check::Check,
+    digest::Element,
+    poseidon,
+    size::{MAX_INTERVALS, MAX_SLOTS, TooLarge},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ark_bn254::Fr;
 
-use crate::{Check, Element, Rule, tree};
+use crate::{check::Check, digest::Element, rule::Rule, size::ARITY, tree};
 
 /// The names of the public inputs, in their order.
 pub const PUBLIC_INPUTS: [&str; 4] = ["root", "factsCommitment", "binding", "part"];
@@ -58,7 +58,7 @@ pub fn holds(public: &PublicInputs, witness: &Witness) -> Result<(), Unmet> {
         return Err(Unmet::Commitment);
     }
     let leaf = witness.rule.leaf(public.part, witness.rule_salt).0;
-    let climb = |node, children: &[Fr; tree::ARITY]| children.contains(&node).then(|| tree::node(children));
+    let climb = |node, children: &[Fr; ARITY]| children.contains(&node).then(|| tree::node(children));
     if witness.path.iter().try_fold(leaf, climb) != Some(public.root.0) {
         return Err(Unmet::Membership);
     }

@@ -3,13 +3,12 @@
 use ark_bn254::Fr;
 use ark_ff::AdditiveGroup;
 
-use crate::{Element, TooLarge, builder::Plain, poseidon};
-
-pub(crate) const ARITY: usize = 8;
-pub(crate) const DEPTH: usize = 5;
-
-/// The most rules in a policy, over all of its parts.
-pub const MAX_LEAVES: usize = ARITY.pow(DEPTH as u32);
+use crate::{
+    builder::Plain,
+    digest::Element,
+    poseidon,
+    size::{ARITY, DEPTH, MAX_LEAVES, TooLarge},
+};
 
 /// From the leaves up, all eight children of each ancestor of one leaf.
 pub(crate) type Path = [[Fr; ARITY]; DEPTH];

@@ -8,7 +8,7 @@ use ark_serialize::CanonicalDeserialize;
 use serde_json::{Value, json};
 use zkmcp_circuits::{Matrices, PUBLIC_INPUTS, PublicInputs};
 
-use crate::KeyError;
+use crate::error::KeyError;
 
 fn word(number: usize) -> [u8; 4] {
     (number as u32).to_le_bytes()

@@ -7,9 +7,10 @@ use ark_serialize::{CanonicalDeserialize, CanonicalSerialize, Valid};
 use rayon::prelude::*;
 use zkmcp_circuits::{CIRCUIT_ID, DOMAIN, Digest, Matrices, VARIABLES};
 
-use crate::{KeyError, ProvingKey};
+use crate::{error::KeyError, setup::ProvingKey};
 
-const MAGIC: &[u8] = b"zkmcp proving key 1\n";
+/// The version follows it, and ends the first line.
+const MAGIC: &[u8] = b"zkmcp proving key ";
 
 /// Four times what a key for this circuit takes.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -17,12 +18,18 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 pub fn encode(key: &ProvingKey) -> Result<Vec<u8>, KeyError> {
     let mut body = Vec::new();
     key.serialize_uncompressed(&mut body).map_err(|_| KeyError::Damaged)?;
-    Ok([MAGIC, CIRCUIT_ID.as_bytes(), &Digest::labelled("proving-key", &[&body]).0, &body].concat())
+    Ok([MAGIC, b"1\n", CIRCUIT_ID.as_bytes(), &Digest::labelled("proving-key", &[&body]).0, &body].concat())
 }
 
 /// Checks every length against the circuit, and every point against its curve and subgroup.
 pub fn decode(bytes: &[u8]) -> Result<ProvingKey, KeyError> {
-    let bytes = bytes.strip_prefix(MAGIC).ok_or(KeyError::Format)?;
+    match bytes.strip_prefix(MAGIC) {
+        Some([b'1', b'\n', rest @ ..]) => decode_version_1(rest),
+        _ => Err(KeyError::Format),
+    }
+}
+
+fn decode_version_1(bytes: &[u8]) -> Result<ProvingKey, KeyError> {
     let bytes = bytes.strip_prefix(CIRCUIT_ID.as_bytes()).ok_or(KeyError::Circuit)?;
     let (digest, body) = bytes.split_first_chunk::<32>().ok_or(KeyError::Damaged)?;
     if Digest::labelled("proving-key", &[body]).0 != *digest {
@@ -66,31 +73,5 @@ impl Body<'_> {
             .ok()
             .filter(|points| points.par_iter().all(|point| Valid::check(point).is_ok()))
             .ok_or(KeyError::Damaged)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use ark_bn254::Fq;
-    use ark_ff::Field;
-
-    use super::*;
-
-    #[test]
-    fn a_key_file_is_read_back_whole_or_refused() {
-        let mut key = crate::generate().unwrap();
-        let bytes = encode(&key).unwrap();
-        assert!(decode(&bytes).unwrap() == key);
-
-        assert!(matches!(decode(&bytes[..bytes.len() - 1]), Err(KeyError::Damaged)));
-        assert!(matches!(decode(b"zkey"), Err(KeyError::Format)));
-        let mut other_circuit = bytes.clone();
-        other_circuit[MAGIC.len() + 2] ^= 1;
-        assert!(matches!(decode(&other_circuit), Err(KeyError::Circuit)));
-
-        key.a_query[1].x += Fq::ONE;
-        assert!(matches!(decode(&encode(&key).unwrap()), Err(KeyError::Damaged)));
-        key.a_query.pop();
-        assert!(matches!(decode(&encode(&key).unwrap()), Err(KeyError::Circuit)));
     }
 }

@@ -37,7 +37,8 @@ impl R1CSToQAP for SnarkjsReduction {
 
         let rows =
             |matrix: &Matrix<F>| matrix.par_iter().map(|row| evaluate_constraint(row, variables)).collect();
-        let (mut a, b): (Vec<F>, Vec<F>) = (rows(a), rows(b));
+        let mut a: Vec<F> = rows(a);
+        let b: Vec<F> = rows(b);
         let c = a.iter().zip(&b).map(|(a, b)| *a * b).collect();
         a.extend(variables.iter().take(inputs));
         let [a, b, c] = [a, b, c].map(|mut values| {

@@ -3,7 +3,7 @@
 use ark_bn254::{Bn254, Fr, G1Projective, G2Projective};
 use ark_ec::PrimeGroup;
 use ark_ff::UniformRand;
-use ark_groth16::Proof;
+use ark_groth16::{Groth16, Proof};
 use ark_serialize::CanonicalSerialize;
 use rand::{Rng, SeedableRng, rngs::OsRng};
 use rand_chacha::ChaCha20Rng;
@@ -12,7 +12,12 @@ use zkmcp_circuits::{
     Test, Tree, Witness,
 };
 
-use crate::{KeyError, ProvingKey, Stock};
+use crate::{error::KeyError, reduction::SnarkjsReduction};
+
+pub type ProvingKey = ark_groth16::ProvingKey<Bn254>;
+
+/// Stock `ark-groth16`, with the key layout of snarkjs.
+pub type Stock = Groth16<Bn254, SnarkjsReduction>;
 
 fn generate_from(matrices: &Matrices, rng: &mut impl Rng) -> Result<ProvingKey, KeyError> {
     let [alpha, beta, gamma, delta] = [(); 4].map(|()| Fr::rand(rng));
@@ -70,16 +75,10 @@ pub fn probe(key: &ProvingKey, matrices: &Matrices) -> Result<(), KeyError> {
         binding: random(),
         part: 1,
     };
-    let proof = prove(
-        key,
-        matrices,
-        &public,
-        &Witness { check, facts_salt, rule, rule_salt, path: tree.path(0) },
-        &mut OsRng,
-    )?;
-    Stock::verify_proof(&key.vk.clone().into(), &proof, &public.to_fields())?
-        .then_some(())
-        .ok_or(KeyError::Probe)
+    let witness = Witness { check, facts_salt, rule, rule_salt, path: tree.path(0) };
+    let proof = prove(key, matrices, &public, &witness, &mut OsRng)?;
+    let verifies = Stock::verify_proof(&key.vk.clone().into(), &proof, &public.to_fields())?;
+    if verifies { Ok(()) } else { Err(KeyError::Probe) }
 }
 
 /// The keys of the test vectors, whose seed is public. The proving key cannot be taken out of this, and so
@@ -103,6 +102,7 @@ impl<'a> Forgeable<'a> {
     pub fn prove(&mut self, public: &PublicInputs, witness: &Witness) -> Result<Vec<u8>, KeyError> {
         let proof = prove(&self.key, self.matrices, public, witness, &mut self.rng)?;
         let mut bytes = Vec::new();
-        proof.serialize_compressed(&mut bytes).map(|()| bytes).map_err(|_| KeyError::Damaged)
+        proof.serialize_compressed(&mut bytes).map_err(|_| KeyError::Damaged)?;
+        Ok(bytes)
     }
 }

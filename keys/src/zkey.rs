@@ -17,7 +17,10 @@ use blake2::{Blake2b512, Digest};
 use rayon::prelude::*;
 use zkmcp_circuits::{DOMAIN, Matrices, PUBLIC_INPUTS, VARIABLES};
 
-use crate::{KeyError, ProvingKey, probe};
+use crate::{
+    error::KeyError,
+    setup::{ProvingKey, probe},
+};
 
 /// Several times what a key for this circuit takes.
 pub const MAX_ZKEY_BYTES: u64 = 128 << 20;
@@ -25,10 +28,10 @@ const MAX_CONTRIBUTIONS: usize = 10_000;
 
 pub struct Ceremony {
     pub key: ProvingKey,
-    pub contributions: Vec<Contribution>,
+    pub contributions: Vec<ZkeyContribution>,
 }
 
-pub struct Contribution {
+pub struct ZkeyContribution {
     /// What snarkjs showed its contributor, in hex.
     pub hash: String,
     /// No hash covers it.
@@ -50,7 +53,7 @@ impl<'a> Bytes<'a> {
     }
 
     fn end(self) -> Result<(), KeyError> {
-        self.0.is_empty().then_some(()).ok_or(KeyError::Damaged)
+        if self.0.is_empty() { Ok(()) } else { Err(KeyError::Damaged) }
     }
 
     /// On the curve and in the subgroup. A point of zeros is that at infinity.
@@ -63,7 +66,7 @@ impl<'a> Bytes<'a> {
             } else {
                 Affine::new_unchecked(C::coordinate(x)?, C::coordinate(y)?)
             };
-            point.check().ok().map(|()| point)
+            point.check().is_ok().then_some(point)
         };
         self.take(count * C::POINT_BYTES)?
             .par_chunks(C::POINT_BYTES)
@@ -120,7 +123,8 @@ impl<'a> Sections<'a> {
                 return Err(KeyError::Damaged);
             }
         }
-        file.end().map(|()| Self(sections))
+        file.end()?;
+        Ok(Self(sections))
     }
 
     fn get(&self, kind: usize) -> Result<Bytes<'a>, KeyError> {
@@ -135,7 +139,8 @@ impl<'a> Sections<'a> {
     ) -> Result<Vec<Affine<C>>, KeyError> {
         let mut section = self.get(kind)?;
         let points = section.points(count, of)?;
-        section.end().map(|()| points)
+        section.end()?;
+        Ok(points)
     }
 }
 
@@ -189,7 +194,8 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
         l_query: sections.points(8, VARIABLES - Matrices::INSTANCE, "C")?,
         h_query: sections.points(9, DOMAIN, "H")?,
     };
-    probe(&key, matrices).map(|()| Ceremony { key, contributions })
+    probe(&key, matrices)?;
+    Ok(Ceremony { key, contributions })
 }
 
 /// The file repeats A and B, with one more row of A for each input, and each weight times 2^512.
@@ -214,12 +220,13 @@ fn check_coefficients(mut section: Bytes, matrices: &Matrices) -> Result<(), Key
         Ok((place, BigInt::deserialize_uncompressed(section.take(32)?).map_err(|_| KeyError::Damaged)?))
     };
     let mut theirs = ours.iter().map(|_| next()).collect::<Result<Vec<_>, KeyError>>()?;
-    [&mut ours, &mut theirs].into_iter().for_each(|terms| terms.sort_unstable());
+    ours.sort_unstable();
+    theirs.sort_unstable();
     if ours == theirs { section.end() } else { Err(KeyError::Circuit) }
 }
 
 /// Each must carry the hash of those before it, and the last must end at the key's delta.
-fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<Contribution>, KeyError> {
+fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<ZkeyContribution>, KeyError> {
     const OF: &str = "a contribution";
     let big_endian = |coordinates: &[Fq]| {
         coordinates.iter().flat_map(|coordinate| coordinate.into_bigint().to_bytes_be()).collect::<Vec<_>>()
@@ -233,7 +240,8 @@ fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<Contribution
     }
     for _ in 0..count {
         let [after, s, sx]: [G1Affine; 3] = [section.point(OF)?, section.point(OF)?, section.point(OF)?];
-        let (spx, transcript): (G2Affine, _) = (section.point(OF)?, section.take(64)?);
+        let spx: G2Affine = section.point(OF)?;
+        let transcript = section.take(64)?;
         if so_far.clone().chain_update(big_endian(&[s.x, s.y, sx.x, sx.y])).finalize()[..] != *transcript {
             return Err(KeyError::Ceremony("a contribution does not follow from those before it"));
         }
@@ -250,11 +258,12 @@ fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<Contribution
             _ => String::new(),
         };
         so_far.update(&public_key);
-        all.push(Contribution { hash: hex::encode(Blake2b512::digest(public_key)), name, beacon });
+        all.push(ZkeyContribution { hash: hex::encode(Blake2b512::digest(public_key)), name, beacon });
         last = after;
     }
     section.end()?;
-    (last == delta)
-        .then_some(all)
-        .ok_or(KeyError::Ceremony("its delta is not the one that its contributions end at"))
+    if last != delta {
+        return Err(KeyError::Ceremony("its delta is not the one that its contributions end at"));
+    }
+    Ok(all)
 }

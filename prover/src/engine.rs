@@ -15,15 +15,16 @@ use zeroize::Zeroize;
 use zkmcp_circuits::{Assignment, CIRCUIT_ID, Digest, Element, Matrices, PublicInputs, Witness};
 use zkmcp_keys::ProvingKey;
 
-#[cfg(target_arch = "x86_64")]
-use crate::lanes::{avx512::Avx512, ifma::Ifma, vector::Radix};
 use crate::{
-    Progress, ProverError,
+    error::ProverError,
     lanes::{Backend, portable::Portable},
     quotient::Quotient,
-    tables::{BASES, Tables},
+    tables::{BASES, Progress, Tables},
     turn::{BUILDERS_PATIENCE, turn_to_build},
 };
+
+#[cfg(target_arch = "x86_64")]
+use crate::lanes::{avx512::Avx512, ifma::Ifma, vector::Radix};
 
 /// How many rules' last witnesses are kept, at a quarter of a megabyte each.
 const KEPT_RULES: usize = 16;
@@ -210,5 +211,6 @@ impl<B: Backend> Prove for Fast<B> {
 
 pub(crate) fn to_bytes(proof: &ark_groth16::Proof<Bn254>) -> Option<ProofBytes> {
     let mut bytes = [0; 128];
-    proof.serialize_compressed(bytes.as_mut_slice()).ok().map(|()| bytes)
+    proof.serialize_compressed(bytes.as_mut_slice()).ok()?;
+    Some(bytes)
 }

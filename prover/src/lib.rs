@@ -5,6 +5,7 @@
 //! its interface is not a public API.
 
 mod engine;
+mod error;
 mod lanes;
 mod listener;
 mod msm;
@@ -18,19 +19,8 @@ mod tests;
 mod turn;
 
 pub use engine::{Engine, Kernel, ProofBytes};
+pub use error::ProverError;
 pub use listener::{Listener, Tls};
 pub use service::{Policies, Service};
 pub use stock::{StockProver, StockVerifier};
 pub use tables::Progress;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ProverError {
-    #[error("the tables cannot be written or read: {0}")]
-    Tables(#[from] std::io::Error),
-    #[error("{0}")]
-    Key(String),
-    #[error("the proof could not be made")]
-    Proof,
-    #[error("{0}")]
-    Listen(String),
-}

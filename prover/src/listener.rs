@@ -12,7 +12,7 @@ use tonic::{
 use zkmcp_circuits::Digest;
 use zkmcp_proto::{Token, prover_server::ProverServer};
 
-use crate::{ProverError, Service};
+use crate::{error::ProverError, service::Service};
 
 /// No request is worked on for longer, whatever deadline it names.
 const LONGEST_REQUEST: Duration = Duration::from_secs(15 * 60);

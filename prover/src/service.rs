@@ -11,7 +11,7 @@ use zkmcp_circuits::{Atom, Check, Digest, Element, MAX_ATOMS, MAX_CHECKS, Public
 use zkmcp_policy::Committed;
 use zkmcp_proto::{self as proto, Knowledge, MAX_CASES, prove_response::Decision, prover_server};
 
-use crate::Engine;
+use crate::engine::Engine;
 
 /// Requests that may wait or be worked on. One more is refused at once.
 const QUEUE: usize = 256;
@@ -37,6 +37,12 @@ pub struct Service {
 struct Provable {
     witnesses: Vec<Witness>,
     public: PublicInputs,
+}
+
+enum Evaluation {
+    Allowed(Vec<Provable>),
+    /// The policy denies some check, so nothing is hashed or proved.
+    Denied,
 }
 
 impl Service {
@@ -93,7 +99,7 @@ impl prover_server::Prover for Service {
         let evaluate = move || {
             evaluate(&*policies.rules(commitment).map_err(Status::failed_precondition)?, &request.checks)
         };
-        let Some(allowed) = spawn_blocking(evaluate).await.map_err(failed)?? else {
+        let Evaluation::Allowed(allowed) = spawn_blocking(evaluate).await.map_err(failed)?? else {
             return Ok(Response::new(proto::ProveResponse {
                 decision: Some(Decision::Denied(proto::Denied {})),
             }));
@@ -151,14 +157,18 @@ fn consider(policy: &Committed, request: &proto::ConsiderRequest) -> Result<Vec<
         return Err(Status::invalid_argument("there are too many cases"));
     }
     let allows = |case: &proto::Case| {
-        request.checks.iter().try_fold(true, |so_far, check| {
+        let mut allowed = true;
+        // Each check is decoded, so that a malformed one is refused whatever the policy says.
+        for check in &request.checks {
             let check = decode_atoms(check.atoms.iter().chain(&case.atoms)).ok_or_else(malformed)?;
-            Ok(so_far
-                && match case.knowledge() {
+            if allowed {
+                allowed = match case.knowledge() {
                     Knowledge::Whole => policy.rules().allows(&check),
                     known => policy.might_allow(&check, known == Knowledge::CallerAndName),
-                })
-        })
+                };
+            }
+        }
+        Ok(allowed)
     };
     request.cases.iter().map(allows).collect()
 }
@@ -167,8 +177,7 @@ fn failed(_: tokio::task::JoinError) -> Status {
     Status::internal("the prover failed")
 }
 
-/// `None` if the policy denies any check. Then nothing is hashed or proved.
-fn evaluate(policy: &Committed, checks: &[proto::Check]) -> Result<Option<Vec<Provable>>, Status> {
+fn evaluate(policy: &Committed, checks: &[proto::Check]) -> Result<Evaluation, Status> {
     let decode = |check: &proto::Check| {
         let [salt, binding, facts_commitment] =
             [&check.salt, &check.binding, &check.facts_commitment].map(|bytes| Element::from_bytes(bytes));
@@ -182,8 +191,12 @@ fn evaluate(policy: &Committed, checks: &[proto::Check]) -> Result<Option<Vec<Pr
     };
     let checks = checks.iter().take(MAX_CHECKS + 1).map(decode).collect::<Option<Vec<_>>>();
     let checks = checks.filter(|checks| (1..=MAX_CHECKS).contains(&checks.len())).ok_or_else(malformed)?;
-    Ok(checks
-        .into_iter()
-        .map(|(check, salt, public)| Some(Provable { witnesses: policy.witnesses(&check, salt)?, public }))
-        .collect())
+    let mut allowed = Vec::new();
+    for (check, salt, public) in checks {
+        match policy.witnesses(&check, salt) {
+            Some(witnesses) => allowed.push(Provable { witnesses, public }),
+            None => return Ok(Evaluation::Denied),
+        }
+    }
+    Ok(Evaluation::Allowed(allowed))
 }

@@ -7,7 +7,10 @@ use rand::rngs::OsRng;
 use zkmcp_circuits::{Matrices, PublicInputs, Witness};
 use zkmcp_keys::{ProvingKey, Stock};
 
-use crate::{ProofBytes, ProverError, engine::to_bytes};
+use crate::{
+    engine::{ProofBytes, to_bytes},
+    error::ProverError,
+};
 
 /// At its best: with threads, cached matrices, and our direct witness.
 pub struct StockProver {

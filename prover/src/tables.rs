@@ -101,8 +101,12 @@ impl<B: Backend> Tables<B> {
         // Variable 0 is always 1, so alpha and beta ride on its bases.
         let mut a = key.a_query.clone();
         let mut b = key.b_g2_query.clone();
-        a.iter_mut().take(1).for_each(|base| *base = (*base + key.vk.alpha_g1).into_affine());
-        b.iter_mut().take(1).for_each(|base| *base = (*base + key.vk.beta_g2).into_affine());
+        if let Some(base) = a.first_mut() {
+            *base = (*base + key.vk.alpha_g1).into_affine();
+        }
+        if let Some(base) = b.first_mut() {
+            *base = (*base + key.vk.beta_g2).into_affine();
+        }
         a.push(Affine::identity());
         b.push(key.vk.delta_g2);
         let l = [&[Affine::identity(); Matrices::INSTANCE], &key.l_query[..], &[Affine::identity()]].concat();

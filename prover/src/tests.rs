@@ -1,6 +1,8 @@
-//! Each kernel against arkworks. A test runs every kernel that the processor has, and says which.
+//! Each kernel against arkworks.
+//!
+//! The kernels are generic, so these tests would compile their own copies wherever they stood.
 
-#[path = "../tests/statement/mod.rs"]
+#[path = "../tests/engine/statement.rs"]
 mod statement;
 
 use std::array::from_fn;
@@ -19,22 +21,32 @@ use zkmcp_circuits::*;
 use zkmcp_keys::SnarkjsReduction;
 
 use crate::{
-    lanes::{Backend, Lanes, Limbs, Pair, portable::Portable},
+    lanes::{Backend, Lanes, Limbs, Pair},
     msm::{NO_ROW, Table, multiples},
     quotient::Quotient,
-    *,
 };
 
+/// Makes a test of `$test` for each kernel. `build.rs` says which of them this machine can run.
 macro_rules! for_each_kernel {
     ($test:ident) => {
-        for kernel in Kernel::available() {
-            println!("kernel {}", kernel.name());
-            match kernel {
-                Kernel::Portable => $test::<Portable>(),
-                #[cfg(target_arch = "x86_64")]
-                Kernel::Avx512 => $test::<crate::lanes::avx512::Avx512>(),
-                #[cfg(target_arch = "x86_64")]
-                Kernel::Ifma => $test::<crate::lanes::ifma::Ifma>(),
+        mod $test {
+            #[test]
+            fn on_the_portable_kernel() {
+                super::$test::<crate::lanes::portable::Portable>();
+            }
+
+            #[test]
+            #[cfg(target_arch = "x86_64")]
+            #[cfg_attr(not(host_has_avx512), ignore = "this processor lacks AVX-512")]
+            fn on_the_avx512_kernel() {
+                super::$test::<crate::lanes::avx512::Avx512>();
+            }
+
+            #[test]
+            #[cfg(target_arch = "x86_64")]
+            #[cfg_attr(not(host_has_ifma), ignore = "this processor lacks AVX-512 IFMA")]
+            fn on_the_ifma_kernel() {
+                super::$test::<crate::lanes::ifma::Ifma>();
             }
         }
     };
@@ -91,17 +103,14 @@ fn check_lanes<L: Lanes>(edges: &[L::Element]) {
     }
 }
 
-#[test]
-fn field_arithmetic_agrees_with_arkworks() {
-    fn check<B: Backend>() {
-        let base: Vec<Fq> = edges::<B::Base>();
-        check_lanes::<B::Base>(&base);
-        check_lanes::<B::Scalar>(&edges::<B::Scalar>());
-        check_lanes::<Pair<B::Base>>(
-            &base.iter().flat_map(|a| base.iter().map(|b| Fq2::new(*a, *b))).collect::<Vec<_>>(),
-        );
-    }
-    for_each_kernel!(check);
+for_each_kernel!(field_arithmetic_agrees_with_arkworks);
+fn field_arithmetic_agrees_with_arkworks<B: Backend>() {
+    let base: Vec<Fq> = edges::<B::Base>();
+    check_lanes::<B::Base>(&base);
+    check_lanes::<B::Scalar>(&edges::<B::Scalar>());
+    check_lanes::<Pair<B::Base>>(
+        &base.iter().flat_map(|a| base.iter().map(|b| Fq2::new(*a, *b))).collect::<Vec<_>>(),
+    );
 }
 
 fn check_msm<L: Lanes, C: SWCurveConfig<BaseField = L::Element, ScalarField = Fr>, const WINDOW: usize>() {
@@ -142,32 +151,26 @@ fn check_msm<L: Lanes, C: SWCurveConfig<BaseField = L::Element, ScalarField = Fr
     }
 }
 
-#[test]
-fn sums_agree_with_arkworks_on_equal_opposite_and_infinite_points() {
-    fn check<B: Backend>() {
-        check_msm::<B::Base, g1::Config, 15>();
-        check_msm::<B::Base, g1::Config, 10>();
-        check_msm::<Pair<B::Base>, g2::Config, 10>();
-    }
-    for_each_kernel!(check);
+for_each_kernel!(sums_agree_with_arkworks_on_equal_opposite_and_infinite_points);
+fn sums_agree_with_arkworks_on_equal_opposite_and_infinite_points<B: Backend>() {
+    check_msm::<B::Base, g1::Config, 15>();
+    check_msm::<B::Base, g1::Config, 10>();
+    check_msm::<Pair<B::Base>, g2::Config, 10>();
 }
 
-#[test]
-fn the_quotient_agrees_with_arkworks() {
-    fn check<B: Backend>() {
-        let matrices = Matrices::build();
-        let (public, witness) = statement(1, 47);
-        let Assignment { variables, mut a, b } = Assignment::new(&public, &witness);
-        a.extend(&variables[..Matrices::INSTANCE]);
-        let mut ours: Vec<_> = Quotient::<B::Scalar>::new().unwrap().scalars(&a, &b).collect();
-        ours.sort();
-        let stock = SnarkjsReduction::witness_map_from_matrices::<Fr, GeneralEvaluationDomain<Fr>>(
-            matrices.abc(),
-            Matrices::INSTANCE,
-            matrices.constraints(),
-            &variables,
-        );
-        assert!(ours.into_iter().eq(stock.unwrap().into_iter().map(Fr::into_bigint).enumerate()));
-    }
-    for_each_kernel!(check);
+for_each_kernel!(the_quotient_agrees_with_arkworks);
+fn the_quotient_agrees_with_arkworks<B: Backend>() {
+    let matrices = Matrices::build();
+    let (public, witness) = statement(1, 47);
+    let Assignment { variables, mut a, b } = Assignment::new(&public, &witness);
+    a.extend(&variables[..Matrices::INSTANCE]);
+    let mut ours: Vec<_> = Quotient::<B::Scalar>::new().unwrap().scalars(&a, &b).collect();
+    ours.sort();
+    let stock = SnarkjsReduction::witness_map_from_matrices::<Fr, GeneralEvaluationDomain<Fr>>(
+        matrices.abc(),
+        Matrices::INSTANCE,
+        matrices.constraints(),
+        &variables,
+    );
+    assert!(ours.into_iter().eq(stock.unwrap().into_iter().map(Fr::into_bigint).enumerate()));
 }

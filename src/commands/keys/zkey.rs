@@ -21,7 +21,7 @@ pub(super) fn read_zkey(path: &Path, matrices: &Matrices) -> Result<NewKeys, Ope
         imported.map_err(|error| OperatorError::No(format!("{}: {error}", path.display())))?;
     let contributions = contributions
         .into_iter()
-        .map(|zkmcp_keys::Contribution { hash, name, beacon }| Contribution { hash, name, beacon });
+        .map(|zkmcp_keys::ZkeyContribution { hash, name, beacon }| Contribution { hash, name, beacon });
     Ok(NewKeys { key, origin: KeysOrigin::Ceremony { contributions: contributions.collect() } })
 }
 

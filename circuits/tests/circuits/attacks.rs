@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ark_ff::{AdditiveGroup, PrimeField};
+use zkmcp_circuits::internals::{Builder, build};
 
 use super::*;
-use crate::builder::Builder;
 
 type Statement = (PublicInputs, Witness);
 
@@ -46,7 +46,7 @@ impl Builder for Liar {
 impl Liar {
     fn run((public, witness): &Statement, lies: impl IntoIterator<Item = (Name, Fr)>) -> Self {
         let mut liar = Self { lies: lies.into_iter().collect(), ..Self::default() };
-        constraints::build(&mut liar, public, witness);
+        build(&mut liar, public, witness);
         assert!(liar.lies.is_empty(), "no such variables: {:?}", liar.lies.keys());
         liar
     }

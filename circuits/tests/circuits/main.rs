@@ -1,4 +1,6 @@
-//! The constraints against the plain statement.
+//! The constraints against the plain statement. These are no unit tests, so that the optimized
+//! crate is compiled only once.
+#![cfg(test)]
 
 mod attacks;
 
@@ -6,9 +8,9 @@ use std::sync::LazyLock;
 
 use ark_ff::{Field, UniformRand};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::SliceRandom};
-
-use crate::{
-    rule::Test::{Absent, Present, Within},
+use zkmcp_circuits::{
+    Test::{Absent, Present, Within},
+    internals::{Plain, hash},
     *,
 };
 
@@ -163,4 +165,16 @@ fn what_does_not_fit_is_refused() {
     assert!(Tree::new(&vec![Element(Fr::ONE); MAX_LEAVES + 1], Element(Fr::ONE)).is_err());
     assert_eq!(Atom::from_bytes(&[0; 32]), None);
     assert_eq!(Atom::from_bytes(&[0xff; 32]), None);
+}
+
+/// `tests/node` recomputes these values with circomlibjs.
+#[test]
+fn hashes_agree_with_circomlibjs() {
+    let vectors: Vec<(u64, u64, Digest)> =
+        serde_json::from_str(include_str!("../../src/poseidon-vectors.json")).unwrap();
+    assert_eq!(vectors.len(), 4);
+    for (state, count, expected) in vectors {
+        let inputs: Vec<Fr> = (1..=count).map(Fr::from).collect();
+        assert_eq!(Digest::from(Element(hash(&mut Plain, Fr::from(state), &inputs))), expected);
+    }
 }

@@ -23,32 +23,53 @@ fn open(kernel: Kernel, folder: &std::path::Path, id: u8) -> (Engine, bool) {
     (Engine::open(kernel, folder, Digest([id; 32]), &mut key, &|_, _| {}).unwrap(), built)
 }
 
-#[test]
-fn stock_code_accepts_our_proofs_and_only_of_true_statements() {
+mod stock_code_accepts_our_proofs_and_only_of_true_statements {
+    use super::{Kernel, hold_against_stock_code};
+
+    #[test]
+    fn on_the_portable_kernel() {
+        hold_against_stock_code(Kernel::Portable);
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    #[cfg_attr(not(host_has_avx512), ignore = "this processor lacks AVX-512")]
+    fn on_the_avx512_kernel() {
+        hold_against_stock_code(Kernel::Avx512);
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    #[cfg_attr(not(host_has_ifma), ignore = "this processor lacks AVX-512 IFMA")]
+    fn on_the_ifma_kernel() {
+        hold_against_stock_code(Kernel::Ifma);
+    }
+}
+
+fn hold_against_stock_code(kernel: Kernel) {
+    assert!(Kernel::available().contains(&kernel));
     let stock = StockProver::new(KEY.clone());
     let verifier = stock.verifier();
     let (public, witness) = statement(1, 5);
     assert!(verifier.verify(&public, &stock.prove(&public, &witness).unwrap()));
-    for kernel in Kernel::available() {
-        let folder = tempfile::tempdir().unwrap();
-        let (engine, _) = open(kernel, folder.path(), 0);
-        // With nothing kept, after the same rule, after another, and after a false statement.
-        for (rule, count) in [(1, 5), (1, 5), (1, 47), (2, 1), (1, 0), (1, 16), (0, 0), (2, 0), (2, 30)] {
-            let (public, witness) = statement(rule, count);
-            let proof = engine.prove(&public, &witness).unwrap();
-            assert_eq!(
-                verifier.verify(&public, &proof),
-                holds(&public, &witness).is_ok(),
-                "{kernel:?} {rule} {count}"
-            );
-            assert!(!verifier.verify(&PublicInputs { binding: public.root, ..public }, &proof));
-        }
-        let [first, second] = [(); 2].map(|()| engine.prove(&public, &witness).unwrap());
-        assert!(
-            [0..32, 32..96, 96..128].into_iter().all(|point| first[point.clone()] != second[point]),
-            "each proof is blinded afresh"
+    let folder = tempfile::tempdir().unwrap();
+    let (engine, _) = open(kernel, folder.path(), 0);
+    // With nothing kept, after the same rule, after another, and after a false statement.
+    for (rule, count) in [(1, 5), (1, 5), (1, 47), (2, 1), (1, 0), (1, 16), (0, 0), (2, 0), (2, 30)] {
+        let (public, witness) = statement(rule, count);
+        let proof = engine.prove(&public, &witness).unwrap();
+        assert_eq!(
+            verifier.verify(&public, &proof),
+            holds(&public, &witness).is_ok(),
+            "{kernel:?} {rule} {count}"
         );
+        assert!(!verifier.verify(&PublicInputs { binding: public.root, ..public }, &proof));
     }
+    let [first, second] = [(); 2].map(|()| engine.prove(&public, &witness).unwrap());
+    assert!(
+        [0..32, 32..96, 96..128].into_iter().all(|point| first[point.clone()] != second[point]),
+        "each proof is blinded afresh"
+    );
 }
 
 #[test]
