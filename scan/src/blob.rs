@@ -27,7 +27,10 @@ pub(crate) fn decode(place: Place, text: &str) -> Option<Vec<u8>> {
         Place::Value("data") => 16,
         _ => return None,
     };
-    (text.len() >= shortest).then(|| LENIENT.decode(text.as_bytes()).ok()).flatten()
+    if text.len() < shortest {
+        return None;
+    }
+    LENIENT.decode(text.as_bytes()).ok()
 }
 
 /// The base64 of these bytes with their text changed, if `change` changes any. A few stray bytes do

@@ -6,8 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use zeroize::Zeroizing;
 
 use crate::{
-    Excess, MESSAGE, blob,
-    walk::{self, Place},
+    blob,
+    walk::{self, Excess, MESSAGE, Place},
 };
 
 /// A shorter pattern would be found by chance.
@@ -156,7 +156,9 @@ impl Scrubber {
             };
             let text = new.as_deref().unwrap_or(text);
             squeeze(text.bytes(), if place.is_scaffolding() { &mut scaffolding } else { &mut prose });
-            blob::decode(place, text).into_iter().for_each(|bytes| squeeze(bytes, &mut decoded));
+            if let Some(bytes) = blob::decode(place, text) {
+                squeeze(bytes, &mut decoded);
+            }
             if text.contains('%') {
                 squeeze(percent_decode_str(text), &mut decoded);
             }

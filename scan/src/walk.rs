@@ -10,6 +10,9 @@ pub(crate) struct Limits {
     pub(crate) values: usize,
 }
 
+pub(crate) const MESSAGE: Limits = Limits { depth: 1000, values: 2_000_000 };
+pub(crate) const DEFINITION: Limits = Limits { depth: 64, values: 20_000 };
+
 /// Why something cannot be checked.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Excess {
@@ -90,7 +93,11 @@ pub(crate) fn rewrite(
     while let Some((&first, rest)) = json.as_bytes().get(at).zip(json.get(at..)) {
         let mut length = 1;
         match first {
-            b'{' | b'[' => (depth, values, key) = (depth + 1, values + 1, "".into()),
+            b'{' | b'[' => {
+                depth += 1;
+                values += 1;
+                key = "".into();
+            }
             b'}' | b']' => depth = depth.saturating_sub(1),
             b',' => key = "".into(),
             b'"' => {
