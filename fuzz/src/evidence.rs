@@ -44,10 +44,12 @@ pub(crate) fn receipts(text: &str) {
             assert_eq!(Json::canonical_of(&opening), Json::canonical_of(&*OPENING));
         }
         if let Ok(commitment) = opening.execution_commitment() {
-            _ = (opening.open_decision(&CARD, opening.nullifier, commitment), opening.approvers(&CARD));
+            _ = opening.open_decision(&CARD, opening.nullifier, commitment);
+            _ = opening.approvers(&CARD);
         }
     }
-    _ = (Warrant::from_token(text), Normalizer::from_json(text));
+    _ = Warrant::from_token(text);
+    _ = Normalizer::from_json(text);
 }
 
 fn audit(bytes: &[u8]) -> Option<Summary> {

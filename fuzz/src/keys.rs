@@ -15,9 +15,8 @@ static ZKEY: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 /// `patch` goes over `file`, at the place that its first bytes give: most often near one of the ends.
 fn patched(file: &[u8], patch: &[u8]) -> Vec<u8> {
-    let (Some((&[how, low, high], patch)), mut file) = (patch.split_first_chunk(), file.to_vec()) else {
-        return Vec::new();
-    };
+    let Some((&[how, low, high], patch)) = patch.split_first_chunk() else { return Vec::new() };
+    let mut file = file.to_vec();
     let offset = usize::from(u16::from_le_bytes([low, high]));
     let at = [offset % 1024, file.len() - offset % 2048, (offset * file.len()) >> 16][usize::from(how % 3)];
     let end = if how >= 0xf0 { file.len() } else { file.len().min(at + patch.len()) };
@@ -26,11 +25,9 @@ fn patched(file: &[u8], patch: &[u8]) -> Vec<u8> {
 }
 
 pub(crate) fn keys(bytes: &[u8]) {
-    _ = (
-        zkmcp_keys::decode(bytes),
-        zkmcp_keys::import(bytes, &MATRICES),
-        serde_json::from_slice::<VerifyingKey>(bytes),
-    );
+    _ = zkmcp_keys::decode(bytes);
+    _ = zkmcp_keys::import(bytes, &MATRICES);
+    _ = serde_json::from_slice::<VerifyingKey>(bytes);
     _ = str::from_utf8(bytes).map(SecretKey::from_file_text);
 }
 

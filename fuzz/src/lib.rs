@@ -10,19 +10,26 @@ mod rules;
 #[path = "../../gateway/src/wire/mod.rs"]
 mod wire;
 
-pub fn run(target: &str, bytes: &[u8]) {
-    match (target, str::from_utf8(bytes)) {
-        ("framing", _) => messages::framing(bytes),
-        ("exports", _) => evidence::exports(bytes),
-        ("keys", _) => keys::keys(bytes),
-        ("large-keys", _) => keys::large_keys(bytes),
-        (_, Err(_)) => {}
-        ("json", Ok(text)) => messages::json(text),
-        ("facts", Ok(text)) => rules::facts(text),
-        ("policy", Ok(text)) => rules::policy(text),
-        ("cards", Ok(text)) => evidence::cards(text),
-        ("receipts", Ok(text)) => evidence::receipts(text),
-        (other, _) => panic!("there is no target `{other}`"),
+pub struct Target {
+    pub name: &'static str,
+    pub run: fn(&[u8]),
+}
+
+pub static TARGETS: [Target; 9] = [
+    Target { name: "framing", run: messages::framing },
+    Target { name: "json", run: |bytes| as_text(bytes, messages::json) },
+    Target { name: "facts", run: |bytes| as_text(bytes, rules::facts) },
+    Target { name: "cards", run: |bytes| as_text(bytes, evidence::cards) },
+    Target { name: "receipts", run: |bytes| as_text(bytes, evidence::receipts) },
+    Target { name: "exports", run: evidence::exports },
+    Target { name: "keys", run: keys::keys },
+    Target { name: "large-keys", run: keys::large_keys },
+    Target { name: "policy", run: |bytes| as_text(bytes, rules::policy) },
+];
+
+fn as_text(bytes: &[u8], run: fn(&str)) {
+    if let Ok(text) = str::from_utf8(bytes) {
+        run(text);
     }
 }
 

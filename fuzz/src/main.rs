@@ -4,6 +4,12 @@
 
 use std::sync::LazyLock;
 
-static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("ZKMCP_FUZZ").unwrap());
+use zkmcp_fuzz::{TARGETS, Target};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| zkmcp_fuzz::run(&TARGET, bytes));
+static TARGET: LazyLock<&Target> = LazyLock::new(|| {
+    let name = std::env::var("ZKMCP_FUZZ").expect("ZKMCP_FUZZ names the target");
+    let target = TARGETS.iter().find(|target| target.name == name);
+    target.unwrap_or_else(|| panic!("there is no target `{name}`"))
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| (TARGET.run)(bytes));

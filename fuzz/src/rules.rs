@@ -37,13 +37,13 @@ pub(crate) fn facts(text: &str) {
     assert!(atoms(&normalizer) == atoms(&again));
 }
 
-static FACTS: LazyLock<Vec<Normalizer>> = LazyLock::new(|| {
+static FACTS: LazyLock<[Normalizer; 3]> = LazyLock::new(|| {
     let all = [
         include_str!("../../examples/firm/facts.toml"),
         include_str!("../../examples/files/facts.toml"),
         include_str!("../../examples/reading/facts.toml"),
     ];
-    all.map(|source| Normalizer::from_toml(source).unwrap()).into()
+    all.map(|source| Normalizer::from_toml(source).unwrap())
 });
 
 /// Whatever compiles must decide as Cedar does.
@@ -75,10 +75,16 @@ pub(crate) fn policy(text: &str) {
         }
         Some(())
     };
-    let fitting = &FACTS[["files::", "web::"]
-        .iter()
-        .position(|name| text.contains(name))
-        .map_or(usize::from(text.contains("path")), |at| at + 1)];
+    let [firm, files, reading] = &*FACTS;
+    let fitting = if text.contains("files::") {
+        files
+    } else if text.contains("web::") {
+        reading
+    } else if text.contains("path") {
+        files
+    } else {
+        firm
+    };
     std::thread::scope(|scope| {
         _ = std::thread::Builder::new()
             .stack_size(STACK_BYTES)
