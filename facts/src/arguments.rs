@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use crate::{
     action::Action,
     call::{Call, Invalid},
+    declared::DeclaredContext,
     json::Json,
     keys,
-    trusted::Trusted,
     usage::Usage,
     values::Values,
     version::Version,
@@ -15,7 +15,7 @@ use crate::{
 
 /// Every fact's values in one call, before trusted context is added.
 pub struct Reading<'a> {
-    pub(crate) trusted: &'a Trusted,
+    pub(crate) declared: &'a DeclaredContext,
     pub(crate) action: &'a Action,
     pub(crate) version: Version,
     pub(crate) facts: BTreeMap<&'a str, Values>,
@@ -23,7 +23,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub(crate) fn new(
-        trusted: &'a Trusted,
+        declared: &'a DeclaredContext,
         action: &'a Action,
         call: &Call,
         version: Version,
@@ -49,7 +49,7 @@ impl<'a> Reading<'a> {
             let count = facts.get(counted.as_str()).map(Values::counted).unwrap_or_default();
             facts.insert(name, count);
         }
-        Ok(Self { trusted, action, version, facts })
+        Ok(Self { declared, action, version, facts })
     }
 
     pub fn action(&self) -> &'a Action {
@@ -70,7 +70,7 @@ impl<'a> Reading<'a> {
         if self.version == Version::LATEST {
             return Ok(());
         }
-        let latest = Self::new(self.trusted, self.action, call, Version::LATEST)?;
+        let latest = Self::new(self.declared, self.action, call, Version::LATEST)?;
         for (ours, theirs) in self.facts.values().zip(latest.facts.values()) {
             if ours.distinct != theirs.distinct {
                 return Err(Invalid::argument(

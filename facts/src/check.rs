@@ -9,17 +9,17 @@ use crate::{
     arguments::Reading,
     atoms,
     call::{Context, Invalid},
+    declared::DeclaredContext,
     fact::Fact,
     letters::fold,
     pattern::Pattern,
-    trusted::Trusted,
     value::Value,
     version::Version,
 };
 
 /// One check in the clear: at most one value for each fact, and the trusted context.
 pub struct Facts<'a> {
-    trusted: &'a Trusted,
+    declared: &'a DeclaredContext,
     pub action: &'a Action,
     pub input: BTreeMap<&'a str, Value>,
     pub context: &'a Context,
@@ -69,8 +69,13 @@ impl<'a> Reading<'a> {
                 "on a disk that ignores case it needs more than {MAX_CHECKS} checks; split the call"
             )));
         }
-        let check =
-            |input, caseless| Facts { trusted: self.trusted, action: self.action, input, context, caseless };
+        let check = |input, caseless| Facts {
+            declared: self.declared,
+            action: self.action,
+            input,
+            context,
+            caseless,
+        };
         let as_spelt = inputs.into_iter().map(|input| check(input, false));
         Ok(as_spelt.chain(folded.into_iter().map(|input| check(input, true))).collect())
     }
@@ -127,15 +132,15 @@ impl Facts<'_> {
     }
 
     pub fn usage(&self, name: &str) -> Option<Value> {
-        Some(self.trusted.usage(name)?.value(*self.context.usage.get(name)?))
+        Some(self.declared.usage(name)?.value(*self.context.usage.get(name)?))
     }
 
     pub fn atoms(&self) -> Result<Check, Invalid> {
         let key = if self.caseless { self.action.caseless_key() } else { self.action.key() };
         let mut all = vec![atoms::action(&key)];
-        let declared = |group: &&String| self.trusted.groups.contains(group);
+        let declared = |group: &&String| self.declared.groups.contains(group);
         all.extend(self.context.groups.iter().filter(declared).map(|group| atoms::group(group)));
-        for name in self.trusted.names() {
+        for name in self.declared.names() {
             if let Some(value) = self.get(&name) {
                 all.extend(value_atoms(&name, &value));
             }

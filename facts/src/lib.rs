@@ -12,6 +12,7 @@ mod case;
 mod check;
 mod condition;
 mod cuts;
+mod declared;
 mod disk;
 mod fact;
 mod floor;
@@ -27,7 +28,6 @@ mod shown;
 mod spec;
 #[cfg(test)]
 mod tests;
-mod trusted;
 mod types;
 mod usage;
 mod value;

@@ -10,12 +10,12 @@ use crate::{
     action::{ANY, Action},
     arguments::Reading,
     call::{Call, Context, Invalid, Method, Time},
+    declared::DeclaredContext,
     json::Json,
     letters::differ_only_by_case,
     pattern::Pattern,
     shown::{Shown, suggestion},
     spec::{ActionSpec, Spec, SpecError, check_server_name},
-    trusted::Trusted,
     usage::Usage,
     value::Value,
     version::{Version, format_version, unknown_format},
@@ -41,7 +41,7 @@ pub struct Normalizer {
     /// can still be checked, since it carries the hour and the weekday.
     zone: Option<TimeZone>,
     actions: Vec<Action>,
-    trusted: Trusted,
+    declared: DeclaredContext,
 }
 
 impl Normalizer {
@@ -92,8 +92,9 @@ impl Normalizer {
         };
         let usages = spec.usage.iter().map(usage).collect::<Result<_, _>>()?;
         let zone = spec.time_zone.as_ref().and_then(|name| TimeZone::get(name).ok());
-        let trusted = Trusted { groups: spec.groups.clone(), usages, has_time: spec.time_zone.is_some() };
-        let normalizer = Self { document, zone, actions, trusted };
+        let declared =
+            DeclaredContext { groups: spec.groups.clone(), usages, has_time: spec.time_zone.is_some() };
+        let normalizer = Self { document, zone, actions, declared };
         normalizer.actions.iter().try_for_each(|action| normalizer.check_fit(action))?;
         Ok(normalizer)
     }
@@ -116,15 +117,15 @@ impl Normalizer {
     }
 
     pub fn groups(&self) -> &[String] {
-        &self.trusted.groups
+        &self.declared.groups
     }
 
     pub fn usages(&self) -> &[Usage] {
-        &self.trusted.usages
+        &self.declared.usages
     }
 
     pub fn usage(&self, name: &str) -> Option<&Usage> {
-        self.trusted.usage(name)
+        self.declared.usage(name)
     }
 
     /// The first millisecond of the window that ends now. A day is that of `time_zone`, or else of UTC.
@@ -181,7 +182,7 @@ impl Normalizer {
     }
 
     pub fn has_time(&self) -> bool {
-        self.trusted.has_time
+        self.declared.has_time
     }
 
     pub fn disclosed(&self) -> &Disclosed {
@@ -227,7 +228,7 @@ impl Normalizer {
         {
             return Err(Invalid(format!("the name differs from `{}` only by case", Shown(&twin.name))));
         }
-        Reading::new(&self.trusted, action, call, self.document.version).map(Some)
+        Reading::new(&self.declared, action, call, self.document.version).map(Some)
     }
 
     /// As [`Self::read`], for a call that is yet to run. A card of an earlier version cannot prove
@@ -242,7 +243,7 @@ impl Normalizer {
 
     /// Groups aside. The action and the agent's fingerprint are the two beyond the named ones.
     fn most_atoms(&self, action: &Action) -> usize {
-        2 + self.trusted.names().len() + action.facts.values().map(|fact| fact.most_atoms()).sum::<usize>()
+        2 + self.declared.names().len() + action.facts.values().map(|fact| fact.most_atoms()).sum::<usize>()
     }
 
     fn check_fit(&self, action: &Action) -> Result<(), SpecError> {

@@ -2,13 +2,13 @@
 
 use crate::usage::Usage;
 
-pub(crate) struct Trusted {
+pub(crate) struct DeclaredContext {
     pub(crate) groups: Vec<String>,
     pub(crate) usages: Vec<Usage>,
     pub(crate) has_time: bool,
 }
 
-impl Trusted {
+impl DeclaredContext {
     pub(crate) fn usage(&self, name: &str) -> Option<&Usage> {
         self.usages.iter().find(|usage| usage.name == name)
     }
