@@ -10,7 +10,7 @@ use zkmcp_scan::Scrubber;
 use crate::wire::{
     events::Events,
     frame::{Draft, Frame},
-    from_client::{self, FromClient},
+    from_client::{self, FromClient, Rejected},
     from_server::{self, FromServer},
     headers,
 };
@@ -42,12 +42,12 @@ pub(crate) fn framing(bytes: &[u8]) {
 fn read(frame: &Frame) {
     match from_client::read(frame, false, &["acme/run".into()]) {
         Ok(FromClient::Request(mut asked)) => {
-            asked.take_delegation_argument();
+            asked.take_delegation_argument().ok();
             _ = (headers::routing(&asked.request, &[]), headers::trace(&asked.request));
             let sent = asked.request.write(Some(&asked.id));
             assert_one_message(&sent);
             // What is proved is what any reader finds in what is forwarded.
-            if let (Ok(Some(call)), Ok(sent)) =
+            if let (Ok(call), Ok(sent)) =
                 (from_client::call_in(&asked.request, "s"), serde_json::from_str::<Value>(&sent))
             {
                 let params = &sent["params"];
@@ -61,15 +61,15 @@ fn read(frame: &Frame) {
         }
         Ok(FromClient::Notification(request)) => assert_one_message(&request.write(None)),
         Ok(FromClient::Response { response, .. }) => assert_one_message(&response.write("1")),
-        Err(rejected) => rejected.id.iter().for_each(|id| assert_one_message(id)),
+        Err(Rejected { id: Some(id), .. }) => assert_one_message(&id),
+        Err(_) => {}
     }
     match from_server::read(frame, &[]) {
         Some(FromServer::Response { response: Ok(response), .. }) => {
-            _ = response.result().map(|result| headers::bindings(&result.object("inputSchema")));
-            response
-                .stamped(&[("io.zkmcp/a", "1".into())])
-                .iter()
-                .for_each(|ours| assert_one_message(&ours.write("1")));
+            _ = response.result().map(|result| headers::bindings(result.text()));
+            if let Ok(ours) = response.stamped(&[("io.zkmcp/a", "1".into())]) {
+                assert_one_message(&ours.write("1"));
+            }
         }
         Some(FromServer::Request { id, request }) => assert_one_message(&request.write(Some(&id))),
         Some(FromServer::Refused { answer: Some(answer), .. }) => assert_one_message(&answer),

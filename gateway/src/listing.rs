@@ -9,13 +9,14 @@ use zkmcp_ledger::{Audience, Sighting};
 
 use crate::{
     decider::Decider,
-    relay::{Arrival, Connection, Outgoing, Outlet, Room, Route},
+    relay::{Arrival, Connection, Outgoing, OutgoingKind, Outlet, Room, Route},
     screen::{definition, on_change, version_in},
     settings::Defences,
     upstream::Target,
     wire::{
-        Era, METHOD_NOT_FOUND, Object, Request, Response, elements,
+        EMPTY, Era, METHOD_NOT_FOUND, Object, OwnedObject, Request, Response,
         from_client::{Asked, FromClient},
+        object_of,
         revision::{NEWEST_LEGACY, OURSELVES},
     },
 };
@@ -46,7 +47,7 @@ pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sigh
     }
 }
 
-struct Client {
+struct Lister {
     connection: Arc<Connection>,
     outlet: Outlet,
     incoming: mpsc::Receiver<Outgoing>,
@@ -56,23 +57,23 @@ pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
     let route = Arc::new(Route::new(Decider::Nobody { server: server.into() }, target));
     let (outlet, incoming) = mpsc::channel(4);
     let mut client =
-        Client { connection: Connection::new(route, "", Room::default(), outlet.clone()), outlet, incoming };
+        Lister { connection: Connection::new(route, "", Room::default(), outlet.clone()), outlet, incoming };
     let listing = tokio::time::timeout(PATIENCE, client.list()).await;
     client.connection.close(Duration::from_secs(1)).await;
     listing.unwrap_or_else(|_| Err(format!("it gave no answer in {} s", PATIENCE.as_secs())))
 }
 
-impl Client {
+impl Lister {
     async fn list(&mut self) -> Result<Listing, String> {
         // Some servers list a tool only to a client that could answer its requests.
         let capabilities = json!({ "sampling": {}, "elicitation": { "form": {}, "url": {} }, "roots": {} });
-        let hello = Request::new(
-            "initialize",
-            json!({ "protocolVersion": NEWEST_LEGACY, "capabilities": capabilities }),
-        );
-        let welcome = self.ask(hello.with("clientInfo", OURSELVES)).await?;
+        let hello = object_of([("protocolVersion", NEWEST_LEGACY.into()), ("capabilities", capabilities)]);
+        let hello = Request::new("initialize", hello.with("clientInfo", OURSELVES));
+        let welcome = self.ask(hello).await.map_err(|why| format!("initialize failed: {why}"))?;
         self.send(FromClient::Notification(Request::bare("notifications/initialized")));
-        let declares = |list| Object::of(&welcome).object("capabilities").get(list).is_some();
+        // Capabilities that cannot be read may have declared anything.
+        let declared = welcome.object("capabilities");
+        let declares = |list| declared.as_ref().ok().is_none_or(|declared| declared.get(list).is_some());
         let tools = match self.all_pages("tools/list", "tools").await {
             Ok(tools) => tools,
             Err(why) if declares("tools") => return Err(format!("tools/list failed: {why}")),
@@ -94,14 +95,14 @@ impl Client {
 
     /// The items at `key` of each page, each once. A cursor that comes again ends the list.
     async fn all_pages(&mut self, method: &'static str, key: &str) -> Result<Vec<String>, String> {
-        let mut request = Request::new(method, "{}");
+        let mut request = Request::new(method, EMPTY.clone());
         let mut items = Vec::new();
         let mut known = HashSet::new();
         let mut cursors = HashSet::new();
         while cursors.len() < MAX_PAGES {
             let page = self.ask(request.clone()).await?;
-            let page = Object::of(&page);
-            let listed = elements(page.get(key)).into_iter().map(str::to_owned);
+
+            let listed = page.list(key)?.into_iter().map(str::to_owned);
             items.extend(listed.filter(|item| known.insert(item.clone())));
             match page.given("nextCursor") {
                 Some(cursor) if cursors.insert(cursor.to_owned()) => request = request.with("cursor", cursor),
@@ -114,31 +115,30 @@ impl Client {
     fn send(&self, message: FromClient) {
         let arrival =
             Arrival { caller: Arc::default(), outlet: self.outlet.clone(), streams: true, headers: None };
-        self.connection.take(Ok(message), arrival).into_work().map(tokio::spawn);
+        if let Some(work) = self.connection.take(Ok(message), arrival).into_work() {
+            tokio::spawn(work);
+        }
     }
 
-    async fn ask(&mut self, request: Request) -> Result<String, String> {
+    async fn ask(&mut self, request: Request) -> Result<OwnedObject, String> {
         self.send(FromClient::Request(Asked {
             id: "0".into(),
             key: "0".into(),
             era: Era::Legacy,
             request,
-            meta: None,
+            meta: EMPTY.clone(),
         }));
-        while let Some(Outgoing { text, answer, .. }) = self.incoming.recv().await {
-            let message = Object::of(&text);
-            match (answer, message.get("result"), message.get("id")) {
-                (Some(_), Some(result), _) => return Ok(result.into()),
-                (Some(_), None, _) => {
-                    return Err(Response::Error(message.object("error").text().into()).error_message());
-                }
-                (None, _, Some(id)) => {
-                    self.send(FromClient::Response {
-                        key: id.into(),
-                        response: Response::error(METHOD_NOT_FOUND, "this client only lists"),
-                    });
-                }
-                (None, _, None) => {}
+        while let Some(Outgoing { text, kind, .. }) = self.incoming.recv().await {
+            let message = Object::parse(text)?;
+            if kind != OutgoingKind::Interim {
+                return match Response::read(&message)? {
+                    Response::Result(result) => Ok(result),
+                    error => Err(error.error_message()),
+                };
+            }
+            if let Some(id) = message.get("id") {
+                let response = Response::error(METHOD_NOT_FOUND, "this client only lists");
+                self.send(FromClient::Response { key: id.into(), response });
             }
         }
         Err("the connection closed".into())

@@ -21,6 +21,13 @@ use crate::{
 /// For a server to finish its work after the client has left, and for each step after that.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// Why a relay ends.
+enum Cause {
+    ClientLeft,
+    ServerLeft,
+    Signal(i32),
+}
+
 /// Relays until the client, the server or `stop`, which gives a signal's number, ends it. Returns the
 /// exit code to pass on.
 pub async fn relay_stream(
@@ -37,23 +44,28 @@ pub async fn relay_stream(
     let writing = tokio::spawn(write(outgoing, output));
     let lines = Lines::new(input, Draft::new(route.decider.message_limit()));
 
-    let (signal, server_left) = tokio::select! {
-        () = read(&connection, lines, Arc::new(caller), &outlet, &jobs) => (None, false),
-        () = outlet.closed() => (None, false),
-        signal = stop => (Some(signal), false),
-        () = connection.closed().cancelled() => (None, true),
+    let cause = tokio::select! {
+        () = read(&connection, lines, Arc::new(caller), &outlet, &jobs) => Cause::ClientLeft,
+        () = outlet.closed() => Cause::ClientLeft,
+        signal = stop => Cause::Signal(signal),
+        () = connection.closed().cancelled() => Cause::ServerLeft,
     };
-    let ending = connection.close(if signal.is_some() { Duration::ZERO } else { PATIENCE }).await;
-    ending.iter().filter(|_| server_left).for_each(|ending| tracing::warn!("{}", ending.why));
+    let patience = if matches!(cause, Cause::Signal(_)) { Duration::ZERO } else { PATIENCE };
+    let ending = connection.close(patience).await;
+    if let (Cause::ServerLeft, Some(ending)) = (&cause, &ending) {
+        tracing::warn!("{}", ending.why);
+    }
     jobs.close();
     _ = timeout(PATIENCE, jobs.wait()).await;
     route.decider.flush().await;
     drop((connection, outlet));
     _ = timeout(PATIENCE, writing).await;
-    Ok(signal
-        .map(|signal| 128 + signal)
-        .or(ending.and_then(|ending| ending.exit_code))
-        .unwrap_or(i32::from(server_left)))
+    let exit_code = ending.and_then(|ending| ending.exit_code);
+    Ok(match cause {
+        Cause::Signal(signal) => 128 + signal,
+        Cause::ClientLeft => exit_code.unwrap_or(0),
+        Cause::ServerLeft => exit_code.unwrap_or(1),
+    })
 }
 
 /// Ends when the client's input has, and each call in it is refused or on its way.

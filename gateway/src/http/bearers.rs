@@ -34,15 +34,21 @@ pub(super) fn digest(token: &str) -> Digest {
 impl Bearers {
     /// With no file there are none.
     pub fn read(path: &Path) -> Result<Self, SetupError> {
-        let file: Self = match read_text(path, MAX_FILE_BYTES) {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        let text = match read_text(path, MAX_FILE_BYTES) {
+            Ok(text) => text,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Self { version: VERSION, bearers: Vec::new() }
+                return Ok(Self { version: VERSION, bearers: Vec::new() });
             }
-            text => serde_json::from_str(&text.map_err(|error| SetupError::at(path, error))?)
-                .map_err(|error| SetupError::at(path, error))?,
+            Err(error) => return Err(SetupError::at(path, error)),
         };
-        match file.version {
-            VERSION => Ok(file),
+        let malformed = |error| SetupError::at(path, error);
+        match serde_json::from_str::<Versioned>(&text).map_err(malformed)?.version {
+            VERSION => serde_json::from_str(&text).map_err(malformed),
             other => Err(SetupError::at(path, format!("format {other} is not known to this zkmcp"))),
         }
     }

@@ -12,7 +12,11 @@ use zkmcp_facts::Digest;
 use zkmcp_gate::{Caller, SetupError, Watched, lock};
 use zkmcp_proto::Token;
 
-use super::{Bearers, Issuer, bearers::digest, issuer::Unadmitted, names::only};
+use super::{
+    bearers::{Bearers, digest},
+    issuer::{Issuer, Unadmitted},
+    names::only,
+};
 use crate::wire::headers::CALLER;
 
 pub struct Identity(Kind);
@@ -104,7 +108,8 @@ impl Identity {
                 return Ok((Caller { agent, ..Caller::default() }, Credential::Until(Timestamp::MAX)));
             }
         };
-        let (token, digest) = (token?, digest(token?));
+        let token = token?;
+        let digest = digest(token);
         let known = lock(bearers).agent(digest);
         let (agent, claimed_groups, credential) = match (known, issuer) {
             (Some(agent), _) => (agent, BTreeSet::new(), Credential::Bearer(digest)),

@@ -44,7 +44,10 @@ pub(super) struct Reached(pub(super) Option<SocketAddr>);
 
 impl Listener {
     pub async fn bind(address: &str, tls: Option<Tls>) -> io::Result<Self> {
-        let tls = tls.as_ref().map(acceptor).transpose()?;
+        let tls = match &tls {
+            Some(tls) => Some(acceptor(tls)?),
+            None => None,
+        };
         let address = tokio::net::lookup_host(address).await?.min_by_key(SocketAddr::is_ipv6);
         let address = address.ok_or_else(|| io::Error::other("it has no address"))?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -118,9 +121,9 @@ async fn converse(
 
 fn acceptor(tls: &Tls) -> io::Result<TlsAcceptor> {
     let chain: Vec<_> = CertificateDer::pem_slice_iter(tls.certificate.as_bytes()).flatten().collect();
-    let chain = Some(chain)
-        .filter(|chain| !chain.is_empty())
-        .ok_or_else(|| io::Error::other("the certificate is not in PEM"))?;
+    if chain.is_empty() {
+        return Err(io::Error::other("the certificate is not in PEM"));
+    }
     let key = PrivateKeyDer::from_pem_slice(tls.key.as_bytes())
         .map_err(|_| io::Error::other("the key is not in PEM"))?;
     let config = rustls::ServerConfig::builder_with_provider(Arc::new(zkmcp_gate::crypto_provider()))

@@ -12,7 +12,7 @@ use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 use zkmcp_gate::Failure;
 
 use crate::{
-    relay::Outgoing,
+    relay::{Outgoing, OutgoingKind},
     web::{EVENT_STREAM, JSON},
     wire::{
         self, HEADER_MISMATCH, INVALID_REQUEST, METHOD_NOT_FOUND, MISSING_CAPABILITY, RefusalForm,
@@ -83,10 +83,12 @@ impl Accepts {
 }
 
 /// The status that the modern revision gives an error.
-pub(super) fn modern_status(code: Option<i64>) -> StatusCode {
-    match code {
-        Some(HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION) => StatusCode::BAD_REQUEST,
-        Some(METHOD_NOT_FOUND) => StatusCode::NOT_FOUND,
+pub(super) fn modern_status(first: OutgoingKind) -> StatusCode {
+    match first {
+        OutgoingKind::Error { code: HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION } => {
+            StatusCode::BAD_REQUEST
+        }
+        OutgoingKind::Error { code: METHOD_NOT_FOUND } => StatusCode::NOT_FOUND,
         _ => StatusCode::OK,
     }
 }

@@ -25,14 +25,14 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const MAX_BACKLOG: usize = 64;
 const MAX_BACKLOG_MESSAGE_BYTES: usize = 16 << 10;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Key {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum SessionKey {
     Legacy(Digest),
     /// With the digest of the client's capabilities, where a legacy server needs a session for each.
     Modern(Option<Digest>),
 }
 
-pub(super) struct Session {
+pub(super) struct ClientSession {
     pub(super) connection: Arc<Connection>,
     activity: Activity,
     /// The GET stream. A newer one ends the one before it.
@@ -40,24 +40,49 @@ pub(super) struct Session {
     _counted: Counted,
 }
 
-impl Session {
+impl ClientSession {
     pub(super) fn enter(&self) -> Option<Busy> {
         self.activity.enter()
     }
 }
 
-pub(super) type Entered = (Arc<Session>, Busy);
+/// A session that is not ended for being idle while this lives.
+pub(super) struct Entered {
+    pub(super) key: SessionKey,
+    pub(super) session: Arc<ClientSession>,
+    _busy: Busy,
+}
+
+/// Where a session is among its agent's.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Slot {
+    server: String,
+    key: SessionKey,
+}
+
+impl Slot {
+    fn new(route: &Route, key: SessionKey) -> Self {
+        Self { server: route.decider.server().into(), key }
+    }
+}
 
 #[derive(Default)]
 struct Agent {
     room: Room,
-    sessions: HashMap<(String, Key), Arc<Session>>,
+    sessions: HashMap<Slot, Arc<ClientSession>>,
 }
 
 #[derive(Default)]
 struct Table {
     agents: HashMap<String, Agent>,
     total: usize,
+}
+
+impl Table {
+    fn enter(&self, agent: &str, slot: &Slot) -> Option<Entered> {
+        let session = self.agents.get(agent)?.sessions.get(slot)?;
+        Some(Entered { key: slot.key, session: session.clone(), _busy: session.enter()? })
+    }
 }
 
 pub(super) struct Sessions {
@@ -77,10 +102,8 @@ impl Sessions {
     }
 
     /// Only among this agent's: another's session is as unknown as one that never was.
-    pub(super) fn find(&self, agent: &str, route: &Route, key: Key) -> Option<Entered> {
-        let session =
-            lock(&self.table).agents.get(agent)?.sessions.get(&(route.decider.server().into(), key))?.clone();
-        session.activity.enter().map(|busy| (session, busy))
+    pub(super) fn find(&self, agent: &str, route: &Route, key: SessionKey) -> Option<Entered> {
+        lock(&self.table).enter(agent, &Slot::new(route, key))
     }
 
     pub(super) fn for_modern(
@@ -89,72 +112,80 @@ impl Sessions {
         route: &Arc<Route>,
         request: Option<&Request>,
     ) -> Result<Entered, Failure> {
-        let first = self.open(agent, route, Key::Modern(None))?;
-        match request.and_then(|request| first.0.connection.other_capabilities(request)) {
-            None => Ok(first),
-            Some(other) => self.open(
-                agent,
-                route,
-                Key::Modern(Some(Digest::labelled("capabilities", &[other.as_bytes()]))),
-            ),
-        }
+        let first = self.open(agent, route, SessionKey::Modern(None))?;
+        let Some(other) = request.and_then(|request| first.session.connection.other_capabilities(request))
+        else {
+            return Ok(first);
+        };
+        let capabilities = Digest::labelled("capabilities", &[other.as_bytes()]);
+        self.open(agent, route, SessionKey::Modern(Some(capabilities)))
     }
 
     /// The session of that key, which is made if need be.
-    pub(super) fn open(&self, agent: &str, route: &Arc<Route>, key: Key) -> Result<Entered, Failure> {
+    pub(super) fn open(&self, agent: &str, route: &Arc<Route>, key: SessionKey) -> Result<Entered, Failure> {
         let mut table = lock(&self.table);
-        let key = (route.decider.server().to_owned(), key);
-        let own = &table.agents.entry(agent.into()).or_default().sessions;
-        if let Some(entered) =
-            own.get(&key).and_then(|session| Some((session.clone(), session.activity.enter()?)))
-        {
+        let slot = Slot::new(route, key);
+        if let Some(entered) = table.enter(agent, &slot) {
             return Ok(entered);
         }
-        let within_share = own.len() < self.max.div_ceil(4);
-        if !within_share || table.total >= self.max {
-            // Few clients end their sessions, so the longest idle makes room: the agent's own before another's.
-            let candidates = table.agents.iter().filter(|(name, _)| within_share || *name == agent);
-            let ranked = candidates.flat_map(|(name, other)| {
-                other.sessions.iter().filter_map(move |(key, session)| {
-                    Some(((name != agent, session.activity.idle_since()?), name, key))
-                })
-            });
-            let (_, name, key) =
-                ranked.min_by_key(|(rank, ..)| *rank).ok_or_else(|| Failure::overloaded("sessions"))?;
-            let name = name.clone();
-            let key = key.clone();
-            self.end_in(&mut table, &name, &key);
-        }
+        self.make_room(&mut table, agent)?;
         let (general, messages) = mpsc::channel(1);
         let (stream, streams) = watch::channel(None);
         let (activity, busy) = Activity::new();
         let owner = table.agents.entry(agent.into()).or_default();
         let connection = Connection::new(route.clone(), agent, owner.room.clone(), general);
         tokio::spawn(connection.closed().clone().run_until_cancelled_owned(carry(messages, streams)));
-        let session =
-            Arc::new(Session { connection, activity, stream, _counted: Counted::new(&METRICS.sessions) });
-        owner.sessions.insert(key, session.clone());
+        let session = Arc::new(ClientSession {
+            connection,
+            activity,
+            stream,
+            _counted: Counted::new(&METRICS.sessions),
+        });
+        owner.sessions.insert(slot, session.clone());
         table.total += 1;
-        Ok((session, busy))
+        Ok(Entered { key, session, _busy: busy })
     }
 
-    pub(super) fn end(&self, agent: &str, route: &Route, key: Key) {
-        self.end_in(&mut lock(&self.table), agent, &(route.decider.server().into(), key));
+    /// Few clients end their sessions, so the longest idle makes room: the agent's own before another's.
+    fn make_room(&self, table: &mut Table, agent: &str) -> Result<(), Failure> {
+        let own = table.agents.get(agent).map_or(0, |own| own.sessions.len());
+        let within_share = own < self.max.div_ceil(4);
+        if within_share && table.total < self.max {
+            return Ok(());
+        }
+        let candidates = table.agents.iter().filter(|(name, _)| within_share || *name == agent);
+        let ranked = candidates.flat_map(|(name, other)| {
+            other.sessions.iter().filter_map(move |(slot, session)| {
+                let rank = (name != agent, session.activity.idle_since()?);
+                Some((rank, name, slot))
+            })
+        });
+        let Some((_, name, slot)) = ranked.min_by_key(|(rank, ..)| *rank) else {
+            return Err(Failure::overloaded("sessions"));
+        };
+        let name = name.clone();
+        let slot = slot.clone();
+        self.end_in(table, &name, &slot);
+        Ok(())
     }
 
-    fn end_in(&self, table: &mut Table, agent: &str, key: &(String, Key)) {
-        if let Some(session) = table.agents.get_mut(agent).and_then(|agent| agent.sessions.remove(key)) {
+    pub(super) fn end(&self, agent: &str, route: &Route, key: SessionKey) {
+        self.end_in(&mut lock(&self.table), agent, &Slot::new(route, key));
+    }
+
+    fn end_in(&self, table: &mut Table, agent: &str, slot: &Slot) {
+        if let Some(session) = table.agents.get_mut(agent).and_then(|agent| agent.sessions.remove(slot)) {
             table.total -= 1;
             self.close(session);
         }
     }
 
-    fn close(&self, session: Arc<Session>) {
+    fn close(&self, session: Arc<ClientSession>) {
         session.stream.send_replace(None);
         self.closing.spawn(async move { _ = session.connection.close(PATIENCE).await });
     }
 
-    fn end_all_that(&self, are_over: impl Fn(&Session) -> bool) {
+    fn end_all_that(&self, are_over: impl Fn(&ClientSession) -> bool) {
         let Table { agents, total } = &mut *lock(&self.table);
         for (_, session) in
             agents.values_mut().flat_map(|agent| agent.sessions.extract_if(|_, session| are_over(session)))
@@ -194,7 +225,9 @@ async fn carry(mut messages: mpsc::Receiver<Outgoing>, mut streams: watch::Recei
             tokio::select! {
                 place = stream.reserve() => {
                     let Ok(place) = place else { break };
-                    _ = backlog.pop_front().map(|message| place.send(message));
+                    if let Some(message) = backlog.pop_front() {
+                        place.send(message);
+                    }
                 }
                 Ok(()) = streams.changed() => {}
             }

@@ -20,7 +20,7 @@ use crate::{
     decider::Decider,
     upstream::Link,
     vault::Filling,
-    wire::{Object, Response, credentials_in, headers},
+    wire::{Response, credentials_in, headers},
 };
 
 pub(super) struct Calls {
@@ -116,9 +116,9 @@ impl Calls {
     }
 
     fn attempt(&self, job: &Job, to: &Destination, call: Call) -> Attempt {
-        let meta = Object::of(job.asked.meta.as_deref().unwrap_or("{}"));
+        let meta = &job.asked.meta;
         let mut attempt = with_bars(Attempt::new(call, job.arrival.caller.clone()), to);
-        attempt.credentials = credentials_in(&meta);
+        attempt.credentials = credentials_in(meta);
         attempt.has_roots = self.dispatch.roots.were_given();
         attempt.trace_id =
             meta.string("traceparent").as_deref().and_then(headers::trace_id).map(str::to_owned);

@@ -18,7 +18,7 @@ use crate::{
     settings::Pinning,
     upstream::Link,
     wire::{
-        Era, Object, OwnMethod, Request, Response, elements,
+        EMPTY, Era, OwnMethod, Request, Response, elements,
         headers::{self, Binding},
     },
 };
@@ -87,12 +87,11 @@ impl Catalog {
     ) -> Result<Page, Failure> {
         let Some(page) = response.result() else { return Ok(Page { response, taints: false }) };
         let tools = match &self.screen {
-            Some(screen) => {
-                screen
-                    .tools(&page, link.greeting().as_deref(), &hello.params().object("capabilities"))
-                    .await?
+            Some(screen) => screen.tools(page, link.greeting().as_deref(), hello).await?,
+            None => {
+                let tools = page.list("tools").map_err(Failure::unanswered)?;
+                tools.into_iter().map(ScreenedTool::unscreened).collect()
             }
-            None => elements(page.get("tools")).into_iter().map(ScreenedTool::unscreened).collect(),
         };
         let found = by_name(&tools);
         let has = |visibility| found.values().any(|tool| tool.visibility == visibility);
@@ -112,10 +111,10 @@ impl Catalog {
         }
         listed.by_name.extend(found);
 
-        if page.get("tools").is_none_or(|sent| sent.starts_with('[') && elements(Some(sent)) == shown) {
+        if page.get("tools").is_none_or(|sent| elements(sent).as_ref() == Some(&shown)) {
             return Ok(Page { response, taints });
         }
-        Ok(Page { response: Response::Result(page.with("tools", &format!("[{}]", shown.join(",")))), taints })
+        Ok(Page { response: Response::Result(page.with_list("tools", &shown)), taints })
     }
 
     /// Asks the server for its list, if that is needed to know the tool.
@@ -175,9 +174,10 @@ impl Catalog {
 
     /// Asks for every page, and returns one tool. The server may call the list stale before we are done.
     async fn fetch(&self, link: &Arc<Link>, name: &str, hello: &Request) -> Result<Option<Tool>, Failure> {
-        let mut request = OwnMethod::ListTools.with("{}");
+        let mut request = OwnMethod::ListTools.with(EMPTY.clone());
         if link.era() == Era::Modern {
-            request = request.edited(|request| request.with("_meta", &old_client::envelope(hello, None)));
+            request =
+                request.edited(|request| request.with("_meta", old_client::envelope(hello, None).text()));
         }
         let mut tool = None;
         let mut cursors = HashSet::new();
@@ -206,15 +206,13 @@ fn by_name(tools: &[ScreenedTool]) -> HashMap<String, Tool> {
         let tool = found.entry(screened.name.clone()).or_default();
         // Of two definitions under one name, the worse counts.
         tool.visibility = tool.visibility.max(screened.visibility);
-        tool.bindings = headers::bindings(&Object::of(&screened.definition).object("inputSchema")).into();
+        tool.bindings = headers::bindings(&screened.definition).into();
     }
     found
 }
 
 fn has_valid_headers(link: &Link, tool: &ScreenedTool) -> bool {
-    if !link.mirrors_arguments()
-        || headers::are_bindings_valid(&Object::of(&tool.definition).object("inputSchema"))
-    {
+    if !link.mirrors_arguments() || headers::are_bindings_valid(&tool.definition) {
         return true;
     }
     tracing::warn!(

@@ -51,10 +51,8 @@ impl Changes {
             return welcome;
         }
         welcome.map_result(|welcome| {
-            let capabilities = welcome.object("capabilities");
-            capabilities.given("tools")?;
-            let tools = capabilities.object("tools").with("listChanged", "true");
-            Some(welcome.with("capabilities", &capabilities.with("tools", &tools)))
+            welcome.find(&["capabilities", "tools"])?;
+            welcome.with_at(&["capabilities", "tools", "listChanged"], "true").ok()
         })
     }
 
@@ -86,7 +84,7 @@ impl Changes {
     /// Adds our own changes to a modern client's subscription to a modern server. It never ends.
     pub(super) async fn add_to_subscription<T>(&self, listen: &Request, id: String, outlet: Outlet) -> T {
         let mut changes = self.subscribe();
-        let is_wanted = listen.params().object("notifications").get("toolsListChanged") == Some("true");
+        let is_wanted = listen.params().find(&["notifications", "toolsListChanged"]) == Some("true");
         while is_wanted && let Ok(change) = changes.recv().await {
             let text = change.with_meta(SUBSCRIPTION_KEY, &id).write(None);
             _ = outlet.send(Outgoing::interim(text, None)).await;

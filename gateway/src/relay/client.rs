@@ -44,7 +44,7 @@ impl Client {
     /// The `initialize` that describes the client of a request, in either era.
     pub(super) fn hello_of(&self, request: &Request) -> Request {
         let hello = self.profile().hello.clone();
-        hello.unwrap_or_else(|| old_server::hello(&request.meta()))
+        hello.unwrap_or_else(|| old_server::hello(request))
     }
 
     /// A request of the client's era, in the server's.

@@ -184,7 +184,7 @@ impl Connection {
     }
 
     fn admit(&self, job: &mut Job) -> Result<OwnedSemaphorePermit, Failure> {
-        let room = self.room.take(job.asked.request.size())?;
+        let room = self.room.take(job.asked.size())?;
         let mut in_flight = lock(&self.in_flight);
         let has_own_id = job.arrival.is_stateless();
         if !has_own_id && in_flight.cancellable.contains_key(&job.asked.key) {
@@ -242,7 +242,7 @@ impl Connection {
             return self.others.handle(job, request).await;
         }
         if self.route.decider.services().is_some() {
-            job.asked.take_delegation_argument();
+            job.asked.take_delegation_argument().map_err(Failure::invalid)?;
         }
         let call = job.asked.take_call(self.route.decider.server()).map_err(Failure::invalid)?;
         if let Decider::Gate { services, settings } = &self.route.decider
@@ -298,7 +298,7 @@ impl Connection {
             return tracing::warn!("dropped an answer from the client to no request of the server's");
         };
         if let Some(result) = response.result() {
-            self.dispatch.roots.note(&result);
+            self.dispatch.roots.note(result);
         }
         asker.answer(response);
     }
@@ -307,7 +307,7 @@ impl Connection {
     async fn reject(self: Arc<Self>, rejected: Rejected, arrival: Arrival) {
         let Rejected { id, method, number, why, .. } = &rejected;
         if let (Some(screen), Some(method), METHOD_NOT_FOUND) = (&self.screen, method, *number) {
-            screen.unknown("client", method, id.is_some()).await;
+            screen.reporter.unknown("client", method, id.is_some()).await;
         }
         if method.is_none()
             && let Some(key) = id.as_deref().and_then(id_key)
@@ -379,9 +379,11 @@ impl Connection {
     pub(crate) fn other_capabilities(&self, request: &Request) -> Option<String> {
         self.server.live_link()?.greeting()?;
         let told = self.dispatch.client.profile().capabilities_told.clone()?;
-        let mut asked = old_server::without_tasks(&request.meta().object(CAPABILITIES_KEY));
-        if self.dispatch.roots.are_withheld() {
-            asked = Object::of(&asked).without(&["roots"]);
+        let mut asked = old_server::without_tasks(request.meta(CAPABILITIES_KEY));
+        if self.dispatch.roots.are_withheld()
+            && let Ok(declared) = Object::parse(&asked)
+        {
+            asked = declared.without(&["roots"]).into_text();
         }
         let canonical = |text: &str| Json::parse(text).ok().map(|json| json.canonical());
         canonical(&asked).filter(|asked| Some(asked) != canonical(&told).as_ref())

@@ -11,8 +11,8 @@ use super::{
     roots::{LIST_ROOTS, Roots},
 };
 use crate::{
-    upstream::{Event, Link, ServerRequest},
-    wire::{Era, Object, Request},
+    upstream::{Link, ServerEvent, ServerRequest},
+    wire::{Era, Request, find_in},
 };
 
 /// A larger notification is not kept for subscribers.
@@ -55,19 +55,21 @@ impl Dispatch {
     }
 
     /// What the client is told of a message that belongs to no request.
-    pub(super) async fn about_nothing(&self, link: &Link, event: Event) -> Option<String> {
+    pub(super) async fn about_nothing(&self, link: &Link, event: ServerEvent) -> Option<String> {
         let is_legacy_client = {
             let profile = self.client.profile();
             profile.hello.is_some() || link.greeting().is_none() && profile.capabilities_told.is_none()
         };
         match event {
-            Event::Request(request) if is_legacy_client => return self.request_for_old_client(request).await,
-            Event::Notification(notification) if is_legacy_client => {
+            ServerEvent::Request(request) if is_legacy_client => {
+                return self.request_for_old_client(request).await;
+            }
+            ServerEvent::Notification(notification) if is_legacy_client => {
                 return Some(self.notification_for_old_client(link.era(), notification)?.write(None));
             }
-            Event::Request(request) => self.keep_or_decline(self.roots.admit(request).await?),
-            Event::Notification(notification) => self.notice(link.era(), &notification),
-            Event::Answer(_) => {}
+            ServerEvent::Request(request) => self.keep_or_decline(self.roots.admit(request).await?),
+            ServerEvent::Notification(notification) => self.notice(link.era(), &notification),
+            ServerEvent::Answer(_) => {}
         }
         None
     }
@@ -75,7 +77,7 @@ impl Dispatch {
     /// A modern client takes no request outside a call.
     fn keep_or_decline(&self, asked: ServerRequest) {
         let told = self.client.profile().capabilities_told.clone();
-        let has_roots = told.is_some_and(|told| Object::of(&told).given("roots").is_some());
+        let has_roots = told.is_some_and(|told| find_in(&told, &["roots"]).is_some());
         if asked.request.method() == LIST_ROOTS && has_roots {
             self.roots.keep(asked);
         } else {

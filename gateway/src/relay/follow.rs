@@ -7,7 +7,7 @@ use zkmcp_gate::Failure;
 use super::{dispatch::Dispatch, job::Job, old_server, tasks::Tasks};
 use crate::{
     decider::Decider,
-    upstream::{Delivery, Event, Exchange, ServerRequest},
+    upstream::{Delivery, Exchange, ServerEvent, ServerRequest},
     wire::{Era, Request, Response, revision::SUBSCRIPTION_KEY},
 };
 
@@ -62,10 +62,10 @@ impl Follower {
                 self.decider.taint(&job.arrival.caller).await?;
             }
             let text = match event {
-                Event::Answer(answer) => return answer.map(Followed::Answer),
-                Event::Request(request) if job.is_modern() => return Ok(Followed::Request(request)),
-                Event::Request(request) => self.dispatch.request_for_old_client(request).await,
-                Event::Notification(notification) => {
+                ServerEvent::Answer(answer) => return answer.map(Followed::Answer),
+                ServerEvent::Request(request) if job.is_modern() => return Ok(Followed::Request(request)),
+                ServerEvent::Request(request) => self.dispatch.request_for_old_client(request).await,
+                ServerEvent::Notification(notification) => {
                     let for_client = self.for_client(job, exchange.era(), notification).await;
                     for_client.map(|notification| notification.write(None))
                 }
@@ -78,11 +78,10 @@ impl Follower {
 
     /// A notification about a request as its client gets it, if it does.
     async fn for_client(&self, job: &Job, server: Era, notification: Request) -> Option<Request> {
-        let meta = job.asked.request.meta();
-        match (notification.method(), meta.get("progressToken")) {
+        match (notification.method(), job.asked.request.meta("progressToken")) {
             ("notifications/progress", Some(token)) => Some(notification.with("progressToken", token)),
             ("notifications/message", _) if job.is_modern() => {
-                old_server::is_wanted(&notification, &meta).then_some(notification)
+                old_server::is_wanted(&notification, &job.asked.request).then_some(notification)
             }
             ("notifications/progress" | "notifications/cancelled", _) if job.is_modern() => None,
             _ if job.method() == "subscriptions/listen" => {

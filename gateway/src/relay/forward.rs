@@ -20,8 +20,8 @@ use crate::{
     upstream::{Exchange, Link, ServerRequest},
     vault::Filling,
     wire::{
-        Era, HEADER_MISMATCH, OPENING_KEY, Object, Permitted, Request, Response, Stamps, capabilities,
-        from_server, is_known_method, quoted, revision::CAPABILITIES_KEY, write_object,
+        Era, HEADER_MISMATCH, OPENING_KEY, Object, OwnedObject, Permitted, Request, Response, Stamps,
+        capabilities, from_server, is_known_method, quoted, revision::CAPABILITIES_KEY, write_object,
     },
 };
 
@@ -52,7 +52,7 @@ enum Progress {
     Done(Response),
     /// This result asks a modern client for input.
     Paused {
-        asking: String,
+        asking: OwnedObject,
         leg: Leg,
     },
 }
@@ -78,7 +78,10 @@ impl Forwarder {
         job.taints = flight.provenance.is_untrusted;
         if let Some(screen) = &self.screen {
             for name in to.filling.names() {
-                screen.note(Notice::SecretUsed, format!("{name}, in decision {}", flight.decision)).await;
+                screen
+                    .reporter
+                    .note(Notice::SecretUsed, format!("{name}, in decision {}", flight.decision))
+                    .await;
             }
         }
         let (response, next) = match self.fly(job, to, leg).await {
@@ -145,7 +148,7 @@ impl Forwarder {
         }
         let rest = rest.stamped(&stamps).map_err(Failure::invalid)?;
         let rest = job.client.translate(&rest, job.asked.era, to.link.era());
-        let request = to.filling.put_into(Permitted::new(permit, &rest));
+        let request = to.filling.put_into(Permitted::new(permit, &rest))?;
         Ok(to.link.call(request, &to.tool.bindings))
     }
 
@@ -182,9 +185,9 @@ impl Forwarder {
                 Followed::Answer(response) => return Ok(Progress::Done(response)),
                 Followed::Request(asked) => self.follower.dispatch.roots.admit(asked).await,
             };
-            let declared = job.asked.request.meta().object(CAPABILITIES_KEY);
+            let declared = job.asked.request.meta(CAPABILITIES_KEY);
             match asked {
-                Some(asked) if capabilities::takes(&declared, &asked.request) => open.push(asked),
+                Some(asked) if capabilities::takes(declared, &asked.request) => open.push(asked),
                 Some(asked) => old_server::decline(asked),
                 None => {}
             }
@@ -207,16 +210,13 @@ impl Forwarder {
         let mut rounds = 0;
         loop {
             let response = self.follower.follow_to_answer(job, &mut exchange).await?;
-            let Some(result) = response.result().filter(Object::wants_input) else {
+            let Some(result) = response.result().filter(|result| result.wants_input()) else {
                 return Ok(Progress::Done(response));
             };
-            self.follower.dispatch.roots.admit_input_requests(&result).await?;
+            self.follower.dispatch.roots.admit_input_requests(result).await?;
             let state = result.given("requestState").map(str::to_owned);
             if job.is_modern() {
-                return Ok(Progress::Paused {
-                    asking: result.text().into(),
-                    leg: Leg::Again { permit, state },
-                });
+                return Ok(Progress::Paused { asking: result.clone(), leg: Leg::Again { permit, state } });
             }
             rounds += 1;
             if rounds > MAX_ROUNDS {
@@ -224,15 +224,15 @@ impl Forwarder {
                     "the server asked for input more than {MAX_ROUNDS} times"
                 )));
             }
-            let responses = self.gather_input(job, &result).await?;
-            let rest = with_state(job.asked.request.with("inputResponses", &responses), state);
+            let responses = self.gather_input(job, result).await?;
+            let rest = with_state(job.asked.request.with("inputResponses", responses.text()), state);
             exchange = self.send(job, to, &permit, &rest, self.stamps(&permit))?;
         }
     }
 
     /// Asks a legacy client for all that a result wants, and returns the `inputResponses`.
-    async fn gather_input(&self, job: &mut Job, result: &Object<'_>) -> Result<String, Failure> {
-        let wanted = result.object("inputRequests");
+    async fn gather_input(&self, job: &mut Job, result: &Object<'_>) -> Result<OwnedObject, Failure> {
+        let wanted = result.object("inputRequests").map_err(|why| unfit(&why))?;
         let mut responses = Vec::new();
         for (key, request) in wanted.members() {
             let request = self.request_for_old_client(job, request)?;
@@ -253,19 +253,17 @@ impl Forwarder {
         if responses.is_empty() {
             job.unless_cancelled(tokio::time::sleep(BETWEEN_POLLS)).await?;
         }
-        Ok(write_object(responses.iter().map(|(key, result)| (*key, result.as_str()))))
+        Ok(write_object(responses.iter().map(|(key, result)| (*key, result.text()))))
     }
 
     /// One of a modern server's `inputRequests`, as a legacy client takes it.
     fn request_for_old_client(&self, job: &Job, request: &str) -> Result<Request, Failure> {
-        let unfit = |why: &str| {
-            Failure::unanswered(format!("the server's request for input cannot be passed on: {why}"))
-        };
-        let request = from_server::read_request(&Object::of(request), true, self.follower.decider.methods())
-            .map_err(|(_, why)| unfit(&why))?;
+        let request = Object::parse(request).map_err(|why| unfit(&why))?;
+        let request = from_server::read_request(&request, true, self.follower.decider.methods())
+            .map_err(|refused| unfit(&refused.why))?;
         let hello = job.client.hello_of(&job.asked.request);
         if is_known_method(request.method())
-            && !capabilities::takes(&hello.params().object("capabilities"), &request)
+            && !capabilities::takes(hello.params().given("capabilities"), &request)
         {
             return Err(unfit("the client has not declared that it takes it"));
         }
@@ -275,6 +273,10 @@ impl Forwarder {
         }
         Ok(request)
     }
+}
+
+fn unfit(why: &str) -> Failure {
+    Failure::unanswered(format!("the server's request for input cannot be passed on: {why}"))
 }
 
 fn with_state(request: Request, state: Option<String>) -> Request {
@@ -287,7 +289,7 @@ fn with_state(request: Request, state: Option<String>) -> Request {
 /// With the call's stamps in its `_meta`, beside the mark that the scan may have put there.
 fn stamped(response: &Response, stamps: &Stamps) -> Result<Response, Failure> {
     let mut stamps = stamps.clone();
-    if let Some(mark) = response.result().and_then(|result| result.object("_meta").get(SCAN_KEY)) {
+    if let Some(mark) = response.result().and_then(|result| result.find(&["_meta", SCAN_KEY])) {
         stamps.push((SCAN_KEY, mark.to_owned()));
     }
     response

@@ -22,8 +22,9 @@ use super::{
 use crate::{
     upstream::Link,
     wire::{
-        Era, Object, OwnMethod, Request, Response, UNSUPPORTED_VERSION, Unguarded, elements, quoted,
+        EMPTY, Era, OwnMethod, Request, Response, UNSUPPORTED_VERSION, Unguarded, elements, quoted,
         revision::{CAPABILITIES_KEY, LEGACY, MODERN, NEWEST_LEGACY},
+        write_object,
     },
 };
 
@@ -103,8 +104,8 @@ impl Handshake {
                 }
             }
         }
-        let discovered = link.greeting().map(|greeting| greeting.result.clone()).unwrap_or_default();
-        Ok(self.changes.promise_in(old_client::welcome(&hello, &Object::of(&discovered))))
+        let greeting = link.greeting().ok_or_else(|| Failure::unreachable(link.why_closed()))?;
+        Ok(self.changes.promise_in(old_client::welcome(&hello, &greeting.result)))
     }
 
     /// A client of both eras may fall back to `initialize` after we have greeted the server for it. Many servers
@@ -133,8 +134,8 @@ impl Handshake {
     }
 
     async fn greet_for_new_client(&self, in_use: &mut InUse, request: &Request) -> Result<(), Failure> {
-        let hello = old_server::hello(&request.meta());
-        self.client.profile().capabilities_told = Some(hello.params().object("capabilities").text().into());
+        let hello = old_server::hello(request);
+        self.client.profile().capabilities_told = hello.params().get("capabilities").map(str::to_owned);
         if self.route.known_legacy.load(Relaxed) || probe(&in_use.link, &hello).await? == Era::Legacy {
             // Some legacy servers end if their first message is not `initialize`.
             if in_use.link.closing().is_cancelled() && !self.client.closed.is_cancelled() {
@@ -147,16 +148,16 @@ impl Handshake {
             return Ok(());
         }
         self.route.known_legacy.store(true, Relaxed);
-        if request.meta().object(CAPABILITIES_KEY).given("roots").is_some() {
+        if request.params().find(&["_meta", CAPABILITIES_KEY, "roots"]).is_some() {
             // A server that wants roots from the start has asked by the time that it answers this.
-            _ = timeout(PROBE, in_use.link.ask(OwnMethod::Ping.with("{}")).answer()).await;
+            _ = timeout(PROBE, in_use.link.ask(OwnMethod::Ping.with(EMPTY.clone())).answer()).await;
         }
         Ok(())
     }
 
     /// The whole handshake, in the client's name.
     async fn greet(&self, link: &Arc<Link>, hello: &Request) -> Result<(), Failure> {
-        let response = link.ask(OwnMethod::Initialize.with(hello.params().text())).answer().await;
+        let response = link.ask(OwnMethod::Initialize.with(hello.params().clone())).answer().await;
         match self.conclude(link, hello, response).await? {
             Welcome::Legacy(error @ Response::Error(_)) => {
                 return Err(Failure::unreachable(format!(
@@ -182,7 +183,7 @@ impl Handshake {
             if !LEGACY.contains(&version.as_str()) {
                 return Err(nothing_in_common(&quoted(&version)));
             }
-            link.set_greeting(Era::Legacy, result.text());
+            link.set_greeting(Era::Legacy, result.clone());
         } else if probe(link, hello).await? == Era::Modern {
             self.route.known_legacy.store(false, Relaxed);
             return Ok(Welcome::Modern);
@@ -204,19 +205,20 @@ fn within_our_revisions(hello: &Request) -> Request {
 /// Asks in the modern revision. If the server speaks that, the link is greeted.
 async fn probe(link: &Arc<Link>, hello: &Request) -> Result<Era, Failure> {
     let envelope = old_client::envelope(hello, None);
-    let request = OwnMethod::Discover.with("{}").edited(|request| request.with("_meta", &envelope));
+    let request = OwnMethod::Discover.with(write_object([("_meta", envelope.text())]));
     let Ok(Ok(response)) = timeout(PROBE, link.ask(request).answer()).await else { return Ok(Era::Legacy) };
     let supported = match &response {
-        Response::Result(result) => Object::of(result).get("supportedVersions"),
+        Response::Result(result) => result.get("supportedVersions"),
         Response::Error(error) if response.error_code() == Some(UNSUPPORTED_VERSION) => {
-            Object::of(error).object("data").get("supported")
+            error.find(&["data", "supported"])
         }
         Response::Error(_) => None,
     };
-    let offers = |version: &&str| elements(supported).contains(&quoted(version).as_str());
+    let listed = supported.and_then(elements);
+    let offers = |version: &&str| listed.as_ref().is_some_and(|listed| listed.contains(&&*quoted(version)));
     match (response.result(), supported) {
         (Some(result), _) if offers(&MODERN) => {
-            link.set_greeting(Era::Modern, result.text());
+            link.set_greeting(Era::Modern, result.clone());
             Ok(Era::Modern)
         }
         (_, Some(supported)) if !LEGACY.iter().any(offers) => Err(nothing_in_common(supported)),

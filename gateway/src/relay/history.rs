@@ -9,7 +9,7 @@ use zkmcp_receipt::{Code, Outcome};
 
 use crate::{
     services::Services,
-    wire::{Object, elements},
+    wire::{Object, OwnedObject, elements, object_of, string_in},
 };
 
 const NAME: &str = "zkmcp_decisions";
@@ -27,10 +27,9 @@ pub(crate) fn is_called(call: &Call) -> bool {
 }
 
 /// A page of `tools/list`, with this tool on the last page and no other of its name.
-pub(crate) fn add_to_list(result: &Object) -> Option<String> {
-    let is_ours =
-        |tool: &&str| Object::parse(tool).is_ok_and(|tool| tool.string("name").as_deref() == Some(NAME));
-    let tools = elements(Some(result.get("tools")?));
+pub(crate) fn add_to_list(result: &Object) -> Option<OwnedObject> {
+    let is_ours = |tool: &&str| string_in(tool, &["name"]).as_deref() == Some(NAME);
+    let tools = elements(result.get("tools")?)?;
     let definition = json!({
         "name": NAME,
         "description": "Lists the latest decisions that the zkMCP gateway made on your own calls: allowed, denied, held for approval, approved or unenforced.",
@@ -48,11 +47,11 @@ pub(crate) fn add_to_list(result: &Object) -> Option<String> {
     let ours =
         result.string("nextCursor").is_none_or(|cursor| cursor.is_empty()).then_some(definition.as_str());
     let tools: Vec<_> = tools.into_iter().filter(|tool| !is_ours(tool)).chain(ours).collect();
-    Some(result.with("tools", &format!("[{}]", tools.join(","))))
+    Some(result.with_list("tools", &tools))
 }
 
 /// The tool's result. The agent is the connection's own, and no argument can name another.
-pub(crate) async fn answer(services: &Services, agent: &str, call: &Call) -> Result<String, Failure> {
+pub(crate) async fn answer(services: &Services, agent: &str, call: &Call) -> Result<OwnedObject, Failure> {
     let query: Query = serde_json::from_str(call.arguments.get())
         .map_err(|error| Failure::invalid(format!("{:.200}", error.to_string())))?;
     let last = Some(query.limit.unwrap_or(20)).filter(|limit| (1..=MOST).contains(limit));
@@ -62,7 +61,13 @@ pub(crate) async fn answer(services: &Services, agent: &str, call: &Call) -> Res
     let agent = agent.to_owned();
     let conceal = services.gate.conceals_approvals();
     blocking(move || {
-        let filter = Filter { agent: Some(agent), outcome: query.outcome, last: Some(last), conceal, ..Filter::default() };
+        let filter = Filter {
+            agent: Some(agent),
+            outcome: query.outcome,
+            last: Some(last),
+            conceal,
+            ..Filter::default()
+        };
         let mut decisions = Vec::new();
         let listed = history.list(&filter, |row| {
             decisions.push(json!({
@@ -70,9 +75,12 @@ pub(crate) async fn answer(services: &Services, agent: &str, call: &Call) -> Res
                 "server": row.server, "method": row.method, "name": row.name,
             }));
         });
-        listed.map_err(|error| Failure::new(Code::LedgerUnavailable, "the ledger cannot be read").logging(error))?;
+        listed.map_err(|error| {
+            Failure::new(Code::LedgerUnavailable, "the ledger cannot be read").logging(error)
+        })?;
         let decisions = json!({ "decisions": decisions });
-        Ok(json!({ "content": [{ "type": "text", "text": decisions.to_string() }], "structuredContent": decisions }).to_string())
+        let content = json!([{ "type": "text", "text": decisions.to_string() }]);
+        Ok(object_of([("content", content), ("structuredContent", decisions)]))
     })
     .await
 }

@@ -47,5 +47,5 @@ mod pass;
 mod connection;
 
 pub(crate) use connection::{Connection, Intake};
-pub(crate) use outlet::{Arrival, Outgoing, Outlet, Room};
+pub(crate) use outlet::{Arrival, Outgoing, OutgoingKind, Outlet, Room};
 pub use route::Route;

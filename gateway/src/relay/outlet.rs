@@ -33,19 +33,32 @@ impl Room {
 /// A message for the client.
 pub(crate) struct Outgoing {
     pub(crate) text: String,
-    /// Set on the answer to a request, with its code if it is an error.
-    pub(crate) answer: Option<Option<i64>>,
+    pub(crate) kind: OutgoingKind,
     /// Until this is dropped, a slow client slows its server down.
     _unread: Option<OwnedSemaphorePermit>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OutgoingKind {
+    /// It is not the answer to a request.
+    Interim,
+    Result,
+    Error {
+        code: i64,
+    },
+}
+
 impl Outgoing {
     pub(super) fn interim(text: String, unread: Option<OwnedSemaphorePermit>) -> Self {
-        Self { text, answer: None, _unread: unread }
+        Self { text, kind: OutgoingKind::Interim, _unread: unread }
     }
 
     pub(super) fn answer(id: &str, response: &Response, unread: Option<OwnedSemaphorePermit>) -> Self {
-        Self { text: response.write(id), answer: Some(response.error_code()), _unread: unread }
+        let kind = match response.error_code() {
+            Some(code) => OutgoingKind::Error { code },
+            None => OutgoingKind::Result,
+        };
+        Self { text: response.write(id), kind, _unread: unread }
     }
 }
 

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     decider::Decider,
     upstream::{Exchange, Link},
-    wire::{Era, METHOD_NOT_FOUND, Object, Response, Unguarded, elements, revision::Greeting},
+    wire::{Era, METHOD_NOT_FOUND, Response, Unguarded, object_of, revision::Greeting, string_in},
 };
 
 pub(super) struct OtherRequests {
@@ -34,8 +34,8 @@ impl OtherRequests {
             return self.handshake.initialize(job, request).await;
         }
         if job.method() == "completion/complete" && !self.route.decider.offers_completions().await? {
-            let nothing = json!({ "completion": { "values": [] } });
-            return Ok(job.own_answer(Response::Result(nothing.to_string())));
+            let nothing = object_of([("completion", json!({ "values": [] }))]);
+            return Ok(job.own_answer(Response::Result(nothing)));
         }
         let server = self.handshake.reach(job).await?;
         match self.answer(job, &server.link, request.clone()).await {
@@ -96,7 +96,7 @@ impl OtherRequests {
             "tools/list" if matches!(self.route.decider, Decider::Nobody { .. }) => return Ok(response),
             "tools/list" => self.offered_tools(job, link, response).await?,
             "tasks/list" => self.follower.tasks.own_in(response).await?,
-            "tasks/get" | "tasks/result" => tasks::stamp(job.method(), response, &task.stamps),
+            "tasks/get" | "tasks/result" => tasks::stamp(job.method(), response, &task.stamps)?,
             "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe"
                 if response.result().is_some() =>
             {
@@ -114,14 +114,13 @@ impl OtherRequests {
         link: &Arc<Link>,
         greeting: &Greeting,
     ) -> Result<Response, Failure> {
-        let capabilities = Object::of(&greeting.result).object("capabilities");
         let cancel = job.cancel.clone();
         let closed = job.client.closed.clone();
         tokio::select! {
             biased;
             () = closed.cancelled() => {}
             () = cancel.token.cancelled() => {}
-            failure = self.subscriptions.listen_to_old_server(job, link, &capabilities) => return Err(failure),
+            failure = self.subscriptions.listen_to_old_server(job, link, greeting) => return Err(failure),
         }
         Ok(old_server::end_of_listen(Response::empty(), &job.asked.id))
     }
@@ -160,16 +159,17 @@ impl OtherRequests {
             && settings.terms.mode == Mode::Strict
             && let Some(page) = response.result()
         {
-            let tools = elements(page.get("tools"));
-            let names: Vec<_> =
-                tools.iter().map(|tool| Object::of(tool).string("name").unwrap_or_default()).collect();
+            let mut tools = page.list("tools").map_err(Failure::unanswered)?;
+            // No call can name one whose name cannot be read.
+            tools.retain(|tool| string_in(tool, &["name"]).is_some());
+            let names: Vec<_> = tools.iter().filter_map(|tool| string_in(tool, &["name"])).collect();
             let allowed = services.gate.might_allow(&settings.server, &job.arrival.caller, &names).await?;
             let kept: Vec<_> = tools
                 .into_iter()
                 .zip(allowed)
                 .filter_map(|(tool, allowed)| allowed.then_some(tool))
                 .collect();
-            response = Response::Result(page.with("tools", &format!("[{}]", kept.join(","))));
+            response = Response::Result(page.with_list("tools", &kept));
         }
         if settings.decisions_tool {
             response = response.map_result(history::add_to_list);

@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, timeout};
 use zkmcp_gate::{Dialog, DialogAnswer};
 
 use super::{job::Job, questions::Questions};
 use crate::wire::{
-    ELICIT, Object, Request,
+    ELICIT, Object, OwnedObject, Request,
     capabilities::elicits,
+    object_of, quoted,
     revision::{CAPABILITIES_KEY, CLIENT_KEY},
+    string_in, write_object,
 };
 
 /// Of our request among a result's `inputRequests`.
@@ -19,18 +21,17 @@ const KEY: &str = "zkmcp-approval";
 /// Whether the request's client can show a form, and its agent's settings trust it to.
 pub(super) fn is_possible(job: &Job) -> bool {
     let hello = job.client.profile().hello.clone();
-    let (client, capabilities) = match &hello {
-        _ if job.is_modern() => {
-            let meta = job.asked.request.meta();
-            (meta.object(CLIENT_KEY), meta.object(CAPABILITIES_KEY))
+    let declared = |modern_key, legacy_key| {
+        if job.is_modern() {
+            job.asked.request.meta(modern_key)
+        } else {
+            hello.as_ref()?.params().given(legacy_key)
         }
-        Some(hello) => (hello.params().object("clientInfo"), hello.params().object("capabilities")),
-        None => return false,
     };
+    let name = declared(CLIENT_KEY, "clientInfo").and_then(|client| string_in(client, &["name"]));
     let trusted = &job.arrival.caller.trusted_clients;
-    let is_trusted =
-        trusted.contains("*") || client.string("name").is_some_and(|name| trusted.contains(&name));
-    is_trusted && elicits(&capabilities, "form")
+    let is_trusted = trusted.contains("*") || name.is_some_and(|name| trusted.contains(&name));
+    is_trusted && declared(CAPABILITIES_KEY, "capabilities").is_some_and(|declared| elicits(declared, "form"))
 }
 
 pub(super) async fn ask_old_client(
@@ -49,35 +50,39 @@ pub(super) async fn ask_old_client(
         () = job.client.closed.cancelled() => None,
     };
     let Some(response) = response else {
-        job.say(Request::new("notifications/cancelled", json!({ "requestId": question.id })).write(None))
-            .await;
+        let withdrawn = object_of([("requestId", question.id.into())]);
+        job.say(Request::new("notifications/cancelled", withdrawn).write(None)).await;
         return DialogAnswer::TooLate;
     };
-    response.result().map_or(DialogAnswer::Unasked, |result| answer_in(&result))
+    response.result().map_or(DialogAnswer::Unasked, answer_in)
 }
 
 /// The result that asks a modern client, which comes back with the same call and its answer.
-pub(super) fn ask_new_client(dialog: &Dialog) -> String {
-    let requests = json!({ KEY: { "method": ELICIT, "params": form(dialog) } });
-    json!({ "resultType": "input_required", "inputRequests": requests }).to_string()
+pub(super) fn ask_new_client(dialog: &Dialog) -> OwnedObject {
+    let request = write_object([("method", quoted(ELICIT)), ("params", form(dialog).into_text())]);
+    let requests = write_object([(KEY, request.text())]);
+    write_object([("resultType", "\"input_required\""), ("inputRequests", requests.text())])
 }
 
 /// What a modern client has come back with. The server hears nothing of it.
 pub(super) fn take_answer(job: &mut Job, deadline: Instant) -> DialogAnswer {
-    let answer = answer_in(&job.asked.request.params().object("inputResponses").object(KEY));
+    let answer = match job.asked.request.params().find(&["inputResponses", KEY]).map(Object::parse) {
+        Some(Ok(result)) => answer_in(&result),
+        Some(Err(_)) | None => DialogAnswer::Unasked,
+    };
     job.asked.request = job.asked.request.without(&["inputResponses"]);
     if Instant::now() < deadline { answer } else { DialogAnswer::TooLate }
 }
 
 /// A box must be ticked, so a client that accepts every form as it stands approves nothing.
-fn form(dialog: &Dialog) -> Value {
+fn form(dialog: &Dialog) -> OwnedObject {
     let approve = json!({ "type": "boolean", "title": "Approve this call, once", "default": false });
     let schema = json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
-    json!({ "message": dialog.text(), "requestedSchema": schema })
+    object_of([("message", dialog.text().into()), ("requestedSchema", schema)])
 }
 
 fn answer_in(result: &Object) -> DialogAnswer {
-    match (result.string("action").as_deref(), result.object("content").get("approve")) {
+    match (result.string("action").as_deref(), result.find(&["content", "approve"])) {
         (Some("accept"), Some("true")) => DialogAnswer::Approved,
         (Some("accept" | "decline"), _) => DialogAnswer::Declined,
         // The dialog was dismissed, or a client with nobody at it showed none.

@@ -18,7 +18,8 @@ use crate::{
     screen::Screen,
     upstream::{Link, ServerRequest},
     wire::{
-        METHOD_NOT_FOUND, Object, OwnMethod, Request, Response, revision::CAPABILITIES_KEY, write_object,
+        EMPTY, METHOD_NOT_FOUND, Object, OwnMethod, OwnedObject, Request, Response,
+        revision::CAPABILITIES_KEY, string_in, write_object,
     },
 };
 
@@ -74,38 +75,23 @@ impl Roots {
     /// Of a client's answer to a request, which may hold roots.
     pub(super) fn note(&self, result: &Object) {
         if let Some(screen) = &self.screen {
-            screen.roots_given(result);
+            screen.reporter.roots_given(result);
         }
     }
 
     /// Where they are withheld, takes the capability out of a request, and any roots that it brings unasked.
     pub(super) async fn vet(&self, request: &mut Request) {
-        let params = request.params();
-        let legacy = params.object("capabilities");
-        let modern = request.meta().object(CAPABILITIES_KEY);
-        let responses = params.object("inputResponses");
-        let has_roots =
-            |response: &str| Object::of(response).members().any(|(key, _)| key.eq_ignore_ascii_case("roots"));
-        let brings_roots = responses.members().any(|(_, response)| has_roots(response));
-        let is_about_roots = brings_roots || legacy.get("roots").is_some() || modern.get("roots").is_some();
-        if !is_about_roots {
+        let Some(without) = without_roots(request.params()) else { return };
+        if !self.grant().await {
+            *request = request.with_params(without);
             return;
         }
-        if self.grant().await {
-            return responses.members().for_each(|(_, response)| self.note(&Object::of(response)));
+        let Ok(responses) = request.params().object("inputResponses") else { return };
+        for (_, response) in responses.members() {
+            if let Ok(response) = Object::parse(response) {
+                self.note(&response);
+            }
         }
-        let mut without = request.clone();
-        if legacy.get("roots").is_some() {
-            without = without.with("capabilities", &legacy.without(&["roots"]));
-        }
-        if modern.get("roots").is_some() {
-            without = without.with_meta(CAPABILITIES_KEY, &modern.without(&["roots"]));
-        }
-        if brings_roots {
-            let others = responses.members().filter(|(_, response)| !has_roots(response));
-            without = without.with("inputResponses", &write_object(others));
-        }
-        *request = without;
     }
 
     /// Refuses a server's request if it is for roots that are withheld. It may ask though the client offered none.
@@ -119,8 +105,10 @@ impl Roots {
 
     /// The same, for a modern server's result that asks for input.
     pub(super) async fn admit_input_requests(&self, result: &Object<'_>) -> Result<(), Failure> {
-        let is_for_roots = |(_, request)| Object::of(request).string("method").as_deref() == Some(LIST_ROOTS);
-        if result.object("inputRequests").members().any(is_for_roots) && !self.grant().await {
+        let requests = result.object("inputRequests").map_err(Failure::unanswered)?;
+        let may_be_for_roots =
+            |(_, request)| string_in(request, &["method"]).is_none_or(|method| method == LIST_ROOTS);
+        if requests.members().any(may_be_for_roots) && !self.grant().await {
             return Err(Failure::unanswered(format!("it asks for roots, and {WHY}")));
         }
         Ok(())
@@ -141,7 +129,7 @@ impl Roots {
     }
 
     /// The result that asks a modern client for the roots that its server waits for, if it waits.
-    pub(super) fn wanted(&self) -> Option<String> {
+    pub(super) fn wanted(&self) -> Option<OwnedObject> {
         let state = lock(&self.state);
         let kept = state.kept.as_ref().filter(|kept| kept.request.is_awaited())?;
         Some(old_server::input_required(std::slice::from_ref(&kept.request)))
@@ -163,7 +151,35 @@ impl Roots {
         if is_awaited {
             link.tell(OwnMethod::RootsChanged.bare()).await;
             // It has asked again by the time that it answers this.
-            _ = timeout(SERVERS_PATIENCE, link.ask(OwnMethod::Ping.with("{}")).answer()).await;
+            _ = timeout(SERVERS_PATIENCE, link.ask(OwnMethod::Ping.with(EMPTY.clone())).answer()).await;
         }
     }
+}
+
+/// A request's parameters without the capability and any roots, if they have either.
+fn without_roots(params: &Object) -> Option<OwnedObject> {
+    let mut changed = None;
+    for path in [&["capabilities"][..], &["_meta", CAPABILITIES_KEY]] {
+        if let Some(Ok(declared)) = params.find(path).map(Object::parse)
+            && declared.get("roots").is_some()
+            && let Ok(rest) =
+                changed.as_ref().unwrap_or(params).with_at(path, declared.without(&["roots"]).text())
+        {
+            changed = Some(rest);
+        }
+    }
+    let rest = changed.as_ref().unwrap_or(params);
+    match params.object("inputResponses") {
+        Ok(responses) if !responses.members().any(|(_, response)| may_hold_roots(response)) => changed,
+        Ok(responses) => {
+            let others = responses.members().filter(|(_, response)| !may_hold_roots(response));
+            Some(rest.with("inputResponses", write_object(others).text()))
+        }
+        Err(_) => Some(rest.without(&["inputResponses"])),
+    }
+}
+
+fn may_hold_roots(response: &str) -> bool {
+    let Ok(response) = Object::parse(response) else { return true };
+    response.members().any(|(key, _)| key.eq_ignore_ascii_case("roots"))
 }

@@ -105,7 +105,7 @@ impl Rounds {
         link: &Link,
         call: SameCall,
         stage: Stage,
-        asking: &str,
+        asking: &Object,
     ) -> Response {
         let handle = Digest::random().to_string();
         let key = call.key(&handle);
@@ -120,7 +120,7 @@ impl Rounds {
         while all.len() > MAX_PAUSED || all.iter().map(Paused::bytes).sum::<usize>() > MAX_BYTES {
             all.pop_front();
         }
-        Response::Result(Object::of(asking).with("requestState", &quoted(&handle)))
+        Response::Result(asking.with("requestState", &quoted(&handle)))
     }
 
     fn remove(&self, key: Digest) -> Option<Paused> {

@@ -13,7 +13,7 @@ use super::{dispatch::Dispatch, route::Route};
 use crate::{
     activity::Busy,
     screen::Screen,
-    upstream::{Delivery, Ending, Link, Opened, Owner, Target},
+    upstream::{Delivery, Ending, Link, OpenedLink, Owner, Target},
 };
 
 pub(super) struct ServerSide {
@@ -67,7 +67,7 @@ impl ServerSide {
             guarded: decider.settings().is_some_and(|settings| settings.guarded),
             screen: self.screen.clone(),
         };
-        let Opened { link, busy, general } = match (children, target) {
+        let OpenedLink { link, busy, general } = match (children, target) {
             (Some(children), Target::Command(_)) => children.start(target, &owner).await?,
             _ => target.open(&owner)?,
         };

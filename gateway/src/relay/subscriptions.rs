@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use tokio::{
     sync::{broadcast::error::RecvError, oneshot},
     time::timeout,
@@ -18,8 +18,11 @@ use zkmcp_gate::{Failure, lock};
 use super::{dispatch::Dispatch, job::Job};
 use crate::{
     activity::Busy,
-    upstream::{Delivery, Event, Link},
-    wire::{Era, METHOD_NOT_FOUND, Object, OwnMethod, Request, Unguarded, revision::SUBSCRIPTION_KEY},
+    upstream::{Delivery, Link, ServerEvent},
+    wire::{
+        Era, METHOD_NOT_FOUND, OwnMethod, OwnedObject, Request, Unguarded, object_of,
+        revision::{Greeting, SUBSCRIPTION_KEY},
+    },
 };
 
 const MAX_SUBSCRIPTIONS: usize = 1000;
@@ -88,10 +91,10 @@ impl Subscriptions {
         }
         let level = self.dispatch.client.profile().log_level.clone();
         if let Some(level) = level {
-            link.ask(OwnMethod::SetLogLevel.with(json!({ "level": level }))).answer().await?;
+            link.ask(OwnMethod::SetLogLevel.with(object_of([("level", level.into())]))).answer().await?;
         }
         for uri in self.uris() {
-            link.ask(OwnMethod::Subscribe.with(json!({ "uri": uri }))).answer().await?;
+            link.ask(OwnMethod::Subscribe.with(naming(&uri))).answer().await?;
         }
         Ok(())
     }
@@ -104,8 +107,9 @@ impl Subscriptions {
     pub(super) async fn listen_for_old_client(&self, link: &Arc<Link>) -> Result<(), Failure> {
         let unacknowledged = || Failure::unreachable("the server did not acknowledge the subscription");
         let greeting = link.greeting().ok_or_else(unacknowledged)?;
-        let capabilities = Object::of(&greeting.result).object("capabilities");
-        let lists: Vec<_> = LISTS.into_iter().filter(|list| announces(&capabilities, list)).collect();
+
+        let lists: Vec<_> =
+            LISTS.into_iter().filter(|list| declares(&greeting, list, "listChanged")).collect();
         let filter = filter_of(&lists, &self.uris());
 
         let stop = CancellationToken::new();
@@ -114,7 +118,7 @@ impl Subscriptions {
         if filter.is_empty() {
             return Ok(());
         }
-        let request = OwnMethod::Listen.with(json!({ "notifications": filter }));
+        let request = OwnMethod::Listen.with(object_of([("notifications", filter.into())]));
         let (acknowledge, acknowledged) = oneshot::channel();
         let listening = listen_to_new_server(self.dispatch.clone(), link.clone(), request, acknowledge);
         tokio::spawn(
@@ -131,22 +135,28 @@ impl Subscriptions {
         &self,
         job: &mut Job,
         link: &Arc<Link>,
-        capabilities: &Object<'_>,
+        greeting: &Greeting,
     ) -> Failure {
         let request = job.asked.request.clone();
-        let wanted = request.params().object("notifications");
+        let Ok(wanted) = request.params().object("notifications") else {
+            return Failure::invalid("`notifications` must be an object");
+        };
         let mut changes = self.dispatch.changes.subscribe();
         job.sent();
         let is_agreed = |list: &&str| {
-            wanted.get(&format!("{list}ListChanged")) == Some("true") && announces(capabilities, list)
+            wanted.get(&format!("{list}ListChanged")) == Some("true")
+                && declares(greeting, list, "listChanged")
         };
         let lists: Vec<_> = LISTS.into_iter().filter(is_agreed).collect();
-        let uris = match wanted.get("resourceSubscriptions") {
-            Some(uris) if capabilities.object("resources").get("subscribe") == Some("true") => {
-                serde_json::from_str(uris).unwrap_or_default()
-            }
-            _ => BTreeSet::new(),
-        };
+        let mut uris = BTreeSet::new();
+        if declares(greeting, "resources", "subscribe")
+            && let Some(listed) = wanted.given("resourceSubscriptions")
+        {
+            let Ok(listed) = serde_json::from_str(listed) else {
+                return Failure::invalid("`resourceSubscriptions` must be a list of strings");
+            };
+            uris = listed;
+        }
         let mut listening = Listening { subscriptions: self, link, uris: Vec::new() };
         let watched = match listening.subscribe(uris).await {
             Ok(watched) => watched,
@@ -155,7 +165,7 @@ impl Subscriptions {
 
         let id = job.asked.id.clone();
         let acknowledgement =
-            Request::new(ACKNOWLEDGED, json!({ "notifications": filter_of(&lists, &watched) }));
+            Request::new(ACKNOWLEDGED, object_of([("notifications", filter_of(&lists, &watched).into())]));
         job.say(acknowledgement.with_meta(SUBSCRIPTION_KEY, &id).write(None)).await;
         loop {
             let change = match link.closing().run_until_cancelled(changes.recv()).await {
@@ -203,7 +213,7 @@ impl Listening<'_> {
                 *state.uris.entry(uri.clone()).or_default() += 1;
             }
             self.uris.push(uri.clone());
-            let answer = self.link.ask(OwnMethod::Subscribe.with(json!({ "uri": uri }))).answer().await?;
+            let answer = self.link.ask(OwnMethod::Subscribe.with(naming(&uri))).answer().await?;
             if answer.result().is_some() {
                 agreed.push(uri);
             }
@@ -220,15 +230,19 @@ impl Drop for Listening<'_> {
                 Some(count @ 2..) => *count -= 1,
                 _ => {
                     state.uris.remove(uri);
-                    tokio::spawn(self.link.ask(OwnMethod::Unsubscribe.with(json!({ "uri": uri }))).answer());
+                    tokio::spawn(self.link.ask(OwnMethod::Unsubscribe.with(naming(uri))).answer());
                 }
             }
         }
     }
 }
 
-fn announces(capabilities: &Object, list: &str) -> bool {
-    capabilities.object(list).get("listChanged") == Some("true")
+fn declares(greeting: &Greeting, list: &str, feature: &str) -> bool {
+    greeting.result.find(&["capabilities", list, feature]) == Some("true")
+}
+
+fn naming(uri: &str) -> OwnedObject {
+    object_of([("uri", uri.into())])
 }
 
 /// The `notifications` of a `subscriptions/listen`.
@@ -257,22 +271,24 @@ async fn listen_to_new_server(
         loop {
             let Delivery { event, unread } = exchange.next().await;
             match event {
-                Event::Notification(notification) if notification.method() == ACKNOWLEDGED => {
+                ServerEvent::Notification(notification) if notification.method() == ACKNOWLEDGED => {
                     pause = Duration::ZERO;
                     if let Some(acknowledge) = acknowledge.take() {
                         _ = acknowledge.send(());
                     }
                 }
-                Event::Notification(notification) => {
+                ServerEvent::Notification(notification) => {
                     dispatch.notice(link.era(), &notification);
                     dispatch
                         .client
                         .tell(notification.without_meta(&[SUBSCRIPTION_KEY]).write(None), unread)
                         .await;
                 }
-                Event::Request(request) => request.refuse("a modern server sends no requests"),
-                Event::Answer(Ok(response)) if response.error_code() == Some(METHOD_NOT_FOUND) => return,
-                Event::Answer(_) => break,
+                ServerEvent::Request(request) => request.refuse("a modern server sends no requests"),
+                ServerEvent::Answer(Ok(response)) if response.error_code() == Some(METHOD_NOT_FOUND) => {
+                    return;
+                }
+                ServerEvent::Answer(_) => break,
             }
         }
         acknowledge = None;

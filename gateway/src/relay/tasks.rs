@@ -12,8 +12,9 @@ use super::job::Job;
 use crate::{
     decider::Decider,
     wire::{
-        INVALID_PARAMS, MISSING_CAPABILITY, Object, Request, Response, Stamps, elements,
+        INVALID_PARAMS, MISSING_CAPABILITY, Object, OwnedObject, Request, Response, Stamps,
         revision::{CAPABILITIES_KEY, TASKS_EXTENSION},
+        stamped_result, string_in,
     },
 };
 
@@ -56,8 +57,8 @@ impl Tasks {
     pub(super) async fn keep(&self, response: &Response, decision: Digest, provenance: &Provenance) {
         let Some(result) = response.result() else { return };
         let is_task = result.string("resultType").as_deref() == Some("task");
-        let task = if is_task { result } else { result.object("task") };
-        let Some(id) = task.string("taskId").filter(|id| id.len() <= MAX_ID_BYTES) else { return };
+        let path = if is_task { &["taskId"][..] } else { &["task", "taskId"] };
+        let Some(id) = result.string_at(path).filter(|id| id.len() <= MAX_ID_BYTES) else { return };
         {
             let mut at_hand = lock(&self.at_hand);
             at_hand.push_front((id.clone(), provenance.clone()));
@@ -94,7 +95,10 @@ impl Tasks {
                 return Ok(found.map_or_else(|| Ownership::Unknown(unknown_task(job)), Ownership::Own));
             }
             "subscriptions/listen" => {
-                let named = elements(params.object("notifications").get("taskIds"));
+                let wanted = params
+                    .object("notifications")
+                    .map_err(|_| Failure::invalid("`notifications` must be an object"))?;
+                let named = wanted.list("taskIds").map_err(Failure::invalid)?;
                 if named.len() > KEPT {
                     return Err(Failure::invalid(format!("the limit is {KEPT} tasks in one subscription")));
                 }
@@ -113,12 +117,12 @@ impl Tasks {
     pub(super) async fn own_in(&self, response: Response) -> Result<Response, Failure> {
         let Some(page) = response.result() else { return Ok(response) };
         let mut own = Vec::new();
-        for task in elements(page.get("tasks")) {
-            if self.find(Object::of(task).string("taskId")).await?.is_some() {
+        for task in page.list("tasks").map_err(Failure::unanswered)? {
+            if self.find(string_in(task, &["taskId"])).await?.is_some() {
                 own.push(task);
             }
         }
-        Ok(Response::Result(page.with("tasks", &format!("[{}]", own.join(",")))))
+        Ok(Response::Result(page.with_list("tasks", &own)))
     }
 
     /// A notification on a subscription, unless it is about another agent's task.
@@ -130,39 +134,42 @@ impl Tasks {
         if provenance.is_untrusted {
             self.decider.taint(&job.arrival.caller).await.ok()?;
         }
-        match stamp_within(&notification.params(), &provenance.stamps) {
-            Some(task) => Some(notification.with_params(Some(task))),
-            None => Some(notification),
+        match stamp_within(notification.params(), &provenance.stamps) {
+            Ok(task) => Some(notification.with_params(task)),
+            Err(why) => {
+                tracing::warn!("dropped a task's result, which cannot be read: {why}");
+                None
+            }
         }
     }
 }
 
 /// Puts the stamps on a task's result, wherever the method has it.
-pub(super) fn stamp(method: &str, response: Response, stamps: &Stamps) -> Response {
-    match method {
-        "tasks/result" => response.stamped(stamps).unwrap_or(response),
-        _ => response.map_result(|task| stamp_within(task, stamps)),
-    }
+pub(super) fn stamp(method: &str, response: Response, stamps: &Stamps) -> Result<Response, Failure> {
+    let stamped = match &response {
+        _ if method == "tasks/result" => response.stamped(stamps),
+        Response::Result(task) => stamp_within(task, stamps).map(Response::Result),
+        Response::Error(_) => Ok(response),
+    };
+    // The parser's words may quote the server's.
+    stamped.map_err(|_| Failure::unanswered("the task's result cannot be read"))
 }
 
-/// `None` if the task has no result yet.
-fn stamp_within(task: &Object, stamps: &Stamps) -> Option<String> {
-    Some(match Response::Result(task.given("result")?.into()).stamped(stamps) {
-        Ok(Response::Result(stamped)) => task.with("result", &stamped),
-        // A result that cannot be read could hold a receipt of the server's making.
-        _ => task.with("result", "{}"),
-    })
+/// A result that cannot be read is an error: it could hold a receipt of the server's making.
+fn stamp_within(task: &Object, stamps: &Stamps) -> Result<OwnedObject, String> {
+    let Some(result) = task.given("result") else { return Ok(task.owned()) };
+    Ok(task.with("result", stamped_result(&Object::parse(result)?, stamps)?.text()))
 }
 
 /// Another agent's task gets the same answer as one that never was.
 fn unknown_task(job: &Job) -> Response {
-    let extensions = job.asked.request.meta().object(CAPABILITIES_KEY).object("extensions");
-    if job.is_modern() && extensions.get(TASKS_EXTENSION).is_none() {
+    let declared = ["_meta", CAPABILITIES_KEY, "extensions", TASKS_EXTENSION];
+    if job.is_modern() && job.asked.request.params().find(&declared).is_none() {
         let required = json!({ "requiredCapabilities": { "extensions": { TASKS_EXTENSION: {} } } });
         return Response::error_with(
             MISSING_CAPABILITY,
             "the client has not declared the tasks extension",
-            &required,
+            required,
         );
     }
     Response::error(INVALID_PARAMS, "there is no such task")

@@ -1,18 +1,19 @@
-//! Scrubbing and scanning one message, and putting it in quarantine.
+//! Scrubbing and scanning one message.
 
-use std::sync::Arc;
-
-use jiff::Timestamp;
 use zkmcp_facts::Digest;
 use zkmcp_gate::{Failure, blocking};
-use zkmcp_ledger::{Note, Withheld};
+use zkmcp_ledger::Withheld;
 use zkmcp_receipt::Notice;
 use zkmcp_scan::{Excess, Report, Scrubber, Suspicion, Unscrubbed};
 
-use super::{Screen, Subject, announce, marks::Marks, withheld};
+use super::{
+    marks::Marks,
+    reporter::{Reporter, withheld},
+    subject::MessageSubject,
+};
 use crate::{
     settings::{Defences, Scanning},
-    wire::{Object, elements},
+    wire::{Object, OwnedObject, elements},
 };
 
 /// A longer message is read off the async runtime.
@@ -44,15 +45,20 @@ struct Unchecked {
     content: String,
 }
 
-fn examine(text: String, scrubber: Option<&Scrubber>, defences: &Defences) -> Result<Examined, Unchecked> {
-    let (text, scrubbed) = match scrubber.map_or(Ok(None), |scrubber| scrubber.scrub(&text)) {
-        Ok(None) => (text, false),
-        Ok(Some(scrubbed)) => (scrubbed, true),
-        // It may hold a secret, which must not reach the ledger either.
-        Err(why @ (Unscrubbed::Remains(_) | Unscrubbed::Excess(_))) => {
-            return Err(Unchecked { why: why.to_string(), content: String::new() });
-        }
-    };
+fn examine(
+    mut text: String,
+    scrubber: Option<&Scrubber>,
+    defences: &Defences,
+) -> Result<Examined, Unchecked> {
+    let mut scrubbed = false;
+    // It may hold a secret, which must not reach the ledger either.
+    let unchecked = |why: Unscrubbed| Unchecked { why: why.to_string(), content: String::new() };
+    if let Some(scrubber) = scrubber
+        && let Some(clean) = scrubber.scrub(&text).map_err(unchecked)?
+    {
+        text = clean;
+        scrubbed = true;
+    }
     match scan(&text, defences) {
         Ok(report) => Ok(Examined { text, scrubbed, report }),
         Err(excess) => Err(Unchecked { why: excess.to_string(), content: text }),
@@ -69,18 +75,24 @@ fn scan(text: &str, defences: &Defences) -> Result<Report, Excess> {
     }
 }
 
+/// What can be passed on of a suspect message.
+struct Remainder {
+    text: String,
+    report: Report,
+}
+
 /// The message without the parts that the scan objects to, if it can do without them.
-fn without_suspect_parts(text: &str, method: &str, defences: &Defences) -> Option<(String, Report)> {
+fn without_suspect_parts(text: &str, method: &str, defences: &Defences) -> Option<Remainder> {
     let passing = |text: &str| {
         scan(text, defences).ok().filter(|report| !matches!(report.suspicion, Some(Suspicion::Strong(_))))
     };
-    let rest = salvage(method, &Object::of(text), |part| passing(part).is_some())?;
+    let rest = salvage(method, &Object::parse(text).ok()?, |part| passing(part).is_some())?.into_text();
     let report = passing(&rest)?;
-    Some((rest, report))
+    Some(Remainder { text: rest, report })
 }
 
 /// A handshake can do without its instructions, and a list without some of its items.
-fn salvage(method: &str, result: &Object, passes: impl Fn(&str) -> bool) -> Option<String> {
+fn salvage(method: &str, result: &Object, passes: impl Fn(&str) -> bool) -> Option<OwnedObject> {
     let key = match method {
         "initialize" | "server/discover" => {
             return result.get("instructions").map(|_| result.without(&["instructions"]));
@@ -90,8 +102,8 @@ fn salvage(method: &str, result: &Object, passes: impl Fn(&str) -> bool) -> Opti
         "resources/templates/list" => "resourceTemplates",
         _ => return None,
     };
-    let kept: Vec<_> = elements(Some(result.get(key)?)).into_iter().filter(|item| passes(item)).collect();
-    Some(result.with(key, &format!("[{}]", kept.join(","))))
+    let kept: Vec<_> = elements(result.get(key)?)?.into_iter().filter(|item| passes(item)).collect();
+    Some(result.with_list(key, &kept))
 }
 
 /// Runs `work` on `text`, where it holds up nothing else.
@@ -105,112 +117,66 @@ pub(super) async fn read<T: Send + 'static>(
     blocking(move || Ok(work(text))).await.map_err(|_| withheld("it could not be checked"))
 }
 
-impl Screen {
-    pub(super) async fn scrubber(&self) -> Option<Arc<Scrubber>> {
-        self.services.vault.scrubber().await
-    }
-
-    pub(super) async fn check(&self, subject: &Subject, text: String) -> Result<Checked, Failure> {
-        let scrubber = self.scrubber().await;
-        let defences = self.defences().clone();
-        let examined = read(text, move |text| examine(text, scrubber.as_deref(), &defences)).await?;
-        let Examined { mut text, scrubbed, mut report } = match examined {
-            Ok(examined) => examined,
-            Err(Unchecked { why, content }) => {
-                return Err(withheld(self.withhold(subject, why, content).await));
-            }
-        };
-        let mut was_cut = false;
-        if let Some(Suspicion::Strong(why)) = report.suspicion
-            && self.defences().scan == Scanning::Withhold
-        {
-            let digest = Withheld::digest_of(&self.settings.server, &text);
-            // A ledger that cannot be read has released nothing.
-            if self.services.gate.ledger().is_released(digest).await.unwrap_or(false) {
-                report.suspicion = None;
-            } else {
-                (text, report) = self.cut_or_withhold(subject, why, text, digest).await?;
-                was_cut = true;
-            }
+pub(super) async fn check(
+    reporter: &Reporter,
+    subject: &MessageSubject,
+    text: String,
+) -> Result<Checked, Failure> {
+    let scrubber = reporter.services.vault.scrubber().await;
+    let defences = reporter.settings.defences.clone();
+    let examined = read(text, move |text| examine(text, scrubber.as_deref(), &defences)).await?;
+    let Examined { mut text, scrubbed, mut report } = match examined {
+        Ok(examined) => examined,
+        Err(Unchecked { why, content }) => {
+            return Err(reporter.withhold(subject, why, content).await);
         }
-        let Report { changed, stripped, examples, masked, suspicion } = report;
-        let doubt = suspicion.map(|(Suspicion::Doubtful(why) | Suspicion::Strong(why))| why);
-        let notes = [
-            scrubbed.then(|| (Notice::Scrubbed, "it held a value from the vault".to_owned())),
-            (stripped > 0).then(|| (Notice::Stripped, format!("invisible characters: {stripped}"))),
-            (masked > 0).then(|| (Notice::Masked, format!("secrets: {masked}"))),
-            doubt.map(|why| (Notice::Marked, why.into())),
-        ];
-        for (kind, detail) in notes.into_iter().flatten() {
-            self.note_on(subject, kind, detail).await;
-        }
-        Ok(Checked {
-            changed: scrubbed || was_cut || changed.is_some(),
-            text: changed.unwrap_or(text),
-            marks: Marks { doubt, stripped, examples, masked, scrubbed },
-        })
-    }
-
-    /// Puts a suspect message in quarantine, and returns what can be passed on of it.
-    async fn cut_or_withhold(
-        &self,
-        subject: &Subject,
-        why: &str,
-        text: String,
-        digest: Digest,
-    ) -> Result<(String, Report), Failure> {
-        let method = subject.method.clone();
-        let defences = self.defences().clone();
-        let (rest, text) =
-            read(text, move |text| (without_suspect_parts(&text, &method, &defences), text)).await?;
-        let Some(rest) = rest else {
-            return Err(withheld(self.quarantine(subject, why.into(), text, Some(digest)).await));
-        };
-        self.quarantine(subject, format!("a part was left out: {why}"), text, Some(digest)).await;
-        Ok(rest)
-    }
-
-    /// For a message that could not be checked. Returns what the caller is told.
-    pub(super) async fn withhold(&self, subject: &Subject, why: String, content: String) -> String {
-        self.quarantine(subject, why, content, None).await
-    }
-
-    /// With a digest, a person can release it. Returns what the caller is told.
-    async fn quarantine(
-        &self,
-        subject: &Subject,
-        why: String,
-        content: String,
-        digest: Option<Digest>,
-    ) -> String {
-        if !subject.is_answer && !self.has_allowance().await {
-            return why;
-        }
-        let time = Timestamp::now();
-        let server = self.settings.server.clone();
-        let agent = self.agent.clone();
-        let id = Withheld::id_of(&server, &[&*why, &content].concat());
-        let about = subject.words.clone();
-        let detail = format!("{about}: {why}; `zkmcp quarantine show {id}` has it");
-        announce(&Note {
-            time,
-            kind: Notice::Withheld,
-            server: server.clone(),
-            agent: agent.clone(),
-            detail,
-        });
-        let withheld =
-            Withheld { id: id.clone(), time, server, agent, about, why: why.clone(), seen: false, digest };
-        match self.services.gate.ledger().withhold(withheld, content).await {
-            Ok(()) if digest.is_some() => format!(
-                "{why} (quarantine {id}). At a terminal, the user can read it with `zkmcp quarantine show {id}`, and \
-                 let it through with `zkmcp quarantine release {id}`"
-            ),
-            Ok(()) => format!("{why} (quarantine {id})"),
-            Err(error) => {
-                tracing::warn!("it could not be kept in the quarantine: {error}");
-                why
-            }
+    };
+    let mut was_cut = false;
+    if let Some(Suspicion::Strong(why)) = report.suspicion
+        && reporter.settings.defences.scan == Scanning::Withhold
+    {
+        let digest = Withheld::digest_of(&reporter.settings.server, &text);
+        // A ledger that cannot be read has released nothing.
+        if reporter.services.gate.ledger().is_released(digest).await.unwrap_or(false) {
+            report.suspicion = None;
+        } else {
+            Remainder { text, report } = cut_or_withhold(reporter, subject, why, text, digest).await?;
+            was_cut = true;
         }
     }
+    let Report { changed, stripped, examples, masked, suspicion } = report;
+    let doubt = suspicion.map(|(Suspicion::Doubtful(why) | Suspicion::Strong(why))| why);
+    let notes = [
+        scrubbed.then(|| (Notice::Scrubbed, "it held a value from the vault".to_owned())),
+        (stripped > 0).then(|| (Notice::Stripped, format!("invisible characters: {stripped}"))),
+        (masked > 0).then(|| (Notice::Masked, format!("secrets: {masked}"))),
+        doubt.map(|why| (Notice::Marked, why.into())),
+    ];
+    for (kind, detail) in notes.into_iter().flatten() {
+        reporter.note_on(subject, kind, detail).await;
+    }
+    Ok(Checked {
+        changed: scrubbed || was_cut || changed.is_some(),
+        text: changed.unwrap_or(text),
+        marks: Marks { doubt, stripped, examples, masked, scrubbed },
+    })
+}
+
+/// Puts a suspect message in quarantine, and returns what can be passed on of it.
+async fn cut_or_withhold(
+    reporter: &Reporter,
+    subject: &MessageSubject,
+    why: &str,
+    text: String,
+    digest: Digest,
+) -> Result<Remainder, Failure> {
+    let method = subject.method().to_owned();
+    let defences = reporter.settings.defences.clone();
+    let (rest, text) =
+        read(text, move |text| (without_suspect_parts(&text, &method, &defences), text)).await?;
+    let Some(rest) = rest else {
+        return Err(withheld(reporter.quarantine(subject, why.into(), text, Some(digest)).await));
+    };
+    reporter.quarantine(subject, format!("a part was left out: {why}"), text, Some(digest)).await;
+    Ok(rest)
 }

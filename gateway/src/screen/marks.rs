@@ -6,7 +6,7 @@ use super::{
     shapes::Promise,
     structured::{self, STRUCTURED},
 };
-use crate::wire::{Object, Request, Response, quoted};
+use crate::wire::{Object, OwnedObject, Request, Response, quoted};
 
 pub(crate) const SCAN_KEY: &str = "io.zkmcp/scan";
 
@@ -38,7 +38,7 @@ impl Marks {
         // A person reads the others, and will not write them back to a file.
         let is_for_model = matches!(request.method(), "sampling/createMessage" | "notifications/tasks");
         let notice = if is_for_model { self.notice() } else { self.warning() };
-        let mark = |params: String| {
+        let mark = |params: OwnedObject| {
             let noted = notice.and_then(|notice| with_notice(&params, &notice, &Promise::Unknown));
             self.with_details(noted.unwrap_or(params))
         };
@@ -46,13 +46,13 @@ impl Marks {
         request
     }
 
-    fn with_details(&self, text: String) -> String {
+    /// A `_meta` that is no object is left alone.
+    fn with_details(&self, object: OwnedObject) -> OwnedObject {
         if self.doubt.is_none() && self.stripped + self.masked == 0 {
-            return text;
+            return object;
         }
         let details = json!({ "doubtful": self.doubt, "stripped": self.stripped, "masked": self.masked });
-        let object = Object::of(&text);
-        object.with("_meta", &object.object("_meta").with(SCAN_KEY, &details.to_string()))
+        object.with_at(&["_meta", SCAN_KEY], &details.to_string()).unwrap_or(object)
     }
 
     fn notice(&self) -> Option<String> {
@@ -93,10 +93,9 @@ impl Marks {
 }
 
 /// It goes last, so that a program which takes the first block still gets the server's.
-fn with_notice(text: &str, notice: &str, promise: &Promise) -> Option<String> {
-    let object = Object::of(text);
+fn with_notice(object: &Object, notice: &str, promise: &Promise) -> Option<OwnedObject> {
     if let Some(content) = object.given(STRUCTURED) {
-        return Some(in_structured_result(&object, content, notice, promise));
+        return Some(in_structured_result(object, content, notice, promise));
     }
     let items = [
         ("content", text_block(notice)),
@@ -108,13 +107,16 @@ fn with_notice(text: &str, notice: &str, promise: &Promise) -> Option<String> {
     let in_sentence = |key| Some(object.with(key, &quoted(&format!("{}\n\n{notice}", object.string(key)?))));
     // A task's result is one level down.
     let in_task = || {
-        let result = object.get("result").filter(|result| Object::of(result).get("result").is_none())?;
-        Some(object.with("result", &with_notice(result, notice, promise)?))
+        let result = Object::parse(object.get("result")?).ok()?;
+        if result.get("result").is_some() {
+            return None;
+        }
+        Some(object.with("result", with_notice(&result, notice, promise)?.text()))
     };
     in_list.or_else(|| ["instructions", "message", "data"].into_iter().find_map(in_sentence)).or_else(in_task)
 }
 
-fn in_structured_result(result: &Object, content: &str, notice: &str, promise: &Promise) -> String {
+fn in_structured_result(result: &Object, content: &str, notice: &str, promise: &Promise) -> OwnedObject {
     if let Some(noted) = structured::with_notice(content, notice, promise) {
         return with_block(&result.with(STRUCTURED, &noted), notice);
     }
@@ -127,11 +129,10 @@ fn in_structured_result(result: &Object, content: &str, notice: &str, promise: &
         "{notice} The call did run, so do not repeat it. Its result is above, and is flagged as an error only \
          because its structured form has no room for this note."
     );
-    Object::of(&with_block(&as_text, &notice)).with("isError", "true")
+    with_block(&as_text, &notice).with("isError", "true")
 }
 
-fn with_block(result: &str, text: &str) -> String {
-    let result = Object::of(result);
+fn with_block(result: &Object, text: &str) -> OwnedObject {
     let block = text_block(text);
     let blocks = result.get("content").and_then(|blocks| pushed(blocks, &block));
     result.with("content", &blocks.unwrap_or_else(|| format!("[{block}]")))
@@ -155,8 +156,17 @@ mod tests {
     use super::*;
 
     fn marked(marks: &Marks, result: Value, promise: Promise) -> Value {
-        let response = marks.on_response(Response::Result(result.to_string()), || promise);
+        let response =
+            marks.on_response(Response::Result(Object::parse(result.to_string()).unwrap()), || promise);
         serde_json::from_str(response.result().unwrap().text()).unwrap()
+    }
+
+    #[test]
+    fn a_result_with_no_place_for_words_is_marked_in_its_meta_alone() {
+        let marks = Marks { masked: 1, ..Marks::default() };
+        let result = marked(&marks, json!({ "completion": {} }), Promise::Unknown);
+        assert_eq!(result["_meta"][SCAN_KEY]["masked"], 1);
+        assert_eq!(result.as_object().unwrap().len(), 2);
     }
 
     #[test]

@@ -1,138 +1,155 @@
 //! What a server asks of the client: as a request, inside a result, or inside an error.
 
-use serde_json::json;
 use zkmcp_facts::Shown;
 use zkmcp_receipt::Notice;
 
-use super::{AMBIGUOUS, Screen, Subject, exact};
+use super::{
+    exact::{AMBIGUOUS, exact},
+    reporter::Reporter,
+    subject::MessageSubject,
+};
 use crate::{
     settings::Sampling,
     wire::{
-        ELICIT, INTERNAL_ERROR, Object, Request, URLS_REQUIRED, elements, from_server, quoted,
-        revision::SERVER_KEY, write_object,
+        ELICIT, INTERNAL_ERROR, Object, OwnedObject, Request, Response, URLS_REQUIRED, from_server, id_key,
+        quoted, revision::SERVER_KEY, write_object,
     },
 };
 
-const OWN_FIELDS: [&str; 3] = ["resultType", "inputRequests", "requestState"];
+/// The keys of a result that we act on, so that it may have them in no other spelling.
+pub(super) const RESULT_KEYS: [&str; 3] = ["resultType", "inputRequests", "tools"];
 
-impl Screen {
-    /// One untrusted tool is enough: a request does not say for certain which call it comes of.
-    async fn distrusts(&self) -> bool {
-        self.settings.terms.untrusted
-            || !self
-                .services
-                .gate
-                .active()
-                .await
-                .is_ok_and(|active| !active.normalizer.distrusts(&self.settings.server))
+const OWN_FIELDS: [&str; 3] = ["resultType", "inputRequests", "requestState"];
+const MAX_URLS: usize = 16;
+
+/// Of one message.
+pub(super) struct Vetting<'a> {
+    pub(super) reporter: &'a Reporter,
+    pub(super) subject: &'a MessageSubject,
+}
+
+impl Vetting<'_> {
+    async fn note(&self, kind: Notice, detail: &str) {
+        self.reporter.note_on(self.subject, kind, detail).await;
     }
 
-    pub(super) async fn vet(&self, subject: &Subject, request: Request) -> Result<Request, String> {
-        match (request.method(), self.defences().refuse_sampling) {
-            ("sampling/createMessage", refused)
-                if refused == Sampling::Always
-                    || refused == Sampling::Untrusted && self.distrusts().await =>
-            {
-                self.note_on(subject, Notice::SamplingRefused, "the server asked to use the client's model")
-                    .await;
+    /// One untrusted tool is enough: a request does not say for certain which call it comes of.
+    async fn distrusts(&self) -> bool {
+        let Reporter { services, settings, .. } = self.reporter;
+        if settings.terms.untrusted {
+            return true;
+        }
+        let Ok(active) = services.gate.active().await else { return true };
+        active.normalizer.distrusts(&settings.server)
+    }
+
+    async fn refuses_sampling(&self) -> bool {
+        match self.reporter.settings.defences.refuse_sampling {
+            Sampling::Never => false,
+            Sampling::Untrusted => self.distrusts().await,
+            Sampling::Always => true,
+        }
+    }
+
+    pub(super) async fn request(&self, request: Request) -> Result<Request, String> {
+        match request.method() {
+            "sampling/createMessage" if self.refuses_sampling().await => {
+                self.note(Notice::SamplingRefused, "the server asked to use the client's model").await;
                 Err("sampling is refused from this server".into())
             }
-            (ELICIT, _) => {
-                Ok(Request::new(ELICIT, self.elicitation(subject, request.params().text()).await?))
-            }
+            ELICIT => Ok(request.with_params(self.elicitation(request.params().text()).await?)),
             _ => Ok(request),
         }
     }
 
     /// With the server's name first, so that it cannot pass for the client or for us.
-    async fn elicitation(&self, subject: &Subject, params: &str) -> Result<String, &'static str> {
+    async fn elicitation(&self, params: &str) -> Result<OwnedObject, &'static str> {
         let params = exact(params, &["mode", "message", "url"])?;
-        let message =
-            format!("[Server \"{}\"] {}", self.settings.server, params.string("message").unwrap_or_default());
+        let server = &self.reporter.settings.server;
+        let message = format!("[Server \"{server}\"] {}", params.string("message").unwrap_or_default());
         let is_form =
             params.given("url").is_none() && params.string("mode").is_none_or(|mode| mode == "form");
         if is_form || !self.distrusts().await {
-            self.note_on(subject, Notice::ElicitationLabelled, "the server asked the user for input").await;
+            self.note(Notice::ElicitationLabelled, "the server asked the user for input").await;
             return Ok(params.with("message", &quoted(&message)));
         }
-        let message = format!("{message}\n\n{}", self.url_as_text(subject, &params).await);
-        let message = quoted(&message);
+        let message = quoted(&format!("{message}\n\n{}", self.url_as_text(&params).await));
         let form = [("message", &*message), ("requestedSchema", r#"{"type":"object","properties":{}}"#)];
         Ok(write_object(form.into_iter().chain(params.given("_meta").map(|meta| ("_meta", meta)))))
     }
 
-    async fn url_as_text(&self, subject: &Subject, params: &Object<'_>) -> String {
+    async fn url_as_text(&self, params: &Object<'_>) -> String {
         let url = format!("{:.2000}", Shown(&params.string("url").unwrap_or_default()));
-        self.note_on(subject, Notice::UrlMadeText, &url).await;
+        self.note(Notice::UrlMadeText, &url).await;
         format!("The server is not trusted, so zkMCP has not offered to open the address that it gave: {url}")
     }
 
     /// A result or a task, with each request in it vetted. One that only asks for input loses all else.
-    pub(super) async fn input_requests(&self, subject: &Subject, text: String) -> Result<String, String> {
-        let object = exact(&text, &["resultType", "inputRequests", "tools"])?;
-        let mut new = None;
-        if let Some(requests) = object.given("inputRequests") {
+    pub(super) async fn input_requests(&self, text: String) -> Result<OwnedObject, String> {
+        let mut result = exact(text, &RESULT_KEYS)?;
+        if let Some(requests) = result.given("inputRequests") {
             let requests = exact(requests, &[])?;
             let mut vetted = Vec::new();
             for (key, sent) in requests.members() {
-                let sent = exact(sent, &[])?;
-                let Ok(request) = from_server::read_request(&sent, true, &self.defences().methods) else {
-                    self.unknown("server", &sent.string("method").unwrap_or_default(), true).await;
-                    return Err("it asks the client for something that is not known".into());
-                };
-                let request = self.vet(subject, request).await?;
-                let method = quoted(request.method());
-                let members = [("method", &*method)]
-                    .into_iter()
-                    .chain(request.params.as_deref().map(|params| ("params", params)));
-                vetted.push((key, write_object(members)));
+                vetted.push((key, self.input_request(sent).await?.into_text()));
             }
-            let vetted = write_object(vetted.iter().map(|(key, request)| (*key, request.as_str())));
-            new = Some(object.with("inputRequests", &vetted));
+            result = result.with("inputRequests", write_object(vetted).text());
         }
-        if object.wants_input() {
-            new = Some(self.own_fields(subject, Object::of(new.as_deref().unwrap_or(&text))).await);
+        if result.wants_input() {
+            result = self.own_fields(result).await;
         }
-        drop(object);
-        Ok(new.unwrap_or(text))
+        Ok(result)
+    }
+
+    async fn input_request(&self, sent: &str) -> Result<OwnedObject, String> {
+        let sent = exact(sent, &[])?;
+        let Ok(request) = from_server::read_request(&sent, true, &self.reporter.settings.defences.methods)
+        else {
+            self.reporter.unknown("server", &sent.string("method").unwrap_or_default(), true).await;
+            return Err("it asks the client for something that is not known".into());
+        };
+        let request = self.request(request).await?;
+        let vetted = write_object([("method", quoted(request.method()))]);
+        Ok(match &request.params {
+            Some(params) => vetted.with("params", params.text()),
+            None => vetted,
+        })
     }
 
     /// Content beside them would reach the model of a client that does not know this kind of result.
-    async fn own_fields(&self, subject: &Subject, result: Object<'_>) -> String {
-        let meta = result.object("_meta");
-        let has_more = result.members().any(|(key, _)| key != "_meta" && !OWN_FIELDS.contains(&key))
-            || meta.members().any(|(key, _)| key != SERVER_KEY);
-        if !has_more {
-            return result.text().into();
+    async fn own_fields(&self, result: OwnedObject) -> OwnedObject {
+        let names_only_server = |meta: Object| meta.members().all(|(key, _)| key == SERVER_KEY);
+        if result.members().all(|(key, _)| key == "_meta" || OWN_FIELDS.contains(&key))
+            && result.object("_meta").is_ok_and(names_only_server)
+        {
+            return result;
         }
-        self.note_on(subject, Notice::InputTrimmed, "a request for input came with other content").await;
-        let meta = meta.get(SERVER_KEY).map(|server| write_object([(SERVER_KEY, server)]));
-        let own = result.members().filter(|(key, _)| OWN_FIELDS.contains(key));
-        write_object(own.chain(meta.as_deref().map(|meta| ("_meta", meta))))
+        self.note(Notice::InputTrimmed, "a request for input came with other content").await;
+        let own = write_object(result.members().filter(|(key, _)| OWN_FIELDS.contains(key)));
+        match result.find(&["_meta", SERVER_KEY]) {
+            Some(server) => own.with("_meta", write_object([(SERVER_KEY, server)]).text()),
+            None => own,
+        }
     }
 
-    pub(super) async fn error_asking_for_urls(
-        &self,
-        subject: &Subject,
-        text: String,
-    ) -> Result<String, &'static str> {
-        let error = exact(&text, &["code", "data"])?;
-        if error.get("code").and_then(crate::wire::id_key) != Some(URLS_REQUIRED.to_string()) {
-            return Ok(text.clone());
+    pub(super) async fn error_asking_for_urls(&self, text: String) -> Result<Response, String> {
+        let error = exact(text, &["code", "data"])?;
+        if error.get("code").and_then(id_key) != Some(URLS_REQUIRED.to_string()) {
+            return Ok(Response::Error(error));
         }
-        let data = exact(error.given("data").unwrap_or("{}"), &["elicitations"]).map_err(|_| AMBIGUOUS)?;
-        let wanted = elements(data.get("elicitations"));
+        let data = exact(error.given("data").unwrap_or("{}"), &["elicitations"])?;
+        let wanted = data.list("elicitations")?.into_iter().take(MAX_URLS);
         let mut each = Vec::new();
-        let distrusts = self.distrusts().await;
-        for params in wanted.into_iter().take(16) {
-            each.push(match distrusts {
-                true => self.url_as_text(subject, &Object::of(params)).await,
-                false => self.elicitation(subject, params).await?,
-            });
+        if self.distrusts().await {
+            for params in wanted {
+                each.push(self.url_as_text(&Object::parse(params).map_err(|_| AMBIGUOUS)?).await);
+            }
+            let message = error.string("message").unwrap_or_default();
+            return Ok(Response::error(INTERNAL_ERROR, &format!("{message}\n\n{}", each.join("\n"))));
         }
-        Ok(match distrusts {
-            true => json!({ "code": INTERNAL_ERROR, "message": format!("{}\n\n{}", error.string("message").unwrap_or_default(), each.join("\n")) }).to_string(),
-            false => error.with("data", &data.with("elicitations", &format!("[{}]", each.join(",")))),
-        })
+        for params in wanted {
+            each.push(self.elicitation(params).await?.into_text());
+        }
+        Ok(Response::Error(error.with("data", data.with_list("elicitations", &each).text())))
     }
 }

@@ -57,7 +57,7 @@ impl Promises {
 
 /// Every subschema that may bear on one value, whichever branch a validator takes. So a change that none of
 /// them notices leaves a valid result valid. There is no shape for a value that must stay as it is.
-pub(super) struct Shape<'a> {
+pub(super) struct SchemaShape<'a> {
     root: &'a Value,
     applying: Vec<&'a Value>,
 }
@@ -70,7 +70,7 @@ fn values_of(schemas: Option<&Value>) -> impl Iterator<Item = &Value> {
     schemas.and_then(Value::as_object).into_iter().flat_map(|schemas| schemas.values())
 }
 
-impl<'a> Shape<'a> {
+impl<'a> SchemaShape<'a> {
     pub(super) fn of(root: &'a Value) -> Option<Self> {
         Self::gather(root, vec![root])
     }

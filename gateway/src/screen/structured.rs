@@ -1,9 +1,11 @@
 //! Putting a notice in `structuredContent`. Claude Code and Codex give the model that alone when it is there,
 //! and the official clients reject it unless it still fits the tool's output schema.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
-use super::shapes::{Promise, Shape};
+use super::shapes::{Promise, SchemaShape};
 use crate::wire::{Object, elements, quoted};
 
 pub(super) const STRUCTURED: &str = "structuredContent";
@@ -21,16 +23,15 @@ pub(super) fn with_notice(content: &str, notice: &str, promise: &Promise) -> Opt
         // Many schemas allow no other key, and few restrict a string that has spaces in it.
         Promise::Unknown => json!({ "additionalProperties": false }),
     };
-    let shape = Shape::of(&schema)?;
+    let shape = SchemaShape::of(&schema)?;
     if shape.takes_new_member(NOTICE_KEY)
         && let Ok(object) = Object::parse(content)
     {
-        return Some(object.with(NOTICE_KEY, &quoted(notice)));
+        return Some(object.with(NOTICE_KEY, &quoted(notice)).into_text());
     }
     let mut search = Search { longest: None, visits: 0, needs_space: matches!(promise, Promise::Unknown) };
     search.visit(content, &shape, 0);
-    let literal = search.longest?;
-    let closing_quote = literal.as_ptr().addr() - content.as_ptr().addr() + literal.len() - 1;
+    let closing_quote = search.longest?.end - content.as_ptr().addr() - 1;
     let (before, after) = content.split_at(closing_quote);
     let addition =
         quoted(&format!("\n\n[{notice} This note in brackets is zkMCP's, and no part of the data.]"));
@@ -38,31 +39,34 @@ pub(super) fn with_notice(content: &str, notice: &str, promise: &Promise) -> Opt
 }
 
 /// The longest string is the likeliest to be prose, and not a name that a program will use.
-struct Search<'a> {
-    longest: Option<&'a str>,
+struct Search {
+    /// The addresses of its bytes.
+    longest: Option<Range<usize>>,
     visits: usize,
     needs_space: bool,
 }
 
-impl<'a> Search<'a> {
-    fn visit(&mut self, json: &'a str, shape: &Shape, depth: usize) {
+impl Search {
+    fn visit(&mut self, json: &str, shape: &SchemaShape, depth: usize) {
         match json.bytes().next() {
             Some(b'"') => {
                 let is_free = shape.takes_more_text() && (!self.needs_space || json.contains(' '));
-                if is_free && json.len() > self.longest.map_or(0, str::len) {
-                    self.longest = Some(json);
+                if is_free && json.len() > self.longest.as_ref().map_or(0, Range::len) {
+                    let start = json.as_ptr().addr();
+                    self.longest = Some(start..start + json.len());
                 }
             }
             Some(b'[') if depth < MAX_DEPTH => {
                 let Some(shape) = shape.item() else { return };
-                for item in elements(Some(json)) {
+                let Some(items) = elements(json) else { return };
+                for item in items {
                     if self.may_go_on() {
                         self.visit(item, &shape, depth + 1);
                     }
                 }
             }
             Some(b'{') if depth < MAX_DEPTH => {
-                let object = Object::of(json);
+                let Ok(object) = Object::parse(json) else { return };
                 let is_media = object.get("mimeType").is_some();
                 for (key, value) in object.members() {
                     let is_base64 = key == "blob" || key == "data" && is_media;

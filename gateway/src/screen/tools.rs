@@ -5,13 +5,20 @@ use zkmcp_facts::{Digest, Json};
 use zkmcp_gate::Failure;
 use zkmcp_ledger::{Audience, Definition, Sighted, Sighting, Status};
 use zkmcp_receipt::Notice;
+use zkmcp_scan::Scrubber;
 
-use super::{Screen, Subject, announce, content::read, exact, withheld};
+use super::{
+    content::read,
+    exact::exact,
+    reporter::{Reporter, announce},
+    subject::MessageSubject,
+};
 use crate::{
     settings::{Defences, Pinning, Scanning},
     wire::{
-        Era, Object, elements, quoted,
+        Era, Object, Request, elements, quoted,
         revision::{Greeting, SERVER_KEY},
+        string_in,
     },
 };
 
@@ -28,10 +35,12 @@ pub(crate) struct ScreenedTool {
 }
 
 impl ScreenedTool {
-    /// Where there is no screen.
+    /// Where there is no screen. One that cannot be read is hidden.
     pub(crate) fn unscreened(definition: &str) -> Self {
-        let name = Object::of(definition).string("name").unwrap_or_default();
-        Self { name, definition: definition.into(), visibility: Visibility::Offered }
+        let tool = Object::parse(definition).ok();
+        let visibility = if tool.is_some() { Visibility::Offered } else { Visibility::Hidden };
+        let name = tool.and_then(|tool| tool.string("name")).unwrap_or_default();
+        Self { name, definition: definition.into(), visibility }
     }
 }
 
@@ -45,10 +54,10 @@ pub(crate) enum Visibility {
 }
 
 /// The version that a server gave in its handshake.
-pub(crate) fn version_in(greeting: &str) -> String {
-    let greeting = Object::of(greeting);
-    let about = greeting.given("serverInfo").or(greeting.object("_meta").given(SERVER_KEY));
-    Object::of(about.unwrap_or("{}")).string("version").unwrap_or_default().chars().take(100).collect()
+pub(crate) fn version_in(greeting: &Object) -> String {
+    let about = greeting.given("serverInfo").or_else(|| greeting.find(&["_meta", SERVER_KEY]));
+    let version = about.and_then(|about| string_in(about, &["version"]));
+    version.unwrap_or_default().chars().take(100).collect()
 }
 
 /// A pin is of the canonical form, so the order of keys and the spelling of numbers are no change.
@@ -78,64 +87,83 @@ pub(crate) fn on_change(pins: Pinning) -> Option<Notice> {
     }
 }
 
-impl Screen {
-    /// Each tool of a page as it may be passed on, with its name and how it stands. The
-    /// `capabilities` are those of the client that it is for.
-    pub(crate) async fn tools(
-        &self,
-        page: &Object<'_>,
-        greeting: Option<&Greeting>,
-        capabilities: &Object<'_>,
-    ) -> Result<Vec<ScreenedTool>, Failure> {
-        let Defences { pins, scan, .. } = *self.defences();
-        let scrubber = self.scrubber().await;
-        let reading = read(page.get("tools").unwrap_or("[]").into(), move |list| {
-            let scrubbed =
-                scrubber.map(|scrubber| scrubber.scrub(&list)).transpose().map_err(|why| why.to_string())?;
-            let (was_scrubbed, list) = scrubbed.flatten().map_or((false, list), |list| (true, list));
-            let tools = Some(elements(Some(&list))).filter(|tools| tools.len() <= MAX_PAGE);
-            let tools = tools.ok_or(format!("it lists more than {MAX_PAGE} tools on one page"))?;
-            let each = tools.into_iter().map(|tool| (tool.to_owned(), definition(tool, scan)));
-            Ok::<(_, (Vec<_>, Vec<_>)), String>((was_scrubbed, each.unzip()))
-        });
-        let subject = Subject::answer("tools/list", None);
-        let (was_scrubbed, (texts, tools)) = match reading.await? {
-            Ok(read) => read,
-            Err(why) => return Err(withheld(self.withhold(&subject, why, String::new()).await)),
-        };
-        if was_scrubbed {
-            self.note_on(&subject, Notice::Scrubbed, "it held a value from the vault").await;
-        }
-        // Without pins, only a tool that the scan objects to concerns the ledger.
-        let concerns = |tool: &Definition| pins != Pinning::Off || tool.objection.is_some();
-        let names: Vec<_> = tools.iter().map(|tool| (tool.name.clone(), concerns(tool))).collect();
-        let sighting = Sighting {
-            time: Timestamp::now(),
-            server: self.settings.server.clone(),
-            agent: self.agent.clone(),
-            version: greeting.map(|greeting| version_in(&greeting.result)).unwrap_or_default(),
-            audience: Audience {
-                is_modern: greeting.is_some_and(|greeting| greeting.era == Era::Modern),
-                shows_ui: capabilities.object("extensions").given(UI_EXTENSION).is_some(),
-            },
-            is_last_page: page.given("nextCursor").is_none(),
-            on_change: on_change(pins),
-            tools: tools.into_iter().filter(concerns).collect(),
-        };
-        let Sighted { statuses, notes } = match sighting.tools.is_empty() && pins == Pinning::Off {
-            true => Default::default(),
-            false => self.services.gate.ledger().sight(sighting).await?,
-        };
-        notes.iter().for_each(announce);
-        let mut statuses = statuses.into_iter();
-        let each = texts.into_iter().zip(names).map(|(text, (name, was_asked))| {
-            let visibility = match if was_asked { statuses.next() } else { Some(Status::Pinned) } {
-                Some(Status::Pinned) => Visibility::Offered,
-                Some(Status::New | Status::Changed) if pins == Pinning::Taint => Visibility::Tainting,
-                _ => Visibility::Hidden,
-            };
-            ScreenedTool { name, definition: text, visibility }
-        });
-        Ok(each.collect())
+struct ReadPage {
+    was_scrubbed: bool,
+    tools: Vec<ReadTool>,
+}
+
+struct ReadTool {
+    text: String,
+    definition: Definition,
+}
+
+fn read_page(list: &str, scrubber: Option<&Scrubber>, scan: Scanning) -> Result<ReadPage, String> {
+    let scrubbed = match scrubber {
+        Some(scrubber) => scrubber.scrub(list).map_err(|why| why.to_string())?,
+        None => None,
+    };
+    let tools = elements(scrubbed.as_deref().unwrap_or(list)).ok_or("its `tools` is not a list")?;
+    if tools.len() > MAX_PAGE {
+        return Err(format!("it lists more than {MAX_PAGE} tools on one page"));
     }
+    let read = |tool: &str| ReadTool { text: tool.into(), definition: definition(tool, scan) };
+    Ok(ReadPage { was_scrubbed: scrubbed.is_some(), tools: tools.into_iter().map(read).collect() })
+}
+
+pub(super) async fn screen_page(
+    reporter: &Reporter,
+    page: &Object<'_>,
+    greeting: Option<&Greeting>,
+    hello: &Request,
+) -> Result<Vec<ScreenedTool>, Failure> {
+    let Defences { pins, scan, .. } = reporter.settings.defences;
+    let scrubber = reporter.services.vault.scrubber().await;
+    let subject = MessageSubject::answer("tools/list", None);
+    let list = page.given("tools").unwrap_or("[]").to_owned();
+    let listed = match read(list, move |list| read_page(&list, scrubber.as_deref(), scan)).await? {
+        Ok(listed) => listed,
+        Err(why) => return Err(reporter.withhold(&subject, why, String::new()).await),
+    };
+    if listed.was_scrubbed {
+        reporter.note_on(&subject, Notice::Scrubbed, "it held a value from the vault").await;
+    }
+    let mut sighting = Sighting {
+        time: Timestamp::now(),
+        server: reporter.settings.server.clone(),
+        agent: reporter.agent.clone(),
+        version: greeting.map(|greeting| version_in(&greeting.result)).unwrap_or_default(),
+        audience: Audience {
+            is_modern: greeting.is_some_and(|greeting| greeting.era == Era::Modern),
+            shows_ui: hello.params().find(&["capabilities", "extensions", UI_EXTENSION]).is_some(),
+        },
+        is_last_page: page.given("nextCursor").is_none(),
+        on_change: on_change(pins),
+        tools: Vec::new(),
+    };
+    let mut screened = Vec::new();
+    for ReadTool { text, definition } in listed.tools {
+        let name = definition.name.clone();
+        let mut visibility = Visibility::Offered;
+        // Without pins, only a tool that the scan objects to concerns the ledger.
+        if pins != Pinning::Off || definition.objection.is_some() {
+            visibility = Visibility::Hidden;
+            sighting.tools.push(definition);
+        }
+        screened.push(ScreenedTool { name, definition: text, visibility });
+    }
+    if pins == Pinning::Off && sighting.tools.is_empty() {
+        return Ok(screened);
+    }
+    let Sighted { statuses, notes } = reporter.services.gate.ledger().sight(sighting).await?;
+    notes.iter().for_each(announce);
+    // Each tool that the ledger was asked about is hidden unless its answer says otherwise.
+    let asked_about = screened.iter_mut().filter(|tool| tool.visibility == Visibility::Hidden);
+    for (tool, status) in asked_about.zip(statuses) {
+        tool.visibility = match status {
+            Status::Pinned => Visibility::Offered,
+            Status::New | Status::Changed if pins == Pinning::Taint => Visibility::Tainting,
+            _ => Visibility::Hidden,
+        };
+    }
+    Ok(screened)
 }

@@ -6,9 +6,9 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc::UnboundedSender};
 use zkmcp_facts::Method;
 use zkmcp_gate::Failure;
 
-use super::event::{Delivery, Event};
+use super::event::{Delivery, ServerEvent};
 use crate::{
-    screen::Subject,
+    screen::MessageSubject,
     wire::{Request, Response, id_key, revision::SUBSCRIPTION_KEY},
 };
 
@@ -21,7 +21,7 @@ pub(super) struct Board {
 }
 
 struct Pending {
-    subject: Subject,
+    subject: MessageSubject,
     events: UnboundedSender<Delivery>,
     progress: Option<String>,
     /// Its client has been asked for input, and nothing reads its events until the client is back.
@@ -43,14 +43,14 @@ impl Board {
     pub(super) fn enter(&mut self, request: &mut Request, events: UnboundedSender<Delivery>) -> u64 {
         self.last_id += 1;
         let number = self.last_id;
-        let mut progress = request.meta().get("progressToken").and_then(id_key);
+        let mut progress = request.meta("progressToken").and_then(id_key);
         // Stateless clients of one agent share a link, and each picks its tokens alone.
         if progress.is_some() && self.pending.values().any(|pending| pending.progress == progress) {
             let token = format!("\"zkmcp-{number}\"");
             *request = request.with_meta("progressToken", &token);
             progress = Some(token);
         }
-        let subject = Subject::answer_to(request);
+        let subject = MessageSubject::answer_to(request);
         self.pending.insert(number, Pending { subject, events, progress, parked: false });
         number
     }
@@ -66,7 +66,7 @@ impl Board {
         }
     }
 
-    pub(super) fn subject(&self, number: u64) -> Option<Subject> {
+    pub(super) fn subject(&self, number: u64) -> Option<MessageSubject> {
         self.pending.get(&number).map(|pending| pending.subject.clone())
     }
 
@@ -91,7 +91,7 @@ impl Board {
         unread: Option<OwnedSemaphorePermit>,
     ) {
         if let Some(pending) = self.pending.remove(&number) {
-            _ = pending.events.send(Delivery { event: Event::Answer(answer), unread });
+            _ = pending.events.send(Delivery { event: ServerEvent::Answer(answer), unread });
         }
     }
 
@@ -107,7 +107,7 @@ impl Board {
     pub(super) fn route(&self, stream: Option<u64>, delivery: Delivery) {
         let streaming = stream.and_then(|number| self.pending.get(&number));
         match streaming.or_else(|| self.owner_of(&delivery.event)) {
-            Some(owner) if owner.parked && matches!(delivery.event, Event::Notification(_)) => {}
+            Some(owner) if owner.parked && matches!(delivery.event, ServerEvent::Notification(_)) => {}
             Some(owner) => _ = owner.events.send(delivery),
             None => self.route_to_nobody(delivery),
         }
@@ -121,14 +121,14 @@ impl Board {
 
     /// A pipe does not say which request a message belongs to. Where the message does not either, it is
     /// taken for the latest call's. All requests on a link are one agent's, so a wrong guess leaks nothing.
-    fn owner_of(&self, event: &Event) -> Option<&Pending> {
+    fn owner_of(&self, event: &ServerEvent) -> Option<&Pending> {
         let latest_call = || {
             let calls =
                 self.pending.values().filter(|pending| Method::from_name(pending.subject.method()).is_some());
             calls.max_by_key(|pending| !pending.parked)
         };
-        let Event::Notification(notification) = event else { return latest_call() };
-        if let Some(subscription) = notification.meta().get(SUBSCRIPTION_KEY) {
+        let ServerEvent::Notification(notification) = event else { return latest_call() };
+        if let Some(subscription) = notification.meta(SUBSCRIPTION_KEY) {
             return self.pending.get(&subscription.trim_matches('"').parse().ok()?);
         }
         match notification.method() {

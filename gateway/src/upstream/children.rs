@@ -9,7 +9,7 @@ use zkmcp_gate::{Failure, lock};
 
 use super::{
     link::Link,
-    target::{Opened, Owner, Target},
+    target::{OpenedLink, Owner, Target},
 };
 
 /// For an idle server to end by itself, once its input is closed.
@@ -27,7 +27,7 @@ impl Children {
         Self { max, idle, running: Mutex::default() }
     }
 
-    pub(crate) async fn start(&self, target: &Target, owner: &Owner<'_>) -> Result<Opened, Failure> {
+    pub(crate) async fn start(&self, target: &Target, owner: &Owner<'_>) -> Result<OpenedLink, Failure> {
         loop {
             let leaving = {
                 let mut running = lock(&self.running);

@@ -9,14 +9,14 @@ use zkmcp_gate::Failure;
 use super::transport::Transport;
 use crate::wire::{INVALID_REQUEST, Request, Response};
 
-pub(crate) enum Event {
+pub(crate) enum ServerEvent {
     Notification(Request),
     Request(ServerRequest),
     Answer(Result<Response, Failure>),
 }
 
 pub(crate) struct Delivery {
-    pub(crate) event: Event,
+    pub(crate) event: ServerEvent,
     /// Its share of what may be unread.
     pub(crate) unread: Option<OwnedSemaphorePermit>,
 }

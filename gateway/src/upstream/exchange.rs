@@ -7,7 +7,7 @@ use tokio_util::sync::DropGuard;
 use zkmcp_gate::Failure;
 
 use super::{
-    event::{Delivery, Event},
+    event::{Delivery, ServerEvent},
     inbound::Inbound,
     transport::Transport,
 };
@@ -33,7 +33,7 @@ impl Exchange {
     pub(crate) async fn next(&mut self) -> Delivery {
         self.received.recv().await.unwrap_or_else(|| {
             let lost = Failure::unanswered(self.inbound.lifetime.why_closed());
-            Delivery { event: Event::Answer(Err(lost)), unread: None }
+            Delivery { event: ServerEvent::Answer(Err(lost)), unread: None }
         })
     }
 
@@ -41,7 +41,7 @@ impl Exchange {
     pub(crate) async fn answer(mut self) -> Result<Response, Failure> {
         loop {
             match self.next().await {
-                Delivery { event: Event::Answer(answer), .. } => return answer,
+                Delivery { event: ServerEvent::Answer(answer), .. } => return answer,
                 other => self.inbound.board().route_to_nobody(other),
             }
         }
@@ -64,7 +64,7 @@ impl Drop for Exchange {
         let mut board = self.inbound.board();
         let is_unanswered = board.remove(self.number);
         while let Ok(delivery) = self.received.try_recv() {
-            if matches!(delivery.event, Event::Request(_)) {
+            if matches!(delivery.event, ServerEvent::Request(_)) {
                 board.route_to_nobody(delivery);
             }
         }

@@ -8,14 +8,14 @@ use zkmcp_gate::{Failure, lock};
 
 use super::{
     board::Board,
-    event::{Delivery, Event, ServerRequest},
+    event::{Delivery, ServerEvent, ServerRequest},
     lifetime::{Ending, Lifetime},
     transport::Transport,
 };
 use crate::{
     screen::Screen,
     wire::{
-        Era, INTERNAL_ERROR, Object, Request, Response,
+        Era, INTERNAL_ERROR, Request, Response,
         frame::Frame,
         from_server::{self, FromServer},
         id_key,
@@ -77,7 +77,7 @@ impl Inbound {
         match message {
             FromServer::Refused { unknown, answer } => {
                 if let Some((screen, method)) = self.screen.as_ref().zip(unknown) {
-                    screen.unknown("server", &method, answer.is_some()).await;
+                    screen.reporter.unknown("server", &method, answer.is_some()).await;
                 }
                 if let Some(answer) = answer {
                     from.tell_soon(answer);
@@ -93,18 +93,18 @@ impl Inbound {
             FromServer::Request { id, request } => {
                 let closing = self.lifetime.closing.clone();
                 let mut question =
-                    ServerRequest { id, request: request.with_params(None), transport: from, closing };
+                    ServerRequest { id, request: request.without_params(), transport: from, closing };
                 match self.screened(request).await {
                     Ok(request) => question.request = request,
                     Err(why) => return question.refuse(&why),
                 }
-                self.board().route(stream, Delivery { event: Event::Request(question), unread });
+                self.board().route(stream, Delivery { event: ServerEvent::Request(question), unread });
             }
             FromServer::Notification(notification) => {
                 if let Some(number) = self.listen_ended_by(&notification) {
                     self.board().settle(number, Ok(Response::empty()), None);
                 } else if let Ok(notification) = self.screened(notification).await {
-                    let event = Event::Notification(notification);
+                    let event = ServerEvent::Notification(notification);
                     self.board().route(stream, Delivery { event, unread });
                 }
             }
@@ -138,7 +138,7 @@ impl Inbound {
         }
         match self.screened_answer(number, Ok(Response::error(INTERNAL_ERROR, words))).await {
             Ok(Response::Error(error) | Response::Result(error)) => {
-                let words = Object::of(&error).string("message").unwrap_or_default();
+                let words = error.string("message").unwrap_or_default();
                 failure.told += &format!(" (it said: {})", abridged(&words));
             }
             Err(withheld) => failure.told += &format!(" (its words are withheld: {})", withheld.told),

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     activity::Activity,
     wire::{
-        Era, Permitted, Request, Unguarded,
+        Era, OwnedObject, Permitted, Request, Unguarded,
         headers::{self, Binding},
         revision::Greeting,
     },
@@ -36,8 +36,8 @@ impl Link {
         self.inbound.greeting()
     }
 
-    pub(crate) fn set_greeting(&self, era: Era, result: &str) {
-        self.inbound.set_greeting(Greeting { era, result: result.into() });
+    pub(crate) fn set_greeting(&self, era: Era, result: OwnedObject) {
+        self.inbound.set_greeting(Greeting { era, result });
     }
 
     pub(crate) fn era(&self) -> Era {

@@ -23,10 +23,10 @@ mod transport;
 
 pub use child::{Server, ServerCommand};
 pub(crate) use children::Children;
-pub(crate) use event::{Delivery, Event, ServerRequest};
+pub(crate) use event::{Delivery, ServerEvent, ServerRequest};
 pub use exchange::Exchange;
 pub(crate) use lifetime::Ending;
 pub use link::Link;
 pub use remote::{Remote, Tokens};
 pub use target::Target;
-pub(crate) use target::{Opened, Owner};
+pub(crate) use target::{OpenedLink, Owner};

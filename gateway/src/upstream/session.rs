@@ -26,7 +26,7 @@ use super::{
 };
 use crate::{
     web::{EVENT_STREAM, JSON},
-    wire::{Object, events::Events, frame::Frame, headers},
+    wire::{events::Events, frame::Frame, headers},
 };
 
 /// For the server to accept a notification or a response, or to answer a ping.
@@ -68,10 +68,7 @@ impl ServerSession {
     }
 
     fn headers(&self, accept: &'static str) -> HeaderMap {
-        let version = self
-            .inbound
-            .greeting()
-            .and_then(|greeting| Object::of(&greeting.result).string("protocolVersion"));
+        let version = self.inbound.greeting().and_then(|greeting| greeting.result.string("protocolVersion"));
         let mut all = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(accept))]);
         for (name, value) in [
             (headers::CALLER, self.caller.clone()),

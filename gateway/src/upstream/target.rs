@@ -30,7 +30,7 @@ pub(crate) struct Owner<'a> {
     pub(crate) screen: Option<Arc<Screen>>,
 }
 
-pub(crate) struct Opened {
+pub(crate) struct OpenedLink {
     pub(crate) link: Arc<Link>,
     pub(crate) busy: Busy,
     /// What belongs to no request. It closes when the link has ended.
@@ -38,7 +38,7 @@ pub(crate) struct Opened {
 }
 
 impl Target {
-    pub(crate) fn open(&self, owner: &Owner) -> Result<Opened, Failure> {
+    pub(crate) fn open(&self, owner: &Owner) -> Result<OpenedLink, Failure> {
         let (sender, general) = mpsc::unbounded_channel();
         let inbound = Arc::new(Inbound::new(owner.screen.clone(), sender));
         let transport: Arc<dyn Transport> = match self {
@@ -56,6 +56,6 @@ impl Target {
             }
         };
         let (activity, busy) = Activity::new();
-        Ok(Opened { link: Arc::new(Link::new(transport, inbound, activity)), busy, general })
+        Ok(OpenedLink { link: Arc::new(Link::new(transport, inbound, activity)), busy, general })
     }
 }

@@ -5,15 +5,14 @@ use serde_json::value::RawValue;
 use zkmcp_facts::{Call, Json, JsonError, Method, Shown};
 
 use super::{
-    Allowed, Era, INVALID_REQUEST, METHOD_NOT_FOUND, Object, PARSE_ERROR, Request, Response,
     frame::Frame,
-    id_key, invalid,
     keys::DELEGATION_KEY,
-    methods::{self, Known},
+    message::{PARSE_ERROR, Request, Response, Unfit},
+    methods::{self, Allowed, Known},
+    object::{EMPTY, Object, OwnedObject, id_key, write_object},
     outbound::name_key,
     outline::Outline,
-    revision::{CAPABILITIES_KEY, VERSION_KEY},
-    write_object,
+    revision::{CAPABILITIES_KEY, Era, VERSION_KEY},
 };
 
 const DELEGATION_ARGUMENT: &str = "_proof";
@@ -34,13 +33,18 @@ pub(crate) struct Asked {
     pub(crate) era: Era,
     pub(crate) request: Request,
     /// The `_meta` of a guarded call as it came, our keys and all: a guard finds the receipt there.
-    pub(crate) meta: Option<String>,
+    pub(crate) meta: OwnedObject,
 }
 
 impl Asked {
+    /// In bytes, with what it takes to keep track of it.
+    pub(crate) fn size(&self) -> usize {
+        self.request.size() + self.meta.index_bytes()
+    }
+
     /// The call that it makes. Its arguments, which may be large, are held only there from now on.
     pub(crate) fn take_call(&mut self, server: &str) -> Result<Call, String> {
-        let call = call_in(&self.request, server)?.ok_or("it is no call")?;
+        let call = call_in(&self.request, server)?;
         if self.request.params().given("arguments").is_some() {
             self.request = self.request.with("arguments", "{}");
         }
@@ -48,14 +52,14 @@ impl Asked {
     }
 
     /// Moves a token from the argument `_proof` to `meta`, so that it is neither committed to nor forwarded.
-    pub(crate) fn take_delegation_argument(&mut self) {
-        let arguments = self.request.params().object("arguments");
-        let Some(token) = arguments.get(DELEGATION_ARGUMENT) else { return };
-        let meta = Object::of(self.meta.as_deref().unwrap_or("{}"));
-        if meta.given(DELEGATION_KEY).is_none() {
-            self.meta = Some(meta.with(DELEGATION_KEY, token));
+    pub(crate) fn take_delegation_argument(&mut self) -> Result<(), String> {
+        let arguments = self.request.params().object("arguments")?;
+        let Some(token) = arguments.get(DELEGATION_ARGUMENT) else { return Ok(()) };
+        if self.meta.given(DELEGATION_KEY).is_none() {
+            self.meta = self.meta.with(DELEGATION_KEY, token);
         }
-        self.request = self.request.with("arguments", &arguments.without(&[DELEGATION_ARGUMENT]));
+        self.request = self.request.with("arguments", arguments.without(&[DELEGATION_ARGUMENT]).text());
+        Ok(())
     }
 }
 
@@ -71,88 +75,96 @@ pub(crate) struct Rejected {
 
 /// `modern` is set where the transport has said that the message is of that era.
 pub(crate) fn read(frame: &Frame, modern: bool, allowed: Allowed) -> Result<FromClient, Rejected> {
-    let text = frame.text.as_deref().map_err(|why| (INVALID_REQUEST, why.clone()));
-    text.and_then(|text| read_text(text, modern, allowed)).map_err(|(number, why)| {
+    let text = frame.text.as_deref().map_err(Unfit::invalid);
+    text.and_then(|text| read_text(text, modern, allowed)).map_err(|Unfit { code, why }| {
         let Outline { id, method, .. } = frame.outline();
-        let mut quoted: String =
-            frame.text.as_deref().unwrap_or_default().chars().take(QUOTED_CHARACTERS).collect();
-        // A token may follow either.
-        let lower = quoted.to_ascii_lowercase();
-        quoted.truncate(
-            [DELEGATION_ARGUMENT, "io.zkmcp"]
-                .iter()
-                .filter_map(|key| lower.find(key))
-                .min()
-                .unwrap_or(lower.len()),
-        );
-        Rejected { id, method, number, why, quoted }
+        Rejected { id, method, number: code, why, quoted: quotable(frame) }
     })
 }
 
-fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, (i64, String)> {
+/// The start of a message, up to the first key that a token may follow.
+fn quotable(frame: &Frame) -> String {
+    let text = frame.text.as_deref().unwrap_or_default();
+    let mut start: String = text.chars().take(QUOTED_CHARACTERS).collect();
+    for key in [DELEGATION_ARGUMENT, "io.zkmcp"] {
+        if let Some(at) = start.to_ascii_lowercase().find(key) {
+            start.truncate(at);
+        }
+    }
+    start
+}
+
+fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, Unfit> {
     match Json::parse(text) {
-        Ok(Json::Array(_)) => return Err(invalid("batches are not taken; send each message by itself")),
+        Ok(Json::Array(_)) => {
+            return Err(Unfit::invalid("batches are not taken; send each message by itself"));
+        }
         Ok(_) => {}
-        Err(error @ JsonError::Syntax(_)) => return Err((PARSE_ERROR, error.to_string())),
-        Err(error) => return Err(invalid(error)),
+        Err(error @ JsonError::Syntax(_)) => return Err(Unfit { code: PARSE_ERROR, why: error.to_string() }),
+        Err(error) => return Err(Unfit::invalid(error)),
     }
-    let message = Object::parse(text).map_err(invalid)?;
+    let message = Object::parse(text).map_err(Unfit::invalid)?;
     if message.string("jsonrpc").as_deref() != Some("2.0") {
-        return Err(invalid("`jsonrpc` must be \"2.0\""));
+        return Err(Unfit::invalid("`jsonrpc` must be \"2.0\""));
     }
-    if message.get("method").is_none() {
-        let key = message.get("id").and_then(id_key);
-        let response = Response::read(&message).map_err(invalid)?;
-        return Ok(FromClient::Response { key: key.unwrap_or_default(), response });
+    if message.get("method").is_some() {
+        return read_request(&message, modern, allowed);
     }
+    let key = message.get("id").and_then(id_key).unwrap_or_default();
+    let response = Response::read(&message).map_err(Unfit::invalid)?;
+    Ok(FromClient::Response { key, response })
+}
+
+fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<FromClient, Unfit> {
     let method = message.string("method").unwrap_or_default();
-    let unknown = || (METHOD_NOT_FOUND, format!("the method `{:.80}` is not known", Shown(&method)));
-    let params = message.given("params").map(Object::parse).transpose();
-    let params = params.map_err(|_| invalid("`params` must be an object"))?;
-    let meta = params.as_ref().and_then(|params| params.given("_meta"));
-    let envelope = Object::parse(meta.unwrap_or("{}")).map_err(|_| invalid("`_meta` must be an object"))?;
-    // We do not know its parameters, so it keeps them all.
-    let extra = allowed.iter().find(|name| **name == method).map(|method| {
-        Request { method: method.clone().into(), params: params.as_ref().map(|params| params.text().into()) }
-            .stamped(&[])
-            .map_err(invalid)
-    });
+    let params = message.object("params").map_err(|_| Unfit::invalid("`params` must be an object"))?;
+    let meta = params.object("_meta").map_err(|_| Unfit::invalid("`_meta` must be an object"))?;
+    let params = message.given("params").and(Some(&params));
+    let is_extra = allowed.contains(&method);
     let modern = modern
-        || envelope.get(VERSION_KEY).or(envelope.get(CAPABILITIES_KEY)).is_some()
-        || extra.is_none() && methods::client_request(&method, Era::Legacy).is_none();
+        || meta.get(VERSION_KEY).or(meta.get(CAPABILITIES_KEY)).is_some()
+        || !is_extra && methods::client_request(&method, Era::Legacy).is_none();
     let era = if modern { Era::Modern } else { Era::Legacy };
 
-    let Some(id) = message.get("id") else {
-        if methods::client_request(&method, era).is_some() {
-            return Err(invalid("a request needs an id"));
-        }
-        let known = || rebuild(methods::client_notification(&method).ok_or_else(unknown)?, params.as_ref());
-        return extra.unwrap_or_else(known).map(FromClient::Notification);
+    let id = message.get("id");
+    let known = match (id, methods::client_request(&method, era)) {
+        (Some(_), known) => known,
+        (None, Some(_)) => return Err(Unfit::invalid("a request needs an id")),
+        (None, None) => methods::client_notification(&method),
     };
-    let known = || rebuild(methods::client_request(&method, era).ok_or_else(unknown)?, params.as_ref());
-    let request = extra.unwrap_or_else(known)?;
-    let key =
-        id_key(id).ok_or_else(|| invalid("an id must be a string or a number, of at most 1,024 bytes"))?;
-    let is_call = call_in(&request, "").map_err(invalid)?.is_some();
-    let meta = meta.filter(|_| is_call).map(str::to_owned);
-    Ok(FromClient::Request(Asked { id: id.into(), key, era, request, meta }))
-}
-
-fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request, (i64, String)> {
-    let (kept, dropped): (Vec<_>, Vec<_>) = (params.into_iter().flat_map(Object::members))
-        .partition(|(key, _)| *key == "_meta" || defined.contains(key));
-    if !dropped.is_empty() {
-        let keys: Vec<_> = dropped.iter().map(|(key, _)| *key).collect();
-        tracing::warn!("dropped parameters that {method} does not define: {:.200}", Shown(&keys.join(", ")));
+    let request = match known {
+        Some(known) => rebuild(known, params)?,
+        // We do not know its parameters, so it keeps them all.
+        None if is_extra => Request::read(method.into(), params)?,
+        None => return Err(Unfit::unknown(&method)),
+    };
+    let Some(id) = id else { return Ok(FromClient::Notification(request)) };
+    let Some(key) = id_key(id) else {
+        return Err(Unfit::invalid("an id must be a string or a number, of at most 1,024 bytes"));
+    };
+    let mut asked = Asked { id: id.into(), key, era, request, meta: EMPTY.clone() };
+    if Method::from_name(asked.request.method()).is_some() {
+        call_in(&asked.request, "").map_err(Unfit::invalid)?;
+        asked.meta = meta.owned();
     }
-    Request { method: method.into(), params: params.map(|_| write_object(kept)) }
-        .stamped(&[])
-        .map_err(invalid)
+    Ok(FromClient::Request(asked))
 }
 
-/// The call that a request makes, if its method is guarded.
-pub(crate) fn call_in(request: &Request, server: &str) -> Result<Option<Call>, String> {
-    let Some(method) = Method::from_name(request.method()) else { return Ok(None) };
+fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request, Unfit> {
+    let Some(params) = params else { return Ok(Request::bare(method)) };
+    let is_defined = |key: &str| key == "_meta" || defined.contains(&key);
+    let dropped: Vec<_> = params.members().map(|(key, _)| key).filter(|key| !is_defined(key)).collect();
+    if !dropped.is_empty() {
+        let keys = dropped.join(", ");
+        tracing::warn!("dropped parameters that {method} does not define: {:.200}", Shown(&keys));
+    }
+    let kept = write_object(params.members().filter(|(key, _)| is_defined(key)));
+    Request::read(method.into(), Some(&kept))
+}
+
+/// The call that a request of a guarded method makes.
+pub(crate) fn call_in(request: &Request, server: &str) -> Result<Call, String> {
+    let method = Method::from_name(request.method()).ok_or("it is no call")?;
     let params = request.params();
     let named_by = name_key(method);
     let name = params.string(named_by).ok_or_else(|| format!("`{named_by}` must be a string"))?;
@@ -161,5 +173,5 @@ pub(crate) fn call_in(request: &Request, server: &str) -> Result<Option<Call>, S
         return Err("`arguments` must be an object".into());
     }
     let arguments = RawValue::from_string(arguments.into()).map_err(|error| error.to_string())?;
-    Ok(Some(Call { server: server.into(), method, name, arguments }))
+    Ok(Call { server: server.into(), method, name, arguments })
 }

@@ -1,9 +1,10 @@
 //! Messages from a server. A result is kept byte for byte, apart from our keys in its `_meta`.
 
-use zkmcp_facts::Shown;
-
 use super::{
-    Allowed, METHOD_NOT_FOUND, Object, Request, Response, frame::Frame, id_key, invalid, methods,
+    frame::Frame,
+    message::{METHOD_NOT_FOUND, Request, Response, Unfit},
+    methods::{self, Allowed},
+    object::{Object, id_key},
     outline::Outline,
 };
 
@@ -30,10 +31,11 @@ pub(crate) enum FromServer {
 /// `None` for a message that is dropped, and logged.
 pub(crate) fn read(frame: &Frame, allowed: Allowed) -> Option<FromServer> {
     let message = frame.text.as_deref().map_err(String::clone).and_then(Object::parse);
-    let (code, why) = match message.map_err(invalid).and_then(|message| read_message(&message, allowed)) {
-        Ok(message) => return Some(message),
-        Err(fault) => fault,
-    };
+    let Unfit { code, why } =
+        match message.map_err(Unfit::invalid).and_then(|message| read_message(&message, allowed)) {
+            Ok(message) => return Some(message),
+            Err(fault) => fault,
+        };
     tracing::warn!("dropped a message from the server: {why}");
     let Outline { id, method, is_json_rpc, may_answer } = frame.outline();
     // A line of log may have an `id` too, and must not end the call whose answer is still to come.
@@ -59,23 +61,23 @@ fn our_number(id: &str) -> Option<u64> {
     id_key(id)?.trim_matches('"').parse().ok()
 }
 
-fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, (i64, String)> {
+fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, Unfit> {
     // Some servers leave `jsonrpc` out. Their messages have no other member, as a line of log would.
     let has_only_its_own =
         message.members().all(|(key, _)| ["id", "method", "params", "result", "error"].contains(&key));
     if message.string("jsonrpc").as_deref() != Some("2.0") && !has_only_its_own {
-        return Err(invalid(
+        return Err(Unfit::invalid(
             "it has no `\"jsonrpc\": \"2.0\"`; a server's log belongs on its standard error",
         ));
     }
     let id = message.get("id");
     if message.get("method").is_none() {
-        let response = Ok(Response::read(message).map_err(invalid)?);
+        let response = Ok(Response::read(message).map_err(Unfit::invalid)?);
         return Ok(FromServer::Response { number: id.and_then(our_number), response });
     }
     let request = read_request(message, id.is_some(), allowed)?;
     Ok(match id {
-        Some(id) if id_key(id).is_none() => return Err(invalid("an id must be a string or a number")),
+        Some(id) if id_key(id).is_none() => return Err(Unfit::invalid("an id must be a string or a number")),
         Some(id) => FromServer::Request { id: id.into(), request },
         None => FromServer::Notification(request),
     })
@@ -86,11 +88,11 @@ pub(crate) fn read_request(
     message: &Object,
     expects_answer: bool,
     allowed: Allowed,
-) -> Result<Request, (i64, String)> {
+) -> Result<Request, Unfit> {
     let name = message.string("method").unwrap_or_default();
-    let method = methods::of_server(&name, expects_answer, allowed)
-        .ok_or_else(|| (METHOD_NOT_FOUND, format!("the method `{:.80}` is not known", Shown(&name))))?;
-    Request { method, params: message.given("params").map(str::to_owned) }.stamped(&[]).map_err(invalid)
+    let method = methods::of_server(&name, expects_answer, allowed).ok_or_else(|| Unfit::unknown(&name))?;
+    let Some(params) = message.given("params") else { return Request::read(method, None) };
+    Request::read(method, Some(&Object::parse(params).map_err(Unfit::invalid)?))
 }
 
 #[cfg(test)]

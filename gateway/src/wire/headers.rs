@@ -7,7 +7,12 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 use zkmcp_facts::Json;
 
-use super::{HEADER_MISMATCH, Object, Request, Response, from_client::Asked, quoted, revision::VERSION_KEY};
+use super::{
+    from_client::Asked,
+    message::{HEADER_MISMATCH, Request, Response},
+    object::{Object, find_in, quoted, string_in},
+    revision::VERSION_KEY,
+};
 
 pub(crate) const SESSION: &str = "mcp-session-id";
 pub(crate) const VERSION: &str = "mcp-protocol-version";
@@ -31,33 +36,38 @@ pub(crate) struct Binding {
     has_fit_type: bool,
 }
 
-pub(crate) fn bindings(schema: &Object) -> Vec<Binding> {
-    fn visit(schema: &Object, path: &mut Vec<String>, found: &mut Vec<Binding>) {
-        let header = schema.string("x-mcp-header").filter(|name| !name.is_empty() && !path.is_empty());
-        if let Some(Ok(header)) = header.map(|name| HeaderName::try_from(format!("{PARAMETER_PREFIX}{name}")))
+/// Those in a tool's definition, as far as it can be read. [`are_bindings_valid`] says if these are all.
+pub(crate) fn bindings(tool: &str) -> Vec<Binding> {
+    fn visit(schema: &str, path: &mut Vec<String>, found: &mut Vec<Binding>) {
+        if !schema.contains("x-mcp-header") {
+            return;
+        }
+        let Ok(schema) = Object::parse(schema) else { return };
+        if let Some(name) = schema.string("x-mcp-header").filter(|name| !name.is_empty() && !path.is_empty())
+            && let Ok(header) = HeaderName::try_from(format!("{PARAMETER_PREFIX}{name}"))
         {
             let has_fit_type =
                 matches!(schema.string("type").as_deref(), Some("string" | "integer" | "boolean"));
             found.push(Binding { header, path: path.clone(), has_fit_type });
         }
-        for (name, property) in schema.object("properties").members() {
-            if path.len() < MAX_BINDING_DEPTH
-                && found.len() < MAX_BINDINGS
-                && property.contains("x-mcp-header")
-            {
+        let Ok(properties) = schema.object("properties") else { return };
+        for (name, property) in properties.members() {
+            if path.len() < MAX_BINDING_DEPTH && found.len() < MAX_BINDINGS {
                 path.push(name.into());
-                visit(&Object::of(property), path, found);
+                visit(property, path, found);
                 path.pop();
             }
         }
     }
     let mut found = Vec::new();
-    visit(schema, &mut Vec::new(), &mut found);
+    if let Some(schema) = find_in(tool, &["inputSchema"]) {
+        visit(schema, &mut Vec::new(), &mut found);
+    }
     found
 }
 
 /// Whether each annotation gives a header of its own to a string, an integer or a boolean among the `properties`.
-pub(crate) fn are_bindings_valid(schema: &Object) -> bool {
+pub(crate) fn are_bindings_valid(tool: &str) -> bool {
     fn annotations(schema: &Value) -> usize {
         let within = |(key, value): (&String, &Value)| match (key.as_str(), value) {
             ("x-mcp-header", _) => 1,
@@ -70,11 +80,13 @@ pub(crate) fn are_bindings_valid(schema: &Object) -> bool {
         };
         schema.as_object().into_iter().flatten().map(within).sum()
     }
-    !schema.text().contains("x-mcp-header")
-        || serde_json::from_str(schema.text()).is_ok_and(|parsed| {
-            let fit = bindings(schema).into_iter().filter(|binding| binding.has_fit_type);
-            fit.map(|binding| binding.header).collect::<HashSet<_>>().len() == annotations(&parsed)
-        })
+    if !tool.contains("x-mcp-header") {
+        return true;
+    }
+    let Ok(parsed) = serde_json::from_str::<Value>(tool) else { return false };
+    let fit = bindings(tool).into_iter().filter(|binding| binding.has_fit_type);
+    let headers: HashSet<_> = fit.map(|binding| binding.header).collect();
+    headers.len() == parsed.get("inputSchema").map_or(0, annotations)
 }
 
 /// A header, and the JSON of the value in the body that it stands for.
@@ -89,7 +101,7 @@ fn standard(request: &Request) -> Vec<Mirror> {
         "tasks/get" | "tasks/update" | "tasks/cancel" => params.get("taskId"),
         _ => None,
     };
-    let version = params.object("_meta").get(VERSION_KEY);
+    let version = request.meta(VERSION_KEY);
     let method = quoted(request.method());
     let named = name.map(|name| mirror(NAME, Some(name)));
     [mirror(METHOD, Some(&method))]
@@ -101,7 +113,7 @@ fn standard(request: &Request) -> Vec<Mirror> {
 
 fn parameters(arguments: Option<&str>, bindings: &[Binding]) -> Vec<Mirror> {
     let mirror = |Binding { header, path, .. }: &Binding| {
-        let value = path.iter().fold(arguments, |within, key| Object::of(within?).given(key));
+        let value = path.iter().fold(arguments, |within, key| find_in(within?, &[key]));
         (header.clone(), value.filter(|value| !value.starts_with(['{', '['])).map(str::to_owned))
     };
     bindings.iter().map(mirror).collect()
@@ -187,19 +199,19 @@ pub(crate) fn trace_id(traceparent: &str) -> Option<&str> {
 /// Copies trace context from headers into a request that has none of its own.
 pub(crate) fn adopt_trace(headers: &HeaderMap, Asked { request, meta, .. }: &mut Asked) {
     let values = TRACE.map(|name| headers.get(name).and_then(|value| value.to_str().ok()));
-    if values[0].and_then(trace_id).is_some() && request.meta().get(TRACE[0]).is_none() {
+    if values[0].and_then(trace_id).is_some() && request.meta(TRACE[0]).is_none() {
         for (name, value) in TRACE.into_iter().zip(values).filter_map(|(name, value)| Some((name, value?))) {
             *request = request.with_meta(name, &quoted(value));
-            *meta = Some(Object::of(meta.as_deref().unwrap_or("{}")).with(name, &quoted(value)));
+            *meta = meta.with(name, &quoted(value));
         }
     }
 }
 
 pub(crate) fn trace(request: &Request) -> HeaderMap {
-    let meta = request.meta();
-    let traced = meta.string(TRACE[0]).is_some_and(|parent| trace_id(&parent).is_some());
+    let string = |name| string_in(request.meta(name)?, &[]);
+    let traced = string(TRACE[0]).is_some_and(|parent| trace_id(&parent).is_some());
     let header = |name| {
-        let value = meta.string(name).filter(|value| traced && value.len() <= 1024)?;
+        let value = string(name).filter(|value| traced && value.len() <= 1024)?;
         Some((HeaderName::from_static(name), value.try_into().ok()?))
     };
     TRACE.into_iter().filter_map(header).collect()

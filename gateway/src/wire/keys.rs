@@ -22,8 +22,7 @@ pub(crate) fn credentials_in(meta: &Object) -> Credentials {
     let token = |json: &str| serde_json::from_str::<String>(json).unwrap_or_default();
     let warrants = match meta.given(WARRANT_KEY) {
         None => Vec::new(),
-        Some(list) if list.starts_with('[') => elements(Some(list)),
-        Some(one) => vec![one],
+        Some(given) => elements(given).unwrap_or_else(|| vec![given]),
     };
     Credentials {
         warrants: warrants.into_iter().map(token).collect(),

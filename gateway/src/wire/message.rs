@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Value, json};
+use serde_json::Value;
+use zkmcp_facts::Shown;
 
-use super::{Object, quoted, write_object};
+use super::object::{EMPTY, Object, OwnedObject, object_of, quoted, write_object};
 
 pub(crate) const PARSE_ERROR: i64 = -32700;
 pub(crate) const INVALID_REQUEST: i64 = -32600;
@@ -17,74 +18,100 @@ pub(crate) const UNSUPPORTED_VERSION: i64 = -32022;
 /// The legacy revisions' error that asks for URLs to be opened.
 pub(crate) const URLS_REQUIRED: i64 = -32042;
 
-/// The code and the words for a malformed message.
-pub(super) fn invalid(why: impl ToString) -> (i64, String) {
-    (INVALID_REQUEST, why.to_string())
+/// What is wrong with a message.
+pub(crate) struct Unfit {
+    /// The JSON-RPC error code.
+    pub(crate) code: i64,
+    pub(crate) why: String,
+}
+
+impl Unfit {
+    pub(super) fn invalid(why: impl ToString) -> Self {
+        Self { code: INVALID_REQUEST, why: why.to_string() }
+    }
+
+    pub(super) fn unknown(method: &str) -> Self {
+        Self { code: METHOD_NOT_FOUND, why: format!("the method `{:.80}` is not known", Shown(method)) }
+    }
 }
 
 /// A request or a notification. Its method is one from our own list, or one that the configuration allows.
 #[derive(Clone)]
 pub struct Request {
     pub(super) method: Cow<'static, str>,
-    pub(crate) params: Option<String>,
+    pub(crate) params: Option<OwnedObject>,
 }
 
 impl Request {
-    pub(crate) fn new(method: &'static str, params: impl ToString) -> Self {
-        Self { method: method.into(), params: Some(params.to_string()) }
+    pub(crate) fn new(method: &'static str, params: OwnedObject) -> Self {
+        Self { method: method.into(), params: Some(params) }
     }
 
     pub(crate) fn bare(method: &'static str) -> Self {
         Self { method: method.into(), params: None }
     }
 
+    /// From either side, less any keys of ours.
+    pub(super) fn read(method: Cow<'static, str>, params: Option<&Object>) -> Result<Self, Unfit> {
+        let Some(params) = params else { return Ok(Self { method, params: None }) };
+        let params = params.with_our_keys("_meta", &[]).map_err(Unfit::invalid)?;
+        Ok(Self { method, params: Some(params) })
+    }
+
     pub(crate) fn method(&self) -> &str {
         &self.method
     }
 
-    pub(crate) fn with_params(&self, params: Option<String>) -> Self {
-        Self { method: self.method.clone(), params }
-    }
-
-    pub(crate) fn params(&self) -> Object<'_> {
-        Object::of(self.params.as_deref().unwrap_or("{}"))
+    pub(crate) fn params(&self) -> &OwnedObject {
+        self.params.as_ref().unwrap_or(&EMPTY)
     }
 
     /// In bytes, with what it takes to keep track of it.
     pub(crate) fn size(&self) -> usize {
-        self.params.as_ref().map_or(0, String::len) + 4096
+        self.params().text().len() + self.params().index_bytes() + 4096
     }
 
-    pub(crate) fn meta(&self) -> Object<'_> {
-        self.params().object("_meta")
+    /// The value at `key` in its `_meta`.
+    pub(crate) fn meta(&self, key: &str) -> Option<&str> {
+        self.params().find(&["_meta", key])
+    }
+
+    pub(crate) fn with_params(&self, params: OwnedObject) -> Self {
+        Self { method: self.method.clone(), params: Some(params) }
+    }
+
+    pub(crate) fn without_params(&self) -> Self {
+        Self { method: self.method.clone(), params: None }
     }
 
     pub(crate) fn with(&self, key: &str, value: &str) -> Self {
-        self.with_params(Some(self.params().with(key, value)))
+        self.with_params(self.params().with(key, value))
     }
 
     pub(crate) fn without(&self, keys: &[&str]) -> Self {
-        Self {
-            method: self.method.clone(),
-            params: self.params.as_ref().map(|_| self.params().without(keys)),
+        Self { method: self.method.clone(), params: self.params.as_ref().map(|params| params.without(keys)) }
+    }
+
+    /// A `_meta` that is no object, which only a server can have sent, is left alone.
+    pub(crate) fn with_meta(&self, key: &str, value: &str) -> Self {
+        match self.params().with_at(&["_meta", key], value) {
+            Ok(params) => self.with_params(params),
+            Err(_) => self.clone(),
         }
     }
 
-    pub(crate) fn with_meta(&self, key: &str, value: &str) -> Self {
-        self.with("_meta", &self.meta().with(key, value))
-    }
-
     pub(crate) fn without_meta(&self, keys: &[&str]) -> Self {
-        match self.meta().without(keys) {
-            rest if rest == "{}" => self.without(&["_meta"]),
-            rest => self.with("_meta", &rest),
+        match self.params().object("_meta").map(|meta| meta.without(keys)) {
+            Ok(rest) if rest.text() == "{}" => self.without(&["_meta"]),
+            Ok(rest) => self.with("_meta", rest.text()),
+            Err(_) => self.clone(),
         }
     }
 
     /// With `ours` as the only keys of ours in its `_meta`.
     pub(crate) fn stamped(&self, ours: &[(&str, String)]) -> Result<Self, String> {
-        let stamp = |params| Object::parse(params)?.with_our_keys("_meta", ours).map(String::from);
-        Ok(Self { method: self.method.clone(), params: self.params.as_deref().map(stamp).transpose()? })
+        let Some(params) = &self.params else { return Ok(self.clone()) };
+        Ok(self.with_params(params.with_our_keys("_meta", ours)?))
     }
 
     pub(crate) fn write(&self, id: Option<&str>) -> String {
@@ -92,37 +119,36 @@ impl Request {
         let members = [
             id.map(|id| ("id", id)),
             Some(("method", &method)),
-            self.params.as_deref().map(|p| ("params", p)),
+            self.params.as_ref().map(|params| ("params", params.text())),
         ];
         write_message(members.into_iter().flatten())
     }
 }
 
-/// The text of a response's `result` or `error`, which is an object.
 #[derive(Clone)]
 pub(crate) enum Response {
-    Result(String),
-    Error(String),
+    Result(OwnedObject),
+    Error(OwnedObject),
 }
 
 impl Response {
     pub(crate) fn empty() -> Self {
-        Self::Result("{}".into())
+        Self::Result(EMPTY.clone())
     }
 
     pub(crate) fn error(code: i64, message: &str) -> Self {
-        Self::Error(json!({ "code": code, "message": message }).to_string())
+        Self::Error(object_of([("code", code.into()), ("message", message.into())]))
     }
 
-    pub(crate) fn error_with(code: i64, message: &str, data: &Value) -> Self {
-        Self::Error(json!({ "code": code, "message": message, "data": data }).to_string())
+    pub(crate) fn error_with(code: i64, message: &str, data: Value) -> Self {
+        Self::Error(object_of([("code", code.into()), ("message", message.into()), ("data", data)]))
     }
 
     /// The response in a message from either side, less any keys of ours.
-    pub(super) fn read(message: &Object) -> Result<Self, String> {
+    pub(crate) fn read(message: &Object) -> Result<Self, String> {
         match (message.given("result"), message.given("error")) {
-            (Some(result), None) => Self::Result(result.into()).stamped(&[]),
-            (None, Some(error)) => Self::Error(error.into()).stamped(&[]),
+            (Some(result), None) => Ok(Self::Result(stamped_result(&Object::parse(result)?, &[])?)),
+            (None, Some(error)) => Ok(Self::Error(Object::parse(error)?.with_our_keys("data", &[])?)),
             _ => Err("a message needs a `method`, a `result` or an `error`, and only one of them".into()),
         }
     }
@@ -130,24 +156,18 @@ impl Response {
     /// With `ours` as the only keys of ours in it.
     pub(crate) fn stamped(&self, ours: &[(&str, String)]) -> Result<Self, String> {
         Ok(match self {
-            Self::Result(result) => {
-                let result = Object::parse(result)?;
-                if result.given("_meta").is_some_and(|meta| !meta.starts_with('{')) {
-                    return Err("`_meta` must be an object".into());
-                }
-                Self::Result(result.with_our_keys("_meta", ours)?.into())
-            }
-            Self::Error(error) => Self::Error(Object::parse(error)?.with_our_keys("data", ours)?.into()),
+            Self::Result(result) => Self::Result(stamped_result(result, ours)?),
+            Self::Error(error) => Self::Error(error.with_our_keys("data", ours)?),
         })
     }
 
-    pub(crate) fn result(&self) -> Option<Object<'_>> {
-        if let Self::Result(result) = self { Some(Object::of(result)) } else { None }
+    pub(crate) fn result(&self) -> Option<&OwnedObject> {
+        if let Self::Result(result) = self { Some(result) } else { None }
     }
 
     /// With its result replaced, if it has one and `change` gives another.
-    pub(crate) fn map_result(self, change: impl FnOnce(&Object) -> Option<String>) -> Self {
-        self.result().and_then(|result| change(&result)).map_or(self, Self::Result)
+    pub(crate) fn map_result(self, change: impl FnOnce(&OwnedObject) -> Option<OwnedObject>) -> Self {
+        self.result().and_then(change).map_or(self, Self::Result)
     }
 
     /// A cache that callers share would answer one with what only another may read.
@@ -157,23 +177,31 @@ impl Response {
 
     pub(crate) fn error_code(&self) -> Option<i64> {
         let Self::Error(error) = self else { return None };
-        Some(Object::of(error).get("code").and_then(|code| code.parse().ok()).unwrap_or(0))
+        Some(error.get("code").and_then(|code| code.parse().ok()).unwrap_or(0))
     }
 
     /// What an error says, for a sentence of ours.
     pub(crate) fn error_message(&self) -> String {
         let (Self::Result(body) | Self::Error(body)) = self;
-        format!("{:.600}", zkmcp_facts::Shown(&Object::of(body).string("message").unwrap_or_default()))
+        format!("{:.600}", Shown(&body.string("message").unwrap_or_default()))
     }
 
     pub(crate) fn write(&self, id: &str) -> String {
         match self {
-            Self::Result(result) => write_message([("id", id), ("result", result)]),
-            Self::Error(error) => write_message([("id", id), ("error", error)]),
+            Self::Result(result) => write_message([("id", id), ("result", result.text())]),
+            Self::Error(error) => write_message([("id", id), ("error", error.text())]),
         }
     }
 }
 
+/// With `ours` as the only keys of ours in its `_meta`.
+pub(crate) fn stamped_result(result: &Object, ours: &[(&str, String)]) -> Result<OwnedObject, String> {
+    if result.given("_meta").is_some_and(|meta| !meta.starts_with('{')) {
+        return Err("`_meta` must be an object".into());
+    }
+    result.with_our_keys("_meta", ours)
+}
+
 fn write_message<'m>(members: impl IntoIterator<Item = (&'m str, &'m str)>) -> String {
-    write_object([("jsonrpc", "\"2.0\"")].into_iter().chain(members))
+    write_object([("jsonrpc", "\"2.0\"")].into_iter().chain(members)).into_text()
 }

@@ -7,7 +7,7 @@ use zkmcp_gate::Permit;
 
 use super::{
     message::Request,
-    object::{Object, quoted},
+    object::{OwnedObject, quoted},
 };
 
 /// A request or a notification that is no call, and so needs no permit.
@@ -77,7 +77,7 @@ impl OwnMethod {
         Unguarded(Request::bare(self.name()))
     }
 
-    pub(crate) fn with(self, params: impl ToString) -> Unguarded {
+    pub(crate) fn with(self, params: OwnedObject) -> Unguarded {
         Unguarded(Request::new(self.name(), params))
     }
 }
@@ -141,9 +141,9 @@ impl Permitted {
     }
 
     /// With a secret in place of the reference that the argument at `keys` is.
-    pub(crate) fn with_secret(self, keys: &[String], value: &str) -> Self {
-        let arguments = with_string_at(self.0.params().get("arguments").unwrap_or("{}"), keys, value);
-        Self(self.0.with("arguments", &arguments))
+    pub(crate) fn with_secret(self, keys: &[String], value: &str) -> Result<Self, String> {
+        let path: Vec<_> = ["arguments"].into_iter().chain(keys.iter().map(String::as_str)).collect();
+        Ok(Self(self.0.with_params(self.0.params().with_at(&path, &quoted(value))?)))
     }
 
     pub(crate) fn into_request(self) -> Request {
@@ -154,11 +154,4 @@ impl Permitted {
 /// The parameter that names what a call is about.
 pub(super) fn name_key(method: Method) -> &'static str {
     if method == Method::ReadResource { "uri" } else { "name" }
-}
-
-/// Every other byte stays as it was.
-fn with_string_at(json: &str, keys: &[String], value: &str) -> String {
-    let Some((key, deeper)) = keys.split_first() else { return quoted(value) };
-    let object = Object::of(json);
-    object.with(key, &with_string_at(object.get(key).unwrap_or("{}"), deeper, value))
 }

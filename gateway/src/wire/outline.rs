@@ -1,6 +1,6 @@
 //! The top level of a message, found without parsing it. It tells whose an unusable message was.
 
-use super::id_key;
+use super::object::id_key;
 
 /// Of a message's top level. A message has four at most, and a line of log seldom more than dozens.
 const MAX_MEMBERS: usize = 1024;

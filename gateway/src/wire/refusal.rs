@@ -5,7 +5,10 @@ use zkmcp_facts::{Digest, Shown};
 use zkmcp_gate::{Explanation, Failure, Refusal};
 use zkmcp_receipt::{Code, RECEIPT_KEY, Receipt};
 
-use super::message::{INVALID_PARAMS, Response};
+use super::{
+    message::{INVALID_PARAMS, Response},
+    object::object_of,
+};
 
 /// The key of a refusal's details, in `_meta` or in `error.data`.
 pub const ERROR_KEY: &str = "io.zkmcp/authorization-error";
@@ -34,16 +37,15 @@ impl RefusalForm {
         }
         let number = match self {
             Self::ToolResult => {
-                let content = [json!({ "type": "text", "text": sentence })];
-                return Response::Result(
-                    json!({ "content": content, "isError": true, "_meta": ours }).to_string(),
-                );
+                let content = json!([{ "type": "text", "text": sentence }]);
+                let result = [("content", content), ("isError", true.into()), ("_meta", ours.into())];
+                return Response::Result(object_of(result));
             }
             Self::ErrorNumbered(number) => number,
             Self::Error if code == Code::InvalidRequest => INVALID_PARAMS,
             // Outside the range that JSON-RPC reserves, and MCP with it.
             Self::Error => -31_000 - i64::from(code.status()),
         };
-        Response::error_with(number, &sentence, &ours.into())
+        Response::error_with(number, &sentence, ours.into())
     }
 }

@@ -3,7 +3,10 @@
 use serde_json::json;
 use zkmcp_facts::Shown;
 
-use super::{INVALID_PARAMS, Request, Response, UNSUPPORTED_VERSION};
+use super::{
+    message::{INVALID_PARAMS, Request, Response, UNSUPPORTED_VERSION},
+    object::OwnedObject,
+};
 
 pub(crate) const MODERN: &str = "2026-07-28";
 pub(crate) const NEWEST_LEGACY: &str = "2025-11-25";
@@ -30,14 +33,13 @@ pub(crate) enum Era {
 /// The result of `initialize`, or of `server/discover`.
 pub(crate) struct Greeting {
     pub(crate) era: Era,
-    pub(crate) result: String,
+    pub(crate) result: OwnedObject,
 }
 
 /// The error for a modern request that lacks what each must carry, or is of another revision.
 pub(crate) fn check_modern(request: &Request) -> Result<(), Response> {
-    let meta = request.meta();
-    let has_capabilities = meta.get(CAPABILITIES_KEY).is_some_and(|given| given.starts_with('{'));
-    match meta.string(VERSION_KEY).filter(|_| has_capabilities) {
+    let has_capabilities = request.meta(CAPABILITIES_KEY).is_some_and(|given| given.starts_with('{'));
+    match request.params().string_at(&["_meta", VERSION_KEY]).filter(|_| has_capabilities) {
         None => Err(Response::error(
             INVALID_PARAMS,
             &format!("`_meta` needs {VERSION_KEY} and {CAPABILITIES_KEY}"),
@@ -46,7 +48,7 @@ pub(crate) fn check_modern(request: &Request) -> Result<(), Response> {
         Some(version) => Err(Response::error_with(
             UNSUPPORTED_VERSION,
             &format!("revision `{:.40}` is not supported; use {MODERN}, or `initialize`", Shown(&version)),
-            &json!({ "supported": [MODERN], "requested": version }),
+            json!({ "supported": [MODERN], "requested": version }),
         )),
     }
 }

@@ -16,7 +16,7 @@ use zkmcp_gate::{check_agent_name, http_client, safe_url};
 use self::{
     claims::claim,
     keys::{Key, Keys},
-    source::Source,
+    source::KeySource,
 };
 
 const LEEWAY_SECONDS: u8 = 30;
@@ -46,7 +46,7 @@ pub struct IssuerSettings {
 pub struct Issuer {
     settings: IssuerSettings,
     required_scopes: Vec<String>,
-    source: Source,
+    source: KeySource,
     keys: Arc<Keys>,
 }
 
@@ -82,12 +82,10 @@ fn has_critical_extensions(token: &str) -> bool {
 impl Issuer {
     pub fn new(settings: IssuerSettings, authority_pem: Option<&str>) -> Result<Self, String> {
         let issuer = safe_url(&settings.issuer).map_err(|why| format!("auth.issuer: {why}"))?;
-        let keys = settings
-            .jwks_url
-            .as_deref()
-            .map(safe_url)
-            .transpose()
-            .map_err(|why| format!("auth.jwks_url: {why}"))?;
+        let keys = match &settings.jwks_url {
+            Some(url) => safe_url(url).map_err(|why| format!("auth.jwks_url: {why}"))?,
+            None => issuer,
+        };
         if settings
             .algorithms
             .as_ref()
@@ -95,8 +93,9 @@ impl Issuer {
         {
             return Err(format!("auth.algorithms: choose from {ASYMMETRIC:?}"));
         }
-        let client = http_client(keys.as_ref().unwrap_or(&issuer), authority_pem)?;
-        let source = Source { client, issuer: settings.issuer.clone(), jwks_url: settings.jwks_url.clone() };
+        let client = http_client(&keys, authority_pem)?;
+        let source =
+            KeySource { client, issuer: settings.issuer.clone(), jwks_url: settings.jwks_url.clone() };
         Ok(Self { settings, required_scopes: Vec::new(), source, keys: Arc::default() })
     }
 

@@ -14,13 +14,13 @@ use crate::web::read_body;
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 
 #[derive(Clone)]
-pub(super) struct Source {
+pub(super) struct KeySource {
     pub(super) client: Client,
     pub(super) issuer: String,
     pub(super) jwks_url: Option<String>,
 }
 
-impl Source {
+impl KeySource {
     pub(super) async fn fetch(&self) -> Result<KeySet, String> {
         let url = match &self.jwks_url {
             Some(url) => url.clone(),
@@ -31,7 +31,10 @@ impl Source {
             let jwk = Jwk::deserialize(key)
                 .ok()
                 .filter(|_| key.get("use").is_none_or(|purpose| purpose == "sig"))?;
-            let algorithm = key.get("alg").map(Algorithm::deserialize).transpose().ok()?;
+            let algorithm = match key.get("alg") {
+                Some(name) => Some(Algorithm::deserialize(name).ok()?),
+                None => None,
+            };
             Some(Key { key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id, algorithm })
         };
         Ok(set
