@@ -8,11 +8,9 @@ use jsonc_parser::{
 };
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, TomlError};
+use zkmcp_directory::entries::Syntax;
 
-use crate::{
-    dialect::Syntax,
-    splice::{edit_json, edit_toml},
-};
+use crate::splice::{edit_json, edit_toml};
 
 const BOM: &str = "\u{feff}";
 

@@ -12,7 +12,6 @@ use zkmcp_directory::{
 use zkmcp_facts::Shown;
 
 use crate::{
-    dialect::Dialect,
     document::{ClientDocument, Replacement},
     entry::{self, ClientEntry},
     frontend::Frontend,
@@ -51,7 +50,7 @@ impl ClientFile {
         read_words: ReadWords,
     ) -> Result<Self, OperatorError> {
         let path = &place.canonicalize().at(place)?;
-        let document = ClientDocument::parse(Dialect::of(client).syntax, text).at(path)?;
+        let document = ClientDocument::parse(client.habits().syntax, text).at(path)?;
         let groups = client.groups(&document.value);
         let tables = groups.iter().filter_map(|at| document.get(at)?.as_object());
         if tables.map(|table| table.len()).sum::<usize>() > MAX_ENTRIES {
@@ -106,7 +105,7 @@ impl ClientFile {
 
     /// Its text with these values in place.
     pub(crate) fn with(&self, replacements: &[Replacement]) -> Result<String, OperatorError> {
-        let syntax = Dialect::of(self.client).syntax;
+        let syntax = self.client.habits().syntax;
         let document = ClientDocument::parse(syntax, self.text.clone()).at(&self.path)?;
         document.with(replacements).at(&self.path)
     }

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 use url::Url;
-use zkmcp_directory::entries::ClientApp;
+use zkmcp_directory::entries::{ClientApp, Urls};
 use zkmcp_gate::Mode;
-
-use crate::dialect::{Dialect, Urls};
 
 pub(crate) const URLS: [&str; 3] = ["url", "httpUrl", "serverUrl"];
 /// The keys of a remote server that we take over.
@@ -107,7 +105,7 @@ fn check_keys(entry: &Map<String, Value>) -> Result<(), String> {
 }
 
 fn remote(client: ClientApp, url: &str, stated: Option<&str>) -> Result<EntryKind, String> {
-    let urls = Dialect::of(client).urls;
+    let urls = client.habits().urls;
     match stated {
         Some("stdio") => Err("it has a URL, and its type is `stdio`".into()),
         _ if urls == Urls::Never => Err("this client starts only commands from this file".into()),

@@ -7,7 +7,6 @@
 //! It is internal to `zkmcp`: its interface is not a public API.
 
 mod apply;
-mod dialect;
 mod document;
 mod entry;
 mod file;

@@ -167,9 +167,11 @@ impl Site {
         file.unwrap().write_all(text.to_string().as_bytes()).unwrap();
     }
 
-    /// Pins are off unless `text` speaks of them, since a puppet lists no tools unless its test does.
+    /// A puppet lists no tools unless its test does, so pins are off unless `text` speaks of them, or
+    /// names a real server.
     pub(crate) fn configure(&self, text: &str) {
-        let pins = if text.contains("pins") { "" } else { "pins = \"off\"\n" };
+        let pins =
+            if text.contains("pins") || text.contains("demo-server") { "" } else { "pins = \"off\"\n" };
         self.write("zkmcp/zkmcp.toml", format!("{pins}{text}"));
     }
 

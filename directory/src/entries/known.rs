@@ -1,5 +1,4 @@
-//! What each client's documentation says of its files: where they are, how they are written, and
-//! which variables they take.
+//! The clients that we know, and how each finds its files and fills in their variables.
 
 use std::{
     fmt,
@@ -9,6 +8,8 @@ use std::{
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::habits::{self, Habits, Names};
 
 /// A program that starts MCP servers from a file of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,75 +32,45 @@ impl fmt::Display for ClientApp {
     }
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
 impl ClientApp {
     pub const ALL: [Self; 6] =
         [Self::ClaudeDesktop, Self::ClaudeCode, Self::Cursor, Self::Vscode, Self::Codex, Self::Gemini];
 
+    pub fn habits(self) -> &'static Habits {
+        match self {
+            Self::ClaudeDesktop => &habits::CLAUDE_DESKTOP,
+            Self::ClaudeCode => &habits::CLAUDE_CODE,
+            Self::Cursor => &habits::CURSOR,
+            Self::Vscode => &habits::VSCODE,
+            Self::Codex => &habits::CODEX,
+            Self::Gemini => &habits::GEMINI,
+        }
+    }
+
     /// As flags and `clients.json` have it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ClaudeDesktop => "claude-desktop",
-            Self::ClaudeCode => "claude-code",
-            Self::Cursor => "cursor",
-            Self::Vscode => "vscode",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-        }
+        self.habits().name
     }
 
     /// The user's own file, and that of the project in the working directory.
     pub fn places(self) -> Vec<PathBuf> {
-        let home = dirs::home_dir();
-        let settings = dirs::config_dir();
-        let (folder, users, projects) = match self {
-            Self::ClaudeDesktop => (settings, "Claude/claude_desktop_config.json", None),
-            Self::ClaudeCode => (variable("CLAUDE_CONFIG_DIR").or(home), ".claude.json", Some(".mcp.json")),
-            Self::Cursor => (home, ".cursor/mcp.json", Some(".cursor/mcp.json")),
-            Self::Vscode => (settings, "Code/User/mcp.json", Some(".vscode/mcp.json")),
-            Self::Codex => {
-                let folder = variable("CODEX_HOME").or(home.map(|home| home.join(".codex")));
-                (folder, "config.toml", Some(".codex/config.toml"))
-            }
-            Self::Gemini => {
-                (variable("GEMINI_CLI_HOME").or(home), ".gemini/settings.json", Some(".gemini/settings.json"))
-            }
-        };
-        let projects = projects.and_then(|file| std::path::absolute(file).ok());
-        folder.map(|folder| folder.join(users)).into_iter().chain(projects).collect()
-    }
-
-    /// Claude Code starts every server where it was started itself.
-    pub(super) fn takes_cwd(self) -> bool {
-        self != Self::ClaudeCode
-    }
-
-    pub(super) fn takes_env_file(self) -> bool {
-        matches!(self, Self::Cursor | Self::Vscode)
-    }
-
-    /// Whether an entry's `PATH` is added to the client's own, and does not replace it.
-    pub(super) fn appends_to_path(self) -> bool {
-        self == Self::Vscode
+        let habits = self.habits();
+        let users = (habits.folder)().map(|folder| folder.join(habits.users_file));
+        let projects = habits.projects_file.and_then(|file| std::path::absolute(file).ok());
+        users.into_iter().chain(projects).collect()
     }
 
     /// Where a file has its tables of servers.
     pub fn groups(self, file: &Value) -> Vec<KeyPath> {
-        let usual: &[&[&str]] = match self {
-            Self::Codex => &[&["mcp_servers"]],
-            // `mcp.json`, `settings.json`, a workspace's file, and a portable `.mcp.json`.
-            Self::Vscode => {
-                &[&["servers"], &["mcp", "servers"], &["settings", "mcp", "servers"], &["mcpServers"]]
-            }
-            _ => &[&["mcpServers"]],
-        };
-        let projects = file.get("projects").and_then(Value::as_object).filter(|_| self == Self::ClaudeCode);
-        let local = projects.into_iter().flatten().map(|(folder, _)| vec!["projects", folder, "mcpServers"]);
-        let all = usual.iter().map(|keys| keys.to_vec()).chain(local);
-        all.map(|keys| keys.into_iter().map(String::from).collect()).collect()
+        let habits = self.habits();
+        let owned = |keys: &[&str]| keys.iter().map(ToString::to_string).collect();
+        let mut groups: Vec<KeyPath> = habits.groups.iter().map(|keys| owned(keys)).collect();
+        if habits.lists_projects
+            && let Some(projects) = file.get("projects").and_then(Value::as_object)
+        {
+            groups.extend(projects.keys().map(|folder| owned(&["projects", folder, "mcpServers"])));
+        }
+        groups
     }
 
     /// The folder that an entry's relative paths and `${workspaceFolder}` start from, unless the entry is
@@ -122,13 +93,7 @@ impl ClientApp {
     }
 
     fn variables(self) -> Option<Regex> {
-        let pattern = match self {
-            Self::ClaudeDesktop | Self::Codex => return None,
-            Self::ClaudeCode | Self::Cursor => r"\$\{([^}]+)\}",
-            Self::Vscode => r"\$\{([^}]+)\}|^(~)",
-            Self::Gemini => r"\$\{([^}]+)\}|\$([A-Za-z0-9_]+)",
-        };
-        Regex::new(pattern).ok()
+        Regex::new(self.habits().variables?.pattern).ok()
     }
 
     pub fn has_variables(self, text: &str) -> bool {
@@ -152,7 +117,7 @@ impl ClientApp {
     }
 
     fn value(self, name: &str, workspace: &Path) -> Option<String> {
-        if matches!(self, Self::ClaudeCode | Self::Gemini) {
+        if self.habits().variables?.names == Names::Shell {
             let (name, default) = name.split_once(":-").map_or((name, None), |(name, or)| (name, Some(or)));
             return std::env::var(name).ok().or(default.map(String::from));
         }

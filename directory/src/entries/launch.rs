@@ -39,13 +39,13 @@ impl<'a> Launch<'a> {
     }
 
     pub fn folder(&self) -> Result<PathBuf, OperatorError> {
-        let stated = if self.client.takes_cwd() { self.path("cwd")? } else { None };
+        let stated = if self.client.habits().takes_cwd { self.path("cwd")? } else { None };
         Ok(stated.unwrap_or_else(|| self.workspace()))
     }
 
     /// Those of its `envFile`.
     pub fn file_variables(&self) -> Result<BTreeMap<String, String>, OperatorError> {
-        let named = if self.client.takes_env_file() { self.path("envFile")? } else { None };
+        let named = if self.client.habits().takes_env_file { self.path("envFile")? } else { None };
         match named {
             None => Ok(BTreeMap::new()),
             Some(path) => env_file::read(&path)
@@ -66,7 +66,7 @@ impl<'a> Launch<'a> {
                 other => other.to_string(),
             };
             if name == "PATH"
-                && self.client.appends_to_path()
+                && self.client.habits().appends_to_path
                 && let Some(first) = all.remove(name).or_else(|| std::env::var(name).ok())
             {
                 text = [first, text].join(if cfg!(windows) { ";" } else { ":" });

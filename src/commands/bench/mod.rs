@@ -14,6 +14,7 @@ mod samples;
 mod scale;
 mod scan;
 mod sidecar;
+mod stall;
 
 use std::path::PathBuf;
 
@@ -71,6 +72,8 @@ pub(crate) enum Suite {
     Scale,
     /// A thousand agents through `serve`
     Serve,
+    /// A wrapper's memory while its server reads nothing
+    Stall,
 }
 
 pub(crate) fn run(arguments: &BenchFlags) -> Exit {
@@ -96,6 +99,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,
         Suite::Scale => scale::measure(&scratch, divisor, &mut figures)?,
+        Suite::Stall => stall::measure(&scratch, divisor, &mut figures)?,
         Suite::Scan => scan::measure(&scratch, divisor, &mut figures)?,
     }
     if let Some(corpus) = &arguments.corpus {

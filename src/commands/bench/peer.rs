@@ -2,13 +2,19 @@
 
 use std::{
     io::{self, BufRead, BufReader, Write},
+    path::Path,
     process::{Child, ChildStdout, Command, Stdio},
+    thread::sleep,
+    time::Duration,
 };
 
 use serde_json::{Value, json};
 use zkmcp_directory::OperatorError;
 
 use crate::{commands::exit::Exit, terminal::output::say};
+
+/// While its working directory has a file of this name, the server takes no further request.
+pub(super) const STALLED: &str = "bench-server-stalled";
 
 pub(super) fn hello() -> Value {
     json!({
@@ -36,6 +42,9 @@ pub(super) fn answer(request: &Value) -> Option<Value> {
 
 pub(crate) fn serve() -> Exit {
     for line in io::stdin().lines() {
+        while Path::new(STALLED).exists() {
+            sleep(Duration::from_millis(50));
+        }
         let request = serde_json::from_str(&line?).map_err(OperatorError::wrong)?;
         if let Some(answer) = answer(&request) {
             say(answer);
