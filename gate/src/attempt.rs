@@ -40,6 +40,8 @@ pub struct Credentials {
 pub(crate) enum Prompt {
     Impossible,
     Possible,
+    /// The dialog was dismissed, or the client showed none.
+    Dismissed,
     Approved,
     Refused(&'static str),
 }
@@ -66,11 +68,15 @@ impl Attempt {
         }
     }
 
-    /// Says that the person at its client can be shown a [`Dialog`](crate::Dialog).
+    /// Says that the person at its client can be shown a [`Dialog`](crate::Dialog), if they have not been yet.
     pub fn allow_dialog(&mut self) {
         // Such an approval has no signature, and so does not cover a secret.
-        if self.secret_arguments.is_empty() {
+        if self.secret_arguments.is_empty() && !self.was_in_dialog() {
             self.prompt = Prompt::Possible;
         }
+    }
+
+    pub fn was_in_dialog(&self) -> bool {
+        !matches!(self.prompt, Prompt::Impossible | Prompt::Possible)
     }
 }

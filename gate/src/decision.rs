@@ -76,12 +76,13 @@ impl Dialog {
     }
 
     /// The same call, to be authorized again. Only this way does an attempt come to carry such an approval.
+    /// Any warrants must be shown again.
     pub fn answered(self, answer: DialogAnswer) -> Attempt {
         let prompt = match answer {
             DialogAnswer::Approved => Prompt::Approved,
             DialogAnswer::Declined => Prompt::Refused("the user did not approve it"),
             DialogAnswer::TooLate => Prompt::Refused("the user did not approve it in time"),
-            DialogAnswer::Unasked => Prompt::Impossible,
+            DialogAnswer::Unasked => Prompt::Dismissed,
         };
         Attempt { prompt, ..*self.attempt }
     }

@@ -41,6 +41,15 @@ pub(crate) enum Constraint {
 }
 
 impl Mode {
+    /// Whether [`Self::apply`] will ask for a proof.
+    pub(crate) fn proves(self, constraint: &Constraint) -> bool {
+        match constraint {
+            Constraint::NeedsProof => true,
+            Constraint::None => self != Self::Audit,
+            Constraint::Barred(_) | Constraint::Unlisted { .. } => false,
+        }
+    }
+
     /// `strict` gives the ruling of strict mode. It is not awaited unless that is needed.
     pub(crate) async fn apply(self, constraint: Constraint, strict: impl Future<Output = Ruling>) -> Ruling {
         match (constraint, self) {

@@ -97,17 +97,22 @@ impl Passage<'_> {
         let active = self.pipeline.cards.current().await?;
 
         let normalized = timed("normalize", self.normalize(&active)).await?;
-        if self.ticket.is_none() && normalized.is_slow_to_prove_on_a_usage() {
+        let constraint = normalized.constraint(&self.attempt);
+
+        // Any call that spends from the same budget first would spoil a slow proof. So a large call
+        // takes a ticket, which holds the others back, and lines up again with that.
+        let mode = self.terms.mode;
+        if self.ticket.is_none() && mode.proves(&constraint) && normalized.is_slow_to_prove_on_a_usage() {
             self.take_ticket(&normalized.premises.meters);
             return Ok(Outcome::Again);
         }
 
-        let strict = self.prove_and_verify(&active, &normalized, turn);
-        let ruling = self.terms.mode.apply(normalized.constraint(&self.attempt), strict);
-        let ruling = self.cancelled.run_until_cancelled(ruling).await;
-        let ruling = ruling.unwrap_or_else(|| {
-            Ruling::Refuse(self.attempt.barred.clone().unwrap_or_else(Failure::cancelled))
-        });
+        // Nothing is proved until the mode awaits it.
+        let proving = self.prove_and_verify(&active, &normalized, turn);
+        let ruling = match self.cancelled.run_until_cancelled(mode.apply(constraint, proving)).await {
+            Some(ruling) => ruling,
+            None => Ruling::Refuse(self.attempt.barred.clone().unwrap_or_else(Failure::cancelled)),
+        };
         if self.is_about_a_replaced_card(&ruling, &active).await {
             return Ok(Outcome::Again);
         }
@@ -120,7 +125,7 @@ impl Passage<'_> {
         let cancelled = self.cancelled;
         let waiting = async {
             if let Some(ticket) = &self.ticket {
-                // It waits in no other line from now on, so the calls behind it cannot hold it up.
+                // From now on it waits only for the provers, so the calls behind it cannot hold it up.
                 ticket.is_called().await;
                 return Ok(Turn::default());
             }
@@ -173,11 +178,13 @@ impl Passage<'_> {
         // A large call waits in a line of its own, and makes room in this one.
         let turn = (!is_large(&statement.request)).then_some(turn);
         let agent = &self.attempt.caller.agent;
-        let proving = Proving { prover, backlog, place: &self.place, agent, parts: active.card.parts() };
+        let has_ticket = self.ticket.is_some();
+        let proving =
+            Proving { prover, backlog, place: &self.place, agent, has_ticket, parts: active.card.parts() };
         let proofs = timed("prove", proving.proofs(statement.request)).await?;
         drop(turn);
         // Proofs wait to be verified in a batch, unless other calls wait for this one.
-        let holds_others_up = !self.meters.is_empty() || self.ticket.is_some();
+        let holds_others_up = !self.meters.is_empty() || has_ticket;
         let waiting_calls = if holds_others_up { 0 } else { queue.len() };
         timed("verify", verifier.verify(active.clone(), statement.claim, proofs, waiting_calls)).await
     }

@@ -8,7 +8,7 @@ use zkmcp_receipt::Code;
 
 use crate::{
     approval::{Approvals, dialog},
-    attempt::{Attempt, Prompt, Terms},
+    attempt::{Attempt, Credentials, Prompt, Terms},
     cards::Active,
     clock::Clock,
     decision::{Decision, Dialog, Held, Question},
@@ -124,6 +124,10 @@ impl Case<'_> {
             return None;
         }
         let text = dialog(&self.attempt.caller.agent, &self.attempt.call)?;
-        Some(Dialog { decision: self.id, text, attempt: Box::new(Attempt::clone(self.attempt)) })
+        let mut attempt = Box::new(Attempt::clone(self.attempt));
+        // A dialog can be kept for minutes, and the other credentials can be of any size.
+        let delegation = attempt.credentials.delegation.take();
+        attempt.credentials = Credentials { delegation, ..Credentials::default() };
+        Some(Dialog { decision: self.id, text, attempt })
     }
 }

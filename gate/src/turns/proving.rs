@@ -19,6 +19,8 @@ pub(crate) struct Proving<'a> {
     pub(crate) backlog: &'a Backlog,
     pub(crate) place: &'a QueuePlace<'a>,
     pub(crate) agent: &'a str,
+    /// Other agents' calls wait for it then, so it does not wait for its own agent's large ones.
+    pub(crate) has_ticket: bool,
     /// Of the policy. Each check has a proof for each.
     pub(crate) parts: u32,
 }
@@ -34,7 +36,7 @@ impl Proving<'_> {
         self.check_all_are_allowed(&request).await?;
         let share = self.backlog.add(self.agent, request.checks.len() as u32);
         let check_by_check = async {
-            let _large = self.place.large_turn().await;
+            let _large = if self.has_ticket { None } else { Some(self.place.large_turn().await) };
             let mut proofs = Vec::new();
             for check in request.checks {
                 let one = ProveRequest {

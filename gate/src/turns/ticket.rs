@@ -11,17 +11,22 @@ const WHILE_FIRST: Duration = Duration::from_secs(1);
 
 /// It is renewed until it is dropped.
 pub(crate) struct Ticket {
-    ledger: Ledger,
-    holder: Digest,
     position: watch::Receiver<Position>,
     renewing: AbortHandle,
+}
+
+/// The ticket's rows. The task that renews them owns this, so no renewal can come after their return.
+struct Rows {
+    ledger: Ledger,
+    holder: Digest,
+    meters: Vec<Meter>,
 }
 
 impl Ticket {
     pub(crate) fn take(ledger: &Ledger, holder: Digest, meters: Vec<Meter>) -> Self {
         let (sender, position) = watch::channel(Position::Behind);
-        let renewing = tokio::spawn(renew(ledger.clone(), holder, meters, sender)).abort_handle();
-        Self { ledger: ledger.clone(), holder, position, renewing }
+        let rows = Rows { ledger: ledger.clone(), holder, meters };
+        Self { position, renewing: tokio::spawn(rows.renew(sender)).abort_handle() }
     }
 
     pub(crate) async fn is_called(&self) {
@@ -29,18 +34,26 @@ impl Ticket {
     }
 }
 
-async fn renew(ledger: Ledger, holder: Digest, meters: Vec<Meter>, sender: watch::Sender<Position>) {
-    loop {
-        // If the ledger fails, the call goes on to be refused for that.
-        let position = ledger.hold_ticket(holder, meters.clone()).await.unwrap_or(Position::First);
-        sender.send_replace(position);
-        tokio::time::sleep(if position == Position::First { WHILE_FIRST } else { WHILE_BEHIND }).await;
-    }
-}
-
 impl Drop for Ticket {
     fn drop(&mut self) {
         self.renewing.abort();
+    }
+}
+
+impl Rows {
+    async fn renew(self, sender: watch::Sender<Position>) {
+        loop {
+            // If the ledger fails, the call goes on to be refused for that.
+            let held = self.ledger.hold_ticket(self.holder, self.meters.clone()).await;
+            let position = held.unwrap_or(Position::First);
+            sender.send_replace(position);
+            tokio::time::sleep(if position == Position::First { WHILE_FIRST } else { WHILE_BEHIND }).await;
+        }
+    }
+}
+
+impl Drop for Rows {
+    fn drop(&mut self) {
         self.ledger.return_ticket(self.holder);
     }
 }

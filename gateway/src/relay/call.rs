@@ -36,9 +36,10 @@ impl Calls {
     pub(super) async fn handle(&self, job: &mut Job, call: Call) -> Result<Response, Failure> {
         // Start and greet the server, and hold the call against its list of tools and the vault.
         let server = self.handshake.reach(job).await?;
-        job.turn = None;
+        job.let_later_messages_pass();
         server.link.prepare().await?;
         let to = self.look_up(job, &server.link, &call).await?;
+        // Headers that mirror arguments must agree with them, since a proxy may act on either.
         if let Some(sent) = &job.arrival.headers
             && let Err(mismatch) = headers::check_parameters(sent, call.arguments.get(), &to.tool.bindings)
         {
@@ -47,19 +48,19 @@ impl Calls {
 
         // A modern client that was asked for input makes its call again, and it goes on where it stopped.
         let mut attempt = match self.rounds.resume(job, to.same_call) {
-            Ok(Stage::New) => self.attempt(job, &to, call),
+            Ok(Stage::New) => Attempt::new(call, job.arrival.caller.clone()),
             Ok(Stage::AskedForRoots) => {
                 self.dispatch.roots.answer_kept(to.link, &job.asked.request).await;
                 job.asked.request = job.asked.request.without(&["inputResponses"]);
-                self.attempt(job, &to, call)
+                Attempt::new(call, job.arrival.caller.clone())
             }
-            Ok(Stage::InDialog { dialog, deadline }) => {
-                with_bars(dialog.answered(prompt::take_answer(job, deadline)), &to)
-            }
+            Ok(Stage::InDialog { dialog, deadline }) => dialog.answered(prompt::take_answer(job, deadline)),
             Ok(Stage::Sent { flight, leg }) => return Ok(self.forwarder.go_on(job, &to, flight, leg).await),
             Err(unknown_handle) => return Ok(unknown_handle),
         };
+        // A server that waits for the client's roots gets them first, unless a person's answer would be lost.
         if job.is_modern()
+            && !attempt.was_in_dialog()
             && let Some(asking) = self.dispatch.roots.wanted()
         {
             return Ok(self.rounds.pause(to.link, to.same_call, Stage::AskedForRoots, &asking));
@@ -68,7 +69,9 @@ impl Calls {
         // Ask the gate. Only a permit leads to the server, and only a dialog leads to the gate again.
         let patience = self.decider.services().map(|services| services.prompt_timeout).unwrap_or_default();
         loop {
+            self.add_circumstances(&mut attempt, job, &to);
             match self.authorize(job, to.link, attempt).await {
+                // This adds the receipt and any secrets, sends the call, and settles it when it ends.
                 Decision::Permit(permit) => return Ok(self.forwarder.forward(job, &to, permit).await),
                 Decision::Refusal(refusal) => return Ok(job.explain(refusal.explain(), None)),
                 Decision::Question(Question::Held(held)) => return Ok(job.explain(held.explain(), None)),
@@ -115,17 +118,19 @@ impl Calls {
         Ok(to)
     }
 
-    fn attempt(&self, job: &Job, to: &Destination, call: Call) -> Attempt {
+    /// Who makes the call, what they show, and what the server's list and the vault say of it, all as of now.
+    fn add_circumstances(&self, attempt: &mut Attempt, job: &Job, to: &Destination) {
         let meta = &job.asked.meta;
-        let mut attempt = with_bars(Attempt::new(call, job.arrival.caller.clone()), to);
+        attempt.caller = job.arrival.caller.clone();
         attempt.credentials = credentials_in(meta);
+        attempt.barred.clone_from(&to.barred);
+        attempt.secret_arguments = to.filling.arguments();
         attempt.has_roots = self.dispatch.roots.were_given();
         attempt.trace_id =
             meta.string("traceparent").as_deref().and_then(headers::trace_id).map(str::to_owned);
         if prompt::is_possible(job) {
             attempt.allow_dialog();
         }
-        attempt
     }
 
     /// Nothing is spent on a server that goes while the call is decided. That decision is still recorded.
@@ -143,11 +148,4 @@ impl Calls {
             decision => decision,
         }
     }
-}
-
-/// With what the server's list and the vault say of it now.
-fn with_bars(mut attempt: Attempt, to: &Destination) -> Attempt {
-    attempt.barred.clone_from(&to.barred);
-    attempt.secret_arguments = to.filling.arguments();
-    attempt
 }

@@ -221,7 +221,7 @@ impl Connection {
             Decider::Nobody { .. } => Response::error(INVALID_REQUEST, &failure.told),
             _ => job.explain(explain_undecided(failure), None),
         });
-        job.turn = None;
+        job.let_later_messages_pass();
         lock(&self.in_flight).finish(&job);
         if !cancel.token.is_cancelled() {
             _ = outlet.send(Outgoing::answer(&job.asked.id, &response, job.unread.take())).await;
@@ -249,7 +249,7 @@ impl Connection {
             && settings.decisions_tool
             && history::is_called(&call)
         {
-            job.turn = None;
+            job.let_later_messages_pass();
             let result = history::answer(services, &job.client.agent, &call).await?;
             return Ok(job.own_answer(Response::Result(result)));
         }

@@ -62,9 +62,12 @@ impl Job {
         self.asked.era == Era::Modern
     }
 
-    /// Later messages need no longer wait for this one.
-    pub(super) fn sent(&mut self) {
+    pub(super) fn let_later_messages_pass(&mut self) {
         self.turn = None;
+    }
+
+    pub(super) fn sent(&mut self) {
+        self.let_later_messages_pass();
         self.unsent = None;
     }
 

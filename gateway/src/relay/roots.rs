@@ -42,7 +42,12 @@ struct RootsState {
     were_given: bool,
     kept: Option<KeptRequest>,
     /// An answer that came after the server had stopped waiting, for when it asks again.
-    late_answer: Option<Response>,
+    late_answer: Option<LateAnswer>,
+}
+
+struct LateAnswer {
+    response: Response,
+    came: Instant,
 }
 
 struct KeptRequest {
@@ -116,8 +121,10 @@ impl Roots {
 
     pub(super) fn keep(&self, request: ServerRequest) {
         let mut state = lock(&self.state);
-        if let Some(answer) = state.late_answer.take() {
-            return request.answer(&answer);
+        if let Some(late) = state.late_answer.take()
+            && late.came.elapsed() <= SERVERS_PATIENCE
+        {
+            return request.answer(&late.response);
         }
         if let Some(older) = state.kept.replace(KeptRequest { request, came: Instant::now() }) {
             old_server::decline(older.request);
@@ -147,7 +154,7 @@ impl Roots {
         if kept.came.elapsed() <= SERVERS_PATIENCE {
             return;
         }
-        lock(&self.state).late_answer = Some(answer);
+        lock(&self.state).late_answer = Some(LateAnswer { response: answer, came: Instant::now() });
         if is_awaited {
             link.tell(OwnMethod::RootsChanged.bare()).await;
             // It has asked again by the time that it answers this.
