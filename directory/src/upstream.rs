@@ -21,7 +21,7 @@ use crate::{
     entries::{Launch, WrapRecord},
     error::{At, OperatorError},
     login::Logins,
-    vault::{Reference, VaultStore},
+    vault::{SettingReference, VaultStore},
 };
 
 pub type Variables = BTreeMap<String, String>;
@@ -147,7 +147,7 @@ fn environment(
 ) -> Result<BTreeMap<String, String>, OperatorError> {
     let store = VaultStore(config.directory.clone());
     for (name, value) in &mut env {
-        let Some(reference) = Reference::find(value) else { continue };
+        let Some(reference) = SettingReference::find(value) else { continue };
         let filled = reference
             .fill(&store, server)
             .map_err(|why| OperatorError::Wrong(format!("the variable {name} of `{server}`: {why}")))?;
@@ -156,7 +156,7 @@ fn environment(
     // One that is not bound to this server may be meant for another, and is passed on as it is.
     for (name, value) in std::env::vars_os() {
         let Some((name, value)) = name.to_str().zip(value.to_str()) else { continue };
-        if let Some(reference) = Reference::find(value)
+        if let Some(reference) = SettingReference::find(value)
             && let Ok(filled) = reference.fill(&store, server)
         {
             env.entry(name.into()).or_insert_with(|| filled.to_string());
@@ -239,7 +239,7 @@ fn headers(
             Ok(known) if !OURS.contains(&known.as_str()) && !known.as_str().starts_with("mcp-") => known,
             _ => return Err(format!("`{name}` is not a header that can be set")),
         };
-        let filled = match Reference::find(text.trim()) {
+        let filled = match SettingReference::find(text.trim()) {
             Some(reference) => {
                 reference.fill(store, server).map_err(|why| format!("the header {name}: {why}"))?
             }

@@ -10,21 +10,21 @@ mod rules;
 #[path = "../../gateway/src/wire/mod.rs"]
 mod wire;
 
-pub struct Target {
+pub struct FuzzTarget {
     pub name: &'static str,
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [Target; 9] = [
-    Target { name: "framing", run: messages::framing },
-    Target { name: "json", run: |bytes| as_text(bytes, messages::json) },
-    Target { name: "facts", run: |bytes| as_text(bytes, rules::facts) },
-    Target { name: "cards", run: |bytes| as_text(bytes, evidence::cards) },
-    Target { name: "receipts", run: |bytes| as_text(bytes, evidence::receipts) },
-    Target { name: "exports", run: evidence::exports },
-    Target { name: "keys", run: keys::keys },
-    Target { name: "large-keys", run: keys::large_keys },
-    Target { name: "policy", run: |bytes| as_text(bytes, rules::policy) },
+pub static TARGETS: [FuzzTarget; 9] = [
+    FuzzTarget { name: "framing", run: messages::framing },
+    FuzzTarget { name: "json", run: |bytes| as_text(bytes, messages::json) },
+    FuzzTarget { name: "facts", run: |bytes| as_text(bytes, rules::facts) },
+    FuzzTarget { name: "cards", run: |bytes| as_text(bytes, evidence::cards) },
+    FuzzTarget { name: "receipts", run: |bytes| as_text(bytes, evidence::receipts) },
+    FuzzTarget { name: "exports", run: evidence::exports },
+    FuzzTarget { name: "keys", run: keys::keys },
+    FuzzTarget { name: "large-keys", run: keys::large_keys },
+    FuzzTarget { name: "policy", run: |bytes| as_text(bytes, rules::policy) },
 ];
 
 fn as_text(bytes: &[u8], run: fn(&str)) {

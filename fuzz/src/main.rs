@@ -4,9 +4,9 @@
 
 use std::sync::LazyLock;
 
-use zkmcp_fuzz::{TARGETS, Target};
+use zkmcp_fuzz::{FuzzTarget, TARGETS};
 
-static TARGET: LazyLock<&Target> = LazyLock::new(|| {
+static TARGET: LazyLock<&FuzzTarget> = LazyLock::new(|| {
     let name = std::env::var("ZKMCP_FUZZ").expect("ZKMCP_FUZZ names the target");
     let target = TARGETS.iter().find(|target| target.name == name);
     target.unwrap_or_else(|| panic!("there is no target `{name}`"))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use zkmcp_receipt::{Answer, Code, Decision, Digest, Event, Notice, Opening, Outcome, Receipt};
+use zkmcp_receipt::{Answer, Code, DecisionEntry, Digest, Event, Notice, Opening, Outcome, Receipt};
 
 use crate::{
     allowance::{self, REFUSALS},
@@ -60,7 +60,7 @@ pub(crate) fn record(open: &mut Transaction, record: DecisionRecord) -> Result<R
             opening = CommittedOpening::new(allowance::excerpt(&opening)?)?;
         }
     }
-    let decision = Decision {
+    let decision = DecisionEntry {
         outcome,
         nullifier: opening.nullifier,
         policy_commitment,
@@ -168,7 +168,7 @@ fn spend(sql: &Sql, premises: &Premises, outcome: Outcome, agent: &str) -> Resul
 
 fn write(
     open: &mut Transaction,
-    decision: &Decision,
+    decision: &DecisionEntry,
     opening: &Opening,
     serial: i64,
     took: Option<Duration>,

@@ -1,7 +1,7 @@
 //! Whose call each of a server's tasks came from. This is private, and no part of the log.
 
 use jiff::Timestamp;
-use zkmcp_receipt::{Decision, Digest, Entry, Event};
+use zkmcp_receipt::{DecisionEntry, Digest, Entry, Event};
 
 use crate::{
     error::LedgerError,
@@ -18,7 +18,7 @@ pub struct Task {
 
 /// The call that started a task.
 pub struct TaskOrigin {
-    pub decision: Box<Decision>,
+    pub decision: Box<DecisionEntry>,
     /// Its result is untrusted content.
     pub is_untrusted: bool,
 }

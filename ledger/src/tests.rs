@@ -58,7 +58,7 @@ impl Place {
         length("state/ledger.sqlite") + length("state/ledger.sqlite-wal")
     }
 
-    fn decision(&self, nullifier: Digest) -> zkmcp_receipt::Decision {
+    fn decision(&self, nullifier: Digest) -> zkmcp_receipt::DecisionEntry {
         let query = "SELECT entry FROM entries JOIN decisions USING (position) WHERE nullifier = ?1";
         let entry: String = self.reader().sql.one(query, crate::sql::params![nullifier.0]).unwrap();
         match serde_json::from_str::<zkmcp_receipt::Entry>(&entry).unwrap().event {

@@ -20,7 +20,7 @@ mod turn;
 
 pub use engine::{Engine, Kernel, ProofBytes};
 pub use error::ProverError;
-pub use listener::{Listener, Tls};
+pub use listener::{ProverListener, ProverTls};
 pub use service::{Policies, Service};
 pub use stock::{StockProver, StockVerifier};
 pub use tables::Progress;

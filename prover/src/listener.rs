@@ -18,7 +18,7 @@ use crate::{error::ProverError, service::Service};
 const LONGEST_REQUEST: Duration = Duration::from_secs(15 * 60);
 
 /// A certificate chain and its key, in PEM.
-pub struct Tls {
+pub struct ProverTls {
     pub certificate: String,
     pub key: String,
 }
@@ -29,7 +29,7 @@ enum Socket {
     Unix(tokio::net::UnixListener),
 }
 
-pub struct Listener {
+pub struct ProverListener {
     socket: Socket,
     server: Server,
     address: String,
@@ -40,10 +40,10 @@ fn failed(error: impl std::error::Error) -> ProverError {
     ProverError::Listen(format!("{error}{cause}"))
 }
 
-impl Listener {
+impl ProverListener {
     /// `address` is `HOST:PORT` or `unix:PATH`. Beyond loopback it needs TLS, since a request holds a
     /// call's atoms and the token.
-    pub async fn bind(address: &str, tls: Option<Tls>) -> Result<Self, ProverError> {
+    pub async fn bind(address: &str, tls: Option<ProverTls>) -> Result<Self, ProverError> {
         let mut server = Server::builder().timeout(LONGEST_REQUEST);
         if let Some(tls) = &tls {
             server = server

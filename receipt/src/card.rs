@@ -47,7 +47,7 @@ impl fmt::Display for Contribution {
 
 /// What an owner says in a card.
 #[derive(Clone, Debug)]
-pub struct Terms {
+pub struct CardTerms {
     pub serial: u64,
     pub circuit: Digest,
     pub verifying_key: VerifyingKey,
@@ -94,7 +94,7 @@ pub struct Card {
 }
 
 impl Card {
-    pub fn sign(terms: Terms, owner: &SecretKey) -> Result<Self, Fault> {
+    pub fn sign(terms: CardTerms, owner: &SecretKey) -> Result<Self, Fault> {
         let mut document = Document {
             version: 1,
             serial: terms.serial,
@@ -200,9 +200,9 @@ impl Card {
     }
 
     /// What it says, for the next card to start from.
-    pub fn terms(&self) -> Terms {
+    pub fn terms(&self) -> CardTerms {
         let document = self.document.clone();
-        Terms {
+        CardTerms {
             serial: document.serial,
             circuit: document.circuit,
             verifying_key: document.verifying_key,

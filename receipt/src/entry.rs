@@ -59,7 +59,7 @@ pub enum Answer {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Decision {
+pub struct DecisionEntry {
     pub outcome: Outcome,
     /// It is also the `decisionId`.
     pub nullifier: Digest,
@@ -120,7 +120,7 @@ impl std::fmt::Display for Notice {
 pub enum Event {
     /// This card is in force from here on.
     Card(Box<RawValue>),
-    Decision(Box<Decision>),
+    Decision(Box<DecisionEntry>),
     Upstream {
         nullifier: Digest,
         answer: Answer,

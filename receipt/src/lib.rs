@@ -26,11 +26,11 @@ pub use audit::{
     stream::Audit,
     summary::{Found, Summary},
 };
-pub use card::{Card, Contribution, KeysOrigin, MAX_CARD_BYTES, Pins, Terms};
+pub use card::{Card, CardTerms, Contribution, KeysOrigin, MAX_CARD_BYTES, Pins};
 pub use checkpoint::{Checkpoint, UnverifiedCheckpoint};
 pub use code::Code;
 pub use documents::{Document, Documents};
-pub use entry::{Answer, Decision, Entry, Event, Notice, Outcome};
+pub use entry::{Answer, DecisionEntry, Entry, Event, Notice, Outcome};
 pub use fault::{Fault, Located};
 pub use groth16::{Proof, VerifyingKey};
 pub use merkle::Frontier;

@@ -5,13 +5,13 @@ use std::{borrow::Cow, fmt};
 use serde::de::{Deserialize, Deserializer, Visitor};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Limits {
+pub(crate) struct WalkLimits {
     pub(crate) depth: usize,
     pub(crate) values: usize,
 }
 
-pub(crate) const MESSAGE: Limits = Limits { depth: 1000, values: 2_000_000 };
-pub(crate) const DEFINITION: Limits = Limits { depth: 64, values: 20_000 };
+pub(crate) const MESSAGE: WalkLimits = WalkLimits { depth: 1000, values: 2_000_000 };
+pub(crate) const DEFINITION: WalkLimits = WalkLimits { depth: 64, values: 20_000 };
 
 /// Why something cannot be checked.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,7 +81,7 @@ fn string(json: &str) -> Option<(Cow<'_, str>, usize)> {
 /// Visits each key, string and number. If `visit` gives other text for any, this returns the JSON with it.
 pub(crate) fn rewrite(
     json: &str,
-    limits: Limits,
+    limits: WalkLimits,
     mut visit: impl FnMut(Place, &str) -> Option<String>,
 ) -> Result<Option<String>, Excess> {
     let mut out = String::new();

@@ -40,11 +40,11 @@ pub enum Urls {
 pub(super) struct Variables {
     /// In each match, exactly one group captures the variable's name.
     pub(super) pattern: &'static str,
-    pub(super) names: Names,
+    pub(super) names: VariableNames,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Names {
+pub(super) enum VariableNames {
     /// `NAME` and `NAME:-default`, from the environment.
     Shell,
     /// `env:NAME`, `userHome`, `workspaceFolder` and their like.
@@ -79,7 +79,7 @@ pub(super) static CLAUDE_CODE: Habits = Habits {
     groups: &[&["mcpServers"]],
     lists_projects: true,
     urls: Urls::OnlyWithType,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}", names: Names::Shell }),
+    variables: Some(Variables { pattern: r"\$\{([^}]+)\}", names: VariableNames::Shell }),
     // It starts every server where it was started itself.
     takes_cwd: false,
     takes_env_file: false,
@@ -95,7 +95,7 @@ pub(super) static CURSOR: Habits = Habits {
     groups: &[&["mcpServers"]],
     lists_projects: false,
     urls: Urls::Always,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}", names: Names::Editor }),
+    variables: Some(Variables { pattern: r"\$\{([^}]+)\}", names: VariableNames::Editor }),
     takes_cwd: true,
     takes_env_file: true,
     appends_to_path: false,
@@ -111,7 +111,7 @@ pub(super) static VSCODE: Habits = Habits {
     groups: &[&["servers"], &["mcp", "servers"], &["settings", "mcp", "servers"], &["mcpServers"]],
     lists_projects: false,
     urls: Urls::Always,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}|^(~)", names: Names::Editor }),
+    variables: Some(Variables { pattern: r"\$\{([^}]+)\}|^(~)", names: VariableNames::Editor }),
     takes_cwd: true,
     takes_env_file: true,
     appends_to_path: true,
@@ -141,7 +141,7 @@ pub(super) static GEMINI: Habits = Habits {
     groups: &[&["mcpServers"]],
     lists_projects: false,
     urls: Urls::Always,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}|\$([A-Za-z0-9_]+)", names: Names::Shell }),
+    variables: Some(Variables { pattern: r"\$\{([^}]+)\}|\$([A-Za-z0-9_]+)", names: VariableNames::Shell }),
     takes_cwd: true,
     takes_env_file: false,
     appends_to_path: false,

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::habits::{self, Habits, Names};
+use super::habits::{self, Habits, VariableNames};
 
 /// A program that starts MCP servers from a file of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,7 +117,7 @@ impl ClientApp {
     }
 
     fn value(self, name: &str, workspace: &Path) -> Option<String> {
-        if self.habits().variables?.names == Names::Shell {
+        if self.habits().variables?.names == VariableNames::Shell {
             let (name, default) = name.split_once(":-").map_or((name, None), |(name, or)| (name, Some(or)));
             return std::env::var(name).ok().or(default.map(String::from));
         }

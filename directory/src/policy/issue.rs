@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use zeroize::Zeroizing;
 use zkmcp_policy::Committed;
-use zkmcp_receipt::{Card, SaltedNormalizer, Terms};
+use zkmcp_receipt::{Card, CardTerms, SaltedNormalizer};
 
 use super::sources::{Sources, Valid};
 use crate::{
@@ -20,7 +20,7 @@ pub(super) fn issue(directory: &Directory, sources: &Sources, valid: &Valid) -> 
         .map_err(OperatorError::wrong)?;
     let normalizer = SaltedNormalizer::new(&valid.compiled.normalizer).map_err(OperatorError::wrong)?;
     let KeysFile { circuit, verifying_key, origin: keys_origin, .. } = KeysFile::read(directory)?;
-    let terms = Terms {
+    let terms = CardTerms {
         serial: highest_serial(directory)? + 1,
         circuit,
         verifying_key,
@@ -58,7 +58,7 @@ pub fn reissue(directory: &Directory) -> Result<Option<Card>, OperatorError> {
     }
 
     let KeysFile { verifying_key, origin: keys_origin, .. } = KeysFile::read(directory)?;
-    let terms = Terms {
+    let terms = CardTerms {
         serial: old.serial() + 1,
         verifying_key,
         keys_origin,
@@ -82,7 +82,7 @@ struct Belongings<'a> {
 }
 
 /// `card.json` is written last, so a gateway that sees it finds its `belongings`.
-fn publish(directory: &Directory, terms: Terms, belongings: Belongings) -> Result<Card, OperatorError> {
+fn publish(directory: &Directory, terms: CardTerms, belongings: Belongings) -> Result<Card, OperatorError> {
     let card = Card::sign(terms, &directory.secret_key(layout::OWNER_KEY)?)
         .map_err(|fault| OperatorError::No(format!("the card cannot be made: {fault}")))?;
     write(&directory.rules(card.commitment()), belongings.rules, Readers::Owner)?;

@@ -3,6 +3,6 @@
 mod references;
 mod store;
 
-pub(crate) use references::Reference;
+pub(crate) use references::SettingReference;
 pub use references::{conflict, in_words};
 pub use store::{Index, KeyHome, SecretBinding, VaultStore};

@@ -36,12 +36,12 @@ pub fn in_words(SecretBinding { server, tool, argument, .. }: &SecretBinding) ->
 }
 
 /// A reference in a setting's text, which is all of it or its last word.
-pub(crate) struct Reference<'a> {
+pub(crate) struct SettingReference<'a> {
     lead: &'a str,
     name: &'a str,
 }
 
-impl<'a> Reference<'a> {
+impl<'a> SettingReference<'a> {
     pub(crate) fn find(text: &'a str) -> Option<Self> {
         let (lead, last) = text.split_at(text.rfind(' ').map_or(0, |space| space + 1));
         let name = last.strip_prefix(REFERENCE).filter(|name| is_secret_name(name))?;

@@ -19,7 +19,7 @@ use zkmcp_ledger::{Filter, LedgerError, Listed, Location, PostgresServer, Reader
 use zkmcp_policy::{Committed, Policy, Purpose, STACK_BYTES};
 use zkmcp_prover::Service;
 use zkmcp_receipt::{
-    Audit, Card, Documents, KeysOrigin, Opened, Opening, SaltedNormalizer, SecretKey, Summary, Terms,
+    Audit, Card, CardTerms, Documents, KeysOrigin, Opened, Opening, SaltedNormalizer, SecretKey, Summary,
 };
 
 use crate::{
@@ -152,7 +152,7 @@ impl Site {
         let latest = SaltedNormalizer::new(&compiled.normalizer).unwrap();
         let normalizer = self.old_normalizer.clone().unwrap_or(latest);
         let rules = Committed::new(compiled.rules, compiled.identities).unwrap();
-        let terms = Terms {
+        let terms = CardTerms {
             serial: self.shelf.cards() + 1,
             circuit: zkmcp_circuits::CIRCUIT_ID.parse().unwrap(),
             verifying_key: KEYS.verifying.clone(),

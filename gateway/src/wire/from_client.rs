@@ -7,7 +7,7 @@ use zkmcp_facts::{Call, Json, JsonError, Method, Shown};
 use super::{
     frame::Frame,
     keys::DELEGATION_KEY,
-    message::{PARSE_ERROR, Request, Response, Unfit},
+    message::{PARSE_ERROR, Request, Response, UnfitMessage},
     methods::{self, Allowed, Known},
     object::{EMPTY, Object, OwnedObject, id_key, write_object},
     outbound::name_key,
@@ -75,8 +75,8 @@ pub(crate) struct Rejected {
 
 /// `modern` is set where the transport has said that the message is of that era.
 pub(crate) fn read(frame: &Frame, modern: bool, allowed: Allowed) -> Result<FromClient, Rejected> {
-    let text = frame.text.as_deref().map_err(Unfit::invalid);
-    text.and_then(|text| read_text(text, modern, allowed)).map_err(|Unfit { code, why }| {
+    let text = frame.text.as_deref().map_err(UnfitMessage::invalid);
+    text.and_then(|text| read_text(text, modern, allowed)).map_err(|UnfitMessage { code, why }| {
         let Outline { id, method, .. } = frame.outline();
         Rejected { id, method, number: code, why, quoted: quotable(frame) }
     })
@@ -94,31 +94,33 @@ fn quotable(frame: &Frame) -> String {
     start
 }
 
-fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, Unfit> {
+fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, UnfitMessage> {
     match Json::parse(text) {
         Ok(Json::Array(_)) => {
-            return Err(Unfit::invalid("batches are not taken; send each message by itself"));
+            return Err(UnfitMessage::invalid("batches are not taken; send each message by itself"));
         }
         Ok(_) => {}
-        Err(error @ JsonError::Syntax(_)) => return Err(Unfit { code: PARSE_ERROR, why: error.to_string() }),
-        Err(error) => return Err(Unfit::invalid(error)),
+        Err(error @ JsonError::Syntax(_)) => {
+            return Err(UnfitMessage { code: PARSE_ERROR, why: error.to_string() });
+        }
+        Err(error) => return Err(UnfitMessage::invalid(error)),
     }
-    let message = Object::parse(text).map_err(Unfit::invalid)?;
+    let message = Object::parse(text).map_err(UnfitMessage::invalid)?;
     if message.string("jsonrpc").as_deref() != Some("2.0") {
-        return Err(Unfit::invalid("`jsonrpc` must be \"2.0\""));
+        return Err(UnfitMessage::invalid("`jsonrpc` must be \"2.0\""));
     }
     if message.get("method").is_some() {
         return read_request(&message, modern, allowed);
     }
     let key = message.get("id").and_then(id_key).unwrap_or_default();
-    let response = Response::read(&message).map_err(Unfit::invalid)?;
+    let response = Response::read(&message).map_err(UnfitMessage::invalid)?;
     Ok(FromClient::Response { key, response })
 }
 
-fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<FromClient, Unfit> {
+fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<FromClient, UnfitMessage> {
     let method = message.string("method").unwrap_or_default();
-    let params = message.object("params").map_err(|_| Unfit::invalid("`params` must be an object"))?;
-    let meta = params.object("_meta").map_err(|_| Unfit::invalid("`_meta` must be an object"))?;
+    let params = message.object("params").map_err(|_| UnfitMessage::invalid("`params` must be an object"))?;
+    let meta = params.object("_meta").map_err(|_| UnfitMessage::invalid("`_meta` must be an object"))?;
     let params = message.given("params").and(Some(&params));
     let is_extra = allowed.contains(&method);
     let modern = modern
@@ -129,28 +131,28 @@ fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<From
     let id = message.get("id");
     let known = match (id, methods::client_request(&method, era)) {
         (Some(_), known) => known,
-        (None, Some(_)) => return Err(Unfit::invalid("a request needs an id")),
+        (None, Some(_)) => return Err(UnfitMessage::invalid("a request needs an id")),
         (None, None) => methods::client_notification(&method),
     };
     let request = match known {
         Some(known) => rebuild(known, params)?,
         // We do not know its parameters, so it keeps them all.
         None if is_extra => Request::read(method.into(), params)?,
-        None => return Err(Unfit::unknown(&method)),
+        None => return Err(UnfitMessage::unknown(&method)),
     };
     let Some(id) = id else { return Ok(FromClient::Notification(request)) };
     let Some(key) = id_key(id) else {
-        return Err(Unfit::invalid("an id must be a string or a number, of at most 1,024 bytes"));
+        return Err(UnfitMessage::invalid("an id must be a string or a number, of at most 1,024 bytes"));
     };
     let mut asked = Asked { id: id.into(), key, era, request, meta: EMPTY.clone() };
     if Method::from_name(asked.request.method()).is_some() {
-        call_in(&asked.request, "").map_err(Unfit::invalid)?;
+        call_in(&asked.request, "").map_err(UnfitMessage::invalid)?;
         asked.meta = meta.owned();
     }
     Ok(FromClient::Request(asked))
 }
 
-fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request, Unfit> {
+fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request, UnfitMessage> {
     let Some(params) = params else { return Ok(Request::bare(method)) };
     let is_defined = |key: &str| key == "_meta" || defined.contains(&key);
     let dropped: Vec<_> = params.members().map(|(key, _)| key).filter(|key| !is_defined(key)).collect();

@@ -2,7 +2,7 @@
 
 use super::{
     frame::Frame,
-    message::{METHOD_NOT_FOUND, Request, Response, Unfit},
+    message::{METHOD_NOT_FOUND, Request, Response, UnfitMessage},
     methods::{self, Allowed},
     object::{Object, id_key},
     outline::Outline,
@@ -31,8 +31,8 @@ pub(crate) enum FromServer {
 /// `None` for a message that is dropped, and logged.
 pub(crate) fn read(frame: &Frame, allowed: Allowed) -> Option<FromServer> {
     let message = frame.text.as_deref().map_err(String::clone).and_then(Object::parse);
-    let Unfit { code, why } =
-        match message.map_err(Unfit::invalid).and_then(|message| read_message(&message, allowed)) {
+    let UnfitMessage { code, why } =
+        match message.map_err(UnfitMessage::invalid).and_then(|message| read_message(&message, allowed)) {
             Ok(message) => return Some(message),
             Err(fault) => fault,
         };
@@ -61,23 +61,25 @@ fn our_number(id: &str) -> Option<u64> {
     id_key(id)?.trim_matches('"').parse().ok()
 }
 
-fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, Unfit> {
+fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, UnfitMessage> {
     // Some servers leave `jsonrpc` out. Their messages have no other member, as a line of log would.
     let has_only_its_own =
         message.members().all(|(key, _)| ["id", "method", "params", "result", "error"].contains(&key));
     if message.string("jsonrpc").as_deref() != Some("2.0") && !has_only_its_own {
-        return Err(Unfit::invalid(
+        return Err(UnfitMessage::invalid(
             "it has no `\"jsonrpc\": \"2.0\"`; a server's log belongs on its standard error",
         ));
     }
     let id = message.get("id");
     if message.get("method").is_none() {
-        let response = Ok(Response::read(message).map_err(Unfit::invalid)?);
+        let response = Ok(Response::read(message).map_err(UnfitMessage::invalid)?);
         return Ok(FromServer::Response { number: id.and_then(our_number), response });
     }
     let request = read_request(message, id.is_some(), allowed)?;
     Ok(match id {
-        Some(id) if id_key(id).is_none() => return Err(Unfit::invalid("an id must be a string or a number")),
+        Some(id) if id_key(id).is_none() => {
+            return Err(UnfitMessage::invalid("an id must be a string or a number"));
+        }
         Some(id) => FromServer::Request { id: id.into(), request },
         None => FromServer::Notification(request),
     })
@@ -88,11 +90,12 @@ pub(crate) fn read_request(
     message: &Object,
     expects_answer: bool,
     allowed: Allowed,
-) -> Result<Request, Unfit> {
+) -> Result<Request, UnfitMessage> {
     let name = message.string("method").unwrap_or_default();
-    let method = methods::of_server(&name, expects_answer, allowed).ok_or_else(|| Unfit::unknown(&name))?;
+    let method =
+        methods::of_server(&name, expects_answer, allowed).ok_or_else(|| UnfitMessage::unknown(&name))?;
     let Some(params) = message.given("params") else { return Request::read(method, None) };
-    Request::read(method, Some(&Object::parse(params).map_err(Unfit::invalid)?))
+    Request::read(method, Some(&Object::parse(params).map_err(UnfitMessage::invalid)?))
 }
 
 #[cfg(test)]

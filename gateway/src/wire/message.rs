@@ -19,13 +19,13 @@ pub(crate) const UNSUPPORTED_VERSION: i64 = -32022;
 pub(crate) const URLS_REQUIRED: i64 = -32042;
 
 /// What is wrong with a message.
-pub(crate) struct Unfit {
+pub(crate) struct UnfitMessage {
     /// The JSON-RPC error code.
     pub(crate) code: i64,
     pub(crate) why: String,
 }
 
-impl Unfit {
+impl UnfitMessage {
     pub(super) fn invalid(why: impl ToString) -> Self {
         Self { code: INVALID_REQUEST, why: why.to_string() }
     }
@@ -52,9 +52,9 @@ impl Request {
     }
 
     /// From either side, less any keys of ours.
-    pub(super) fn read(method: Cow<'static, str>, params: Option<&Object>) -> Result<Self, Unfit> {
+    pub(super) fn read(method: Cow<'static, str>, params: Option<&Object>) -> Result<Self, UnfitMessage> {
         let Some(params) = params else { return Ok(Self { method, params: None }) };
-        let params = params.with_our_keys("_meta", &[]).map_err(Unfit::invalid)?;
+        let params = params.with_our_keys("_meta", &[]).map_err(UnfitMessage::invalid)?;
         Ok(Self { method, params: Some(params) })
     }
 

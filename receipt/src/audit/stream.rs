@@ -14,7 +14,7 @@ use crate::{
     card::Card,
     checkpoint::{Checkpoint, UnverifiedCheckpoint, origin},
     documents::Document,
-    entry::{Decision, Entry, Event, ReadEntry},
+    entry::{DecisionEntry, Entry, Event, ReadEntry},
     fault::{Fault, Located},
     merkle::Frontier,
     sample::Sample,
@@ -192,7 +192,7 @@ impl Audit {
         Ok(())
     }
 
-    fn count(&mut self, entry: &Entry, decision: &Decision, card: &Arc<Card>) {
+    fn count(&mut self, entry: &Entry, decision: &DecisionEntry, card: &Arc<Card>) {
         self.summary.count(entry.time.0, decision);
         for nullifier in decision.also_spent.iter().chain([&decision.nullifier]) {
             let hashed = Digest::labelled("seen", &[&nullifier.0]).0;

@@ -12,12 +12,12 @@ use crate::{
     card::Card,
     checkpoint::Checkpoint,
     code::Code,
-    entry::{Decision, Outcome},
+    entry::{DecisionEntry, Outcome},
 };
 
 /// A decision that was asked for, with the card that it was made under.
 pub struct Found {
-    pub decision: Decision,
+    pub decision: DecisionEntry,
     pub card: Arc<Card>,
 }
 
@@ -41,7 +41,7 @@ impl Summary {
         self.period = Some((first.min(time), last.max(time)));
     }
 
-    pub(super) fn count(&mut self, time: Timestamp, decision: &Decision) {
+    pub(super) fn count(&mut self, time: Timestamp, decision: &DecisionEntry) {
         *self.outcomes.entry(decision.outcome).or_default() += 1;
         let minute = self.minutes.entry(time.as_second().div_euclid(60)).or_default();
         for (count, outcome) in minute.iter_mut().zip(Outcome::ALL) {

@@ -9,7 +9,7 @@ use zkmcp_circuits::{
 use zkmcp_facts::{Call, Context, Method, Normalizer, atoms};
 use zkmcp_keys::Forgeable;
 use zkmcp_receipt::{
-    Card, Claim, KeysOrigin, Opening, Proof, SaltedNormalizer, SecretKey, Terms, VerifyingKey, Warrant,
+    Card, CardTerms, Claim, KeysOrigin, Opening, Proof, SaltedNormalizer, SecretKey, VerifyingKey, Warrant,
     verify_claims,
 };
 
@@ -62,7 +62,7 @@ fn opening(normalizer: &Normalizer) -> Made<Opening> {
 }
 
 fn card(keys: &Forgeable, tree: &Tree, opening: &Opening) -> Made<Card> {
-    let terms = Terms {
+    let terms = CardTerms {
         serial: 1,
         circuit: CIRCUIT_ID.parse()?,
         verifying_key: VerifyingKey::new(keys.verifying_key())
