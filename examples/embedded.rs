@@ -2,7 +2,9 @@
 //!
 //! Without an argument it has no gateway, so that `zkmcp init --server notes -- embedded` can list its tools.
 
-use rmcp::{ServiceExt, handler::server::wrapper::Parameters, schemars, tool, tool_router, transport::stdio};
+use rmcp::{
+    ServiceExt, handler::server::wrapper::Parameters, schemars, tool, tool_router, transport::stdio,
+};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct Note {

@@ -15,7 +15,10 @@ const LARGE_BLOCK: c_int = 4 << 20;
 const BETWEEN_TRIMS: Duration = Duration::from_secs(2);
 
 // SAFETY: these are glibc's declarations. Neither takes a pointer, and both lock what they change.
-#[expect(unsafe_code, reason = "the standard library has no way to tune the allocator")]
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no way to tune the allocator"
+)]
 unsafe extern "C" {
     safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
     safe fn malloc_trim(pad: usize) -> c_int;
@@ -26,10 +29,13 @@ pub(crate) fn give_back_what_is_freed() {
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mallopt(M_TRIM_THRESHOLD, 4 * LARGE_BLOCK);
     // Free pages between smaller blocks go back only when that is asked for.
-    _ = thread::Builder::new().name("trim".into()).stack_size(64 << 10).spawn(|| {
-        loop {
-            thread::sleep(BETWEEN_TRIMS);
-            malloc_trim(0);
-        }
-    });
+    _ = thread::Builder::new()
+        .name("trim".into())
+        .stack_size(64 << 10)
+        .spawn(|| {
+            loop {
+                thread::sleep(BETWEEN_TRIMS);
+                malloc_trim(0);
+            }
+        });
 }

@@ -37,7 +37,11 @@ impl Gateway {
             let directory = Directory::new(Some(directory.as_ref().into()))?;
             let config = Config::load(&directory)?;
             let settings = setup::settings(&config, server, None)?;
-            let callers: Vec<_> = config.agents.keys().map(|agent| setup::caller(&config, agent)).collect();
+            let callers: Vec<_> = config
+                .agents
+                .keys()
+                .map(|agent| setup::caller(&config, agent))
+                .collect();
             let services = setup::services(
                 &directory,
                 &config,
@@ -46,7 +50,11 @@ impl Gateway {
                 setup::ONE_CLIENTS_QUEUE,
             )
             .await?;
-            Ok(Self { config, decider: Decider::Gate { services, settings }, relays: TaskTracker::new() })
+            Ok(Self {
+                config,
+                decider: Decider::Gate { services, settings },
+                relays: TaskTracker::new(),
+            })
         };
         opening.await.map_err(Error)
     }
@@ -58,11 +66,17 @@ impl Gateway {
     pub fn protect(
         &self,
         agent: &str,
-        (input, output): (impl AsyncRead + Unpin + Send + 'static, impl AsyncWrite + Unpin + Send + 'static),
+        (input, output): (
+            impl AsyncRead + Unpin + Send + 'static,
+            impl AsyncWrite + Unpin + Send + 'static,
+        ),
     ) -> Result<DuplexStream, Error> {
         check_agent_name(agent).map_err(|why| Error(OperatorError::wrong(why)))?;
         let (ours, servers) = tokio::io::duplex(64 << 10);
-        let route = Arc::new(Route::new(self.decider.clone(), Target::Stream(Some(ours).into())));
+        let route = Arc::new(Route::new(
+            self.decider.clone(),
+            Target::Stream(Some(ours).into()),
+        ));
         self.relays.spawn(relay_stream(
             route,
             setup::local_caller(&self.config, agent),

@@ -22,7 +22,11 @@ impl Assignment {
     /// The honest assignment. It satisfies the constraints exactly when the statement holds.
     pub fn new(public: &PublicInputs, witness: &Witness) -> Self {
         let row = || Vec::with_capacity(DOMAIN);
-        let mut assignment = Self { variables: row(), a: row(), b: row() };
+        let mut assignment = Self {
+            variables: row(),
+            a: row(),
+            b: row(),
+        };
         assignment.variables.push(Fr::ONE);
         constraints::build(&mut assignment, public, witness);
         assignment

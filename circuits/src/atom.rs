@@ -17,13 +17,20 @@ pub struct Atom([u8; 32]);
 impl Atom {
     /// Says that `name` has this `value`, in the sense that `label` gives (whole, prefix, …).
     pub fn text(label: &str, name: &str, value: &str) -> Self {
-        let mut bytes = Digest::labelled(&format!("atom/{label}"), &[name.as_bytes(), value.as_bytes()]).0;
+        let mut bytes = Digest::labelled(
+            &format!("atom/{label}"),
+            &[name.as_bytes(), value.as_bytes()],
+        )
+        .0;
         bytes[0] = 0x10;
         Self(bytes)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        Element::from_bytes(bytes).map(Element::to_bytes).filter(|bytes| *bytes != [0; 32]).map(Self)
+        Element::from_bytes(bytes)
+            .map(Element::to_bytes)
+            .filter(|bytes| *bytes != [0; 32])
+            .map(Self)
     }
 
     pub fn to_bytes(self) -> [u8; 32] {

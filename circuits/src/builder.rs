@@ -73,8 +73,18 @@ impl Wire for Fr {
         // Three products of this field share one reduction.
         let (weights, last_weights) = weights.as_chunks::<3>();
         let (wires, last_wires) = wires.as_chunks::<3>();
-        let triples: Fr = weights.iter().zip(wires).map(|(a, b)| Fr::sum_of_products(a, b)).sum();
-        constant + triples + last_weights.iter().zip(last_wires).map(|(a, b)| a * b).sum::<Fr>()
+        let triples: Fr = weights
+            .iter()
+            .zip(wires)
+            .map(|(a, b)| Fr::sum_of_products(a, b))
+            .sum();
+        constant
+            + triples
+            + last_weights
+                .iter()
+                .zip(last_wires)
+                .map(|(a, b)| a * b)
+                .sum::<Fr>()
     }
 }
 

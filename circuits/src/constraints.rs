@@ -35,9 +35,17 @@ pub fn build<B: Builder>(builder: &mut B, public: &PublicInputs, witness: &Witne
     satisfy_clauses(builder, &rule.slots, &atoms, &within);
 }
 
-fn open_facts<B: Builder>(builder: &mut B, witness: &Witness, commitment: &B::Wire) -> Vec<B::Wire> {
+fn open_facts<B: Builder>(
+    builder: &mut B,
+    witness: &Witness,
+    commitment: &B::Wire,
+) -> Vec<B::Wire> {
     builder.family("atoms");
-    let values = witness.check.padded().into_iter().chain([witness.facts_salt.0]);
+    let values = witness
+        .check
+        .padded()
+        .into_iter()
+        .chain([witness.facts_salt.0]);
     let mut inputs: Vec<_> = values.map(|value| builder.variable(value)).collect();
     builder.family("facts hash");
     let hash = poseidon::hash(builder, Wire::zero(), &inputs);
@@ -63,7 +71,12 @@ fn hash_rule<B: Builder>(
     let slots: Vec<_> = layout
         .slots
         .iter()
-        .map(|slot| (builder.variable(slot.atom), slot.flags().map(|flag| builder.bit(flag))))
+        .map(|slot| {
+            (
+                builder.variable(slot.atom),
+                slot.flags().map(|flag| builder.bit(flag)),
+            )
+        })
         .collect();
     let flags: Vec<_> = slots.iter().flat_map(|(_, flags)| flags.clone()).collect();
     let bounds = layout.intervals.map(|interval| {
@@ -77,7 +90,10 @@ fn hash_rule<B: Builder>(
     inputs.extend(slots.iter().map(|(atom, _)| atom.clone()));
     inputs.extend(bounds.iter().flatten().cloned());
     builder.family("rule hash");
-    (RuleWires { slots, bounds }, poseidon::hash(builder, part, &inputs))
+    (
+        RuleWires { slots, bounds },
+        poseidon::hash(builder, part, &inputs),
+    )
 }
 
 /// The depth is fixed, so an inner node cannot stand in for a leaf.
@@ -96,7 +112,9 @@ fn climb_tree<B: Builder>(builder: &mut B, leaf: B::Wire, path: &tree::Path, roo
 }
 
 fn find(check: &Check, interval: Option<(Atom, Atom)>) -> Option<Fr> {
-    interval.and_then(|(low, high)| check.find_within(low, high)).map(Atom::field)
+    interval
+        .and_then(|(low, high)| check.find_within(low, high))
+        .map(Atom::field)
 }
 
 /// A bit that can be 1 only if some atom lies between the bounds. It can always be 0, which does
@@ -113,7 +131,9 @@ fn some_atom_within<B: Builder>(
     for distance in [member.minus(low), high.minus(&member)] {
         let [word, ..] = distance.value().into_bigint().0;
         builder.family("interval bits");
-        let bits: Vec<_> = (0..64).map(|bit| builder.bit(word >> bit & 1 == 1)).collect();
+        let bits: Vec<_> = (0..64)
+            .map(|bit| builder.bit(word >> bit & 1 == 1))
+            .collect();
         builder.family("interval range");
         builder.equal(&pack(&bits), &distance);
     }
@@ -135,7 +155,9 @@ fn satisfy_clauses<B: Builder>(
     for (atom, [wants_present, wants_absent, ends_clause, wants_within @ ..]) in slots {
         let present = is_present(builder, atom, atoms);
         builder.family("clause count");
-        count = count.plus(wants_absent).plus(&builder.product(&wants_present.minus(wants_absent), &present));
+        count = count
+            .plus(wants_absent)
+            .plus(&builder.product(&wants_present.minus(wants_absent), &present));
         for (wanted, found) in wants_within.iter().zip(within) {
             count = count.plus(&builder.product(wanted, found));
         }
@@ -151,8 +173,9 @@ fn satisfy_clauses<B: Builder>(
 fn is_present<B: Builder>(builder: &mut B, atom: &B::Wire, atoms: &[B::Wire]) -> B::Wire {
     builder.family("presence product");
     let differences = atoms.iter().map(|other| atom.minus(other));
-    let product =
-        differences.reduce(|product, next| builder.product(&product, &next)).unwrap_or_else(Wire::one);
+    let product = differences
+        .reduce(|product, next| builder.product(&product, &next))
+        .unwrap_or_else(Wire::one);
     builder.family("absence");
     let inverse = builder.variable(inverse_or_zero(product.value()));
     let present = B::Wire::one().minus(&builder.product(&product, &inverse));
@@ -170,8 +193,12 @@ fn require_zero_product<B: Builder>(
 ) {
     let (last, others) = candidates
         .split_last()
-        .map_or((Wire::one(), candidates), |(last, others)| (value.minus(last), others));
-    let product = others.iter().fold(first, |product, other| builder.product(&product, &value.minus(other)));
+        .map_or((Wire::one(), candidates), |(last, others)| {
+            (value.minus(last), others)
+        });
+    let product = others.iter().fold(first, |product, other| {
+        builder.product(&product, &value.minus(other))
+    });
     builder.enforce(&product, &last, &Wire::zero());
 }
 
@@ -182,5 +209,9 @@ fn pack<W: Wire>(bits: &[W]) -> W {
 }
 
 fn inverse_or_zero(value: Fr) -> Fr {
-    if value == Fr::ONE { value } else { value.inverse().unwrap_or(Fr::ZERO) }
+    if value == Fr::ONE {
+        value
+    } else {
+        value.inverse().unwrap_or(Fr::ZERO)
+    }
 }

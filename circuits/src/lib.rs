@@ -25,7 +25,8 @@ pub use matrices::Matrices;
 pub use poseidon::warm_up;
 pub use rule::{Rule, Test};
 pub use size::{
-    DOMAIN, MAX_ATOMS, MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, TooLarge, VARIABLES,
+    DOMAIN, MAX_ATOMS, MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, TooLarge,
+    VARIABLES,
 };
 pub use statement::{PUBLIC_INPUTS, PublicInputs, Unmet, Witness, holds};
 pub use tree::Tree;
@@ -41,7 +42,8 @@ pub mod internals {
 }
 
 /// The hash of the matrices of each version of the circuit, oldest first. A card may name any of them.
-pub const CIRCUITS: [&str; 1] = ["0x1498b7ff356fd7022b6c8ffea20d27b723e85947e403a84b1a3cdcfd65a95050"];
+pub const CIRCUITS: [&str; 1] =
+    ["0x1498b7ff356fd7022b6c8ffea20d27b723e85947e403a84b1a3cdcfd65a95050"];
 
 /// The one that this code builds and proves.
 pub const CIRCUIT_ID: &str = {

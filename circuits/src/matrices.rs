@@ -2,7 +2,9 @@
 
 use ark_bn254::Fr;
 use ark_ff::{AdditiveGroup, Field};
-use ark_relations::gr1cs::{self, ConstraintSynthesizer, ConstraintSystemRef, LinearCombination, Variable};
+use ark_relations::gr1cs::{
+    self, ConstraintSynthesizer, ConstraintSystemRef, LinearCombination, Variable,
+};
 
 use crate::{
     builder::{Builder, Wire},
@@ -30,7 +32,12 @@ impl Matrices {
 
     pub fn build() -> Self {
         let zero = Element(Fr::ZERO);
-        let public = PublicInputs { root: zero, facts_commitment: zero, binding: zero, part: 0 };
+        let public = PublicInputs {
+            root: zero,
+            facts_commitment: zero,
+            binding: zero,
+            part: 0,
+        };
         let witness = Witness {
             check: Check::default(),
             facts_salt: zero,
@@ -38,7 +45,12 @@ impl Matrices {
             rule_salt: zero,
             path: Default::default(),
         };
-        let mut matrices = Self { abc: Default::default(), families: Vec::new(), family: "", variables: 1 };
+        let mut matrices = Self {
+            abc: Default::default(),
+            families: Vec::new(),
+            family: "",
+            variables: 1,
+        };
         constraints::build(&mut matrices, &public, &witness);
         matrices
     }
@@ -90,8 +102,8 @@ impl Matrices {
                 bytes.extend(Element(*weight).to_bytes());
             }
         }
-        let sizes =
-            [Self::INSTANCE, self.variables, self.constraints()].map(|size| (size as u64).to_be_bytes());
+        let sizes = [Self::INSTANCE, self.variables, self.constraints()]
+            .map(|size| (size as u64).to_be_bytes());
         Digest::labelled("circuit", &[sizes.as_flattened(), &bytes])
     }
 }
@@ -126,11 +138,19 @@ impl Wire for Row {
     }
 
     fn plus(&self, other: &Self) -> Self {
-        Self::combine(Fr::ZERO, &[Fr::ONE, Fr::ONE], &[self.clone(), other.clone()])
+        Self::combine(
+            Fr::ZERO,
+            &[Fr::ONE, Fr::ONE],
+            &[self.clone(), other.clone()],
+        )
     }
 
     fn minus(&self, other: &Self) -> Self {
-        Self::combine(Fr::ZERO, &[Fr::ONE, -Fr::ONE], &[self.clone(), other.clone()])
+        Self::combine(
+            Fr::ZERO,
+            &[Fr::ONE, -Fr::ONE],
+            &[self.clone(), other.clone()],
+        )
     }
 
     fn combine(constant: Fr, weights: &[Fr], wires: &[Self]) -> Self {
@@ -166,12 +186,18 @@ impl ConstraintSynthesizer<Fr> for &Matrices {
         }
         let combination = |row: &Row| {
             LinearCombination(
-                row.iter().filter_map(|(weight, at)| Some((*weight, *variables.get(*at)?))).collect(),
+                row.iter()
+                    .filter_map(|(weight, at)| Some((*weight, *variables.get(*at)?)))
+                    .collect(),
             )
         };
         let [a, b, c] = &self.abc;
         for ((a, b), c) in a.iter().zip(b).zip(c) {
-            system.enforce_r1cs_constraint(|| combination(a), || combination(b), || combination(c))?;
+            system.enforce_r1cs_constraint(
+                || combination(a),
+                || combination(b),
+                || combination(c),
+            )?;
         }
         Ok(())
     }

@@ -25,10 +25,18 @@ pub fn warm_up() {
 
 /// Hashes blocks of sixteen inputs and at most one last block of eight.
 pub fn hash<B: Builder>(builder: &mut B, state: B::Wire, inputs: &[B::Wire]) -> B::Wire {
-    assert!(inputs.len().is_multiple_of(8), "every caller hashes a fixed multiple of eight inputs");
+    assert!(
+        inputs.len().is_multiple_of(8),
+        "every caller hashes a fixed multiple of eight inputs"
+    );
     inputs.chunks(16).fold(state, |state, block| {
         let permutation = if block.len() == 16 { &SIXTEEN } else { &EIGHT };
-        permutation.apply(builder, std::iter::once(state).chain(block.iter().cloned()).collect())
+        permutation.apply(
+            builder,
+            std::iter::once(state)
+                .chain(block.iter().cloned())
+                .collect(),
+        )
     })
 }
 
@@ -56,7 +64,10 @@ struct Permutation {
 }
 
 impl Permutation {
-    #[expect(clippy::indexing_slicing, reason = "every trace has `rounds + 1` states of `width` elements")]
+    #[expect(
+        clippy::indexing_slicing,
+        reason = "every trace has `rounds + 1` states of `width` elements"
+    )]
     fn new(inputs: usize, rounds: usize) -> Self {
         let width = inputs + 1;
         let (mut first_constants, mix) = find_poseidon_ark_and_mds::<Fr>(
@@ -73,20 +84,29 @@ impl Permutation {
         let trace = |start: Vec<Fr>, constants: &[Vec<Fr>]| {
             let mut states = vec![start];
             for round in 0..rounds {
-                for (element, constant) in
-                    states[round].iter_mut().zip(constants.get(round).into_iter().flatten())
+                for (element, constant) in states[round]
+                    .iter_mut()
+                    .zip(constants.get(round).into_iter().flatten())
                 {
                     *element += constant;
                 }
                 states.push(
-                    mix.iter().map(|row| Fr::combine(Fr::ZERO, &row[1..], &states[round][1..])).collect(),
+                    mix.iter()
+                        .map(|row| Fr::combine(Fr::ZERO, &row[1..], &states[round][1..]))
+                        .collect(),
                 );
             }
             states
         };
-        let unit = |one: usize| (0..width).map(|at| if at == one { Fr::ONE } else { Fr::ZERO }).collect();
+        let unit = |one: usize| {
+            (0..width)
+                .map(|at| if at == one { Fr::ONE } else { Fr::ZERO })
+                .collect()
+        };
         let from_constants = trace(vec![Fr::ZERO; width], &partial_constants);
-        let from_state: Vec<_> = (0..width).map(|element| trace(unit(element), &[])).collect();
+        let from_state: Vec<_> = (0..width)
+            .map(|element| trace(unit(element), &[]))
+            .collect();
         let from_sbox = trace(mix.iter().map(|row| row[0]).collect(), &[]);
         let affine = |round: usize, element: usize| Affine {
             constant: from_constants[round][element],
@@ -109,8 +129,13 @@ impl Permutation {
             let output = sbox(builder, &input.of(&signals));
             signals.push(output);
         }
-        let state = self.after_partial.iter().map(|element| element.of(&signals)).collect();
-        self.full_rounds(builder, state, &self.last_constants).swap_remove(0)
+        let state = self
+            .after_partial
+            .iter()
+            .map(|element| element.of(&signals))
+            .collect();
+        self.full_rounds(builder, state, &self.last_constants)
+            .swap_remove(0)
     }
 
     fn full_rounds<B: Builder>(
@@ -125,7 +150,10 @@ impl Permutation {
                 .zip(constants)
                 .map(|(element, constant)| element.plus(&Wire::constant(*constant)));
             let raised: Vec<_> = shifted.map(|element| sbox(builder, &element)).collect();
-            self.mix.iter().map(|row| Wire::combine(Fr::ZERO, row, &raised)).collect()
+            self.mix
+                .iter()
+                .map(|row| Wire::combine(Fr::ZERO, row, &raised))
+                .collect()
         })
     }
 }

@@ -29,7 +29,9 @@ impl Test {
         match self {
             Self::Present(atom) => check.contains(atom),
             Self::Absent(atom) => !check.contains(atom),
-            Self::Within(tag, low, high) => check.find_within(tag.atom(low), tag.atom(high)).is_some(),
+            Self::Within(tag, low, high) => {
+                check.find_within(tag.atom(low), tag.atom(high)).is_some()
+            }
         }
     }
 }
@@ -48,9 +50,17 @@ impl TryFrom<Vec<Vec<Test>>> for Rule {
             clause.retain(|test| !matches!(test, Test::Within(_, low, high) if low > high));
         }
         let rule = Self(clauses);
-        let presence_tests =
-            |clause: &[Test]| clause.iter().filter(|test| !matches!(test, Test::Within(..))).count();
-        let slots: usize = rule.0.iter().map(|clause| presence_tests(clause).max(1)).sum();
+        let presence_tests = |clause: &[Test]| {
+            clause
+                .iter()
+                .filter(|test| !matches!(test, Test::Within(..)))
+                .count()
+        };
+        let slots: usize = rule
+            .0
+            .iter()
+            .map(|clause| presence_tests(clause).max(1))
+            .sum();
         if slots > MAX_SLOTS || rule.intervals().len() > MAX_INTERVALS {
             Err(TooLarge::Rule)
         } else {
@@ -61,12 +71,18 @@ impl TryFrom<Vec<Vec<Test>>> for Rule {
 
 impl Rule {
     pub fn holds(&self, check: &Check) -> bool {
-        self.0.iter().all(|clause| clause.iter().any(|test| test.holds(check)))
+        self.0
+            .iter()
+            .all(|clause| clause.iter().any(|test| test.holds(check)))
     }
 
     /// With every test that is not known taken to be true.
     pub fn might_hold(&self, check: &Check, is_known: impl Fn(&Test) -> bool) -> bool {
-        self.0.iter().all(|clause| clause.iter().any(|test| test.holds(check) || !is_known(test)))
+        self.0.iter().all(|clause| {
+            clause
+                .iter()
+                .any(|test| test.holds(check) || !is_known(test))
+        })
     }
 
     /// This rule's leaf in the tree.
@@ -76,7 +92,8 @@ impl Rule {
         let mut inputs = vec![salt.0, Fr::from(BigInt::from_bits_le(&bits))];
         inputs.extend(layout.slots.iter().map(|slot| slot.atom));
         for interval in &layout.intervals {
-            inputs.extend(interval.map_or([Fr::ZERO; 2], |(low, high)| [low.field(), high.field()]));
+            inputs
+                .extend(interval.map_or([Fr::ZERO; 2], |(low, high)| [low.field(), high.field()]));
         }
         Element(poseidon::hash(&mut Plain, Fr::from(part), &inputs))
     }
@@ -98,12 +115,16 @@ impl Rule {
             let mut within = [false; MAX_INTERVALS];
             for test in clause {
                 match *test {
-                    Test::Present(atom) => {
-                        used.push(Slot { atom: atom.field(), present: true, ..Slot::default() })
-                    }
-                    Test::Absent(atom) => {
-                        used.push(Slot { atom: atom.field(), absent: true, ..Slot::default() })
-                    }
+                    Test::Present(atom) => used.push(Slot {
+                        atom: atom.field(),
+                        present: true,
+                        ..Slot::default()
+                    }),
+                    Test::Absent(atom) => used.push(Slot {
+                        atom: atom.field(),
+                        absent: true,
+                        ..Slot::default()
+                    }),
                     Test::Within(tag, low, high) => {
                         for (flag, interval) in within.iter_mut().zip(intervals) {
                             *flag |= interval == Some((tag.atom(low), tag.atom(high)));
@@ -113,7 +134,11 @@ impl Rule {
             }
             let last = used.pop().unwrap_or_default();
             slots.extend(used);
-            slots.push(Slot { ends_clause: true, within, ..last });
+            slots.push(Slot {
+                ends_clause: true,
+                within,
+                ..last
+            });
         }
         slots.resize(MAX_SLOTS, Slot::default());
         Layout { slots, intervals }

@@ -21,7 +21,12 @@ pub struct PublicInputs {
 
 impl PublicInputs {
     pub fn to_fields(&self) -> [Fr; PUBLIC_INPUTS.len()] {
-        [self.root.0, self.facts_commitment.0, self.binding.0, Fr::from(self.part)]
+        [
+            self.root.0,
+            self.facts_commitment.0,
+            self.binding.0,
+            Fr::from(self.part),
+        ]
     }
 }
 
@@ -58,9 +63,14 @@ pub fn holds(public: &PublicInputs, witness: &Witness) -> Result<(), Unmet> {
         return Err(Unmet::Commitment);
     }
     let leaf = witness.rule.leaf(public.part, witness.rule_salt).0;
-    let climb = |node, children: &[Fr; ARITY]| children.contains(&node).then(|| tree::node(children));
+    let climb =
+        |node, children: &[Fr; ARITY]| children.contains(&node).then(|| tree::node(children));
     if witness.path.iter().try_fold(leaf, climb) != Some(public.root.0) {
         return Err(Unmet::Membership);
     }
-    if witness.rule.holds(&witness.check) { Ok(()) } else { Err(Unmet::Rule) }
+    if witness.rule.holds(&witness.check) {
+        Ok(())
+    } else {
+        Err(Unmet::Rule)
+    }
 }

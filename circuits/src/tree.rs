@@ -26,7 +26,12 @@ struct Level {
 
 impl Level {
     fn children(&self, parent: usize) -> [Fr; ARITY] {
-        std::array::from_fn(|child| self.nodes.get(parent * ARITY + child).copied().unwrap_or(self.unused))
+        std::array::from_fn(|child| {
+            self.nodes
+                .get(parent * ARITY + child)
+                .copied()
+                .unwrap_or(self.unused)
+        })
     }
 }
 
@@ -38,15 +43,26 @@ impl Tree {
             return Err(TooLarge::Tree(leaves.len()));
         }
         let mut levels = Vec::new();
-        let mut level = Level { nodes: leaves.iter().map(|leaf| leaf.0).collect(), unused: unused.0 };
+        let mut level = Level {
+            nodes: leaves.iter().map(|leaf| leaf.0).collect(),
+            unused: unused.0,
+        };
         for _ in 0..DEPTH {
             let parents = 0..level.nodes.len().div_ceil(ARITY);
-            let nodes = parents.map(|parent| node(&level.children(parent))).collect();
-            let above = Level { nodes, unused: node(&[level.unused; ARITY]) };
+            let nodes = parents
+                .map(|parent| node(&level.children(parent)))
+                .collect();
+            let above = Level {
+                nodes,
+                unused: node(&[level.unused; ARITY]),
+            };
             levels.push(std::mem::replace(&mut level, above));
         }
         let [root, ..] = level.children(0);
-        Ok(Self { levels, root: Element(root) })
+        Ok(Self {
+            levels,
+            root: Element(root),
+        })
     }
 
     pub fn root(&self) -> Element {

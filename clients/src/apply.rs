@@ -16,7 +16,8 @@ use crate::{
     undo::Undo,
 };
 
-const UNDONE: &str = "Nothing was wrapped: the client's files, the settings and the policy are as they were.";
+const UNDONE: &str =
+    "Nothing was wrapped: the client's files, the settings and the policy are as they were.";
 
 pub(crate) fn apply_or_undo(
     config: &Config,
@@ -30,13 +31,21 @@ pub(crate) fn apply_or_undo(
     let card = || std::fs::read(directory.file(layout::CARD)).ok();
     let old_card = card();
     let mut undo = Undo::default();
-    for name in [layout::CONFIG, layout::FACTS, layout::POLICY, layout::TESTS, layout::CLIENTS] {
+    for name in [
+        layout::CONFIG,
+        layout::FACTS,
+        layout::POLICY,
+        layout::TESTS,
+        layout::CLIENTS,
+    ] {
         undo.keep(directory.file(name))?;
     }
     if old_card.is_none() {
         undo.keep(directory.file(layout::CARD))?;
     }
-    let Err(failure) = apply(config, newcomers, plans, &mut undo, frontend) else { return Ok(()) };
+    let Err(failure) = apply(config, newcomers, plans, &mut undo, frontend) else {
+        return Ok(());
+    };
     let mut undone = undo.restore();
     // A running gateway may have taken up the new card, and takes no older one after it.
     if undone.is_ok() && card() != old_card {
@@ -44,7 +53,10 @@ pub(crate) fn apply_or_undo(
     }
     let outcome = match undone {
         Ok(()) => UNDONE.into(),
-        Err(also) => format!("What had been written could not all be undone: {}", also.message()),
+        Err(also) => format!(
+            "What had been written could not all be undone: {}",
+            also.message()
+        ),
     };
     Err(match failure {
         OperatorError::No(why) => OperatorError::No(format!("{why}\n{outcome}")),
@@ -83,7 +95,12 @@ fn apply(
     }
     for Plan { file, steps } in plans {
         for step in steps {
-            ledger::note(&config, Notice::ClientWrapped, &step.made.server, file.title())?;
+            ledger::note(
+                &config,
+                Notice::ClientWrapped,
+                &step.made.server,
+                file.title(),
+            )?;
         }
     }
     Ok(())

@@ -75,14 +75,21 @@ impl ClientDocument {
         fn inside(object: &CstObject) -> Option<String> {
             let mut seen = BTreeSet::new();
             object.properties().into_iter().find_map(|member| {
-                let repeated = member.decoded_name().filter(|name| !seen.insert(name.clone()));
+                let repeated = member
+                    .decoded_name()
+                    .filter(|name| !seen.insert(name.clone()));
                 repeated.or_else(|| inside(&member.object_value()?))
             })
         }
-        let Tree::Json(root) = &self.tree else { return None };
+        let Tree::Json(root) = &self.tree else {
+            return None;
+        };
         let mut object = root.object_value()?;
         for key in at {
-            let names = object.properties().into_iter().filter_map(|member| member.decoded_name());
+            let names = object
+                .properties()
+                .into_iter()
+                .filter_map(|member| member.decoded_name());
             if names.filter(|name| name == key).count() > 1 {
                 return Some(key.clone());
             }
@@ -95,7 +102,10 @@ impl ClientDocument {
     pub(crate) fn with(self, replacements: &[Replacement]) -> Result<String, &'static str> {
         let mut wanted = self.value.clone();
         for Replacement { at, value } in replacements {
-            if let Some(place) = at.iter().try_fold(&mut wanted, |value, key| value.get_mut(key)) {
+            if let Some(place) = at
+                .iter()
+                .try_fold(&mut wanted, |value, key| value.get_mut(key))
+            {
                 place.clone_from(value);
             }
         }
@@ -119,7 +129,11 @@ impl ClientDocument {
             }
             Tree::Toml(mut tree) => {
                 edit_toml(tree.as_table_mut(), old, new)?;
-                let ending = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+                let ending = if self.text.contains("\r\n") {
+                    "\r\n"
+                } else {
+                    "\n"
+                };
                 let body = tree.to_string().replace("\r\n", "\n").replace('\n', ending);
                 Self::parse(Syntax::Toml, format!("{bom}{body}")).ok()
             }

@@ -23,13 +23,22 @@ pub(crate) fn entries(
 ) -> Vec<ClientEntry> {
     let mut all = Vec::new();
     for group in client.groups(&document.value) {
-        for (name, value) in document.get(&group).and_then(Value::as_object).into_iter().flatten() {
+        for (name, value) in document
+            .get(&group)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+        {
             let at = [group.as_slice(), std::slice::from_ref(name)].concat();
             let kind = match document.repeated_key(&at) {
                 Some(key) => Err(format!("`{key}` is written twice")),
                 None => kind::read(client, value, read_words),
             };
-            all.push(ClientEntry { at, value: value.clone(), kind });
+            all.push(ClientEntry {
+                at,
+                value: value.clone(),
+                kind,
+            });
         }
     }
     all
@@ -49,6 +58,7 @@ impl ClientEntry {
     }
 
     pub fn is_disabled(&self) -> bool {
-        self.value.get("disabled") == Some(&true.into()) || self.value.get("enabled") == Some(&false.into())
+        self.value.get("disabled") == Some(&true.into())
+            || self.value.get("enabled") == Some(&false.into())
     }
 }

@@ -39,7 +39,11 @@ pub(crate) fn exact_text(path: &Path) -> Result<String, OperatorError> {
 }
 
 impl ClientFile {
-    pub fn read(client: ClientApp, place: &Path, read_words: ReadWords) -> Result<Self, OperatorError> {
+    pub fn read(
+        client: ClientApp,
+        place: &Path,
+        read_words: ReadWords,
+    ) -> Result<Self, OperatorError> {
         Self::parse(client, place, exact_text(place)?, read_words)
     }
 
@@ -79,13 +83,19 @@ impl ClientFile {
         let mut found: Vec<_> = places.iter().filter(|place| place.exists()).collect();
         found.dedup_by_key(|place| place.canonicalize().ok());
         if found.is_empty() {
-            let places: Vec<_> = places.iter().map(|path| path.display().to_string()).collect();
+            let places: Vec<_> = places
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect();
             return Err(OperatorError::Wrong(format!(
                 "there is no {}; --file names the client's file",
                 places.join(" and no ")
             )));
         }
-        found.iter().map(|path| Self::read(client, path, read_words)).collect()
+        found
+            .iter()
+            .map(|path| Self::read(client, path, read_words))
+            .collect()
     }
 
     /// How the client would start `entry`, if it stood at `at` in this file.
@@ -100,7 +110,11 @@ impl ClientFile {
 
     /// The command, with the flags that name this file.
     pub fn command(&self, command: &str) -> String {
-        format!("zkmcp {command} --client {} --file \"{}\"", self.client, self.place.display())
+        format!(
+            "zkmcp {command} --client {} --file \"{}\"",
+            self.client,
+            self.place.display()
+        )
     }
 
     /// Its text with these values in place.
@@ -117,7 +131,9 @@ impl ClientFile {
             let diff = (frontend.diff)(text, new);
             frontend.say(format_args!("--- {path}\n+++ {path}\n{diff}\n"));
         } else if self.entries.is_empty() {
-            frontend.say(format_args!("{path}: it has no servers where {client} looks for them."));
+            frontend.say(format_args!(
+                "{path}: it has no servers where {client} looks for them."
+            ));
         } else {
             frontend.say(format_args!("{path}: nothing to change."));
         }
@@ -142,12 +158,22 @@ impl ClientFile {
     }
 
     /// A client may write its file at any time, and what it wrote must not be lost.
-    pub(crate) fn replace(&self, new: &str, backup: &Path, frontend: &Frontend) -> Result<(), OperatorError> {
+    pub(crate) fn replace(
+        &self,
+        new: &str,
+        backup: &Path,
+        frontend: &Frontend,
+    ) -> Result<(), OperatorError> {
         if exact_text(&self.path)? != self.text {
-            return Err("it changed in the meantime, and was left so; run this command again").at(&self.path);
+            return Err("it changed in the meantime, and was left so; run this command again")
+                .at(&self.path);
         }
         files::rewrite(&self.path, new.as_bytes())?;
-        frontend.say(format_args!("Wrote {}. What it held is in {}.", self.path.display(), backup.display()));
+        frontend.say(format_args!(
+            "Wrote {}. What it held is in {}.",
+            self.path.display(),
+            backup.display()
+        ));
         Ok(())
     }
 }

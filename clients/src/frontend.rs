@@ -26,6 +26,10 @@ impl Frontend<'_> {
     }
 
     pub(crate) fn confirm(&self, consent: Consent, question: &str) -> Result<(), OperatorError> {
-        if consent == Consent::Given { Ok(()) } else { (self.ask)(question) }
+        if consent == Consent::Given {
+            Ok(())
+        } else {
+            (self.ask)(question)
+        }
     }
 }

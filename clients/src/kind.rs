@@ -9,7 +9,12 @@ use zkmcp_gate::Mode;
 
 pub(crate) const URLS: [&str; 3] = ["url", "httpUrl", "serverUrl"];
 /// The keys of a remote server that we take over.
-pub(crate) const HEADERS: [&str; 4] = ["headers", "http_headers", "env_http_headers", "bearer_token_env_var"];
+pub(crate) const HEADERS: [&str; 4] = [
+    "headers",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+];
 /// With these the client does something for the server that it would not do for us.
 const CLIENTS_OWN: [&str; 9] = [
     "oauth",
@@ -55,7 +60,11 @@ pub enum Invocation {
 /// Reads such a command line with the program's own parser, so that the two cannot differ.
 pub type ReadWords = fn(&[String]) -> Invocation;
 
-pub(crate) fn read(client: ClientApp, entry: &Value, read_words: ReadWords) -> Result<EntryKind, String> {
+pub(crate) fn read(
+    client: ClientApp,
+    entry: &Value,
+    read_words: ReadWords,
+) -> Result<EntryKind, String> {
     let entry = entry.as_object().ok_or("it is not a table")?;
     check_keys(entry)?;
     let ways = ["command"].into_iter().chain(URLS);
@@ -64,7 +73,10 @@ pub(crate) fn read(client: ClientApp, entry: &Value, read_words: ReadWords) -> R
         [only] => *only,
         [one, other, ..] => return Err(format!("it has both `{one}` and `{other}`")),
     };
-    let text = entry.get(way).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
+    let text = entry
+        .get(way)
+        .and_then(Value::as_str)
+        .filter(|text| !text.trim().is_empty());
     let text = text.ok_or_else(|| format!("its `{way}` is empty, or not text"))?;
     let stated = entry.get("type").and_then(Value::as_str);
     match (way, stated) {
@@ -75,13 +87,24 @@ pub(crate) fn read(client: ClientApp, entry: &Value, read_words: ReadWords) -> R
 }
 
 fn is_set(entry: &Map<String, Value>, key: &str) -> bool {
-    entry.get(key).is_some_and(|value| !value.is_null() && *value != false)
+    entry
+        .get(key)
+        .is_some_and(|value| !value.is_null() && *value != false)
 }
 
 fn check_keys(entry: &Map<String, Value>) -> Result<(), String> {
-    for known in ["command", "args", "env", "type"].iter().chain(&URLS).chain(&HEADERS) {
-        if let Some(key) = entry.keys().find(|key| key != known && key.eq_ignore_ascii_case(known)) {
-            return Err(format!("it has `{key}`, which the client may not take for `{known}`"));
+    for known in ["command", "args", "env", "type"]
+        .iter()
+        .chain(&URLS)
+        .chain(&HEADERS)
+    {
+        if let Some(key) = entry
+            .keys()
+            .find(|key| key != known && key.eq_ignore_ascii_case(known))
+        {
+            return Err(format!(
+                "it has `{key}`, which the client may not take for `{known}`"
+            ));
         }
     }
     if let Some(key) = CLIENTS_OWN.iter().find(|key| is_set(entry, key)) {
@@ -116,7 +139,9 @@ fn remote(client: ClientApp, url: &str, stated: Option<&str>) -> Result<EntryKin
         None | Some("http" | "streamable-http" | "streamableHttp") => {
             zkmcp_gate::safe_url(url).map(EntryKind::Remote)
         }
-        Some(other) => Err(format!("zkMCP speaks stdio and Streamable HTTP, and not `{other}`")),
+        Some(other) => Err(format!(
+            "zkMCP speaks stdio and Streamable HTTP, and not `{other}`"
+        )),
     }
 }
 
@@ -131,7 +156,10 @@ fn command(
         let arguments = serde_json::from_value::<Vec<String>>(arguments.clone());
         words.extend(arguments.map_err(|_| "its `args` are not a list of texts")?);
     }
-    if Path::new(program).file_stem().is_some_and(|stem| stem == "zkmcp") {
+    if Path::new(program)
+        .file_stem()
+        .is_some_and(|stem| stem == "zkmcp")
+    {
         match read_words(&words) {
             Invocation::Wrap(wrapped) => return Ok(EntryKind::Wrapped(wrapped)),
             Invocation::Other => {}
@@ -140,7 +168,9 @@ fn command(
             }
         }
     }
-    let expanded = client.expand(program, Path::new("")).unwrap_or_else(|_| program.into());
+    let expanded = client
+        .expand(program, Path::new(""))
+        .unwrap_or_else(|_| program.into());
     // Some clients give such a command to a shell, and we never do.
     if expanded.contains(char::is_whitespace) && !Path::new(&expanded).is_file() {
         let why = "its command has a space, and may be one program or a program with arguments; \

@@ -49,9 +49,14 @@ impl Likeness {
     }
 
     pub(crate) fn of_command(words: &[String], launch: &Launch) -> Self {
-        let words: Vec<_> =
-            words.iter().map(|word| launch.expand(word).unwrap_or_else(|_| word.clone())).collect();
-        let env = launch.entry.get("env").filter(|env| env.as_object().is_some_and(|env| !env.is_empty()));
+        let words: Vec<_> = words
+            .iter()
+            .map(|word| launch.expand(word).unwrap_or_else(|_| word.clone()))
+            .collect();
+        let env = launch
+            .entry
+            .get("env")
+            .filter(|env| env.as_object().is_some_and(|env| !env.is_empty()));
         Self::Program {
             words: program(&words, &launch.folder().unwrap_or_default()),
             settings: env.filter(|_| launch.project.is_some()).cloned(),
@@ -61,8 +66,15 @@ impl Likeness {
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Url(one), Self::Url(other)) => one == other,
-            (Self::Program { words, settings }, Self::Program { words: other_words, settings: others }) => {
-                words == other_words && (settings == others || settings.is_none() || others.is_none())
+            (
+                Self::Program { words, settings },
+                Self::Program {
+                    words: other_words,
+                    settings: others,
+                },
+            ) => {
+                words == other_words
+                    && (settings == others || settings.is_none() || others.is_none())
             }
             _ => false,
         }
@@ -71,19 +83,30 @@ impl Likeness {
 
 /// Two entries may give one program different folders. Any other difference may make it another program.
 pub(crate) fn program(words: &[String], folder: &Path) -> Vec<PathBuf> {
-    let mut words: Vec<_> =
-        words.iter().map(String::as_str).filter(|word| !["-y", "--yes"].contains(word)).collect();
+    let mut words: Vec<_> = words
+        .iter()
+        .map(String::as_str)
+        .filter(|word| !["-y", "--yes"].contains(word))
+        .collect();
     while let [before @ .., last] = words.as_slice() {
         let path = folder.join(last);
         let is_folder = path.is_dir() || Path::new(last).is_absolute() && !path.exists();
         // In `node FOLDER` and `go run FOLDER`, the folder is the program.
-        let is_named = before.iter().filter(|word| !word.starts_with('-') && **word != "run").count() >= 2;
+        let is_named = before
+            .iter()
+            .filter(|word| !word.starts_with('-') && **word != "run")
+            .count()
+            >= 2;
         if !is_folder || !is_named {
             break;
         }
         words.pop();
     }
-    let is_runner = |word: &&str| PROJECT_RUNNERS.iter().any(|runner| Path::new(word).ends_with(runner));
+    let is_runner = |word: &&str| {
+        PROJECT_RUNNERS
+            .iter()
+            .any(|runner| Path::new(word).ends_with(runner))
+    };
     let mut program = Vec::new();
     for word in &words {
         let path = folder.join(word);
@@ -108,17 +131,36 @@ mod tests {
             std::fs::write(project.path().join("server.js"), "").unwrap();
         }
         let of = |line: &str, index: usize| {
-            program(&Vec::from_iter(line.split(' ').map(String::from)), projects[index].path())
+            program(
+                &Vec::from_iter(line.split(' ').map(String::from)),
+                projects[index].path(),
+            )
         };
         for (one, other, is_same) in [
             ("npx -y files /a /b", "npx files .", true),
             ("uvx git --repository /a", "uvx git --repository /b", true),
             ("docker run -i postgres", "docker run -i postgres", true),
             ("docker run -i postgres", "docker run -i sqlite", false),
-            ("docker run -e A db postgres://a", "docker run -e A db postgres://b", false),
-            ("npx mcp-remote https://a.example", "npx mcp-remote https://b.example", false),
-            ("uv --directory /a run server", "uv --directory /b run server", false),
-            ("uv --directory /a run server", "uv --directory /a run server", true),
+            (
+                "docker run -e A db postgres://a",
+                "docker run -e A db postgres://b",
+                false,
+            ),
+            (
+                "npx mcp-remote https://a.example",
+                "npx mcp-remote https://b.example",
+                false,
+            ),
+            (
+                "uv --directory /a run server",
+                "uv --directory /b run server",
+                false,
+            ),
+            (
+                "uv --directory /a run server",
+                "uv --directory /a run server",
+                true,
+            ),
             ("go run /a", "go run /b", false),
             ("node server.js", "node server.js", false),
             ("python3 -m server", "python3 -m server", false),

@@ -33,7 +33,10 @@ pub(crate) struct Plan<'a> {
 impl Plan<'_> {
     pub(crate) fn text(&self) -> Result<String, OperatorError> {
         let made = self.steps.iter().map(|step| &step.made);
-        let replacements = made.map(|made| Replacement { at: &made.at, value: made.wrapped.clone() });
+        let replacements = made.map(|made| Replacement {
+            at: &made.at,
+            value: made.wrapped.clone(),
+        });
         self.file.with(&Vec::from_iter(replacements))
     }
 }
@@ -58,24 +61,41 @@ pub(crate) struct Planner<'a> {
 
 /// Names that a server could have for what a client calls `key`, best first.
 fn names(key: &str) -> impl Iterator<Item = String> {
-    let words = key.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let words = key
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty());
     let stem = format!("{:.48}", words.collect::<Vec<_>>().join("-"));
     let stem = if check_server_name(&stem).is_ok() {
         stem
     } else {
         format!("server-{stem}").trim_end_matches('-').into()
     };
-    (1..u32::MAX).map(move |count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") })
+    (1..u32::MAX).map(move |count| {
+        if count == 1 {
+            stem.clone()
+        } else {
+            format!("{stem}-{count}")
+        }
+    })
 }
 
 /// Whether a server's table sends what the entry would, to where it would.
 fn serves(table: &Address, entry: &ClientEntry, url: &Url, server: &str) -> bool {
     let wanted = entry.address(url, server);
     let headers = |address: &Address| {
-        BTreeMap::from_iter(address.headers.clone().into_iter().chain(address.optional_headers.clone()))
+        BTreeMap::from_iter(
+            address
+                .headers
+                .clone()
+                .into_iter()
+                .chain(address.optional_headers.clone()),
+        )
     };
-    let has_query =
-        if table.query.is_some() { table.query == wanted.query } else { table.url.query() == url.query() };
+    let has_query = if table.query.is_some() {
+        table.query == wanted.query
+    } else {
+        table.url.query() == url.query()
+    };
     table.url.origin() == url.origin() && has_query && headers(table) == headers(&wanted)
 }
 
@@ -87,28 +107,54 @@ impl<'a> Planner<'a> {
         frontend: &'a Frontend<'a>,
     ) -> Result<Self, OperatorError> {
         let us = Ourselves::new(&config.directory)?;
-        if let Some(path) = [&us.program, &us.dir].into_iter().find(|path| request.client.has_variables(path))
+        if let Some(path) = [&us.program, &us.dir]
+            .into_iter()
+            .find(|path| request.client.has_variables(path))
         {
-            return Err(OperatorError::Wrong(format!("the client would take part of {path} for a variable")));
+            return Err(OperatorError::Wrong(format!(
+                "the client would take part of {path} for a variable"
+            )));
         }
         let mut entries = BTreeMap::<_, Vec<_>>::new();
         for file in &record.files {
             for made in &file.entries {
                 let launch = Launch::new(file.client, file.place(), &made.at, &made.original);
                 if let Ok(kind) = kind::read(file.client, &made.original, frontend.read_words) {
-                    entries.entry(made.server.clone()).or_default().push(Likeness::of(&kind, &launch));
+                    entries
+                        .entry(made.server.clone())
+                        .or_default()
+                        .push(Likeness::of(&kind, &launch));
                 }
             }
         }
-        let ways = config.servers.iter().map(|(name, own)| (name.clone(), Way::configured(own))).collect();
-        Ok(Self { request, record, frontend, us, ways, entries })
+        let ways = config
+            .servers
+            .iter()
+            .map(|(name, own)| (name.clone(), Way::configured(own)))
+            .collect();
+        Ok(Self {
+            request,
+            record,
+            frontend,
+            us,
+            ways,
+            entries,
+        })
     }
 
     /// Each `--as` must name an entry that can run as a server that is there.
     pub(crate) fn check_shared(&self, files: &[ClientFile]) -> Result<(), OperatorError> {
-        for Sharing { entry: name, server } in &self.request.shared {
-            let wrong =
-                |why: String| Err(OperatorError::Wrong(format!("--as {:.200}={server}: {why}", Shown(name))));
+        for Sharing {
+            entry: name,
+            server,
+        } in &self.request.shared
+        {
+            let wrong = |why: String| {
+                Err(OperatorError::Wrong(format!(
+                    "--as {:.200}={server}: {why}",
+                    Shown(name)
+                )))
+            };
             let Some(way) = self.ways.get(server) else {
                 let hint = suggestion(server, self.ways.keys().map(String::as_str));
                 return wrong(format!("zkmcp.toml has no [servers.{server}]{hint}"));
@@ -124,7 +170,9 @@ impl<'a> Planner<'a> {
                 let can_share = match (&entry.kind, way) {
                     (Err(why), _) => return wrong(why.clone()),
                     (Ok(EntryKind::Command(_)), Way::Command(_)) => true,
-                    (Ok(EntryKind::Wrapped(wrapped)), Way::Command(_)) => !wrapped.command.is_empty(),
+                    (Ok(EntryKind::Wrapped(wrapped)), Way::Command(_)) => {
+                        !wrapped.command.is_empty()
+                    }
                     (Ok(EntryKind::Wrapped(wrapped)), Way::Remote(_)) => wrapped.server == *server,
                     (Ok(EntryKind::Remote(url)), Way::Remote(table)) => {
                         serves(table, entry, url, server) && is_same_path(&table.url, url)
@@ -132,44 +180,70 @@ impl<'a> Planner<'a> {
                     _ => false,
                 };
                 if !can_share {
-                    return wrong("both must be commands, or have one URL and the same headers".into());
+                    return wrong(
+                        "both must be commands, or have one URL and the same headers".into(),
+                    );
                 }
             }
         }
         Ok(())
     }
 
-    pub(crate) fn step<'e>(&mut self, file: &ClientFile, entry: &'e ClientEntry) -> Option<Step<'e>> {
+    pub(crate) fn step<'e>(
+        &mut self,
+        file: &ClientFile,
+        entry: &'e ClientEntry,
+    ) -> Option<Step<'e>> {
         match &entry.kind {
             Err(why) => {
                 file.leaves(entry, why, self.frontend);
                 None
             }
-            Ok(EntryKind::Wrapped(wrapped)) => {
-                Some(Step { entry, made: self.again(file, entry, wrapped)?, way: None })
-            }
+            Ok(EntryKind::Wrapped(wrapped)) => Some(Step {
+                entry,
+                made: self.again(file, entry, wrapped)?,
+                way: None,
+            }),
             Ok(kind) => self.first(file, entry, kind),
         }
     }
 
     fn shared(&self, entry: &ClientEntry) -> Option<&'a String> {
-        let sharing = self.request.shared.iter().find(|sharing| sharing.entry == entry.name())?;
+        let sharing = self
+            .request
+            .shared
+            .iter()
+            .find(|sharing| sharing.entry == entry.name())?;
         Some(&sharing.server)
     }
 
-    fn first<'e>(&mut self, file: &ClientFile, entry: &'e ClientEntry, kind: &EntryKind) -> Option<Step<'e>> {
+    fn first<'e>(
+        &mut self,
+        file: &ClientFile,
+        entry: &'e ClientEntry,
+        kind: &EntryKind,
+    ) -> Option<Step<'e>> {
         let launch = file.launch(&entry.at, &entry.value);
         // A server keeps its name, and so its policy and its mode, when its command is edited.
-        let kept = self.record.made(&file.path, &entry.at).map(|made| &made.server);
+        let kept = self
+            .record
+            .made(&file.path, &entry.at)
+            .map(|made| &made.server);
         let kept = kept.filter(|name| {
-            matches!((kind, self.ways.get(*name)), (EntryKind::Command(_), Some(Way::Command(_))))
+            matches!(
+                (kind, self.ways.get(*name)),
+                (EntryKind::Command(_), Some(Way::Command(_)))
+            )
         });
         let server = match self.shared(entry).or(kept) {
             Some(server) => server.clone(),
             None => names(entry.name()).find(|name| self.fits(name, entry, kind, &launch))?,
         };
         if server != entry.name() {
-            self.frontend.say(format_args!("`{:.200}` is `{server}` in the policy.", Shown(entry.name())));
+            self.frontend.say(format_args!(
+                "`{:.200}` is `{server}` in the policy.",
+                Shown(entry.name())
+            ));
         }
         let mut way = None;
         if !self.ways.contains_key(&server) {
@@ -182,11 +256,19 @@ impl<'a> Planner<'a> {
             self.ways.insert(server.clone(), new.clone());
             way = Some(new);
         }
-        self.entries.entry(server.clone()).or_default().push(Likeness::of(kind, &launch));
+        self.entries
+            .entry(server.clone())
+            .or_default()
+            .push(Likeness::of(kind, &launch));
         let wrapped = entry.wrapped(&self.us, &server);
         Some(Step {
             entry,
-            made: Made { at: entry.at.clone(), server, original: entry.value.clone(), wrapped },
+            made: Made {
+                at: entry.at.clone(),
+                server,
+                original: entry.value.clone(),
+                wrapped,
+            },
             way,
         })
     }
@@ -195,7 +277,10 @@ impl<'a> Planner<'a> {
     fn fits(&self, name: &str, entry: &ClientEntry, kind: &EntryKind, launch: &Launch) -> bool {
         let Some(way) = self.ways.get(name) else {
             // A policy spells `-` as `_`.
-            return self.ways.keys().all(|other| other.replace('-', "_") != name.replace('-', "_"));
+            return self
+                .ways
+                .keys()
+                .all(|other| other.replace('-', "_") != name.replace('-', "_"));
         };
         let likeness = Likeness::of(kind, launch);
         let is_like_table = match (kind, way) {
@@ -219,7 +304,11 @@ impl<'a> Planner<'a> {
         let shared = self.shared(entry).filter(|server| **server != now.server);
         let Some(earlier) = self.record.made(&file.path, &entry.at) else {
             if shared.is_some() {
-                file.leaves(entry, "it was wrapped by hand, or for another --dir", self.frontend);
+                file.leaves(
+                    entry,
+                    "it was wrapped by hand, or for another --dir",
+                    self.frontend,
+                );
             }
             return None;
         };
@@ -229,11 +318,14 @@ impl<'a> Planner<'a> {
             original: entry.unwrapped(&now.command, Some(earlier))?,
             wrapped: entry.value.clone(),
         };
-        let has_moved = now.program.contains(std::path::is_separator) && !Path::new(&now.program).exists();
+        let has_moved =
+            now.program.contains(std::path::is_separator) && !Path::new(&now.program).exists();
         let is_edited = entry.value != earlier.wrapped;
         if is_edited && self.request.accept_edits {
-            self.frontend
-                .say(format_args!("The edits to `{:.200}` will count as agreed:", Shown(entry.name())));
+            self.frontend.say(format_args!(
+                "The edits to `{:.200}` will count as agreed:",
+                Shown(entry.name())
+            ));
             self.frontend.say((self.frontend.diff)(
                 &format!("{:#}\n", earlier.wrapped),
                 &format!("{:#}\n", entry.value),

@@ -36,7 +36,10 @@ pub struct UnwrapRequest {
 
 pub enum UnwrapScope {
     /// The file that is named, or else each of the client's that exists.
-    Files { client: ClientApp, file: Option<PathBuf> },
+    Files {
+        client: ClientApp,
+        file: Option<PathBuf>,
+    },
     /// Every file that is known to be wrapped, of one client or of all.
     Recorded(Option<ClientApp>),
 }

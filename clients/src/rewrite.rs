@@ -25,7 +25,10 @@ impl Ourselves {
                 .ok_or("a client's file cannot name a path that is not UTF-8")
                 .at(path)
         };
-        Ok(Self { program: text(&std::env::current_exe()?)?, dir: text(directory.path())? })
+        Ok(Self {
+            program: text(&std::env::current_exe()?)?,
+            dir: text(directory.path())?,
+        })
     }
 
     pub(crate) fn arguments(&self, server: &str, command: &[String]) -> Value {
@@ -40,7 +43,9 @@ impl Ourselves {
 
 /// The variable in which the client passes us a header's value, or a URL's query.
 fn variable(server: &str, part: &str) -> String {
-    format!("ZKMCP_{server}_{part}").to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    format!("ZKMCP_{server}_{part}")
+        .to_uppercase()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
 /// No header has this name.
@@ -49,7 +54,10 @@ const QUERY: &str = "url?query";
 impl ClientEntry {
     fn texts(&self, key: &str) -> impl Iterator<Item = (&String, &str)> {
         let table = self.value.get(key).and_then(Value::as_object);
-        table.into_iter().flatten().filter_map(|(name, value)| Some((name, value.as_str()?)))
+        table
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, value)| Some((name, value.as_str()?)))
     }
 
     fn written_headers(&self) -> impl Iterator<Item = (&String, &str)> {
@@ -70,17 +78,24 @@ impl ClientEntry {
             address.query = Some(reference(&variable(server, QUERY)));
         }
         for (header, _) in self.written_headers() {
-            address.headers.insert(header.clone(), reference(&variable(server, header)));
+            address
+                .headers
+                .insert(header.clone(), reference(&variable(server, header)));
         }
         // Codex leaves out such a header if its variable is unset or blank.
         for (header, name) in self.texts("env_http_headers") {
-            address.optional_headers.insert(header.clone(), reference(name));
+            address
+                .optional_headers
+                .insert(header.clone(), reference(name));
         }
         if let Some(name) = self.bearer_variable() {
             for headers in [&mut address.headers, &mut address.optional_headers] {
                 headers.retain(|header, _| !header.eq_ignore_ascii_case("authorization"));
             }
-            address.headers.insert("Authorization".into(), format!("Bearer {}", reference(name)));
+            address.headers.insert(
+                "Authorization".into(),
+                format!("Bearer {}", reference(name)),
+            );
         }
         address
     }
@@ -96,14 +111,18 @@ impl ClientEntry {
         };
         entry.insert("command".into(), us.program.as_str().into());
         entry.insert("args".into(), us.arguments(server, command));
-        let Ok(EntryKind::Remote(url)) = &self.kind else { return entry.into() };
+        let Ok(EntryKind::Remote(url)) = &self.kind else {
+            return entry.into();
+        };
 
         entry.retain(|key, _| !URLS.contains(&key.as_str()) && !HEADERS.contains(&key.as_str()));
         if let Some(stated) = entry.get_mut("type") {
             *stated = "stdio".into();
         }
-        let mut parts: Vec<_> =
-            self.written_headers().map(|(header, value)| (header.as_str(), value)).collect();
+        let mut parts: Vec<_> = self
+            .written_headers()
+            .map(|(header, value)| (header.as_str(), value))
+            .collect();
         if let Some(query) = url.query().filter(|query| !query.is_empty()) {
             parts.push((QUERY, query));
         }
@@ -112,7 +131,11 @@ impl ClientEntry {
                 env.insert(variable(server, part), value.into());
             }
         }
-        for name in self.texts("env_http_headers").map(|(_, name)| name).chain(self.bearer_variable()) {
+        for name in self
+            .texts("env_http_headers")
+            .map(|(_, name)| name)
+            .chain(self.bearer_variable())
+        {
             if let Some(passed) = entry.entry("env_vars").or_insert(json!([])).as_array_mut() {
                 passed.push(name.into());
             }
@@ -126,7 +149,9 @@ impl ClientEntry {
         if let Some((program, arguments)) = command.split_first() {
             entry.insert("command".into(), program.as_str().into());
             entry.insert("args".into(), arguments.into());
-            if arguments.is_empty() && earlier.is_none_or(|made| made.original.get("args").is_none()) {
+            if arguments.is_empty()
+                && earlier.is_none_or(|made| made.original.get("args").is_none())
+            {
                 entry.shift_remove("args");
             }
             return Some(entry.into());

@@ -33,12 +33,22 @@ impl Way {
     }
 
     /// Reaches a server as `zkmcp wrap` does when the client starts it.
-    pub fn offer(&self, config: &Config, server: &str, launch: &Launch) -> Result<Offer, OperatorError> {
+    pub fn offer(
+        &self,
+        config: &Config,
+        server: &str,
+        launch: &Launch,
+    ) -> Result<Offer, OperatorError> {
         let target = match self {
-            Self::Command(words) => Target::Command(upstream::as_client(config, server, words, launch)?),
-            Self::Remote(address) => {
-                Target::Remote(upstream::remote(config, server, address, &launch.variables()?)?)
+            Self::Command(words) => {
+                Target::Command(upstream::as_client(config, server, words, launch)?)
             }
+            Self::Remote(address) => Target::Remote(upstream::remote(
+                config,
+                server,
+                address,
+                &launch.variables()?,
+            )?),
         };
         offer::offer(server, target)
     }
@@ -53,9 +63,13 @@ impl Way {
     ) -> Result<Offer, OperatorError> {
         match self {
             Self::Command(_) => self.offer(config, server, launch),
-            Self::Remote(address) => {
-                offer::offer_following(config, server, address, &launch.variables()?, frontend.narrator)
-            }
+            Self::Remote(address) => offer::offer_following(
+                config,
+                server,
+                address,
+                &launch.variables()?,
+                frontend.narrator,
+            ),
         }
     }
 
@@ -64,12 +78,18 @@ impl Way {
         match self {
             Self::Command(words) if words.is_empty() => {}
             Self::Command(words) => _ = table.insert("command".into(), words.clone().into()),
-            Self::Remote(Address { url, query, headers, optional_headers }) => {
+            Self::Remote(Address {
+                url,
+                query,
+                headers,
+                optional_headers,
+            }) => {
                 table.insert("url".into(), url.as_str().into());
                 if let Some(query) = query {
                     table.insert("query".into(), query.as_str().into());
                 }
-                for (key, headers) in [("headers", headers), ("optional_headers", optional_headers)] {
+                for (key, headers) in [("headers", headers), ("optional_headers", optional_headers)]
+                {
                     if !headers.is_empty() {
                         table.insert(key.into(), headers.clone().into());
                     }
@@ -109,9 +129,19 @@ pub(crate) fn enrol(
     let _lock = directory.lock()?;
     let needs_own_mode = !is_new(config) && config.usual_mode() == Mode::Strict;
     if is_new(config) {
-        files::write(&config.path(), init::config_head(Mode::Warn), Readers::Owner)?;
+        files::write(
+            &config.path(),
+            init::config_head(Mode::Warn),
+            Readers::Owner,
+        )?;
     }
-    for Newcomer { name, way, from_client, offer } in newcomers {
+    for Newcomer {
+        name,
+        way,
+        from_client,
+        offer,
+    } in newcomers
+    {
         let mut table = toml::Table::new();
         if needs_own_mode {
             table.insert("mode".into(), "warn".into());
@@ -123,8 +153,17 @@ pub(crate) fn enrol(
         init::add_table(directory, name, &table, frontend.narrator)?;
         match offer {
             Ok(offer) => {
-                frontend.say(format_args!("`{name}` has {}.", counted(offer.tools.len(), "tool")));
-                init::add_drafts(directory, name, offer, frontend.ready_made, frontend.narrator)?;
+                frontend.say(format_args!(
+                    "`{name}` has {}.",
+                    counted(offer.tools.len(), "tool")
+                ));
+                init::add_drafts(
+                    directory,
+                    name,
+                    offer,
+                    frontend.ready_made,
+                    frontend.narrator,
+                )?;
             }
             Err(failure) => frontend.say(format_args!(
                 "`{name}` has no facts yet: {:.500}. `zkmcp init --server {name} -- COMMAND` \

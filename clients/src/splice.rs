@@ -30,7 +30,10 @@ fn edits<'a>(old: &'a Table, new: &'a Table) -> Vec<(&'a str, Edit<'a>)> {
             (Some(Value::Array(old)), Value::Array(new)) => {
                 let from_the_end = old.iter().rev().zip(new.iter().rev());
                 let same = from_the_end.take_while(|(old, new)| old == new).count();
-                Edit::Front { gone: old.len() - same, added: new.split_at(new.len() - same).0 }
+                Edit::Front {
+                    gone: old.len() - same,
+                    added: new.split_at(new.len() - same).0,
+                }
             }
             _ => Edit::Set(value),
         };
@@ -48,9 +51,11 @@ fn json(value: &Value) -> CstInputValue {
         Value::Number(value) => CstInputValue::Number(value.to_string()),
         Value::String(value) => CstInputValue::String(value.clone()),
         Value::Array(all) => CstInputValue::Array(all.iter().map(json).collect()),
-        Value::Object(all) => {
-            CstInputValue::Object(all.iter().map(|(key, value)| (key.clone(), json(value))).collect())
-        }
+        Value::Object(all) => CstInputValue::Object(
+            all.iter()
+                .map(|(key, value)| (key.clone(), json(value)))
+                .collect(),
+        ),
     }
 }
 
@@ -78,7 +83,13 @@ pub(crate) fn edit_json(object: &CstObject, old: &Table, new: &Table) -> Option<
 
 /// `None` if the tree does not hold `old`.
 pub(crate) fn edit_toml(table: &mut dyn TableLike, old: &Table, new: &Table) -> Option<()> {
-    let toml = |value| toml::Value::try_from(value).ok()?.to_string().parse::<toml_edit::Value>().ok();
+    let toml = |value| {
+        toml::Value::try_from(value)
+            .ok()?
+            .to_string()
+            .parse::<toml_edit::Value>()
+            .ok()
+    };
     for (key, edit) in edits(old, new) {
         match edit {
             Edit::Remove => _ = table.remove(key),
@@ -90,7 +101,9 @@ pub(crate) fn edit_toml(table: &mut dyn TableLike, old: &Table, new: &Table) -> 
                 }
                 None => _ = table.insert(key, Item::Value(toml(value)?)),
             },
-            Edit::Within { old, new } => edit_toml(table.get_mut(key)?.as_table_like_mut()?, old, new)?,
+            Edit::Within { old, new } => {
+                edit_toml(table.get_mut(key)?.as_table_like_mut()?, old, new)?
+            }
             Edit::Front { gone, added } => {
                 let list = table.get_mut(key)?.as_array_mut()?;
                 for _ in 0..gone {
@@ -101,8 +114,13 @@ pub(crate) fn edit_toml(table: &mut dyn TableLike, old: &Table, new: &Table) -> 
                 }
                 // The element that was first has no space before it, and the one that now is needs none.
                 for (index, element) in list.iter_mut().enumerate().take(added.len() + 1) {
-                    if matches!(element.decor().prefix().and_then(|prefix| prefix.as_str()), Some("" | " ")) {
-                        element.decor_mut().set_prefix(if index == 0 { "" } else { " " });
+                    if matches!(
+                        element.decor().prefix().and_then(|prefix| prefix.as_str()),
+                        Some("" | " ")
+                    ) {
+                        element
+                            .decor_mut()
+                            .set_prefix(if index == 0 { "" } else { " " });
                     }
                 }
             }

@@ -29,7 +29,9 @@ impl Undo {
     /// Notes how a file is, before it is changed.
     pub(crate) fn keep(&mut self, path: PathBuf) -> Result<(), OperatorError> {
         let before = match path.metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Before::Absent,
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+                Before::Absent
+            }
             about => Before::Held {
                 modified: about.and_then(|about| about.modified()).at(&path)?,
                 bytes: files::read_bytes(&path, MAX_CLIENT_FILE)?,
@@ -41,18 +43,27 @@ impl Undo {
 
     /// Notes a file that has just been made.
     pub(crate) fn made(&mut self, path: PathBuf) {
-        self.0.push(Kept { path, before: Before::Absent });
+        self.0.push(Kept {
+            path,
+            before: Before::Absent,
+        });
     }
 
     /// Notes a file that has just been replaced.
     pub(crate) fn replaced(&mut self, path: PathBuf, text: &str) {
-        let before = Before::Held { bytes: text.into(), modified: SystemTime::now() };
+        let before = Before::Held {
+            bytes: text.into(),
+            modified: SystemTime::now(),
+        };
         self.0.push(Kept { path, before });
     }
 
     /// Last first. It stops at a failure, so a client's file that stays wrapped keeps all that it needs.
     pub(crate) fn restore(self) -> Result<(), OperatorError> {
-        self.0.iter().rev().try_for_each(|kept| kept.before.restore(&kept.path))
+        self.0
+            .iter()
+            .rev()
+            .try_for_each(|kept| kept.before.restore(&kept.path))
     }
 }
 
@@ -62,7 +73,9 @@ impl Before {
             Self::Absent if path.exists() => fs::remove_file(path).at(path),
             Self::Held { bytes, modified } if fs::read(path).at(path)? != *bytes => {
                 files::rewrite(path, bytes)?;
-                fs::File::open(path).and_then(|file| file.set_modified(*modified)).at(path)
+                fs::File::open(path)
+                    .and_then(|file| file.set_modified(*modified))
+                    .at(path)
             }
             _ => Ok(()),
         }

@@ -36,9 +36,16 @@ pub fn unwrap(
     frontend: &Frontend,
 ) -> Result<(), OperatorError> {
     let record = WrapRecord::read(directory)?;
-    let unwrapping = Unwrapping { directory, record, request, frontend };
+    let unwrapping = Unwrapping {
+        directory,
+        record,
+        request,
+        frontend,
+    };
     // Whatever comes of it, a person hears of what is still wrapped.
-    let files = unwrapping.files().inspect_err(|_| unwrapping.list_others(&[]))?;
+    let files = unwrapping
+        .files()
+        .inspect_err(|_| unwrapping.list_others(&[]))?;
     let outcome = unwrapping.unwrap_files(&files);
     unwrapping.list_others(&files);
     outcome
@@ -47,10 +54,15 @@ pub fn unwrap(
 impl Unwrapping<'_> {
     /// The files that are asked for by way of our record.
     fn recorded(&self) -> impl Iterator<Item = &Touched> {
-        self.record.files.iter().filter(|touched| match self.request.scope {
-            UnwrapScope::Files { .. } => false,
-            UnwrapScope::Recorded(client) => client.is_none_or(|client| client == touched.client),
-        })
+        self.record
+            .files
+            .iter()
+            .filter(|touched| match self.request.scope {
+                UnwrapScope::Files { .. } => false,
+                UnwrapScope::Recorded(client) => {
+                    client.is_none_or(|client| client == touched.client)
+                }
+            })
     }
 
     fn files(&self) -> Result<Vec<ClientFile>, OperatorError> {
@@ -69,7 +81,9 @@ impl Unwrapping<'_> {
     }
 
     fn unwrap_files(&self, files: &[ClientFile]) -> Result<(), OperatorError> {
-        let Self { frontend, request, .. } = self;
+        let Self {
+            frontend, request, ..
+        } = self;
         let mut plans = Vec::new();
         for file in files {
             let text = self.without_us(self.pristine(file)?.as_ref().unwrap_or(file))?;
@@ -82,7 +96,9 @@ impl Unwrapping<'_> {
         // that stays.
         for touched in self.recorded().filter(|touched| !touched.path.exists()) {
             let path = touched.path.display();
-            frontend.say(format_args!("{path}: it was wrapped, and is not there now."));
+            frontend.say(format_args!(
+                "{path}: it was wrapped, and is not there now."
+            ));
         }
         if plans.is_empty() || request.consent == Consent::DryRun {
             return Ok(());
@@ -93,7 +109,9 @@ impl Unwrapping<'_> {
         }
         self.write(&plans)?;
         if changes_a_file {
-            frontend.say("Restart the client. The directory keeps each server's facts, policy and ledger.");
+            frontend.say(
+                "Restart the client. The directory keeps each server's facts, policy and ledger.",
+            );
         }
         Ok(())
     }
@@ -105,24 +123,40 @@ impl Unwrapping<'_> {
             && let Some(backup) = &touched.pristine
             && let Ok(text) = exact_text(&self.directory.file(backup))
         {
-            return Ok(Some(ClientFile::parse(file.client, &file.path, text, file.read_words)?));
+            return Ok(Some(ClientFile::parse(
+                file.client,
+                &file.path,
+                text,
+                file.read_words,
+            )?));
         }
         Ok(None)
     }
 
     fn without_us(&self, file: &ClientFile) -> Result<String, OperatorError> {
-        let Self { record, frontend, .. } = self;
+        let Self {
+            record, frontend, ..
+        } = self;
         let us = Ourselves::new(self.directory)?;
         let mut changes = Vec::new();
         for entry in &file.entries {
             let earlier = record.made(&file.path, &entry.at);
             match &entry.kind {
-                Ok(EntryKind::Wrapped(Wrapped { server, command, .. })) => {
-                    let is_ours =
-                        earlier.is_some() || entry.value.get("args") == Some(&us.arguments(server, command));
+                Ok(EntryKind::Wrapped(Wrapped {
+                    server, command, ..
+                })) => {
+                    let is_ours = earlier.is_some()
+                        || entry.value.get("args") == Some(&us.arguments(server, command));
                     match entry.unwrapped(command, earlier).filter(|_| is_ours) {
-                        Some(value) => changes.push(Replacement { at: &entry.at, value }),
-                        None => file.leaves(entry, "it was wrapped by hand, or for another --dir", frontend),
+                        Some(value) => changes.push(Replacement {
+                            at: &entry.at,
+                            value,
+                        }),
+                        None => file.leaves(
+                            entry,
+                            "it was wrapped by hand, or for another --dir",
+                            frontend,
+                        ),
                     }
                 }
                 Err(why) if earlier.is_some() => file.leaves(entry, why, frontend),
@@ -133,7 +167,11 @@ impl Unwrapping<'_> {
     }
 
     fn write(&self, plans: &[Unwrapped]) -> Result<(), OperatorError> {
-        let Self { directory, frontend, .. } = self;
+        let Self {
+            directory,
+            frontend,
+            ..
+        } = self;
         let _lock = directory.lock()?;
         let mut record = WrapRecord::read(directory)?;
         for Unwrapped { file, text } in plans {
@@ -141,7 +179,10 @@ impl Unwrapping<'_> {
                 let backup = directory.file(file.back_up(directory)?);
                 file.replace(text, &backup, frontend)?;
             }
-            let made = record.take(&file.path).map(|touched| touched.entries).unwrap_or_default();
+            let made = record
+                .take(&file.path)
+                .map(|touched| touched.entries)
+                .unwrap_or_default();
             record.save(directory)?;
             if let Err(failure) = self.note_in_ledger(file, &made) {
                 (frontend.warn)(&format!("this is not in the ledger: {failure}"));
@@ -159,16 +200,23 @@ impl Unwrapping<'_> {
     }
 
     fn list_others(&self, files: &[ClientFile]) {
-        let Self { record, frontend, .. } = self;
-        let is_other =
-            |touched: &&Touched| touched.path.exists() && files.iter().all(|file| file.path != touched.path);
+        let Self {
+            record, frontend, ..
+        } = self;
+        let is_other = |touched: &&Touched| {
+            touched.path.exists() && files.iter().all(|file| file.path != touched.path)
+        };
         let others: Vec<_> = record.files.iter().filter(is_other).collect();
         if others.is_empty() {
             return;
         }
         frontend.say("\nThese are still wrapped, and `zkmcp unwrap-config --all` unwraps them:");
         for touched in others {
-            let servers: Vec<_> = touched.entries.iter().map(|made| made.server.as_str()).collect();
+            let servers: Vec<_> = touched
+                .entries
+                .iter()
+                .map(|made| made.server.as_str())
+                .collect();
             frontend.say(format_args!(
                 "  {} ({}): {}",
                 touched.place().display(),

@@ -29,22 +29,37 @@ const HARMLESS: [&str; 3] = ["ZKMCP_LOG", "ZKMCP_LOG_FORMAT", "ZKMCP_KERNEL"];
 const OURS: [&str; 2] = ["ZKMCP_DIR", "ZKMCP_LEDGER_URL"];
 
 /// `now` is what `entry` says today, and `made` what a person agreed to.
-pub fn weakenings(file: &ClientFile, entry: &ClientEntry, now: &Wrapped, made: &Made) -> Vec<String> {
+pub fn weakenings(
+    file: &ClientFile,
+    entry: &ClientEntry,
+    now: &Wrapped,
+    made: &Made,
+) -> Vec<String> {
     let agreed = kind::read(file.client, &made.wrapped, file.read_words);
-    let Ok(EntryKind::Wrapped(then)) = &agreed else { return Vec::new() };
+    let Ok(EntryKind::Wrapped(then)) = &agreed else {
+        return Vec::new();
+    };
     let mut found = Vec::new();
     if now.program != then.program {
-        found.push(format!("it runs {} in place of {}", now.program, then.program));
+        found.push(format!(
+            "it runs {} in place of {}",
+            now.program, then.program
+        ));
     }
     if now.dir != then.dir {
         found.push("it no longer has the --dir that it was given".into());
     }
     if now.server != then.server {
-        found
-            .push(format!("it was wrapped as `{}`, and now has the policy of `{}`", then.server, now.server));
+        found.push(format!(
+            "it was wrapped as `{}`, and now has the policy of `{}`",
+            then.server, now.server
+        ));
     }
     if now.agent != then.agent {
-        found.push(format!("with --agent it has the rights of `{}` in place of `{}`", now.agent, then.agent));
+        found.push(format!(
+            "with --agent it has the rights of `{}` in place of `{}`",
+            now.agent, then.agent
+        ));
     }
     if let Some(mode) = then.mode
         && now.mode.is_none_or(|now| now < mode)
@@ -59,7 +74,10 @@ pub fn weakenings(file: &ClientFile, entry: &ClientEntry, now: &Wrapped, made: &
     if likeness::program(&now.command, &folder) != likeness::program(&then.command, &folder) {
         found.push("the server's command after `--` is another".into());
     }
-    for (key, effect) in [("cwd", "which `.zkmcp.toml` applies"), ("envFile", "its variables")] {
+    for (key, effect) in [
+        ("cwd", "which `.zkmcp.toml` applies"),
+        ("envFile", "its variables"),
+    ] {
         if entry.value.get(key) != made.wrapped.get(key) {
             found.push(format!("it has another `{key}`, which decides {effect}"));
         }
@@ -77,26 +95,39 @@ pub fn weakenings(file: &ClientFile, entry: &ClientEntry, now: &Wrapped, made: &
 
 fn steers(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    name == "PATH" || STEERING.iter().any(|lead| name.starts_with(lead)) && !HARMLESS.contains(&name.as_str())
+    name == "PATH"
+        || STEERING.iter().any(|lead| name.starts_with(lead)) && !HARMLESS.contains(&name.as_str())
 }
 
 /// Those that differ between two entries.
 fn steering_variables<'a>(now: &'a Value, then: &'a Value) -> BTreeSet<&'a str> {
-    let set = |entry: &'a Value| entry.get("env").and_then(Value::as_object).into_iter().flatten();
+    let set = |entry: &'a Value| {
+        entry
+            .get("env")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+    };
     let value = |entry: &'a Value, name: &str| entry.get("env")?.get(name);
     let mut names = BTreeSet::new();
     for (name, _) in set(now).chain(set(then)) {
         // Any other variable of ours that was agreed to holds a remote server's token, which may be renewed.
-        let is_token =
-            name.starts_with("ZKMCP_") && !OURS.contains(&name.as_str()) && value(then, name).is_some();
+        let is_token = name.starts_with("ZKMCP_")
+            && !OURS.contains(&name.as_str())
+            && value(then, name).is_some();
         if !is_token && value(now, name) != value(then, name) {
             names.insert(name.as_str());
         }
     }
     // Codex passes on these of its own variables.
     let passed = |entry: &'a Value| -> BTreeSet<&'a str> {
-        let all = entry.get("env_vars").and_then(Value::as_array).into_iter().flatten();
-        all.filter_map(|one| one.get("name").unwrap_or(one).as_str()).collect()
+        let all = entry
+            .get("env_vars")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        all.filter_map(|one| one.get("name").unwrap_or(one).as_str())
+            .collect()
     };
     names.extend(passed(now).symmetric_difference(&passed(then)));
     names.retain(|name| steers(name));

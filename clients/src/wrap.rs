@@ -21,7 +21,11 @@ use crate::{
     servers::{self, Newcomer, Way},
 };
 
-pub fn wrap(directory: &Directory, request: &WrapRequest, frontend: &Frontend) -> Result<(), OperatorError> {
+pub fn wrap(
+    directory: &Directory,
+    request: &WrapRequest,
+    frontend: &Frontend,
+) -> Result<(), OperatorError> {
     let config = Config::load(directory)?;
     let record = WrapRecord::read(directory)?;
     let mut planner = Planner::new(&config, &record, request, frontend)?;
@@ -29,7 +33,11 @@ pub fn wrap(directory: &Directory, request: &WrapRequest, frontend: &Frontend) -
     planner.check_shared(&files)?;
     let mut plans = Vec::new();
     for file in &files {
-        let steps = file.entries.iter().filter_map(|entry| planner.step(file, entry)).collect();
+        let steps = file
+            .entries
+            .iter()
+            .filter_map(|entry| planner.step(file, entry))
+            .collect();
         let plan = Plan { file, steps };
         file.show(&plan.text()?, frontend);
         if !plan.steps.is_empty() {
@@ -43,8 +51,15 @@ pub fn wrap(directory: &Directory, request: &WrapRequest, frontend: &Frontend) -
     if request.consent == Consent::DryRun {
         return Ok(());
     }
-    let new = plans.iter().flat_map(|plan| &plan.steps).filter(|step| step.way.is_some()).count();
-    let question = format!("Start {} once, to read the tools, and write this?", counted(new, "new server"));
+    let new = plans
+        .iter()
+        .flat_map(|plan| &plan.steps)
+        .filter(|step| step.way.is_some())
+        .count();
+    let question = format!(
+        "Start {} once, to read the tools, and write this?",
+        counted(new, "new server")
+    );
     frontend.confirm(request.consent, &question)?;
 
     if new > 0 {
@@ -66,14 +81,19 @@ fn unwritten(failure: OperatorError) -> OperatorError {
 /// Says how well each entry will be guarded, before a person agrees.
 fn announce(config: &Config, plans: &[Plan], frontend: &Frontend) {
     let mode = mode_name(servers::first_mode(config));
-    let strict = config.servers.keys().filter(|name| config.strictness(name).mode == Mode::Strict);
+    let strict = config
+        .servers
+        .keys()
+        .filter(|name| config.strictness(name).mode == Mode::Strict);
     let strict: Vec<_> = strict.map(String::as_str).collect();
     for Step { entry, made, way } in plans.iter().flat_map(|plan| &plan.steps) {
         let name = format!("{:.200}", Shown(entry.name()));
         let server = &made.server;
         if config.servers.contains_key(server) {
             let mode = mode_name(config.strictness(server).mode);
-            frontend.say(format_args!("`{name}` has the policy and the pins of `{server}`, in {mode} mode."));
+            frontend.say(format_args!(
+                "`{name}` has the policy and the pins of `{server}`, in {mode} mode."
+            ));
         } else if way.is_some() {
             frontend.say(format_args!(
                 "`{server}` is added as a new server, in {mode} mode: a call that the policy \
@@ -114,7 +134,9 @@ fn meet(config: &Config, plans: &mut Vec<Plan>, frontend: &Frontend) -> Vec<Newc
             let Some(mut way) = way.clone() else { continue };
             let launch = file.launch(&made.at, &made.wrapped);
             let offer = if entry.is_disabled() {
-                Err(OperatorError::wrong("it is turned off, so it was not started"))
+                Err(OperatorError::wrong(
+                    "it is turned off, so it was not started",
+                ))
             } else {
                 way.first_offer(config, &made.server, &launch, frontend)
             };
@@ -126,17 +148,25 @@ fn meet(config: &Config, plans: &mut Vec<Plan>, frontend: &Frontend) -> Vec<Newc
                     unreachable.push(made.server.clone());
                     continue;
                 }
-                (Way::Command(words), _) if words.iter().any(|word| file.client.has_variables(word)) => {
+                (Way::Command(words), _)
+                    if words.iter().any(|word| file.client.has_variables(word)) =>
+                {
                     words.clear()
                 }
                 _ => {}
             }
             let from_client = !entry.is_disabled() && launch.check_variables().is_ok();
-            newcomers.push(Newcomer { name: made.server.clone(), way, from_client, offer });
+            newcomers.push(Newcomer {
+                name: made.server.clone(),
+                way,
+                from_client,
+                offer,
+            });
         }
     }
     plans.retain_mut(|plan| {
-        plan.steps.retain(|step| !unreachable.contains(&step.made.server));
+        plan.steps
+            .retain(|step| !unreachable.contains(&step.made.server));
         !plan.steps.is_empty()
     });
     newcomers
@@ -147,7 +177,10 @@ fn advise(config: &Config, newcomers: &[Newcomer], frontend: &Frontend) {
     if newcomers.is_empty() {
         return;
     }
-    let lines: BTreeSet<_> = newcomers.iter().map(|newcomer| config.way_to_strict(&newcomer.name)).collect();
+    let lines: BTreeSet<_> = newcomers
+        .iter()
+        .map(|newcomer| config.way_to_strict(&newcomer.name))
+        .collect();
     frontend.say(format_args!(
         "New servers are in {} mode: a call that the policy does not allow is recorded, and \
          still goes through.\n\

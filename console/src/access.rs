@@ -73,16 +73,30 @@ impl Access {
             )
                 .into_response();
         }
-        let cookie = format!("{COOKIE_NAME}{}; Path={}; HttpOnly; SameSite=Strict", self.cookie, self.home());
+        let cookie = format!(
+            "{COOKIE_NAME}{}; Path={}; HttpOnly; SameSite=Strict",
+            self.cookie,
+            self.home()
+        );
         ([(SET_COOKIE, cookie)], Redirect::to(&self.home())).into_response()
     }
 
     fn check(&self, request: &Request) -> Result<(), &'static str> {
-        let header = |name: &str| request.headers().get(name).and_then(|value| value.to_str().ok());
-        let is_local = |host: &&str| {
-            !host.contains('@') && host.parse::<Authority>().is_ok_and(|host| is_loopback(host.host()))
+        let header = |name: &str| {
+            request
+                .headers()
+                .get(name)
+                .and_then(|value| value.to_str().ok())
         };
-        let host = header("host").filter(is_local).ok_or("The console answers only to a loopback name.")?;
+        let is_local = |host: &&str| {
+            !host.contains('@')
+                && host
+                    .parse::<Authority>()
+                    .is_ok_and(|host| is_loopback(host.host()))
+        };
+        let host = header("host")
+            .filter(is_local)
+            .ok_or("The console answers only to a loopback name.")?;
         let origin = header("origin");
         let reads = request.method() == Method::GET;
         let is_from_our_page = match origin {
@@ -114,9 +128,12 @@ impl Access {
             Ok(()) => next.run(request).await,
             Err(why) => (StatusCode::FORBIDDEN, why).into_response(),
         };
-        response.headers_mut().extend(
-            HEADERS.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))),
-        );
+        response.headers_mut().extend(HEADERS.map(|(name, value)| {
+            (
+                HeaderName::from_static(name),
+                HeaderValue::from_static(value),
+            )
+        }));
         response
     }
 }

@@ -31,7 +31,12 @@ pub(crate) fn read(
         let budget = |agent: Option<String>, spent| {
             let limits = limits(config, policies, usage, agent.as_deref());
             let limit = limits.range(spent..).next().or(limits.last()).copied();
-            Budget { usage: usage.clone(), agent, spent, limit }
+            Budget {
+                usage: usage.clone(),
+                agent,
+                spent,
+                limit,
+            }
         };
         if !usage.per_agent {
             budgets.push(budget(None, reader.spent(&meter(""))?));
@@ -50,7 +55,12 @@ pub(crate) fn read(
 }
 
 /// The amounts just past which a decision on this agent's calls may change.
-fn limits(config: &Config, policies: &[&Floor], usage: &Usage, agent: Option<&str>) -> BTreeSet<i64> {
+fn limits(
+    config: &Config,
+    policies: &[&Floor],
+    usage: &Usage,
+    agent: Option<&str>,
+) -> BTreeSet<i64> {
     let mut search = Search {
         name: format!("usage.{}", usage.name),
         agent,
@@ -74,12 +84,16 @@ impl Search<'_> {
     fn is_for_others(&self, condition: &Condition) -> bool {
         match condition {
             Condition::OneOf { name, values } => {
-                name == "agent" && self.agent.is_some_and(|agent| values.iter().all(|value| value != agent))
+                name == "agent"
+                    && self
+                        .agent
+                        .is_some_and(|agent| values.iter().all(|value| value != agent))
             }
             // An agent with no groups in the configuration may have some from its issuer.
-            Condition::InGroup(group) => {
-                self.groups.as_ref().is_some_and(|groups| !groups.is_empty() && !groups.contains(group))
-            }
+            Condition::InGroup(group) => self
+                .groups
+                .as_ref()
+                .is_some_and(|groups| !groups.is_empty() && !groups.contains(group)),
             _ => false,
         }
     }
@@ -93,7 +107,9 @@ impl Search<'_> {
                 }
             }
             Condition::Not(inner) => self.visit(inner),
-            Condition::Between { name, low, high, .. } if *name == self.name => {
+            Condition::Between {
+                name, low, high, ..
+            } if *name == self.name => {
                 self.limits.extend(
                     [low.0.saturating_sub(1), high.0]
                         .into_iter()

@@ -6,7 +6,12 @@ use zkmcp_receipt::Outcome;
 
 use crate::view::{MINUTES, PageView};
 
-const SHOWN: [Outcome; 4] = [Outcome::Allowed, Outcome::Held, Outcome::Denied, Outcome::Unenforced];
+const SHOWN: [Outcome; 4] = [
+    Outcome::Allowed,
+    Outcome::Held,
+    Outcome::Denied,
+    Outcome::Unenforced,
+];
 
 fn figure(id: &str, title: &str, top: &str, legend: Markup, marks: Markup) -> Markup {
     html! {
@@ -30,7 +35,12 @@ fn bar(class: &str, column: i64, low: f64, high: f64, title: String) -> Markup {
 
 pub(crate) fn calls(view: &PageView) -> Markup {
     let count = |minute: &Minute, outcome| minute.outcomes.get(&outcome).copied().unwrap_or(0);
-    let top = view.minutes.values().map(|minute| minute.outcomes.values().sum::<u32>()).max().unwrap_or(1);
+    let top = view
+        .minutes
+        .values()
+        .map(|minute| minute.outcomes.values().sum::<u32>())
+        .max()
+        .unwrap_or(1);
     let mut marks = Vec::new();
     for (at, minute) in &view.minutes {
         let mut low = 0.0;
@@ -41,7 +51,13 @@ pub(crate) fn calls(view: &PageView) -> Markup {
             }
             let outcome = outcome.as_str();
             let high = low + f64::from(count) / f64::from(top);
-            marks.push(bar(outcome, at - view.first_minute, low, high, format!("{count} {outcome}")));
+            marks.push(bar(
+                outcome,
+                at - view.first_minute,
+                low,
+                high,
+                format!("{count} {outcome}"),
+            ));
             low = high;
         }
     }
@@ -53,7 +69,13 @@ pub(crate) fn calls(view: &PageView) -> Markup {
             }
         }
     };
-    figure("calls", "Calls a minute", &top.to_string(), legend, html! { @for mark in marks { (mark) } })
+    figure(
+        "calls",
+        "Calls a minute",
+        &top.to_string(),
+        legend,
+        html! { @for mark in marks { (mark) } },
+    )
 }
 
 /// In milliseconds.
@@ -68,16 +90,28 @@ fn percentiles(mut micros: Vec<i64>) -> Option<Percentiles> {
     let at = |percent: usize| {
         Some(*micros.get((micros.len() * percent).div_ceil(100).checked_sub(1)?)? as f64 / 1e3)
     };
-    Some(Percentiles { median: at(50)?, tail: at(95)? })
+    Some(Percentiles {
+        median: at(50)?,
+        tail: at(95)?,
+    })
 }
 
 pub(crate) fn latency(view: &PageView) -> Markup {
     let each = view.minutes.iter().filter_map(|(at, minute)| {
-        Some((at - view.first_minute, percentiles(minute.allowed_micros.clone())?))
+        Some((
+            at - view.first_minute,
+            percentiles(minute.allowed_micros.clone())?,
+        ))
     });
     let each: Vec<_> = each.collect();
-    let top = each.iter().map(|(_, minute)| minute.tail.ceil()).fold(1.0, f64::max);
-    let all = view.minutes.values().flat_map(|minute| &minute.allowed_micros);
+    let top = each
+        .iter()
+        .map(|(_, minute)| minute.tail.ceil())
+        .fold(1.0, f64::max);
+    let all = view
+        .minutes
+        .values()
+        .flat_map(|minute| &minute.allowed_micros);
     let legend = html! {
         @if let Some(Percentiles { median, tail }) = percentiles(all.copied().collect()) {
             span.median { "median " (format!("{median:.0}")) " ms" }
@@ -90,5 +124,11 @@ pub(crate) fn latency(view: &PageView) -> Markup {
             (bar("median", column, 0.0, median / top, format!("median {median:.1} ms")))
         }
     };
-    figure("latency", "Time to prove and verify a call", &format!("{top} ms"), legend, marks)
+    figure(
+        "latency",
+        "Time to prove and verify a call",
+        &format!("{top} ms"),
+        legend,
+        marks,
+    )
 }

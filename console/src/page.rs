@@ -18,7 +18,11 @@ use crate::{
 const MAX_SHOWN_BYTES: usize = 256 << 10;
 
 pub(crate) fn page(view: &PageView, form_token: &str) -> Markup {
-    let count = if view.waiting.is_empty() { String::new() } else { format!("({}) ", view.waiting.len()) };
+    let count = if view.waiting.is_empty() {
+        String::new()
+    } else {
+        format!("({}) ", view.waiting.len())
+    };
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -99,9 +103,12 @@ fn time(instant: Timestamp) -> Markup {
 fn waiting(request: &WaitingCall, approvers: &[String]) -> Markup {
     let id = request.id;
     let short = format!("{:.14}", request.id.to_string());
-    let arguments =
-        (request.call.arguments.get().len() <= MAX_SHOWN_BYTES).then(|| every_argument(&request.call));
-    let approvers: Vec<_> = approvers.iter().filter(|name| !request.approved_by.contains(*name)).collect();
+    let arguments = (request.call.arguments.get().len() <= MAX_SHOWN_BYTES)
+        .then(|| every_argument(&request.call));
+    let approvers: Vec<_> = approvers
+        .iter()
+        .filter(|name| !request.approved_by.contains(*name))
+        .collect();
     html! {
         article id=(format!("waiting-{id}")) aria-labelledby=(format!("sentence-{id}")) {
             p.sentence id=(format!("sentence-{id}")) { (request.sentence) }
@@ -146,7 +153,15 @@ fn waiting(request: &WaitingCall, approvers: &[String]) -> Markup {
     }
 }
 
-fn budget(number: usize, Budget { usage, agent, spent, limit }: &Budget) -> Markup {
+fn budget(
+    number: usize,
+    Budget {
+        usage,
+        agent,
+        spent,
+        limit,
+    }: &Budget,
+) -> Markup {
     let whose = match agent {
         Some(agent) => Shown(agent).to_string(),
         None if usage.per_agent => "each agent".into(),
@@ -169,8 +184,14 @@ fn budget(number: usize, Budget { usage, agent, spent, limit }: &Budget) -> Mark
     }
 }
 
-fn decision(Explained { decision: row, reason }: &Explained) -> Markup {
-    let text = |text: &Option<String>| format!("{:.120}", Shown(text.as_deref().unwrap_or("(pruned)")));
+fn decision(
+    Explained {
+        decision: row,
+        reason,
+    }: &Explained,
+) -> Markup {
+    let text =
+        |text: &Option<String>| format!("{:.120}", Shown(text.as_deref().unwrap_or("(pruned)")));
     html! {
         li id=(format!("decision-{}", row.nullifier)) {
             span class=(format!("outcome {}", row.outcome.as_str())) { (row.outcome.as_str()) }

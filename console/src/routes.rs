@@ -57,21 +57,33 @@ impl Console {
     pub fn router(self) -> Router {
         let console = Arc::new(self);
         let at = |name: &str| format!("{}{name}", console.access.home());
-        let file = |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, kind)], text));
+        let file = |kind: &'static str, text: &'static str| {
+            get(async move || ([(CONTENT_TYPE, kind)], text))
+        };
         Router::new()
             .route(
                 "/enter/{link}",
-                get(async |State(console): Shared, Path(link): Path<String>| console.access.enter(&link)),
+                get(async |State(console): Shared, Path(link): Path<String>| {
+                    console.access.enter(&link)
+                }),
             )
             .route(&at(""), get(show))
             .route(&at("approve"), post(approve))
             .route(&at("deny"), post(deny))
-            .route(&at("console.css"), file("text/css", include_str!("console.css")))
-            .route(&at("console.js"), file("text/javascript", include_str!("console.js")))
+            .route(
+                &at("console.css"),
+                file("text/css", include_str!("console.css")),
+            )
+            .route(
+                &at("console.js"),
+                file("text/javascript", include_str!("console.js")),
+            )
             .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
             .layer(middleware::from_fn_with_state(
                 console.clone(),
-                async |State(console): Shared, request, next| console.access.guard(request, next).await,
+                async |State(console): Shared, request, next| {
+                    console.access.guard(request, next).await
+                },
             ))
             .with_state(console)
     }
@@ -95,7 +107,9 @@ impl IntoResponse for Conflict {
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, OperatorError> + Send + 'static,
 ) -> Result<T, OperatorError> {
-    tokio::task::spawn_blocking(work).await.map_err(OperatorError::wrong)?
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(OperatorError::wrong)?
 }
 
 async fn show(State(console): Shared) -> Result<Html<String>, Conflict> {
@@ -103,7 +117,10 @@ async fn show(State(console): Shared) -> Result<Html<String>, Conflict> {
     let waiting = view::waiting(&console.desk).await?;
     let render = move || {
         on_large_stack(|| {
-            let memory = &mut console.memory.lock().unwrap_or_else(PoisonError::into_inner);
+            let memory = &mut console
+                .memory
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             let view = PageView::read(&console.config, &active, waiting, memory)?;
             Ok(page::page(&view, &console.access.form_token()).into_string())
         })
@@ -123,10 +140,14 @@ async fn approve(State(console): Shared, form: Bytes) -> Result<String, Conflict
     let request = console.desk.find(&id).await?;
     let unlock = move || {
         let _turn = same.unlocking.lock();
-        Locked::of(&same.config.directory, &field(&form, "approver"))?.unlock(&field(&form, "passphrase"))
+        Locked::of(&same.config.directory, &field(&form, "approver"))?
+            .unlock(&field(&form, "passphrase"))
     };
     let approver = blocking(unlock).await?;
-    console.desk.approve(&request, &approver, console.config.approvals.ttl()).await?;
+    console
+        .desk
+        .approve(&request, &approver, console.config.approvals.ttl())
+        .await?;
     match console.desk.find(&id).await {
         Ok(request) => Ok(approval_progress(&request)),
         Err(_) => Ok("Approved.".into()),
@@ -135,6 +156,9 @@ async fn approve(State(console): Shared, form: Bytes) -> Result<String, Conflict
 
 async fn deny(State(console): Shared, form: Bytes) -> Result<String, Conflict> {
     let request = console.desk.find(&field(&form, "id")).await?;
-    console.desk.deny(&request, console.config.approvals.ttl()).await?;
+    console
+        .desk
+        .deny(&request, console.config.approvals.ttl())
+        .await?;
     Ok(format!("Denied: {}", request.sentence))
 }

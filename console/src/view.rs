@@ -95,17 +95,32 @@ fn latest_decisions(
     reasons: &mut HashMap<Digest, String>,
 ) -> Result<Vec<Explained>, OperatorError> {
     let mut rows = Vec::new();
-    reader.list(&Filter { last: Some(MOST_DECISIONS), ..Filter::default() }, |row| {
-        rows.insert(0, row);
-        Ok::<_, OperatorError>(())
-    })?;
+    reader.list(
+        &Filter {
+            last: Some(MOST_DECISIONS),
+            ..Filter::default()
+        },
+        |row| {
+            rows.insert(0, row);
+            Ok::<_, OperatorError>(())
+        },
+    )?;
     // A reason quotes the call, so it is forgotten once that is pruned.
-    reasons.retain(|id, _| rows.iter().any(|row| row.nullifier == *id && row.agent.is_some()));
-    let new: Vec<_> = rows.iter().filter(|row| !reasons.contains_key(&row.nullifier)).collect();
+    reasons.retain(|id, _| {
+        rows.iter()
+            .any(|row| row.nullifier == *id && row.agent.is_some())
+    });
+    let new: Vec<_> = rows
+        .iter()
+        .filter(|row| !reasons.contains_key(&row.nullifier))
+        .collect();
     let found = policy::reasons(&config.directory, config, reader, &new)?;
     reasons.extend(new.iter().map(|row| row.nullifier).zip(found));
     let explain = |decision: Listed| {
-        let reason = reasons.get(&decision.nullifier).cloned().unwrap_or_default();
+        let reason = reasons
+            .get(&decision.nullifier)
+            .cloned()
+            .unwrap_or_default();
         Explained { decision, reason }
     };
     Ok(rows.into_iter().map(explain).collect())

@@ -17,16 +17,22 @@ pub const MAX_APPROVERS: usize = 1000;
 pub fn check_name(name: &str) -> Result<String, &'static str> {
     let fits = name.len() <= 64
         && name.starts_with(char::is_alphanumeric)
-        && name.chars().all(|letter| letter.is_alphanumeric() || "._-@".contains(letter));
+        && name
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || "._-@".contains(letter));
     if !fits {
-        return Err("an approver's name is up to 64 bytes of letters, digits and `._-@`, \
-                    and starts with a letter or digit");
+        return Err(
+            "an approver's name is up to 64 bytes of letters, digits and `._-@`, \
+                    and starts with a letter or digit",
+        );
     }
     Ok(name.into())
 }
 
 pub fn public_file(directory: &Directory, name: &str) -> PathBuf {
-    directory.file(layout::APPROVERS).join(format!("{name}.pub"))
+    directory
+        .file(layout::APPROVERS)
+        .join(format!("{name}.pub"))
 }
 
 pub fn read_all(directory: &Directory) -> Result<BTreeMap<String, PublicKey>, OperatorError> {
@@ -38,10 +44,14 @@ pub fn read_all(directory: &Directory) -> Result<BTreeMap<String, PublicKey>, Op
     };
     for entry in entries {
         let path = entry.at(&folder)?.path();
-        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".pub"));
+        let name = path
+            .file_name()
+            .and_then(|name| name.to_str()?.strip_suffix(".pub"));
         if let Some(name) = name.filter(|name| !name.starts_with('.')) {
-            approvers
-                .insert(check_name(name).at(&path)?, files::read(&path, MAX_SMALL_FILE)?.parse().at(&path)?);
+            approvers.insert(
+                check_name(name).at(&path)?,
+                files::read(&path, MAX_SMALL_FILE)?.parse().at(&path)?,
+            );
         }
         if approvers.len() > MAX_APPROVERS {
             return Err(format!("a card has at most {MAX_APPROVERS} approvers")).at(&folder);
@@ -52,7 +62,9 @@ pub fn read_all(directory: &Directory) -> Result<BTreeMap<String, PublicKey>, Op
 
 /// Names that differ only by case are one, as they are on some disks.
 pub fn known_as<'a>(approvers: &'a BTreeMap<String, PublicKey>, name: &str) -> Option<&'a String> {
-    approvers.keys().find(|known| known.to_lowercase() == name.to_lowercase())
+    approvers
+        .keys()
+        .find(|known| known.to_lowercase() == name.to_lowercase())
 }
 
 /// The name as it is in the card.

@@ -21,7 +21,11 @@ pub fn lock(path: &Path) -> Result<fs::File, OperatorError> {
     if let Some(folder) = path.parent() {
         make_private_folder(folder).at(path)?;
     }
-    let file = options(Readers::Owner).write(true).create(true).open(path).at(path)?;
+    let file = options(Readers::Owner)
+        .write(true)
+        .create(true)
+        .open(path)
+        .at(path)?;
     file.lock().at(path)?;
     Ok(file)
 }
@@ -59,13 +63,20 @@ pub enum Readers {
     Anyone,
 }
 
-#[cfg_attr(not(unix), expect(unused_mut, unused_variables, reason = "only Unix has modes"))]
+#[cfg_attr(
+    not(unix),
+    expect(unused_mut, unused_variables, reason = "only Unix has modes")
+)]
 pub fn options(readers: Readers) -> fs::OpenOptions {
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(
         &mut options,
-        if readers == Readers::Owner { 0o600 } else { 0o644 },
+        if readers == Readers::Owner {
+            0o600
+        } else {
+            0o644
+        },
     );
     options
 }
@@ -85,8 +96,16 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>, readers: Readers) -> Result<(
     write_with(path, bytes.as_ref(), readers, None)
 }
 
-pub fn write_json(path: &Path, value: &impl serde::Serialize, readers: Readers) -> Result<(), OperatorError> {
-    write(path, serde_json::to_string_pretty(value).at(path)? + "\n", readers)
+pub fn write_json(
+    path: &Path,
+    value: &impl serde::Serialize,
+    readers: Readers,
+) -> Result<(), OperatorError> {
+    write(
+        path,
+        serde_json::to_string_pretty(value).at(path)? + "\n",
+        readers,
+    )
 }
 
 /// As [`write`], for another program's file, which keeps its permissions, and stays where a link to it points.
@@ -102,18 +121,26 @@ fn write_with(
     readers: Readers,
     permissions: Option<fs::Permissions>,
 ) -> Result<(), OperatorError> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let replace = || {
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .make_in(folder, |path| options(readers).write(true).create_new(true).open(path))?;
+        let mut file = tempfile::Builder::new().make_in(folder, |path| {
+            options(readers).write(true).create_new(true).open(path)
+        })?;
         file.write_all(bytes)?;
         if let Some(kept) = permissions {
             file.as_file().set_permissions(kept)?;
         }
         file.as_file().sync_all()?;
         file.persist(path)?;
-        if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
+        if cfg!(unix) {
+            fs::File::open(folder)?.sync_all()
+        } else {
+            Ok(())
+        }
     };
     replace().at(path)
 }

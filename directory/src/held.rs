@@ -39,8 +39,11 @@ struct Cards {
 
 pub fn read_rules(directory: &Directory, card: &Card) -> Result<Committed, OperatorError> {
     let path = directory.rules(card.commitment());
-    let rules =
-        Committed::from_json(&zeroize::Zeroizing::new(files::read(&path, MAX_RULES_BYTES)?)).at(&path)?;
+    let rules = Committed::from_json(&zeroize::Zeroizing::new(files::read(
+        &path,
+        MAX_RULES_BYTES,
+    )?))
+    .at(&path)?;
     if rules.root() != card.root() {
         return Err("these are not the rules that the card commits to").at(&path);
     }
@@ -51,7 +54,11 @@ impl Holdings {
     pub fn open(directory: &Directory, state_dir: PathBuf) -> Result<Arc<Self>, OperatorError> {
         let mut file = Watched::new(directory.existing(layout::CARD)?);
         file.changed();
-        let cards = Mutex::new(Cards { newest: read_card(file.path())?, file, loaded: None });
+        let cards = Mutex::new(Cards {
+            newest: read_card(file.path())?,
+            file,
+            loaded: None,
+        });
         Ok(Arc::new(Self {
             directory: directory.clone(),
             state_dir,
@@ -63,14 +70,24 @@ impl Holdings {
 
     /// Loads what the first call would otherwise wait for.
     pub fn warm_up(&self) -> Result<(), String> {
-        let commitment = self.cards.lock().unwrap_or_else(PoisonError::into_inner).newest.commitment();
+        let commitment = self
+            .cards
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .newest
+            .commitment();
         let (rules, engine) = std::thread::scope(|scope| {
             let rules = scope.spawn(|| {
                 zkmcp_circuits::warm_up();
                 self.rules(commitment)
             });
             let engine = self.engine(commitment);
-            (rules.join().unwrap_or_else(|_| Err("the rules could not be loaded".into())), engine)
+            (
+                rules
+                    .join()
+                    .unwrap_or_else(|_| Err("the rules could not be loaded".into())),
+                engine,
+            )
         });
         rules.and(engine).map(drop)
     }
@@ -93,7 +110,10 @@ impl Policies for Holdings {
         {
             cards.newest = card;
         }
-        let (card, rules) = match cards.loaded.take_if(|(card, _)| card.commitment() == commitment) {
+        let (card, rules) = match cards
+            .loaded
+            .take_if(|(card, _)| card.commitment() == commitment)
+        {
             Some(loaded) => loaded,
             None => {
                 let card = self.card(commitment)?;
@@ -115,23 +135,40 @@ impl Policies for Holdings {
     fn engine(&self, commitment: Digest) -> Result<Arc<Engine>, String> {
         let known = {
             let cards = self.cards.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut known = cards.loaded.iter().map(|(card, _)| card).chain([&cards.newest]);
-            known.find(|card| card.commitment() == commitment).map(|card| card.verifying_key().fingerprint())
+            let mut known = cards
+                .loaded
+                .iter()
+                .map(|(card, _)| card)
+                .chain([&cards.newest]);
+            known
+                .find(|card| card.commitment() == commitment)
+                .map(|card| card.verifying_key().fingerprint())
         };
         let key_id = match known {
             Some(key_id) => key_id,
             None => self.card(commitment)?.verifying_key().fingerprint(),
         };
         let mut held = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, engine)) = held.as_ref().filter(|(id, engine)| *id == key_id && engine.is_intact()) {
+        if let Some((_, engine)) = held
+            .as_ref()
+            .filter(|(id, engine)| *id == key_id && engine.is_intact())
+        {
             return Ok(engine.clone());
         }
         *held = None;
         let once = std::sync::Once::new();
         let announce = |_, _| {
-            once.call_once(|| tracing::info!("building the prover's tables, which takes a few seconds"))
+            once.call_once(|| {
+                tracing::info!("building the prover's tables, which takes a few seconds")
+            })
         };
-        let engine = open_engine(&self.directory, &self.state_dir, self.kernel, key_id, &announce)?;
+        let engine = open_engine(
+            &self.directory,
+            &self.state_dir,
+            self.kernel,
+            key_id,
+            &announce,
+        )?;
         let engine = Arc::new(engine);
         *held = Some((key_id, engine.clone()));
         Ok(engine)

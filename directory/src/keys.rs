@@ -32,8 +32,10 @@ impl KeysFile {
         let path = directory.existing(layout::VERIFYING_KEY)?;
         let keys: Self = parse_json(&files::read(&path, MAX_SMALL_FILE)?).at(&path)?;
         if keys.circuit.to_string() != CIRCUIT_ID {
-            return Err("these keys are for another circuit; run `zkmcp keys build` or `keys import`")
-                .at(&path);
+            return Err(
+                "these keys are for another circuit; run `zkmcp keys build` or `keys import`",
+            )
+            .at(&path);
         }
         Ok(keys)
     }
@@ -46,7 +48,8 @@ pub fn verifying_half(key: &ProvingKey) -> Result<VerifyingKey, OperatorError> {
 
 pub fn proving_key(directory: &Directory, key_id: Digest) -> Result<ProvingKey, OperatorError> {
     let path = directory.proving_key(key_id);
-    let key = zkmcp_keys::decode(&files::read_bytes(&path, zkmcp_keys::MAX_FILE_BYTES)?).at(&path)?;
+    let key =
+        zkmcp_keys::decode(&files::read_bytes(&path, zkmcp_keys::MAX_FILE_BYTES)?).at(&path)?;
     if verifying_half(&key)?.fingerprint() != key_id {
         return Err("it is not the proving key of the card's verifying key").at(&path);
     }
@@ -59,7 +62,11 @@ pub fn generate(narrator: &dyn Narrator) -> Result<ProvingKey, OperatorError> {
 }
 
 /// The keys of the card in force stay beside these. Returns their fingerprint.
-pub fn store(directory: &Directory, key: &ProvingKey, origin: KeysOrigin) -> Result<Digest, OperatorError> {
+pub fn store(
+    directory: &Directory,
+    key: &ProvingKey,
+    origin: KeysOrigin,
+) -> Result<Digest, OperatorError> {
     let keys = KeysFile {
         version: FirstVersion,
         circuit: CIRCUIT_ID.parse().map_err(OperatorError::wrong)?,
@@ -72,13 +79,27 @@ pub fn store(directory: &Directory, key: &ProvingKey, origin: KeysOrigin) -> Res
         zkmcp_keys::encode(key).map_err(OperatorError::wrong)?,
         Readers::Owner,
     )?;
-    files::write_json(&directory.file(layout::VERIFYING_KEY), &keys, Readers::Anyone)?;
+    files::write_json(
+        &directory.file(layout::VERIFYING_KEY),
+        &keys,
+        Readers::Anyone,
+    )?;
     Ok(key_id)
 }
 
-pub fn build_tables(config: &Config, key_id: Digest, narrator: &dyn Narrator) -> Result<(), OperatorError> {
+pub fn build_tables(
+    config: &Config,
+    key_id: Digest,
+    narrator: &dyn Narrator,
+) -> Result<(), OperatorError> {
     let advance = narrator.begin(LongWork::BuildingTables);
-    open_engine(&config.directory, &config.state_dir(), kernel()?, key_id, &advance)?;
+    open_engine(
+        &config.directory,
+        &config.state_dir(),
+        kernel()?,
+        key_id,
+        &advance,
+    )?;
     Ok(())
 }
 
@@ -86,13 +107,21 @@ pub fn build_tables(config: &Config, key_id: Digest, narrator: &dyn Narrator) ->
 pub fn kernel() -> Result<Kernel, OperatorError> {
     let wanted = std::env::var("ZKMCP_KERNEL").ok();
     let available = Kernel::available();
-    let found = available
-        .iter()
-        .find(|kernel| wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(kernel.name())));
-    let names = || available.iter().map(|kernel| kernel.name()).collect::<Vec<_>>().join(" or ");
-    found
-        .copied()
-        .ok_or_else(|| OperatorError::Wrong(format!("on this processor ZKMCP_KERNEL can be {}", names())))
+    let found = available.iter().find(|kernel| {
+        wanted
+            .as_ref()
+            .is_none_or(|wanted| wanted.eq_ignore_ascii_case(kernel.name()))
+    });
+    let names = || {
+        available
+            .iter()
+            .map(|kernel| kernel.name())
+            .collect::<Vec<_>>()
+            .join(" or ")
+    };
+    found.copied().ok_or_else(|| {
+        OperatorError::Wrong(format!("on this processor ZKMCP_KERNEL can be {}", names()))
+    })
 }
 
 pub fn open_engine(
@@ -102,7 +131,8 @@ pub fn open_engine(
     key_id: Digest,
     progress: Progress,
 ) -> Result<Engine, OperatorError> {
-    let mut key =
-        || proving_key(directory, key_id).map_err(|failure| ProverError::Key(failure.message().into()));
+    let mut key = || {
+        proving_key(directory, key_id).map_err(|failure| ProverError::Key(failure.message().into()))
+    };
     Engine::open(kernel, state_dir, key_id, &mut key, progress).map_err(OperatorError::wrong)
 }

@@ -69,7 +69,11 @@ impl Directory {
 
     pub fn card_files(&self) -> Result<CardFiles, OperatorError> {
         let sources = [FACTS, POLICY, FLOOR].map(|name| self.file(name)).into();
-        Ok(CardFiles { card: self.existing(CARD)?, normalizers: self.file(NORMALIZERS), sources })
+        Ok(CardFiles {
+            card: self.existing(CARD)?,
+            normalizers: self.file(NORMALIZERS),
+            sources,
+        })
     }
 
     /// The sources that were saved after the card was made.
@@ -77,7 +81,10 @@ impl Directory {
         let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
         let card = modified(&self.file(CARD));
         let sources = [FACTS, POLICY, FLOOR].map(|name| self.file(name));
-        sources.into_iter().filter(|source| card.is_some() && modified(source) > card).collect()
+        sources
+            .into_iter()
+            .filter(|source| card.is_some() && modified(source) > card)
+            .collect()
     }
 
     /// It is named for its verifying key, so that a new one is in place before the card that needs it.

@@ -12,12 +12,26 @@ pub fn reader(config: &Config) -> Result<Option<Reader>, OperatorError> {
 }
 
 pub fn writer(config: &Config) -> Result<zkmcp_ledger::Ledger, OperatorError> {
-    Ok(zkmcp_ledger::Ledger::open(&config.ledger()?, config.directory.secret_key(layout::GATEWAY_KEY)?)?)
+    Ok(zkmcp_ledger::Ledger::open(
+        &config.ledger()?,
+        config.directory.secret_key(layout::GATEWAY_KEY)?,
+    )?)
 }
 
 /// Records something that the operator does.
-pub fn note(config: &Config, kind: Notice, server: &str, detail: String) -> Result<(), OperatorError> {
-    let note = Note { time: Timestamp::now(), kind, server: server.into(), agent: String::new(), detail };
+pub fn note(
+    config: &Config,
+    kind: Notice,
+    server: &str,
+    detail: String,
+) -> Result<(), OperatorError> {
+    let note = Note {
+        time: Timestamp::now(),
+        kind,
+        server: server.into(),
+        agent: String::new(),
+        detail,
+    };
     let writing = writer(config)?.note(note);
     block_on(async { Ok(writing.await?) })
 }

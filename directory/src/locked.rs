@@ -41,14 +41,19 @@ impl Locked {
     }
 
     pub fn read(path: PathBuf) -> Result<Self, OperatorError> {
-        Ok(Self { text: files::read(&path, MAX_FILE_BYTES)?, path })
+        Ok(Self {
+            text: files::read(&path, MAX_FILE_BYTES)?,
+            path,
+        })
     }
 
     pub fn of(directory: &Directory, name: &str) -> Result<Self, OperatorError> {
         let known = approvers::find(directory, name)?;
         let path = Some(Self::path(directory, &known)).filter(|path| path.exists());
         Self::read(path.ok_or_else(|| {
-            OperatorError::Wrong(format!("{known}'s key is not on this machine; name it with --key"))
+            OperatorError::Wrong(format!(
+                "{known}'s key is not on this machine; name it with --key"
+            ))
         })?)
     }
 
@@ -60,7 +65,9 @@ impl Locked {
                 return Err(OperatorError::No("the passphrase is wrong".into()));
             }
             bytes => Zeroizing::new(
-                bytes.map_err(|error| format!("it is not an approver's key: {error}")).at(&self.path)?,
+                bytes
+                    .map_err(|error| format!("it is not an approver's key: {error}"))
+                    .at(&self.path)?,
             ),
         };
         SecretKey::from_file_text(str::from_utf8(&bytes).at(&self.path)?).at(&self.path)

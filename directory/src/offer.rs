@@ -42,26 +42,41 @@ pub fn offer_following(
     for _ in 0..=MAX_HOPS {
         let remote = remote(config, name, address, passed)?;
         let offered = offer(name, Target::Remote(remote.clone()));
-        let (Err(_), Some(moved)) = (&offered, remote.moved_to()) else { return offered };
+        let (Err(_), Some(moved)) = (&offered, remote.moved_to()) else {
+            return offered;
+        };
         address.url = zkmcp_gate::safe_url(moved.as_str()).map_err(|why| {
-            OperatorError::Wrong(format!("`{name}` redirects to an address that is refused: {why}"))
+            OperatorError::Wrong(format!(
+                "`{name}` redirects to an address that is refused: {why}"
+            ))
         })?;
         if address.query.is_some() {
             address.url.set_query(None);
         }
         let place = &address.url[..url::Position::AfterPath];
-        narrator
-            .say(format_args!("`{name}` redirects to {:.300}, which is taken as its address.", Shown(place)));
+        narrator.say(format_args!(
+            "`{name}` redirects to {:.300}, which is taken as its address.",
+            Shown(place)
+        ));
     }
-    Err(OperatorError::Wrong(format!("`{name}` redirects more than {MAX_HOPS} times; check its URL")))
+    Err(OperatorError::Wrong(format!(
+        "`{name}` redirects more than {MAX_HOPS} times; check its URL"
+    )))
 }
 
 pub fn offer(name: &str, target: Target) -> Result<Offer, OperatorError> {
-    let failed = |why: String| OperatorError::Wrong(format!("the server `{name}` could not be read: {why}"));
+    let failed =
+        |why: String| OperatorError::Wrong(format!("the server `{name}` could not be read: {why}"));
     let listing = block_on(async { zkmcp_gateway::list(name, target).await.map_err(failed) })?;
     // One that cannot be read is hidden, and needs no facts.
     let [tools, prompts] = [&listing.tools, &listing.prompts].map(|all| {
-        all.iter().filter_map(|one| serde_json::from_str::<OfferedTool>(one).ok()).collect::<Vec<_>>()
+        all.iter()
+            .filter_map(|one| serde_json::from_str::<OfferedTool>(one).ok())
+            .collect::<Vec<_>>()
     });
-    Ok(Offer { tools, prompts: prompts.into_iter().map(|prompt| prompt.name).collect(), listing })
+    Ok(Offer {
+        tools,
+        prompts: prompts.into_iter().map(|prompt| prompt.name).collect(),
+        listing,
+    })
 }

@@ -5,7 +5,9 @@ use tokio::runtime::Builder;
 use crate::error::OperatorError;
 
 /// Runs a future to its end. One thread moves messages; whatever computes goes to others.
-pub fn block_on<T>(work: impl Future<Output = Result<T, OperatorError>>) -> Result<T, OperatorError> {
+pub fn block_on<T>(
+    work: impl Future<Output = Result<T, OperatorError>>,
+) -> Result<T, OperatorError> {
     run_on(Builder::new_current_thread().max_blocking_threads(16), work)
 }
 

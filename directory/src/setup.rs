@@ -17,7 +17,11 @@ use crate::{
 /// A lone agent may have a quarter of it, which is as much as one connection has in flight.
 pub const ONE_CLIENTS_QUEUE: usize = 4000;
 
-pub fn settings(config: &Config, server: &str, mode: Option<Mode>) -> Result<Arc<Settings>, OperatorError> {
+pub fn settings(
+    config: &Config,
+    server: &str,
+    mode: Option<Mode>,
+) -> Result<Arc<Settings>, OperatorError> {
     let own = config.servers.get(server);
     let strictness = config.strictness_in(server, mode);
     let guarded = own.is_some_and(|own| own.guarded);
@@ -50,14 +54,19 @@ pub fn caller(config: &Config, agent: &str) -> Caller {
         agent: agent.into(),
         groups: config.groups(agent),
         needs_delegation: own.is_some_and(|own| own.needs_delegation),
-        trusted_clients: own.map(|own| own.trusted_clients.clone()).unwrap_or_default(),
+        trusted_clients: own
+            .map(|own| own.trusted_clients.clone())
+            .unwrap_or_default(),
         ..Caller::default()
     }
 }
 
 /// One whose client started this process, so that its taint can end with that client.
 pub fn local_caller(config: &Config, agent: &str) -> Caller {
-    Caller { holder: Holder::of_client(), ..caller(config, agent) }
+    Caller {
+        holder: Holder::of_client(),
+        ..caller(config, agent)
+    }
 }
 
 /// Opens the gate, with what else these servers share. `callers` are held against the card's groups.
@@ -68,7 +77,9 @@ pub async fn services(
     callers: &[Caller],
     max_queue: usize,
 ) -> Result<Arc<Services>, OperatorError> {
-    let proves = servers.iter().any(|server| server.terms.mode != Mode::Audit);
+    let proves = servers
+        .iter()
+        .any(|server| server.terms.mode != Mode::Audit);
     let parts = GateParts {
         cards: directory.card_files()?,
         approvals: config.approvals.settings().at(&config.path())?,
@@ -81,24 +92,44 @@ pub async fn services(
     };
     let ledger = parts.ledger.clone();
     let gate = Gate::open(parts).await.map_err(OperatorError::wrong)?;
-    let names: Vec<_> = servers.iter().map(|settings| settings.server.as_str()).collect();
-    gate.check(&names, callers).await.map_err(OperatorError::wrong)?;
+    let names: Vec<_> = servers
+        .iter()
+        .map(|settings| settings.server.as_str())
+        .collect();
+    gate.check(&names, callers)
+        .await
+        .map_err(OperatorError::wrong)?;
     let store = VaultStore(directory.clone());
-    let vault = Vault::new(store.path(), move || store.secrets().map_err(|failure| failure.message().into()));
-    Ok(Arc::new(Services::new(gate, ledger, vault, config.approvals.prompt_timeout())))
+    let vault = Vault::new(store.path(), move || {
+        store.secrets().map_err(|failure| failure.message().into())
+    });
+    Ok(Arc::new(Services::new(
+        gate,
+        ledger,
+        vault,
+        config.approvals.prompt_timeout(),
+    )))
 }
 
-fn prover_link(directory: &Directory, config: &Config, proves: bool) -> Result<ProverLink, OperatorError> {
+fn prover_link(
+    directory: &Directory,
+    config: &Config,
+    proves: bool,
+) -> Result<ProverLink, OperatorError> {
     if !config.prover.url.0.is_empty() {
         std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
         return remote_provers(config, &config.prover.url.0);
     }
     let held = Holdings::open(directory, config.state_dir())?;
-    let link = ProverLink::local(Service::new(held.clone()).into_server(), config.prover_timeout());
+    let link = ProverLink::local(
+        Service::new(held.clone()).into_server(),
+        config.prover_timeout(),
+    );
     let warming_up = link.warming_up();
     let warm_up = move || {
         let _warming_up = warming_up;
-        held.warm_up().unwrap_or_else(|why| tracing::warn!("the prover is not ready: {why}"));
+        held.warm_up()
+            .unwrap_or_else(|why| tracing::warn!("the prover is not ready: {why}"));
     };
     if proves {
         std::thread::Builder::new().spawn(warm_up)?;
@@ -116,5 +147,7 @@ pub fn remote_provers(config: &Config, urls: &[String]) -> Result<ProverLink, Op
 pub async fn open_desk(directory: &Directory, config: &Config) -> Result<Desk, OperatorError> {
     let files = directory.card_files()?;
     let key = directory.secret_key(layout::GATEWAY_KEY)?;
-    Desk::open(config.ledger()?, files, key, Clock::system()).await.map_err(OperatorError::wrong)
+    Desk::open(config.ledger()?, files, key, Clock::system())
+        .await
+        .map_err(OperatorError::wrong)
 }

@@ -45,7 +45,12 @@ pub struct Address {
 
 impl Address {
     pub fn bare(url: Url) -> Self {
-        Self { url, query: None, headers: BTreeMap::new(), optional_headers: BTreeMap::new() }
+        Self {
+            url,
+            query: None,
+            headers: BTreeMap::new(),
+            optional_headers: BTreeMap::new(),
+        }
     }
 
     pub fn configured(own: &ServerConfig) -> Option<Self> {
@@ -61,12 +66,19 @@ impl Address {
 /// `given` is a command that takes the place of what is configured, unless it is empty.
 pub fn target(config: &Config, name: &str, given: Vec<OsString>) -> Result<Target, OperatorError> {
     if !given.is_empty() {
-        return Ok(Target::Command(command(config, name, given, Variables::new())?));
+        return Ok(Target::Command(command(
+            config,
+            name,
+            given,
+            Variables::new(),
+        )?));
     }
     let Some(own) = config.servers.get(name) else {
         let hint = suggestion(name, config.servers.keys().map(String::as_str));
-        return Err(format!("there is no [servers.{name}], and no command after `--`{hint}"))
-            .at(&config.path());
+        return Err(format!(
+            "there is no [servers.{name}], and no command after `--`{hint}"
+        ))
+        .at(&config.path());
     };
     let has_remote_keys = own.query.is_some()
         || own.ca_file.is_some()
@@ -84,13 +96,30 @@ pub fn target(config: &Config, name: &str, given: Vec<OsString>) -> Result<Targe
     }
 }
 
-fn configured_command(config: &Config, name: &str, own: &ServerConfig) -> Result<Target, OperatorError> {
-    let record = if own.from_client { WrapRecord::read(&config.directory)? } else { WrapRecord::default() };
+fn configured_command(
+    config: &Config,
+    name: &str,
+    own: &ServerConfig,
+) -> Result<Target, OperatorError> {
+    let record = if own.from_client {
+        WrapRecord::read(&config.directory)?
+    } else {
+        WrapRecord::default()
+    };
     let words = own.command.iter().map(OsString::from).collect();
     let Some((made, launch)) = record.entry_of(name, &own.command) else {
-        return Ok(Target::Command(command(config, name, words, Variables::new())?));
+        return Ok(Target::Command(command(
+            config,
+            name,
+            words,
+            Variables::new(),
+        )?));
     };
-    let words = if own.command.is_empty() { made.command() } else { own.command.clone() };
+    let words = if own.command.is_empty() {
+        made.command()
+    } else {
+        own.command.clone()
+    };
     let started = as_client(config, name, &words, &launch).map_err(|failure| {
         OperatorError::Wrong(format!(
             "`{name}` cannot be started as its client starts it: {}",
@@ -106,7 +135,10 @@ pub fn recorded_variables(config: &Config, name: &str) -> Variables {
         return Variables::new();
     }
     let record = WrapRecord::read(&config.directory).unwrap_or_default();
-    record.entry_of(name, &[]).and_then(|(_, launch)| launch.variables().ok()).unwrap_or_default()
+    record
+        .entry_of(name, &[])
+        .and_then(|(_, launch)| launch.variables().ok())
+        .unwrap_or_default()
 }
 
 /// What `zkmcp wrap` runs when a client starts it from an entry.
@@ -116,14 +148,20 @@ pub fn as_client(
     words: &[String],
     launch: &Launch,
 ) -> Result<ServerCommand, OperatorError> {
-    let words = words.iter().map(|word| launch.expand(word).map(OsString::from)).collect::<Result<_, _>>()?;
+    let words = words
+        .iter()
+        .map(|word| launch.expand(word).map(OsString::from))
+        .collect::<Result<_, _>>()?;
     let folder = launch.folder()?;
     if !folder.is_dir() {
         return Err("the server starts in this folder, and there is none").at(&folder);
     }
     let mut variables = launch.variables()?;
     variables.retain(|name, _| !name.starts_with("ZKMCP_"));
-    Ok(ServerCommand { folder: Some(folder), ..command(config, name, words, variables)? })
+    Ok(ServerCommand {
+        folder: Some(folder),
+        ..command(config, name, words, variables)?
+    })
 }
 
 fn command(
@@ -136,7 +174,12 @@ fn command(
         variables.extend(own.env.clone());
     }
     let env = environment(config, name, variables)?;
-    Ok(ServerCommand { command, env, folder: None, log_stderr: LOGS_STDERR.load(Ordering::Relaxed) })
+    Ok(ServerCommand {
+        command,
+        env,
+        folder: None,
+        log_stderr: LOGS_STDERR.load(Ordering::Relaxed),
+    })
 }
 
 /// With values in place of references: in `env`, and in what the client has put into our own environment.
@@ -147,15 +190,19 @@ fn environment(
 ) -> Result<BTreeMap<String, String>, OperatorError> {
     let store = VaultStore(config.directory.clone());
     for (name, value) in &mut env {
-        let Some(reference) = SettingReference::find(value) else { continue };
-        let filled = reference
-            .fill(&store, server)
-            .map_err(|why| OperatorError::Wrong(format!("the variable {name} of `{server}`: {why}")))?;
+        let Some(reference) = SettingReference::find(value) else {
+            continue;
+        };
+        let filled = reference.fill(&store, server).map_err(|why| {
+            OperatorError::Wrong(format!("the variable {name} of `{server}`: {why}"))
+        })?;
         value.clone_from(&filled);
     }
     // One that is not bound to this server may be meant for another, and is passed on as it is.
     for (name, value) in std::env::vars_os() {
-        let Some((name, value)) = name.to_str().zip(value.to_str()) else { continue };
+        let Some((name, value)) = name.to_str().zip(value.to_str()) else {
+            continue;
+        };
         if let Some(reference) = SettingReference::find(value)
             && let Ok(filled) = reference.fill(&store, server)
         {
@@ -178,7 +225,11 @@ pub fn remote(
 ) -> Result<Arc<Remote>, OperatorError> {
     let in_table = |why| format!("[servers.{name}]: {why}");
     let expand = |template: &str| {
-        expand_with(template, |name| std::env::var(name).ok().or_else(|| passed.get(name).cloned()))
+        expand_with(template, |name| {
+            std::env::var(name)
+                .ok()
+                .or_else(|| passed.get(name).cloned())
+        })
     };
     let mut url = address.url.clone();
     if let Some(template) = &address.query {
@@ -196,14 +247,20 @@ pub fn remote(
             values.insert(header.clone(), value);
         }
     }
-    let headers =
-        headers(&VaultStore(config.directory.clone()), name, &values).map_err(in_table).at(&config.path())?;
+    let headers = headers(&VaultStore(config.directory.clone()), name, &values)
+        .map_err(in_table)
+        .at(&config.path())?;
     let url = &url;
-    let is_same_origin =
-        |own: &&ServerConfig| own.url.as_ref().is_some_and(|own| own.0.origin() == url.origin());
+    let is_same_origin = |own: &&ServerConfig| {
+        own.url
+            .as_ref()
+            .is_some_and(|own| own.0.origin() == url.origin())
+    };
     let own = config.servers.get(name).filter(is_same_origin);
     let authority = config.pem(own.and_then(|own| own.ca_file.as_ref()))?;
-    let client = http_client(url, authority.as_deref()).map_err(in_table).at(&config.path())?;
+    let client = http_client(url, authority.as_deref())
+        .map_err(in_table)
+        .at(&config.path())?;
     let tokens: Option<Arc<dyn Tokens>> = if headers.contains_key(AUTHORIZATION) {
         None
     } else {
@@ -236,13 +293,15 @@ fn headers(
     let mut headers = HeaderMap::new();
     for (name, text) in values {
         let known = match HeaderName::try_from(name) {
-            Ok(known) if !OURS.contains(&known.as_str()) && !known.as_str().starts_with("mcp-") => known,
+            Ok(known) if !OURS.contains(&known.as_str()) && !known.as_str().starts_with("mcp-") => {
+                known
+            }
             _ => return Err(format!("`{name}` is not a header that can be set")),
         };
         let filled = match SettingReference::find(text.trim()) {
-            Some(reference) => {
-                reference.fill(store, server).map_err(|why| format!("the header {name}: {why}"))?
-            }
+            Some(reference) => reference
+                .fill(store, server)
+                .map_err(|why| format!("the header {name}: {why}"))?,
             None => text.clone(),
         };
         let mut value = HeaderValue::try_from(filled.trim())

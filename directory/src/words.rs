@@ -13,9 +13,15 @@ pub fn counted<N: Display>(count: N, noun: &str) -> String {
 
 /// One check's facts.
 pub fn facts_in_words(facts: &std::collections::BTreeMap<String, zkmcp_facts::Value>) -> String {
-    let each: Vec<_> =
-        facts.iter().map(|(name, value)| format!("{name} = {:.300}", Shown(&value.to_string()))).collect();
-    if each.is_empty() { "no facts".into() } else { each.join(", ") }
+    let each: Vec<_> = facts
+        .iter()
+        .map(|(name, value)| format!("{name} = {:.300}", Shown(&value.to_string())))
+        .collect();
+    if each.is_empty() {
+        "no facts".into()
+    } else {
+        each.join(", ")
+    }
 }
 
 /// How far a waiting call is from running.

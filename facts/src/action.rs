@@ -61,7 +61,11 @@ impl Action {
             facts.insert(fact_name.clone(), fact);
         }
         for free in spec.free.iter().filter(|free| *free != ANY) {
-            let keys = if free.starts_with('/') { fact::pointer(free) } else { Ok(vec![free.clone()]) };
+            let keys = if free.starts_with('/') {
+                fact::pointer(free)
+            } else {
+                Ok(vec![free.clone()])
+            };
             shape.declare(&keys.map_err(|error| error.under(&["free"]))?, true);
         }
         shape.closed = !facts.is_empty() && !spec.free.iter().any(|free| free == ANY);
@@ -72,10 +76,13 @@ impl Action {
             _ => None,
         };
         if let Some((own_name, own_spec)) = own
-            && facts.insert(own_name.into(), Fact::new(own_spec)?).is_some()
+            && facts
+                .insert(own_name.into(), Fact::new(own_spec)?)
+                .is_some()
         {
             return Err(
-                SpecError::new("this fact is already the name that was called").under(&["facts", own_name])
+                SpecError::new("this fact is already the name that was called")
+                    .under(&["facts", own_name]),
             );
         }
         Ok(Self {
@@ -115,7 +122,9 @@ impl Action {
 
     /// Whether a condition means a file on the server's disk by this name.
     pub fn is_on_disk(&self, name: &str) -> bool {
-        name.strip_prefix("input.").and_then(|fact| self.facts.get(fact)).is_some_and(Fact::is_on_disk)
+        name.strip_prefix("input.")
+            .and_then(|fact| self.facts.get(fact))
+            .is_some_and(Fact::is_on_disk)
     }
 
     /// Whether a relative path in a call depends on where the server stands.
@@ -125,34 +134,53 @@ impl Action {
 
     /// Whether a fact or `free` names the argument at these keys.
     pub fn declares(&self, keys: &[String]) -> bool {
-        keys.iter().try_fold(&self.shape, |shape, key| shape.keys.get(key)).is_some()
+        keys.iter()
+            .try_fold(&self.shape, |shape, key| shape.keys.get(key))
+            .is_some()
     }
 
     /// The name of a fact that reads the argument at these keys, or something in it or around it.
     pub fn fact_over(&self, keys: &[String]) -> Option<&str> {
         let overlaps = |from: &Vec<String>| from.starts_with(keys) || keys.starts_with(from);
-        self.facts.iter().find(|(_, fact)| fact.pointers.iter().any(overlaps)).map(|(name, _)| name.as_str())
+        self.facts
+            .iter()
+            .find(|(_, fact)| fact.pointers.iter().any(overlaps))
+            .map(|(name, _)| name.as_str())
     }
 
     /// Whether an undeclared key inside the object at these keys is refused.
     pub fn is_closed_at(&self, keys: &[String]) -> bool {
-        keys.iter().try_fold(&self.shape, |shape, key| shape.keys.get(key)).is_some_and(|shape| shape.closed)
+        keys.iter()
+            .try_fold(&self.shape, |shape, key| shape.keys.get(key))
+            .is_some_and(|shape| shape.closed)
     }
 }
 
 fn declared_fact(name: &str, spec: &FactSpec, action: &ActionSpec) -> Result<Fact, SpecError> {
     check_identifier(name)?;
     if let Some(within) = &spec.within
-        && action.facts.get(within).is_none_or(|repository| repository.kind.absolute_path.is_none())
+        && action
+            .facts
+            .get(within)
+            .is_none_or(|repository| repository.kind.absolute_path.is_none())
     {
         return Err(SpecError::new("it must name a `path` fact of this tool").under(&["within"]));
     }
     match &spec.of {
-        None if spec.from.is_empty() => {
-            Err(SpecError::new("a fact needs `from`, such as from = [\"/path\"]"))
-        }
-        Some(counted) if action.facts.get(counted).is_none_or(|counted| counted.kind.is_count) => {
-            let others = action.facts.keys().map(String::as_str).filter(|other| *other != name);
+        None if spec.from.is_empty() => Err(SpecError::new(
+            "a fact needs `from`, such as from = [\"/path\"]",
+        )),
+        Some(counted)
+            if action
+                .facts
+                .get(counted)
+                .is_none_or(|counted| counted.kind.is_count) =>
+        {
+            let others = action
+                .facts
+                .keys()
+                .map(String::as_str)
+                .filter(|other| *other != name);
             let message = format!(
                 "it must name a fact of this tool that is not a count{}",
                 suggestion(counted, others)

@@ -28,28 +28,48 @@ impl<'a> Reading<'a> {
         call: &Call,
         version: Version,
     ) -> Result<Self, Invalid> {
-        let arguments =
-            Json::parse(call.arguments.get()).map_err(|error| Invalid(format!("`arguments`: {error}")))?;
+        let arguments = Json::parse(call.arguments.get())
+            .map_err(|error| Invalid(format!("`arguments`: {error}")))?;
         if !matches!(arguments, Json::Object(_)) {
-            return Err(Invalid(format!("`arguments` must be an object, not {}", arguments.kind())));
+            return Err(Invalid(format!(
+                "`arguments` must be an object, not {}",
+                arguments.kind()
+            )));
         }
         keys::check(&arguments, &action.shape, version, &mut Vec::new())?;
 
         let mut facts = BTreeMap::new();
-        for (name, fact) in action.facts.iter().filter(|(_, fact)| fact.spec.of.is_none()) {
+        for (name, fact) in action
+            .facts
+            .iter()
+            .filter(|(_, fact)| fact.spec.of.is_none())
+        {
             let values = if fact.pointers.is_empty() {
-                Values::of_name(fact, &call.name).map_err(|cause| Invalid(format!("`{name}`: {cause}")))?
+                Values::of_name(fact, &call.name)
+                    .map_err(|cause| Invalid(format!("`{name}`: {cause}")))?
             } else {
                 Values::gather(fact, &arguments, version)?
             };
             facts.insert(name.as_str(), values);
         }
-        for (name, fact) in action.facts.iter().filter(|(_, fact)| fact.spec.kind.is_count) {
+        for (name, fact) in action
+            .facts
+            .iter()
+            .filter(|(_, fact)| fact.spec.kind.is_count)
+        {
             let counted = fact.spec.of.as_ref().unwrap_or(name);
-            let count = facts.get(counted.as_str()).map(Values::counted).unwrap_or_default();
+            let count = facts
+                .get(counted.as_str())
+                .map(Values::counted)
+                .unwrap_or_default();
             facts.insert(name, count);
         }
-        Ok(Self { declared, action, version, facts })
+        Ok(Self {
+            declared,
+            action,
+            version,
+            facts,
+        })
     }
 
     pub fn action(&self) -> &'a Action {

@@ -12,9 +12,19 @@ pub fn action(key: &str) -> Atom {
 }
 
 /// What is known of a call before its arguments are: its action, its agent and that agent's groups.
-pub fn caller<'a>(action_key: &str, agent: &str, groups: impl IntoIterator<Item = &'a String>) -> Vec<Atom> {
-    let own = [action(action_key), value("agent", agent), fingerprint("agent", Some(agent))];
-    own.into_iter().chain(groups.into_iter().map(|name| group(name))).collect()
+pub fn caller<'a>(
+    action_key: &str,
+    agent: &str,
+    groups: impl IntoIterator<Item = &'a String>,
+) -> Vec<Atom> {
+    let own = [
+        action(action_key),
+        value("agent", agent),
+        fingerprint("agent", Some(agent)),
+    ];
+    own.into_iter()
+        .chain(groups.into_iter().map(|name| group(name)))
+        .collect()
 }
 
 pub fn group(name: &str) -> Atom {

@@ -125,6 +125,9 @@ pub struct Invalid(pub(crate) String);
 
 impl Invalid {
     pub(crate) fn argument(keys: &[String], cause: impl std::fmt::Display) -> Self {
-        Self(format!("argument `{:.120}`: {cause}", Shown(&keys.join("/"))))
+        Self(format!(
+            "argument `{:.120}`: {cause}",
+            Shown(&keys.join("/"))
+        ))
     }
 }

@@ -35,7 +35,12 @@ impl<'a> Reading<'a> {
         for (name, values) in &self.facts {
             let mut distinct = values.distinct.clone();
             distinct.extend(
-                context.resolved.get(*name).into_iter().flatten().map(|path| Some(Value::Text(path.clone()))),
+                context
+                    .resolved
+                    .get(*name)
+                    .into_iter()
+                    .flatten()
+                    .map(|path| Some(Value::Text(path.clone()))),
             );
             if inputs.len() * distinct.len() > MAX_CHECKS {
                 return Err(Invalid(format!(
@@ -77,14 +82,21 @@ impl<'a> Reading<'a> {
             caseless,
         };
         let as_spelt = inputs.into_iter().map(|input| check(input, false));
-        Ok(as_spelt.chain(folded.into_iter().map(|input| check(input, true))).collect())
+        Ok(as_spelt
+            .chain(folded.into_iter().map(|input| check(input, true)))
+            .collect())
     }
 
     /// The same values with their paths folded, unless `fold_case` has done all that already.
     fn folded(&self, input: &BTreeMap<&'a str, Value>) -> Option<BTreeMap<&'a str, Value>> {
         let mut folded = input.clone();
         let mut is_needed = false;
-        for (name, fact) in self.action.facts.iter().filter(|(_, fact)| fact.is_on_disk()) {
+        for (name, fact) in self
+            .action
+            .facts
+            .iter()
+            .filter(|(_, fact)| fact.is_on_disk())
+        {
             if let Some(Value::Text(path)) = folded.get_mut(name.as_str()) {
                 let caseless = fold(path);
                 is_needed |= caseless != *path || !fact.is_lower_case();
@@ -114,14 +126,24 @@ impl Facts<'_> {
 
     /// Whether the value that a condition means by `name` is one of these texts.
     pub(crate) fn is_one_of(&self, name: &str, texts: &[String]) -> bool {
-        let Some(Value::Text(text)) = self.get(name) else { return false };
-        if self.folds(name) { texts.iter().any(|other| fold(other) == text) } else { texts.contains(&text) }
+        let Some(Value::Text(text)) = self.get(name) else {
+            return false;
+        };
+        if self.folds(name) {
+            texts.iter().any(|other| fold(other) == text)
+        } else {
+            texts.contains(&text)
+        }
     }
 
     pub(crate) fn is_like(&self, name: &str, patterns: &[Pattern]) -> bool {
-        let Some(Value::Text(text)) = self.get(name) else { return false };
+        let Some(Value::Text(text)) = self.get(name) else {
+            return false;
+        };
         if self.folds(name) {
-            patterns.iter().any(|pattern| pattern.folded().matches(&text))
+            patterns
+                .iter()
+                .any(|pattern| pattern.folded().matches(&text))
         } else {
             patterns.iter().any(|pattern| pattern.matches(&text))
         }
@@ -132,14 +154,28 @@ impl Facts<'_> {
     }
 
     pub fn usage(&self, name: &str) -> Option<Value> {
-        Some(self.declared.usage(name)?.value(*self.context.usage.get(name)?))
+        Some(
+            self.declared
+                .usage(name)?
+                .value(*self.context.usage.get(name)?),
+        )
     }
 
     pub fn atoms(&self) -> Result<Check, Invalid> {
-        let key = if self.caseless { self.action.caseless_key() } else { self.action.key() };
+        let key = if self.caseless {
+            self.action.caseless_key()
+        } else {
+            self.action.key()
+        };
         let mut all = vec![atoms::action(&key)];
         let declared = |group: &&String| self.declared.groups.contains(group);
-        all.extend(self.context.groups.iter().filter(declared).map(|group| atoms::group(group)));
+        all.extend(
+            self.context
+                .groups
+                .iter()
+                .filter(declared)
+                .map(|group| atoms::group(group)),
+        );
         for name in self.declared.names() {
             if let Some(value) = self.get(&name) {
                 all.extend(value_atoms(&name, &value));
@@ -149,16 +185,23 @@ impl Facts<'_> {
             let value = self.input.get(name.as_str());
             let name = format!("input.{name}");
             all.extend(fact_atoms(&name, fact, value));
-            let matching = fact.disclosed.iter().filter(|patterns| self.is_like(&name, patterns));
+            let matching = fact
+                .disclosed
+                .iter()
+                .filter(|patterns| self.is_like(&name, patterns));
             all.extend(matching.map(|patterns| atoms::like(&name, patterns)));
         }
-        Check::new(all).map_err(|error| Invalid(format!("the agent is in too many groups: {error}")))
+        Check::new(all)
+            .map_err(|error| Invalid(format!("the agent is in too many groups: {error}")))
     }
 }
 
 fn value_atoms(name: &str, value: &Value) -> Vec<Atom> {
     match value {
-        Value::Text(text) => vec![atoms::value(name, text), atoms::fingerprint(name, Some(text))],
+        Value::Text(text) => vec![
+            atoms::value(name, text),
+            atoms::fingerprint(name, Some(text)),
+        ],
         Value::Long(number) | Value::Decimal(number) => vec![Tag::number(name).atom(*number)],
         Value::Bool(true) => vec![atoms::is_true(name)],
         Value::Bool(false) => Vec::new(),
@@ -167,15 +210,27 @@ fn value_atoms(name: &str, value: &Value) -> Vec<Atom> {
 
 fn fact_atoms(name: &str, fact: &Fact, value: Option<&Value>) -> Vec<Atom> {
     let Some(value) = value else {
-        return if fact.is_text() { vec![atoms::fingerprint(name, None)] } else { Vec::new() };
+        return if fact.is_text() {
+            vec![atoms::fingerprint(name, None)]
+        } else {
+            Vec::new()
+        };
     };
     let mut all = value_atoms(name, value);
     if fact.is_optional() {
         all.push(atoms::has(name));
     }
     if let Value::Text(text) = value {
-        all.extend(fact.cuts.prefixes_of(text).map(|cut| atoms::prefix(name, cut)));
-        all.extend(fact.cuts.suffixes_of(text).map(|cut| atoms::suffix(name, cut)));
+        all.extend(
+            fact.cuts
+                .prefixes_of(text)
+                .map(|cut| atoms::prefix(name, cut)),
+        );
+        all.extend(
+            fact.cuts
+                .suffixes_of(text)
+                .map(|cut| atoms::suffix(name, cut)),
+        );
     }
     all
 }

@@ -62,7 +62,11 @@ impl TryFrom<String> for Bound {
 
 impl Condition {
     pub fn constant(value: bool) -> Self {
-        if value { Self::All(Vec::new()) } else { Self::Any(Vec::new()) }
+        if value {
+            Self::All(Vec::new())
+        } else {
+            Self::Any(Vec::new())
+        }
     }
 
     pub fn as_constant(&self) -> Option<bool> {
@@ -108,8 +112,12 @@ impl Condition {
             Self::IsTrue(name) => facts.get(name) == Some(Value::Bool(true)),
             Self::OneOf { name, values } => facts.is_one_of(name, values),
             Self::Like { name, patterns } => facts.is_like(name, patterns),
-            Self::Between { name, low, high, .. } => match facts.get(name) {
-                Some(Value::Long(number) | Value::Decimal(number)) => (low.0..=high.0).contains(&number),
+            Self::Between {
+                name, low, high, ..
+            } => match facts.get(name) {
+                Some(Value::Long(number) | Value::Decimal(number)) => {
+                    (low.0..=high.0).contains(&number)
+                }
                 _ => false,
             },
         }
@@ -133,7 +141,10 @@ impl Condition {
             Self::Has(name) => format!("{} {is} given", plain(name)),
             Self::IsTrue(name) => format!("{} {is} true", plain(name)),
             Self::OneOf { name, values } => {
-                let values: Vec<_> = values.iter().map(|value| format!("\"{}\"", Shown(value))).collect();
+                let values: Vec<_> = values
+                    .iter()
+                    .map(|value| format!("\"{}\"", Shown(value)))
+                    .collect();
                 format!(
                     "{} {is} {}{}",
                     plain(name),
@@ -150,8 +161,17 @@ impl Condition {
                     patterns.join(", ")
                 )
             }
-            Self::Between { name, low, high, decimal } => {
-                let value = if *decimal { Value::Decimal } else { Value::Long };
+            Self::Between {
+                name,
+                low,
+                high,
+                decimal,
+            } => {
+                let value = if *decimal {
+                    Value::Decimal
+                } else {
+                    Value::Long
+                };
                 let range = match (low.0, high.0, holds) {
                     (i64::MIN, high, true) => format!("is at most {}", value(high)),
                     (i64::MIN, high, false) => format!("is above {}", value(high)),

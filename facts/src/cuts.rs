@@ -28,7 +28,9 @@ impl Cuts {
 
     /// The first prefixes that end in a separator.
     pub fn prefixes_of<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        let ends = text.match_indices(self.separators.as_slice()).map(|(at, separator)| at + separator.len());
+        let ends = text
+            .match_indices(self.separators.as_slice())
+            .map(|(at, separator)| at + separator.len());
         ends.take(self.prefixes).filter_map(|end| text.get(..end))
     }
 

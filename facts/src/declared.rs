@@ -19,7 +19,11 @@ impl DeclaredContext {
         if self.has_time {
             names.extend(["time.unix", "time.hour", "time.weekday"].map(str::to_owned));
         }
-        names.extend(self.usages.iter().map(|usage| format!("usage.{}", usage.name)));
+        names.extend(
+            self.usages
+                .iter()
+                .map(|usage| format!("usage.{}", usage.name)),
+        );
         names
     }
 }

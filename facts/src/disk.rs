@@ -48,14 +48,24 @@ impl Disk {
             let absolute = std::path::absolute(folder)?;
             spellings.extend([folded(&resolve(&absolute)?), folded(&absolute)]);
         }
-        Ok(Self { shared, protected: spellings })
+        Ok(Self {
+            shared,
+            protected: spellings,
+        })
     }
 
     /// The paths that the call touches beyond those that it names.
     pub fn resolve(&self, reading: &Reading) -> Result<OnDisk, DiskRefusal> {
         let mut on_disk = OnDisk::default();
-        for (name, fact) in reading.action.facts.iter().filter(|(_, fact)| fact.is_on_disk()) {
-            let Some(values) = reading.facts.get(name.as_str()) else { continue };
+        for (name, fact) in reading
+            .action
+            .facts
+            .iter()
+            .filter(|(_, fact)| fact.is_on_disk())
+        {
+            let Some(values) = reading.facts.get(name.as_str()) else {
+                continue;
+            };
             let mut reached = BTreeSet::new();
             for sent in &values.paths {
                 self.reach(fact, Path::new(sent), &mut reached)?;
@@ -64,28 +74,45 @@ impl Disk {
                 match reading.version {
                     // Such a card has no rules for folded checks, but it does judge other paths.
                     Version::First => {
-                        let likeliest: Vec<_> =
-                            reached.iter().map(|path| case::likeliest_spelling(path)).collect();
+                        let likeliest: Vec<_> = reached
+                            .iter()
+                            .map(|path| case::likeliest_spelling(path))
+                            .collect();
                         reached.extend(likeliest);
                     }
                     Version::Second => on_disk.caseless = true,
                 }
             }
-            if let Some(repositories) = fact.spec.within.as_deref().and_then(|name| reading.facts.get(name)) {
+            if let Some(repositories) = fact
+                .spec
+                .within
+                .as_deref()
+                .and_then(|name| reading.facts.get(name))
+            {
                 for repository in &repositories.paths {
                     for value in values.distinct.iter().flatten() {
-                        let Value::Text(pathspec) = value else { continue };
+                        let Value::Text(pathspec) = value else {
+                            continue;
+                        };
                         self.expand(Path::new(repository), pathspec, &mut reached)
                             .map_err(|cause| invalid(fact, cause))?;
                     }
                 }
             }
             for found in reached {
-                let text =
-                    found.to_str().ok_or_else(|| invalid(fact, "it leads to a name that is not UTF-8"))?;
+                let text = found
+                    .to_str()
+                    .ok_or_else(|| invalid(fact, "it leads to a name that is not UTF-8"))?;
                 let spelling = letters::spelling(text, fact.spec.fold_case);
-                if !values.distinct.contains(&Some(Value::Text(spelling.clone()))) {
-                    on_disk.resolved.entry(name.clone()).or_default().insert(spelling);
+                if !values
+                    .distinct
+                    .contains(&Some(Value::Text(spelling.clone())))
+                {
+                    on_disk
+                        .resolved
+                        .entry(name.clone())
+                        .or_default()
+                        .insert(spelling);
                 }
             }
         }
@@ -93,7 +120,12 @@ impl Disk {
     }
 
     /// Adds each file that a pathspec could match, by its path from the repository's root.
-    fn expand(&self, root: &Path, pathspec: &str, reached: &mut BTreeSet<PathBuf>) -> io::Result<()> {
+    fn expand(
+        &self,
+        root: &Path,
+        pathspec: &str,
+        reached: &mut BTreeSet<PathBuf>,
+    ) -> io::Result<()> {
         let top = reach_of(pathspec);
         if !self.shared {
             if top == "." || top != pathspec {
@@ -129,16 +161,25 @@ impl Disk {
     }
 
     /// Adds what one path leads to.
-    fn reach(&self, fact: &Fact, sent: &Path, reached: &mut BTreeSet<PathBuf>) -> Result<(), DiskRefusal> {
+    fn reach(
+        &self,
+        fact: &Fact,
+        sent: &Path,
+        reached: &mut BTreeSet<PathBuf>,
+    ) -> Result<(), DiskRefusal> {
         let failed = |cause: io::Error| invalid(fact, cause);
         let subtree = fact.spec.subtree;
         let mut pending = vec![sent.to_owned()];
         while let Some(named) = pending.pop() {
-            let real = if self.shared { resolve(&named).map_err(failed)? } else { named.clone() };
+            let real = if self.shared {
+                resolve(&named).map_err(failed)?
+            } else {
+                named.clone()
+            };
             let reaches = |path: PathBuf| {
-                self.protected
-                    .iter()
-                    .any(|folder| path.starts_with(folder) || (subtree && folder.starts_with(&path)))
+                self.protected.iter().any(|folder| {
+                    path.starts_with(folder) || (subtree && folder.starts_with(&path))
+                })
             };
             if reaches(folded(&named)) || reaches(folded(&real)) {
                 return Err(DiskRefusal::Protected);
@@ -173,5 +214,8 @@ fn folded(path: &Path) -> PathBuf {
 }
 
 fn invalid(fact: &Fact, cause: impl std::fmt::Display) -> DiskRefusal {
-    DiskRefusal::Invalid(Invalid::argument(fact.pointers.first().map_or(&[], |keys| keys), cause))
+    DiskRefusal::Invalid(Invalid::argument(
+        fact.pointers.first().map_or(&[], |keys| keys),
+        cause,
+    ))
 }

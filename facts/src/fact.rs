@@ -41,11 +41,21 @@ impl Fact {
         let mut default = None;
         if let Some(written) = &spec.default {
             if read_constant(&normalization, "default", written)?.is_empty() {
-                return Err(SpecError::at("default", "it has no value; use `optional = true`"));
+                return Err(SpecError::at(
+                    "default",
+                    "it has no value; use `optional = true`",
+                ));
             }
             default = Some(to_json("default", written)?);
         }
-        Ok(Self { cuts: Cuts::new(&spec), spec, pointers, default, normalization, disclosed: Vec::new() })
+        Ok(Self {
+            cuts: Cuts::new(&spec),
+            spec,
+            pointers,
+            default,
+            normalization,
+            disclosed: Vec::new(),
+        })
     }
 
     pub fn cedar_type(&self) -> CedarType {
@@ -133,7 +143,9 @@ impl Fact {
 
 fn normalization(spec: &FactSpec) -> Result<Normalization, SpecError> {
     let regex = |key, written: &Option<String>| match written {
-        Some(pattern) => anchored(pattern).map(Some).map_err(|error| SpecError::at(key, error)),
+        Some(pattern) => anchored(pattern)
+            .map(Some)
+            .map_err(|error| SpecError::at(key, error)),
         None => Ok(None),
     };
     let lowest = if spec.kind.is_count { 0 } else { i64::MIN };
@@ -148,7 +160,9 @@ fn normalization(spec: &FactSpec) -> Result<Normalization, SpecError> {
         range: lowest..=i64::MAX,
     };
     let bound = |key, written: &Option<serde_json::Value>, otherwise| -> Result<i64, SpecError> {
-        let Some(written) = written else { return Ok(otherwise) };
+        let Some(written) = written else {
+            return Ok(otherwise);
+        };
         match read_constant(&unbounded, key, written)?.as_slice() {
             [Value::Long(bound) | Value::Decimal(bound)] => Ok(*bound),
             _ => Ok(otherwise),
@@ -170,7 +184,9 @@ fn read_constant(
     key: &str,
     written: &serde_json::Value,
 ) -> Result<Vec<Value>, SpecError> {
-    normalization.read(&to_json(key, written)?).map_err(|cause| SpecError::at(key, cause))
+    normalization
+        .read(&to_json(key, written)?)
+        .map_err(|cause| SpecError::at(key, cause))
 }
 
 fn anchored(pattern: &str) -> Result<Regex, regex::Error> {
@@ -181,12 +197,26 @@ fn anchored(pattern: &str) -> Result<Regex, regex::Error> {
 
 fn check_keys(spec: &FactSpec) -> Result<(), SpecError> {
     let kind = spec.kind;
-    let refuse = |key, wrong, why: &str| if wrong { Err(SpecError::at(key, why)) } else { Ok(()) };
+    let refuse = |key, wrong, why: &str| {
+        if wrong {
+            Err(SpecError::at(key, why))
+        } else {
+            Ok(())
+        }
+    };
     let only = |key, given: bool, who: &str| {
-        refuse(key, given && !kind.options.contains(&key), &format!("only {who} takes it"))
+        refuse(
+            key,
+            given && !kind.options.contains(&key),
+            &format!("only {who} takes it"),
+        )
     };
     let needed = |key, given: bool, who: &str| {
-        refuse(key, given != kind.options.contains(&key), &format!("{who} needs it, and no other takes it"))
+        refuse(
+            key,
+            given != kind.options.contains(&key),
+            &format!("{who} needs it, and no other takes it"),
+        )
     };
     let has_from = !spec.from.is_empty();
     let has_default = spec.default.is_some();
@@ -194,16 +224,48 @@ fn check_keys(spec: &FactSpec) -> Result<(), SpecError> {
     let is_text = kind.cedar == CedarType::String;
 
     only("of", spec.of.is_some(), "a `count`")?;
-    refuse("of", spec.of.is_some() && has_from, "a `count` takes `of` or `from`, not both")?;
-    refuse("default", has_default && spec.optional, "a fact has a `default` or is `optional`, not both")?;
-    refuse("default", has_default && kind.is_count, "a `count` of nothing is 0")?;
-    refuse("optional", spec.optional && kind.is_count, "a `count` of nothing is 0")?;
+    refuse(
+        "of",
+        spec.of.is_some() && has_from,
+        "a `count` takes `of` or `from`, not both",
+    )?;
+    refuse(
+        "default",
+        has_default && spec.optional,
+        "a fact has a `default` or is `optional`, not both",
+    )?;
+    refuse(
+        "default",
+        has_default && kind.is_count,
+        "a `count` of nothing is 0",
+    )?;
+    refuse(
+        "optional",
+        spec.optional && kind.is_count,
+        "a `count` of nothing is 0",
+    )?;
     only("separators", spec.separators.is_some(), "a `string`")?;
-    only("fold_case", spec.fold_case, "a `string`, `path`, `slug`, `ref` or `file`")?;
-    refuse("depth", spec.depth.is_some() && !has_cuts, "only a text with separators has cuts")?;
+    only(
+        "fold_case",
+        spec.fold_case,
+        "a `string`, `path`, `slug`, `ref` or `file`",
+    )?;
+    refuse(
+        "depth",
+        spec.depth.is_some() && !has_cuts,
+        "only a text with separators has cuts",
+    )?;
     only("base", spec.base.is_some(), "a `path`")?;
-    refuse("list", spec.list.is_some() && !has_from, "only a fact with `from` takes it")?;
-    refuse("refuse", spec.refuse.is_some() && !is_text, "only a text takes it")?;
+    refuse(
+        "list",
+        spec.list.is_some() && !has_from,
+        "only a fact with `from` takes it",
+    )?;
+    refuse(
+        "refuse",
+        spec.refuse.is_some() && !is_text,
+        "only a text takes it",
+    )?;
     needed("within", spec.within.is_some(), "a `pathspec`")?;
     only("subtree", spec.subtree, "a `path`")?;
     needed("pattern", spec.pattern.is_some(), "a `matches` fact")?;
@@ -213,10 +275,20 @@ fn check_keys(spec: &FactSpec) -> Result<(), SpecError> {
 
 /// The keys of an RFC 6901 pointer.
 pub fn pointer(text: &str) -> Result<Vec<String>, SpecError> {
-    let wrong = |why: &str| SpecError::new(format!("`{}` is not a JSON pointer: {why}", Shown(text)));
-    let keys = text.strip_prefix('/').ok_or_else(|| wrong("it must start with `/`"))?;
-    if keys.split('~').skip(1).any(|after| !after.starts_with(['0', '1'])) {
+    let wrong =
+        |why: &str| SpecError::new(format!("`{}` is not a JSON pointer: {why}", Shown(text)));
+    let keys = text
+        .strip_prefix('/')
+        .ok_or_else(|| wrong("it must start with `/`"))?;
+    if keys
+        .split('~')
+        .skip(1)
+        .any(|after| !after.starts_with(['0', '1']))
+    {
         return Err(wrong("write `~` as `~0`"));
     }
-    Ok(keys.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect())
+    Ok(keys
+        .split('/')
+        .map(|key| key.replace("~1", "/").replace("~0", "~"))
+        .collect())
 }

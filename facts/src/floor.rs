@@ -31,9 +31,15 @@ impl Floor {
     pub fn check(&self, facts: &Facts) -> Result<(), String> {
         let key = facts.action.key();
         let holding = |effect| {
-            let covers =
-                |rule: &&FloorRule| rule.actions.as_ref().is_none_or(|actions| actions.contains(&key));
-            self.0.iter().filter(covers).find(|rule| rule.effect == effect && rule.when.holds(facts))
+            let covers = |rule: &&FloorRule| {
+                rule.actions
+                    .as_ref()
+                    .is_none_or(|actions| actions.contains(&key))
+            };
+            self.0
+                .iter()
+                .filter(covers)
+                .find(|rule| rule.effect == effect && rule.when.holds(facts))
         };
         match (holding(Effect::Forbid), holding(Effect::Permit)) {
             (Some(rule), _) => Err(format!("the floor says: {rule}")),
@@ -46,12 +52,17 @@ impl Floor {
 /// The rule in words.
 impl fmt::Display for FloorRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let actions =
-            self.actions.as_ref().map_or("any call".into(), |actions| Shown(&actions.join(", ")).to_string());
+        let actions = self.actions.as_ref().map_or("any call".into(), |actions| {
+            Shown(&actions.join(", ")).to_string()
+        });
         match self.effect {
             Effect::Permit => write!(f, "leave {actions} to the private policy")?,
             Effect::Forbid => write!(f, "never allow {actions}")?,
         }
-        if self.when.as_constant() == Some(true) { Ok(()) } else { write!(f, " when {}", self.when) }
+        if self.when.as_constant() == Some(true) {
+            Ok(())
+        } else {
+            write!(f, " when {}", self.when)
+        }
     }
 }

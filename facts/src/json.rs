@@ -28,7 +28,9 @@ pub enum Json {
 pub enum JsonError {
     #[error("it is not valid JSON at byte {0}")]
     Syntax(usize),
-    #[error("the string at byte {0} has a bad escape, a control character or half a surrogate pair")]
+    #[error(
+        "the string at byte {0} has a bad escape, a control character or half a surrogate pair"
+    )]
     String(usize),
     #[error("the number at byte {0} is malformed, or has an exponent of more than nine digits")]
     Number(usize),
@@ -42,18 +44,32 @@ pub enum JsonError {
 
 impl Json {
     pub fn parse(text: &str) -> Result<Self, JsonError> {
-        let mut parser = Parser { text, at: 0, values: 0 };
+        let mut parser = Parser {
+            text,
+            at: 0,
+            values: 0,
+        };
         let value = parser.value(0)?;
-        if parser.peek().is_some() { Err(JsonError::Syntax(parser.at)) } else { Ok(value) }
+        if parser.peek().is_some() {
+            Err(JsonError::Syntax(parser.at))
+        } else {
+            Ok(value)
+        }
     }
 
     /// The canonical form of what `serde_json` writes for `value`.
     pub fn canonical_of(value: &impl serde::Serialize) -> Result<String, JsonError> {
-        Ok(Self::parse(&serde_json::to_string(value).map_err(|_| JsonError::Syntax(0))?)?.canonical())
+        Ok(
+            Self::parse(&serde_json::to_string(value).map_err(|_| JsonError::Syntax(0))?)?
+                .canonical(),
+        )
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.members().iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.members()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     /// The value, or what its arrays hold at any depth. Null is no value.
@@ -72,7 +88,11 @@ impl Json {
 
     /// An object's members; none for any other value.
     pub fn members(&self) -> &[(String, Self)] {
-        if let Self::Object(members) = self { members } else { &[] }
+        if let Self::Object(members) = self {
+            members
+        } else {
+            &[]
+        }
     }
 
     pub(crate) fn kind(&self) -> &'static str {
@@ -135,7 +155,11 @@ impl<'a> Parser<'a> {
     }
 
     fn peek(&mut self) -> Option<u8> {
-        self.at = self.text.len() - self.rest().trim_start_matches([' ', '\t', '\n', '\r']).len();
+        self.at = self.text.len()
+            - self
+                .rest()
+                .trim_start_matches([' ', '\t', '\n', '\r'])
+                .len();
         self.rest().bytes().next()
     }
 
@@ -146,7 +170,11 @@ impl<'a> Parser<'a> {
     }
 
     fn require(&mut self, token: &str) -> Result<(), JsonError> {
-        if self.eat(token) { Ok(()) } else { Err(JsonError::Syntax(self.at)) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(JsonError::Syntax(self.at))
+        }
     }
 
     fn value(&mut self, depth: usize) -> Result<Json, JsonError> {
@@ -190,11 +218,15 @@ impl<'a> Parser<'a> {
         match self.peek() {
             Some(b'"') => self.string().map(Json::String),
             Some(b'-' | b'0'..=b'9') => {
-                let after =
-                    self.rest().trim_start_matches(|c| matches!(c, '0'..='9' | '-' | '+' | '.' | 'e' | 'E'));
+                let after = self
+                    .rest()
+                    .trim_start_matches(|c| matches!(c, '0'..='9' | '-' | '+' | '.' | 'e' | 'E'));
                 let end = self.text.len() - after.len();
-                let number =
-                    self.text.get(self.at..end).and_then(Number::parse).ok_or(JsonError::Number(self.at))?;
+                let number = self
+                    .text
+                    .get(self.at..end)
+                    .and_then(Number::parse)
+                    .ok_or(JsonError::Number(self.at))?;
                 self.at = end;
                 Ok(Json::Number(number))
             }
@@ -212,7 +244,10 @@ impl<'a> Parser<'a> {
             return Err(JsonError::Syntax(self.at));
         }
         let mut strings = serde_json::Deserializer::from_str(self.rest()).into_iter::<String>();
-        let string = strings.next().and_then(Result::ok).ok_or(JsonError::String(self.at))?;
+        let string = strings
+            .next()
+            .and_then(Result::ok)
+            .ok_or(JsonError::String(self.at))?;
         self.at += strings.byte_offset();
         Ok(string)
     }
@@ -267,7 +302,10 @@ mod tests {
         assert_eq!(canonical(&nested(MAX_DEPTH)), nested(MAX_DEPTH));
         assert_eq!(Json::parse(&nested(MAX_DEPTH + 1)), Err(JsonError::TooDeep));
         assert_eq!(Json::parse(&"[".repeat(1_000_000)), Err(JsonError::TooDeep));
-        assert_eq!(Json::parse(&format!("[{}null]", "null,".repeat(MAX_VALUES))), Err(JsonError::TooMany));
+        assert_eq!(
+            Json::parse(&format!("[{}null]", "null,".repeat(MAX_VALUES))),
+            Err(JsonError::TooMany)
+        );
         assert_eq!(Json::parse("1e1234567890"), Err(JsonError::Number(0)));
         assert_eq!(Json::parse(r#""\ud800""#), Err(JsonError::String(0)));
     }
@@ -275,13 +313,15 @@ mod tests {
     #[test]
     fn the_grammar_is_that_of_serde_json() {
         let tokens = [
-            "[", "]", "{", "}", ",", ":", "\"a\"", "\"a\":", "0", "1", "-", ".", "e", "+", " ", "null",
-            "true", "\"", "\\",
+            "[", "]", "{", "}", ",", ":", "\"a\"", "\"a\":", "0", "1", "-", ".", "e", "+", " ",
+            "null", "true", "\"", "\\",
         ];
         let mut rng = StdRng::seed_from_u64(1);
         let mut valid = 0;
         for _ in 0..200_000 {
-            let text: String = (0..rng.gen_range(1..7)).map(|_| *tokens.choose(&mut rng).unwrap()).collect();
+            let text: String = (0..rng.gen_range(1..7))
+                .map(|_| *tokens.choose(&mut rng).unwrap())
+                .collect();
             let theirs = serde_json::from_str::<serde::de::IgnoredAny>(&text);
             assert_eq!(Json::parse(&text).is_ok(), theirs.is_ok(), "{text}");
             if theirs.is_ok() {

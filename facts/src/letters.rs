@@ -5,21 +5,34 @@ use unicode_normalization::UnicodeNormalization;
 /// The spelling that a policy sees.
 pub(crate) fn spelling(absolute: &str, fold_case: bool) -> String {
     let composed: String = absolute.nfc().collect();
-    if fold_case { lower(&composed).nfc().collect() } else { composed }
+    if fold_case {
+        lower(&composed).nfc().collect()
+    } else {
+        composed
+    }
 }
 
 /// What all the spellings of a path have in common on a disk that ignores case, where `ß` can be `ss`.
 pub fn fold(text: &str) -> String {
-    caseless::default_case_fold_str(&spelling(text, true)).nfc().collect()
+    caseless::default_case_fold_str(&spelling(text, true))
+        .nfc()
+        .collect()
 }
 
 /// Lower case, by way of upper case, so that `ſ` is `s` as it is to a disk that ignores case.
 pub(crate) fn lower(text: &str) -> String {
     let upper = |c: char| {
         let mut upper = c.to_uppercase();
-        if upper.len() == 1 { upper.next().unwrap_or(c) } else { c }
+        if upper.len() == 1 {
+            upper.next().unwrap_or(c)
+        } else {
+            c
+        }
     };
-    text.chars().map(upper).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .map(upper)
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether two different names are the same to a reader that ignores case.

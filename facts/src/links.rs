@@ -22,7 +22,9 @@ pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut links = 0;
     loop {
         let mut components = rest.components();
-        let Some(component) = components.next() else { return Ok(real) };
+        let Some(component) = components.next() else {
+            return Ok(real);
+        };
         let mut after = components.as_path().to_owned();
         match component {
             Component::CurDir => {}
@@ -52,7 +54,11 @@ fn entry(folder: &Path, name: &Path) -> io::Result<PathBuf> {
         Ok(_) | Err(io::ErrorKind::NotADirectory) => return Ok(exact),
         Err(io::ErrorKind::NotFound) => {}
         Err(io::ErrorKind::InvalidFilename) => return Err(too_long(&exact, name)),
-        Err(kind) => return Err(io::Error::other(format!("its links cannot be followed: {kind}"))),
+        Err(kind) => {
+            return Err(io::Error::other(format!(
+                "its links cannot be followed: {kind}"
+            )));
+        }
     }
     let name = name.to_string_lossy();
     // These three are the only ASCII characters that another character normalizes to.

@@ -48,10 +48,15 @@ impl Normalizer {
     /// Reads `facts.toml`, for a policy to be parsed against. What judges calls is made of it by
     /// [`Self::for_card`]; until then it is of the first version, as the test vectors pin it.
     pub fn from_toml(source: &str) -> Result<Self, SpecError> {
-        let document =
-            Document { version: Version::First, facts: toml::from_str(source)?, disclosed: Disclosed::new() };
+        let document = Document {
+            version: Version::First,
+            facts: toml::from_str(source)?,
+            disclosed: Disclosed::new(),
+        };
         let normalizer = Self::new(document).map_err(|error| error.locate(source))?;
-        normalizer.knows_its_zone().map_err(|error| error.locate(source))?;
+        normalizer
+            .knows_its_zone()
+            .map_err(|error| error.locate(source))?;
         Ok(normalizer)
     }
 
@@ -59,7 +64,9 @@ impl Normalizer {
     pub fn from_json(text: &str) -> Result<Self, SpecError> {
         let malformed = |error: serde_json::Error| SpecError::new(error.to_string());
         match format_version(text).map_err(malformed)? {
-            Version::First | Version::Second => Self::new(serde_json::from_str(text).map_err(malformed)?),
+            Version::First | Version::Second => {
+                Self::new(serde_json::from_str(text).map_err(malformed)?)
+            }
         }
     }
 
@@ -69,7 +76,11 @@ impl Normalizer {
 
     /// What a new card commits to: these facts, the patterns that its policy disclosed, and the latest rules.
     pub fn for_card(&self, disclosed: Disclosed) -> Result<Self, SpecError> {
-        Self::new(Document { version: Version::LATEST, facts: self.document.facts.clone(), disclosed })
+        Self::new(Document {
+            version: Version::LATEST,
+            facts: self.document.facts.clone(),
+            disclosed,
+        })
     }
 
     fn new(document: Document) -> Result<Self, SpecError> {
@@ -91,19 +102,35 @@ impl Normalizer {
             Usage::new(name, usage, &actions).map_err(|error| error.under(&["usage", name]))
         };
         let usages = spec.usage.iter().map(usage).collect::<Result<_, _>>()?;
-        let zone = spec.time_zone.as_ref().and_then(|name| TimeZone::get(name).ok());
-        let declared =
-            DeclaredContext { groups: spec.groups.clone(), usages, has_time: spec.time_zone.is_some() };
-        let normalizer = Self { document, zone, actions, declared };
-        normalizer.actions.iter().try_for_each(|action| normalizer.check_fit(action))?;
+        let zone = spec
+            .time_zone
+            .as_ref()
+            .and_then(|name| TimeZone::get(name).ok());
+        let declared = DeclaredContext {
+            groups: spec.groups.clone(),
+            usages,
+            has_time: spec.time_zone.is_some(),
+        };
+        let normalizer = Self {
+            document,
+            zone,
+            actions,
+            declared,
+        };
+        normalizer
+            .actions
+            .iter()
+            .try_for_each(|action| normalizer.check_fit(action))?;
         Ok(normalizer)
     }
 
     /// Fails if `time_zone` names a zone that this machine does not know.
     pub fn knows_its_zone(&self) -> Result<(), SpecError> {
         if self.has_time() && self.zone.is_none() {
-            return Err(SpecError::new("it is not an IANA time zone, such as \"Europe/Berlin\"")
-                .under(&["time_zone"]));
+            return Err(
+                SpecError::new("it is not an IANA time zone, such as \"Europe/Berlin\"")
+                    .under(&["time_zone"]),
+            );
         }
         Ok(())
     }
@@ -154,30 +181,51 @@ impl Normalizer {
     pub fn is_untrusted(&self, call: &Call) -> bool {
         let server = self.document.facts.servers.get(&call.server);
         server.is_some_and(|server| server.untrusted)
-            || self.action(&call.server, call.method, &call.name).is_some_and(|action| action.untrusted)
+            || self
+                .action(&call.server, call.method, &call.name)
+                .is_some_and(|action| action.untrusted)
     }
 
     /// Whether the server, or any tool or prompt of it, is untrusted.
     pub fn distrusts(&self, server: &str) -> bool {
-        self.document.facts.servers.get(server).is_some_and(|server| server.untrusted)
-            || self.actions.iter().any(|action| action.server == server && action.untrusted)
+        self.document
+            .facts
+            .servers
+            .get(server)
+            .is_some_and(|server| server.untrusted)
+            || self
+                .actions
+                .iter()
+                .any(|action| action.server == server && action.untrusted)
     }
 
     /// Whether `completion/complete` may reach the server. No policy judges what it answers.
     pub fn offers_completions(&self, server: &str) -> bool {
-        self.document.facts.servers.get(server).is_none_or(|server| server.completions != Some(false))
+        self.document
+            .facts
+            .servers
+            .get(server)
+            .is_none_or(|server| server.completions != Some(false))
     }
 
     pub fn marks_untrusted(&self) -> bool {
-        self.document.facts.servers.values().any(|server| server.untrusted)
+        self.document
+            .facts
+            .servers
+            .values()
+            .any(|server| server.untrusted)
             || self.actions.iter().any(|action| action.untrusted)
     }
 
     /// The action of that name, or else the one that stands for all others.
     pub fn action(&self, server: &str, method: Method, name: &str) -> Option<&Action> {
-        let candidates =
-            || self.actions.iter().filter(|action| action.server == server && action.method == method);
-        let named = candidates().find(|action| action.name == name || method == Method::ReadResource);
+        let candidates = || {
+            self.actions
+                .iter()
+                .filter(|action| action.server == server && action.method == method)
+        };
+        let named =
+            candidates().find(|action| action.name == name || method == Method::ReadResource);
         named.or_else(|| candidates().find(|action| action.name == ANY))
     }
 
@@ -205,8 +253,13 @@ impl Normalizer {
                 Shown(group)
             ));
         }
-        let room = MAX_ATOMS
-            .saturating_sub(self.actions.iter().map(|action| self.most_atoms(action)).max().unwrap_or(0));
+        let room = MAX_ATOMS.saturating_sub(
+            self.actions
+                .iter()
+                .map(|action| self.most_atoms(action))
+                .max()
+                .unwrap_or(0),
+        );
         if groups.len() > room {
             return Err(format!(
                 "agent `{}` is in {} groups, and the facts leave room for {room}",
@@ -219,14 +272,21 @@ impl Normalizer {
 
     /// The call's facts, or `None` if nothing is declared for it.
     pub fn read(&self, call: &Call) -> Result<Option<Reading<'_>>, Invalid> {
-        let Some(action) = self.action(&call.server, call.method, &call.name) else { return Ok(None) };
-        let mut siblings =
-            self.actions.iter().filter(|other| other.server == call.server && other.method == call.method);
+        let Some(action) = self.action(&call.server, call.method, &call.name) else {
+            return Ok(None);
+        };
+        let mut siblings = self
+            .actions
+            .iter()
+            .filter(|other| other.server == call.server && other.method == call.method);
         // Through `*`, a server that ignores case would run a declared tool without its facts.
         if action.name == ANY
             && let Some(twin) = siblings.find(|other| differ_only_by_case(&call.name, &other.name))
         {
-            return Err(Invalid(format!("the name differs from `{}` only by case", Shown(&twin.name))));
+            return Err(Invalid(format!(
+                "the name differs from `{}` only by case",
+                Shown(&twin.name)
+            )));
         }
         Reading::new(&self.declared, action, call, self.document.version).map(Some)
     }
@@ -243,7 +303,12 @@ impl Normalizer {
 
     /// Groups aside. The action and the agent's fingerprint are the two beyond the named ones.
     fn most_atoms(&self, action: &Action) -> usize {
-        2 + self.declared.names().len() + action.facts.values().map(|fact| fact.most_atoms()).sum::<usize>()
+        2 + self.declared.names().len()
+            + action
+                .facts
+                .values()
+                .map(|fact| fact.most_atoms())
+                .sum::<usize>()
     }
 
     fn check_fit(&self, action: &Action) -> Result<(), SpecError> {
@@ -251,14 +316,21 @@ impl Normalizer {
         if needed <= MAX_ATOMS {
             return Ok(());
         }
-        let each: Vec<_> =
-            action.facts.iter().map(|(name, fact)| format!("{name} {}", fact.most_atoms())).collect();
+        let each: Vec<_> = action
+            .facts
+            .iter()
+            .map(|(name, fact)| format!("{name} {}", fact.most_atoms()))
+            .collect();
         let message = format!(
             "a call can have {needed} atoms ({}, and the context), but a check holds {MAX_ATOMS}; \
              lower a `depth`, join facts of one type, or disclose fewer patterns",
             each.join(", ")
         );
-        let table = if action.method == Method::GetPrompt { "prompts" } else { "tools" };
+        let table = if action.method == Method::GetPrompt {
+            "prompts"
+        } else {
+            "tools"
+        };
         Err(SpecError::new(message).under(&["servers", &action.server, table, &action.name]))
     }
 }
@@ -269,21 +341,36 @@ fn declared_actions(spec: &Spec) -> Result<Vec<Action>, SpecError> {
     for (server, tables) in &spec.servers {
         check_server_name(server).map_err(|error| error.under(&["servers", server]))?;
         if !namespaces.insert(server.replace('-', "_")) {
-            return Err(SpecError::new("Cedar writes `-` as `_`, so another server has this name")
-                .under(&["servers", server]));
+            return Err(
+                SpecError::new("Cedar writes `-` as `_`, so another server has this name")
+                    .under(&["servers", server]),
+            );
         }
-        for (table, method, declared) in
-            [("tools", Method::CallTool, &tables.tools), ("prompts", Method::GetPrompt, &tables.prompts)]
-        {
+        for (table, method, declared) in [
+            ("tools", Method::CallTool, &tables.tools),
+            ("prompts", Method::GetPrompt, &tables.prompts),
+        ] {
             for (name, action) in declared {
                 let keys = ["servers", server, table, name];
-                if method == Method::CallTool && (name.starts_with("prompts/") || name == "resources/read") {
-                    return Err(SpecError::new("this name is kept for prompts and resources").under(&keys));
+                if method == Method::CallTool
+                    && (name.starts_with("prompts/") || name == "resources/read")
+                {
+                    return Err(
+                        SpecError::new("this name is kept for prompts and resources").under(&keys),
+                    );
                 }
-                actions.push(Action::new(server, method, name, action).map_err(|error| error.under(&keys))?);
+                actions.push(
+                    Action::new(server, method, name, action)
+                        .map_err(|error| error.under(&keys))?,
+                );
             }
         }
-        actions.push(Action::new(server, Method::ReadResource, "", &ActionSpec::default())?);
+        actions.push(Action::new(
+            server,
+            Method::ReadResource,
+            "",
+            &ActionSpec::default(),
+        )?);
     }
     Ok(actions)
 }

@@ -16,23 +16,39 @@ pub struct Number {
 impl Number {
     /// Reads a JSON number.
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let all_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        let (negative, text) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        let all_digits =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let (negative, text) = text
+            .strip_prefix('-')
+            .map_or((false, text), |rest| (true, rest));
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-        let exponent =
-            exponent.parse::<i64>().ok().filter(|exponent| exponent.unsigned_abs() < 1_000_000_000)?;
-        if !all_digits(whole) || !all_digits(fraction) || (whole.len() > 1 && whole.starts_with('0')) {
+        let exponent = exponent
+            .parse::<i64>()
+            .ok()
+            .filter(|exponent| exponent.unsigned_abs() < 1_000_000_000)?;
+        if !all_digits(whole)
+            || !all_digits(fraction)
+            || (whole.len() > 1 && whole.starts_with('0'))
+        {
             return None;
         }
         let joined = [whole, fraction].concat();
         let trimmed = joined.trim_end_matches('0');
         let digits = trimmed.trim_start_matches('0');
         if digits.is_empty() {
-            return Some(Self { negative: false, digits: "".into(), exponent: 0 });
+            return Some(Self {
+                negative: false,
+                digits: "".into(),
+                exponent: 0,
+            });
         }
         let exponent = exponent + (joined.len() - trimmed.len()) as i64 - fraction.len() as i64;
-        Some(Self { negative, digits: digits.into(), exponent })
+        Some(Self {
+            negative,
+            digits: digits.into(),
+            exponent,
+        })
     }
 
     /// The number times `10^places`, if that is a 64-bit integer.
@@ -40,7 +56,11 @@ impl Number {
         if self.digits.is_empty() {
             return Ok(0);
         }
-        let inexact = if places == 0 { "it has a fraction" } else { "it has more than four decimal places" };
+        let inexact = if places == 0 {
+            "it has a fraction"
+        } else {
+            "it has more than four decimal places"
+        };
         let zeros = u32::try_from(self.exponent + places).map_err(|_| inexact)?;
         let size = self
             .digits
@@ -69,7 +89,12 @@ impl fmt::Display for Number {
             -5..=0 => write!(f, "{sign}0.{}{digits}", zeros(point)),
             _ => {
                 let (first, rest) = digits.split_at(1);
-                write!(f, "{sign}{first}{}{rest}e{:+}", if rest.is_empty() { "" } else { "." }, point - 1)
+                write!(
+                    f,
+                    "{sign}{first}{}{rest}e{:+}",
+                    if rest.is_empty() { "" } else { "." },
+                    point - 1
+                )
             }
         }
     }
@@ -77,21 +102,35 @@ impl fmt::Display for Number {
 
 /// The ten-thousandths in a plain numeric string such as `-12.50`.
 pub fn parse_decimal(text: &str) -> Result<i64, &'static str> {
-    let (sign, size) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    let (sign, size) = text
+        .strip_prefix('-')
+        .map_or(("", text), |rest| ("-", rest));
     let plain = size.starts_with(|c: char| c.is_ascii_digit()) && !size.contains(['e', 'E']);
     let zeros = size.len() - size.trim_start_matches('0').len();
-    let spare = if size.get(zeros..).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
+    let spare = if size
+        .get(zeros..)
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    {
         zeros
     } else {
         zeros.saturating_sub(1)
     };
-    let number = size.get(spare..).filter(|_| plain).and_then(|size| Number::parse(&format!("{sign}{size}")));
-    number.ok_or("it is not a plain number such as 12.50")?.scaled(DECIMAL_PLACES)
+    let number = size
+        .get(spare..)
+        .filter(|_| plain)
+        .and_then(|size| Number::parse(&format!("{sign}{size}")));
+    number
+        .ok_or("it is not a plain number such as 12.50")?
+        .scaled(DECIMAL_PLACES)
 }
 
 /// Ten-thousandths as Cedar's `decimal` reads them.
 pub fn format_decimal(value: i64) -> String {
     let fraction = format!("{:04}", value.unsigned_abs() % 10_000);
     let sign = if value < 0 { "-" } else { "" };
-    format!("{sign}{}.{:0<1}", value.unsigned_abs() / 10_000, fraction.trim_end_matches('0'))
+    format!(
+        "{sign}{}.{:0<1}",
+        value.unsigned_abs() / 10_000,
+        fraction.trim_end_matches('0')
+    )
 }

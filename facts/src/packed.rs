@@ -23,7 +23,9 @@ pub(crate) const UNREADABLE: &str =
 
 impl Packed {
     pub(crate) fn of(json: &Json) -> Self {
-        let Json::String(text) = json else { return Self::No };
+        let Json::String(text) = json else {
+            return Self::No;
+        };
         let text = text.trim_matches(JSON_WHITE_SPACE);
         if text != "null" && !text.starts_with(['[', '{']) {
             return Self::No;

@@ -36,9 +36,15 @@ impl Pattern {
             [] => false,
             [only] => text == only,
             [first, middle @ .., last] => {
-                let between =
-                    text.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
-                middle.iter().fold(between, |rest, piece| Some(rest?.split_once(piece.as_str())?.1)).is_some()
+                let between = text
+                    .strip_prefix(first.as_str())
+                    .and_then(|rest| rest.strip_suffix(last.as_str()));
+                middle
+                    .iter()
+                    .fold(between, |rest, piece| {
+                        Some(rest?.split_once(piece.as_str())?.1)
+                    })
+                    .is_some()
             }
         }
     }
@@ -46,7 +52,16 @@ impl Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let escaped = |piece: &String| piece.replace('\\', "\\\\").replace('*', "\\*").replace('"', "\\\"");
-        write!(f, "\"{}\"", Shown(&self.0.iter().map(escaped).collect::<Vec<_>>().join("*")))
+        let escaped = |piece: &String| {
+            piece
+                .replace('\\', "\\\\")
+                .replace('*', "\\*")
+                .replace('"', "\\\"")
+        };
+        write!(
+            f,
+            "\"{}\"",
+            Shown(&self.0.iter().map(escaped).collect::<Vec<_>>().join("*"))
+        )
     }
 }

@@ -154,7 +154,11 @@ pub struct SpecError {
 
 impl SpecError {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { keys: Vec::new(), message: message.into(), span: None }
+        Self {
+            keys: Vec::new(),
+            message: message.into(),
+            span: None,
+        }
     }
 
     pub(crate) fn at(key: &str, message: impl ToString) -> Self {
@@ -162,18 +166,25 @@ impl SpecError {
     }
 
     pub(crate) fn under(mut self, keys: &[&str]) -> Self {
-        self.keys.splice(..0, keys.iter().map(|key| (*key).to_owned()));
+        self.keys
+            .splice(..0, keys.iter().map(|key| (*key).to_owned()));
         self
     }
 
     /// Points at the deepest of its keys that `source` has.
     pub(crate) fn locate(mut self, source: &str) -> Self {
-        let Ok(document) = DeTable::parse(source) else { return self };
+        let Ok(document) = DeTable::parse(source) else {
+            return self;
+        };
         let mut table = document.get_ref();
         for key in &self.keys {
-            let Some((found, value)) = table.get_key_value(key.as_str()) else { break };
+            let Some((found, value)) = table.get_key_value(key.as_str()) else {
+                break;
+            };
             self.span = Some(found.span());
-            let DeValue::Table(inner) = value.get_ref() else { break };
+            let DeValue::Table(inner) = value.get_ref() else {
+                break;
+            };
             table = inner;
         }
         self
@@ -182,19 +193,28 @@ impl SpecError {
 
 impl From<toml::de::Error> for SpecError {
     fn from(error: toml::de::Error) -> Self {
-        Self { span: error.span(), ..Self::new(error.message()) }
+        Self {
+            span: error.span(),
+            ..Self::new(error.message())
+        }
     }
 }
 
 /// A name that Cedar can write after a dot.
 pub(crate) fn check_identifier(name: &str) -> Result<(), SpecError> {
-    const RESERVED: [&str; 9] = ["true", "false", "if", "then", "else", "in", "is", "like", "has"];
+    const RESERVED: [&str; 9] = [
+        "true", "false", "if", "then", "else", "in", "is", "like", "has",
+    ];
     let letters = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if !letters || name.len() > 64 {
-        Err(SpecError::new("a name starts with a letter, and has at most 64 letters, digits and `_`"))
+        Err(SpecError::new(
+            "a name starts with a letter, and has at most 64 letters, digits and `_`",
+        ))
     } else if RESERVED.contains(&name) {
-        Err(SpecError::new(format!("Cedar reserves the word `{name}`; choose another name")))
+        Err(SpecError::new(format!(
+            "Cedar reserves the word `{name}`; choose another name"
+        )))
     } else {
         Ok(())
     }
@@ -203,7 +223,9 @@ pub(crate) fn check_identifier(name: &str) -> Result<(), SpecError> {
 /// A server's name is also a Cedar namespace, with `_` for `-`.
 pub fn check_server_name(name: &str) -> Result<(), SpecError> {
     if name == "Class" {
-        return Err(SpecError::new("`Class` is the namespace of classes; choose another name"));
+        return Err(SpecError::new(
+            "`Class` is the namespace of classes; choose another name",
+        ));
     }
     check_identifier(&name.replace('-', "_"))
 }

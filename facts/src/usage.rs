@@ -42,7 +42,10 @@ impl Usage {
         }
         let decimal = summed.contains(&CedarType::Decimal);
         if decimal && summed.contains(&CedarType::Long) {
-            return Err(SpecError::at("sum", "it must be a `decimal` in every tool, or in none"));
+            return Err(SpecError::at(
+                "sum",
+                "it must be a `decimal` in every tool, or in none",
+            ));
         }
         Ok(Self {
             name: name.into(),
@@ -70,7 +73,11 @@ impl Usage {
     }
 
     pub fn value(&self, amount: i64) -> Value {
-        if self.decimal { Value::Decimal(amount) } else { Value::Long(amount) }
+        if self.decimal {
+            Value::Decimal(amount)
+        } else {
+            Value::Long(amount)
+        }
     }
 
     /// The first millisecond of the window that ends now.
@@ -110,11 +117,17 @@ impl Length {
 }
 
 fn find_action<'a>(actions: &'a [Action], key: &str) -> Result<&'a Action, SpecError> {
-    actions.iter().find(|action| action.key() == key).ok_or_else(|| {
-        let keys: Vec<_> = actions.iter().map(Action::key).collect();
-        let hint = suggestion(key, keys.iter().map(String::as_str));
-        SpecError::at("tools", format!("`{}` is not a declared SERVER/TOOL{hint}", Shown(key)))
-    })
+    actions
+        .iter()
+        .find(|action| action.key() == key)
+        .ok_or_else(|| {
+            let keys: Vec<_> = actions.iter().map(Action::key).collect();
+            let hint = suggestion(key, keys.iter().map(String::as_str));
+            SpecError::at(
+                "tools",
+                format!("`{}` is not a declared SERVER/TOOL{hint}", Shown(key)),
+            )
+        })
 }
 
 fn summed_type(action: &Action, sum: &str) -> Result<CedarType, SpecError> {

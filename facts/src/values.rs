@@ -53,8 +53,16 @@ impl Values {
         for keys in &fact.pointers {
             let invalid = |cause| Invalid::argument(keys, cause);
             let mut ends = Vec::new();
-            follow(End { keys, json: Some(arguments), in_element: false }, keys, &mut ends)
-                .map_err(invalid)?;
+            follow(
+                End {
+                    keys,
+                    json: Some(arguments),
+                    in_element: false,
+                },
+                keys,
+                &mut ends,
+            )
+            .map_err(invalid)?;
             for end in ends {
                 match version {
                     Version::First => values.read_as_sent(fact, end).map_err(invalid)?,
@@ -65,12 +73,16 @@ impl Values {
         if let Some(keys) = values.ambiguous.clone()
             && values.totals().contains(&0)
         {
-            values.also_absent(fact).map_err(|cause| Invalid::argument(&keys, once_unpacked(cause)))?;
+            values
+                .also_absent(fact)
+                .map_err(|cause| Invalid::argument(&keys, once_unpacked(cause)))?;
         }
         if let Some(keys) = fact.pointers.first()
             && values.occurrences == 0
         {
-            values.add_absence(fact).map_err(|cause| Invalid::argument(keys, cause))?;
+            values
+                .add_absence(fact)
+                .map_err(|cause| Invalid::argument(keys, cause))?;
         }
         Ok(values)
     }
@@ -79,7 +91,10 @@ impl Values {
     pub(crate) fn counted(&self) -> Self {
         let totals = self.totals();
         Self {
-            distinct: totals.iter().map(|total| Some(Value::Long(*total))).collect(),
+            distinct: totals
+                .iter()
+                .map(|total| Some(Value::Long(*total)))
+                .collect(),
             sum: totals.last().copied().unwrap_or_default(),
             ambiguous: self.ambiguous.clone(),
             ..Self::default()
@@ -88,7 +103,11 @@ impl Values {
 
     /// How many occurrences there are, in each reading.
     fn totals(&self) -> BTreeSet<i64> {
-        self.shifts.iter().chain(&[0]).map(|shift| self.occurrences + shift).collect()
+        self.shifts
+            .iter()
+            .chain(&[0])
+            .map(|shift| self.occurrences + shift)
+            .collect()
     }
 
     fn read_as_sent(&mut self, fact: &Fact, end: End) -> Result<(), String> {
@@ -100,7 +119,9 @@ impl Values {
     }
 
     fn read_every_way(&mut self, fact: &Fact, end: End) -> Result<(), String> {
-        let Some(json) = end.json else { return self.read_as_sent(fact, end) };
+        let Some(json) = end.json else {
+            return self.read_as_sent(fact, end);
+        };
         match fact.spec.list {
             Some(true) => self.read_list(fact, end, json)?,
             Some(false) => self.read_single(fact, end, json)?,
@@ -121,7 +142,13 @@ impl Values {
         }
         match Packed::of(json) {
             Packed::No => self.read_as_sent(fact, end),
-            Packed::Holds(list) => self.read_as_sent(fact, End { json: Some(&list), ..end }),
+            Packed::Holds(list) => self.read_as_sent(
+                fact,
+                End {
+                    json: Some(&list),
+                    ..end
+                },
+            ),
             Packed::Unreadable => Err(UNREADABLE.into()),
         }
     }
@@ -146,7 +173,8 @@ impl Values {
             });
         }
         // A getter of mcp-go that wants one value answers a list with the default.
-        let wants_one = fact.default.is_some() || (fact.spec.kind.list_is_absence && fact.is_optional());
+        let wants_one =
+            fact.default.is_some() || (fact.spec.kind.list_is_absence && fact.is_optional());
         if matches!(json, Json::Array(_)) && wants_one {
             self.ambiguous = Some(end.keys.to_vec());
             self.also_absent(fact)?;
@@ -154,7 +182,9 @@ impl Values {
         for item in json.items() {
             match Packed::of(item) {
                 Packed::No => {}
-                Packed::Holds(inner) => self.also_unpacked(fact, end, &inner).map_err(once_unpacked)?,
+                Packed::Holds(inner) => self
+                    .also_unpacked(fact, end, &inner)
+                    .map_err(once_unpacked)?,
                 Packed::Unreadable => return Err(UNREADABLE.into()),
             }
         }
@@ -180,7 +210,12 @@ impl Values {
             }
         }
         if occurrences != 1 {
-            let shifted: Vec<_> = self.shifts.iter().chain(&[0]).map(|old| old + occurrences - 1).collect();
+            let shifted: Vec<_> = self
+                .shifts
+                .iter()
+                .chain(&[0])
+                .map(|old| old + occurrences - 1)
+                .collect();
             self.shifts.extend(shifted);
         }
         if self.shifts.len() > MAX_CHECKS {
@@ -233,7 +268,11 @@ impl Values {
     /// Inserts, and counts.
     fn add(&mut self, fact: &Fact, json: &Json) -> Result<(), String> {
         let values = self.insert(fact, json)?;
-        let things = if fact.spec.kind.is_a_list { values.len() } else { values.len().min(1) };
+        let things = if fact.spec.kind.is_a_list {
+            values.len()
+        } else {
+            values.len().min(1)
+        };
         self.occurrences += things as i64;
         if let [Value::Long(number) | Value::Decimal(number)] = values.as_slice() {
             self.sum = self.sum.saturating_add(*number);
@@ -250,7 +289,9 @@ impl Values {
             self.paths.insert(absolute_path(&fact.normalization, sent)?);
         }
         if self.distinct.len().max(self.paths.len()) > MAX_CHECKS {
-            return Err(format!("it has more than {MAX_CHECKS} different values; split the call"));
+            return Err(format!(
+                "it has more than {MAX_CHECKS} different values; split the call"
+            ));
         }
         Ok(values)
     }
@@ -269,12 +310,33 @@ fn follow<'a>(at: End<'a>, rest: &[String], ends: &mut Vec<End<'a>>) -> Result<(
     match at.json {
         Some(Json::Array(items)) if !items.is_empty() => {
             for item in items {
-                follow(End { json: Some(item), in_element: true, ..at }, rest, ends)?;
+                follow(
+                    End {
+                        json: Some(item),
+                        in_element: true,
+                        ..at
+                    },
+                    rest,
+                    ends,
+                )?;
             }
         }
         None | Some(Json::Null | Json::Array(_)) => ends.push(End { json: None, ..at }),
-        Some(object @ Json::Object(_)) => follow(End { json: object.get(key), ..at }, after, ends)?,
-        Some(other) => return Err(format!("expected an object with `{}`, got {}", Shown(key), other.kind())),
+        Some(object @ Json::Object(_)) => follow(
+            End {
+                json: object.get(key),
+                ..at
+            },
+            after,
+            ends,
+        )?,
+        Some(other) => {
+            return Err(format!(
+                "expected an object with `{}`, got {}",
+                Shown(key),
+                other.kind()
+            ));
+        }
     }
     Ok(())
 }

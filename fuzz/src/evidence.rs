@@ -11,8 +11,10 @@ use zkmcp_receipt::*;
 use crate::released;
 
 static CARD: LazyLock<Card> = LazyLock::new(|| Card::parse(released!("zkmcp/card.json")).unwrap());
-static RECEIPT: LazyLock<Receipt> = LazyLock::new(|| Receipt::parse(released!("receipt.json")).unwrap());
-static OPENING: LazyLock<Opening> = LazyLock::new(|| Opening::parse(released!("opening.json")).unwrap());
+static RECEIPT: LazyLock<Receipt> =
+    LazyLock::new(|| Receipt::parse(released!("receipt.json")).unwrap());
+static OPENING: LazyLock<Opening> =
+    LazyLock::new(|| Opening::parse(released!("opening.json")).unwrap());
 static OWNER: LazyLock<SecretKey> =
     LazyLock::new(|| SecretKey::from_file_text(released!("zkmcp/keys/owner.key")).unwrap());
 static GATEWAY: LazyLock<SecretKey> =
@@ -23,13 +25,24 @@ pub(crate) fn cards(text: &str) {
         return assert!(Card::parse(text).is_err());
     };
     object.shift_remove("signature");
-    let Ok(unsigned) = Json::canonical_of(&object) else { return };
-    let signature =
-        SigningKey::from_bytes(OWNER.expose_seed()).sign(&Digest::labelled("card", &[unsigned.as_bytes()]).0);
-    object.insert("signature".into(), BASE64_URL_SAFE_NO_PAD.encode(signature.to_bytes()).into());
+    let Ok(unsigned) = Json::canonical_of(&object) else {
+        return;
+    };
+    let signature = SigningKey::from_bytes(OWNER.expose_seed())
+        .sign(&Digest::labelled("card", &[unsigned.as_bytes()]).0);
+    object.insert(
+        "signature".into(),
+        BASE64_URL_SAFE_NO_PAD.encode(signature.to_bytes()).into(),
+    );
     if let Ok(card) = Card::parse(&json!(object).to_string()) {
-        assert_eq!(Card::parse(&card.to_json().unwrap()).unwrap().commitment(), card.commitment());
-        assert_eq!(RECEIPT.verify(&card).is_ok(), card.commitment() == CARD.commitment());
+        assert_eq!(
+            Card::parse(&card.to_json().unwrap()).unwrap().commitment(),
+            card.commitment()
+        );
+        assert_eq!(
+            RECEIPT.verify(&card).is_ok(),
+            card.commitment() == CARD.commitment()
+        );
         _ = OPENING.open_receipt(&card, &RECEIPT.claim());
     }
 }
@@ -37,7 +50,10 @@ pub(crate) fn cards(text: &str) {
 /// Nothing verifies but what was made.
 pub(crate) fn receipts(text: &str) {
     if let Ok(receipt) = Receipt::parse(text) {
-        assert_eq!(receipt.verify(&CARD).is_ok(), json!(receipt) == json!(*RECEIPT));
+        assert_eq!(
+            receipt.verify(&CARD).is_ok(),
+            json!(receipt) == json!(*RECEIPT)
+        );
     }
     if let Ok(opening) = Opening::parse(text) {
         if opening.open_receipt(&CARD, &RECEIPT.claim()).is_ok() {
@@ -54,7 +70,9 @@ pub(crate) fn receipts(text: &str) {
 
 fn audit(bytes: &[u8]) -> Option<Summary> {
     let mut audit = Audit::new(CARD.owner(), Vec::new(), HashSet::new(), None);
-    Documents::new(bytes).ok()?.try_for_each(|document| audit.feed(document.ok()?).ok())?;
+    Documents::new(bytes)
+        .ok()?
+        .try_for_each(|document| audit.feed(document.ok()?).ok())?;
     audit.finish().ok()
 }
 
@@ -74,12 +92,19 @@ pub(crate) fn exports(bytes: &[u8]) {
         assert_eq!(found[1..found.len() - 1], made[1..made.len() - 1]);
     }
     let mut frontier = Frontier::default();
-    let entries = documents().filter_map(|document| serde_json::from_str::<Entry>(document.json.get()).ok());
+    let entries =
+        documents().filter_map(|document| serde_json::from_str::<Entry>(document.json.get()).ok());
     let lines: Vec<_> = entries
-        .filter_map(|entry| Entry::append(&mut frontier, jiff::Timestamp::now(), entry.event, &GATEWAY).ok())
+        .filter_map(|entry| {
+            Entry::append(&mut frontier, jiff::Timestamp::now(), entry.event, &GATEWAY).ok()
+        })
         .collect();
     if let Some(first) = lines.first() {
         let footer = export_footer(&Checkpoint::of(first, &frontier).sign(&GATEWAY).unwrap());
-        audit([export_header(), lines.join("\n"), footer].join("\n").as_bytes());
+        audit(
+            [export_header(), lines.join("\n"), footer]
+                .join("\n")
+                .as_bytes(),
+        );
     }
 }

@@ -16,15 +16,42 @@ pub struct FuzzTarget {
 }
 
 pub static TARGETS: [FuzzTarget; 9] = [
-    FuzzTarget { name: "framing", run: messages::framing },
-    FuzzTarget { name: "json", run: |bytes| as_text(bytes, messages::json) },
-    FuzzTarget { name: "facts", run: |bytes| as_text(bytes, rules::facts) },
-    FuzzTarget { name: "cards", run: |bytes| as_text(bytes, evidence::cards) },
-    FuzzTarget { name: "receipts", run: |bytes| as_text(bytes, evidence::receipts) },
-    FuzzTarget { name: "exports", run: evidence::exports },
-    FuzzTarget { name: "keys", run: keys::keys },
-    FuzzTarget { name: "large-keys", run: keys::large_keys },
-    FuzzTarget { name: "policy", run: |bytes| as_text(bytes, rules::policy) },
+    FuzzTarget {
+        name: "framing",
+        run: messages::framing,
+    },
+    FuzzTarget {
+        name: "json",
+        run: |bytes| as_text(bytes, messages::json),
+    },
+    FuzzTarget {
+        name: "facts",
+        run: |bytes| as_text(bytes, rules::facts),
+    },
+    FuzzTarget {
+        name: "cards",
+        run: |bytes| as_text(bytes, evidence::cards),
+    },
+    FuzzTarget {
+        name: "receipts",
+        run: |bytes| as_text(bytes, evidence::receipts),
+    },
+    FuzzTarget {
+        name: "exports",
+        run: evidence::exports,
+    },
+    FuzzTarget {
+        name: "keys",
+        run: keys::keys,
+    },
+    FuzzTarget {
+        name: "large-keys",
+        run: keys::large_keys,
+    },
+    FuzzTarget {
+        name: "policy",
+        run: |bytes| as_text(bytes, rules::policy),
+    },
 ];
 
 fn as_text(bytes: &[u8], run: fn(&str)) {

@@ -16,22 +16,48 @@ fn call(server: &str, name: &str, arguments: String) -> Option<Call> {
 }
 
 fn context(normalizer: &Normalizer) -> Context {
-    let usage = normalizer.usages().iter().map(|usage| (usage.name.clone(), 10_000)).collect();
-    Context { usage, ..Context::new("assistant", Default::default(), normalizer.time(Default::default())) }
+    let usage = normalizer
+        .usages()
+        .iter()
+        .map(|usage| (usage.name.clone(), 10_000))
+        .collect();
+    Context {
+        usage,
+        ..Context::new(
+            "assistant",
+            Default::default(),
+            normalizer.time(Default::default()),
+        )
+    }
 }
 
 /// The first line is the arguments of a call to `s/t`, and the rest is `facts.toml`.
 pub(crate) fn facts(text: &str) {
     let (arguments, source) = text.split_once('\n').unwrap_or_default();
-    let Ok(normalizer) = Normalizer::from_toml(source) else { return };
-    let Ok(normalizer) = normalizer.for_card(Default::default()) else { return };
-    let Ok(stored) = normalizer.to_json() else { return };
+    let Ok(normalizer) = Normalizer::from_toml(source) else {
+        return;
+    };
+    let Ok(normalizer) = normalizer.for_card(Default::default()) else {
+        return;
+    };
+    let Ok(stored) = normalizer.to_json() else {
+        return;
+    };
     let again = Normalizer::from_json(&stored).unwrap();
-    let Some(call) = call("s", "t", arguments.into()) else { return };
+    let Some(call) = call("s", "t", arguments.into()) else {
+        return;
+    };
     let atoms = |normalizer: &Normalizer| {
         let reading = normalizer.read(&call).ok()??;
         let context = context(normalizer);
-        Some(reading.checks(&context).ok()?.iter().map(|facts| facts.atoms().ok()).collect::<Vec<_>>())
+        Some(
+            reading
+                .checks(&context)
+                .ok()?
+                .iter()
+                .map(|facts| facts.atoms().ok())
+                .collect::<Vec<_>>(),
+        )
     };
     // An auditor has only the stored form, and must find the same facts.
     assert!(atoms(&normalizer) == atoms(&again));
@@ -49,10 +75,22 @@ static FACTS: LazyLock<[Normalizer; 3]> = LazyLock::new(|| {
 /// Whatever compiles must decide as Cedar does.
 pub(crate) fn policy(text: &str) {
     let calls = [
-        ("firm", "payments.transfer", json!({ "payee": "Ann", "amount": 4000 })),
-        ("firm", "email.send", json!({ "to": "a@firm.example, b@other.example" })),
+        (
+            "firm",
+            "payments.transfer",
+            json!({ "payee": "Ann", "amount": 4000 }),
+        ),
+        (
+            "firm",
+            "email.send",
+            json!({ "to": "a@firm.example, b@other.example" }),
+        ),
         ("firm", "documents.read", json!({ "matterId": "matter-17" })),
-        ("files", "write_file", json!({ "path": "/repo/src/a.rs", "content": "" })),
+        (
+            "files",
+            "write_file",
+            json!({ "path": "/repo/src/a.rs", "content": "" }),
+        ),
         ("files", "read_text_file", json!({ "path": "/repo/.env" })),
         ("web", "fetch", json!({ "url": "https://docs.rs/a" })),
     ];
@@ -63,11 +101,16 @@ pub(crate) fn policy(text: &str) {
         let context = context(normalizer);
         for (server, name, arguments) in &calls {
             let call = call(server, name, arguments.to_string())?;
-            let Ok(Some(reading)) = compiled.normalizer.read(&call) else { continue };
+            let Ok(Some(reading)) = compiled.normalizer.read(&call) else {
+                continue;
+            };
             for facts in reading.checks(&context).ok()? {
                 let cedar = policy.decide(&facts).unwrap().allowed;
                 assert_eq!(
-                    (compiled.rules.allows(&facts.atoms().ok()?), floor.check(&facts).is_ok()),
+                    (
+                        compiled.rules.allows(&facts.atoms().ok()?),
+                        floor.check(&facts).is_ok()
+                    ),
                     (cedar, cedar),
                     "{call:?}"
                 );

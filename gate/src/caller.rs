@@ -23,7 +23,10 @@ pub struct Caller {
 
 impl Caller {
     pub(crate) fn groups_under(&self, normalizer: &Normalizer) -> BTreeSet<String> {
-        let claimed = self.claimed_groups.iter().filter(|group| normalizer.groups().contains(group));
+        let claimed = self
+            .claimed_groups
+            .iter()
+            .filter(|group| normalizer.groups().contains(group));
         self.groups.iter().chain(claimed).cloned().collect()
     }
 }
@@ -32,6 +35,8 @@ pub fn check_agent_name(name: &str) -> Result<(), &'static str> {
     if (1..=256).contains(&name.len()) && name.trim() == name && !name.contains(char::is_control) {
         Ok(())
     } else {
-        Err("an agent's name is 1 to 256 bytes, with no control character and no space at either end")
+        Err(
+            "an agent's name is 1 to 256 bytes, with no control character and no space at either end",
+        )
     }
 }

@@ -61,7 +61,10 @@ impl Cards {
         let active = match offer(&ledger, Some(offered), gateway_key).await {
             Ok(active) => active,
             Err(LedgerError::Refused(why)) => {
-                return Err(SetupError::at(card.path(), format!("the ledger does not take it: {why}")));
+                return Err(SetupError::at(
+                    card.path(),
+                    format!("the ledger does not take it: {why}"),
+                ));
             }
             Err(fault) => return Err(fault.into()),
         };
@@ -72,7 +75,12 @@ impl Cards {
             complaint: None,
         };
         state.mention_newer_sources();
-        Ok(Self { normalizers: files.normalizers, gateway_key, ledger, state: Mutex::new(state) })
+        Ok(Self {
+            normalizers: files.normalizers,
+            gateway_key,
+            ledger,
+            state: Mutex::new(state),
+        })
     }
 
     /// The card in force, after a look at the card's file. A bad file leaves the last good card in force.
@@ -84,7 +92,9 @@ impl Cards {
                 Err(error) => {
                     // Its normalizer may still be on its way, or the disk full: look again next time.
                     state.card.forget();
-                    let LedgerError::Refused(why) = error else { return Err(error) };
+                    let LedgerError::Refused(why) = error else {
+                        return Err(error);
+                    };
                     state.complain(why);
                 }
             }
@@ -143,8 +153,12 @@ impl State {
 fn read(path: &Path, normalizers: &Path, gateway_key: PublicKey) -> Result<InForce, SetupError> {
     let card = read_card(path)?;
     let beside = normalizers.join(format!("{}.json", card.commitment()));
-    let text = read_text(&beside, MAX_CARD_BYTES)
-        .map_err(|error| SetupError::at(&beside, format!("the card's normalizer cannot be read: {error}")))?;
+    let text = read_text(&beside, MAX_CARD_BYTES).map_err(|error| {
+        SetupError::at(
+            &beside,
+            format!("the card's normalizer cannot be read: {error}"),
+        )
+    })?;
     let offered = InForce {
         card,
         normalizer: serde_json::from_str(&text).map_err(|error| SetupError::at(&beside, error))?,
@@ -153,12 +167,20 @@ fn read(path: &Path, normalizers: &Path, gateway_key: PublicKey) -> Result<InFor
     Ok(offered)
 }
 
-fn usable(InForce { card, normalizer }: &InForce, gateway_key: PublicKey) -> Result<Normalizer, String> {
+fn usable(
+    InForce { card, normalizer }: &InForce,
+    gateway_key: PublicKey,
+) -> Result<Normalizer, String> {
     if *card.gateway_key() != gateway_key {
-        return Err(format!("card {} names another gateway key than the one here", card.serial()));
+        return Err(format!(
+            "card {} names another gateway key than the one here",
+            card.serial()
+        ));
     }
     let normalizer = normalizer.open(card).map_err(|fault| fault.to_string())?;
-    normalizer.knows_its_zone().map_err(|error| error.to_string())?;
+    normalizer
+        .knows_its_zone()
+        .map_err(|error| error.to_string())?;
     Ok(normalizer)
 }
 
@@ -167,7 +189,9 @@ async fn offer(
     offered: Option<InForce>,
     gateway_key: PublicKey,
 ) -> Result<Arc<Active>, LedgerError> {
-    let named = offered.as_ref().map(|offered| (offered.card.serial(), offered.card.commitment()));
+    let named = offered
+        .as_ref()
+        .map(|offered| (offered.card.serial(), offered.card.commitment()));
     let in_force = ledger.offer_card(offered).await?;
     if let Some((serial, commitment)) = named
         && commitment != in_force.card.commitment()
@@ -178,5 +202,9 @@ async fn offer(
         );
     }
     let normalizer = usable(&in_force, gateway_key).map_err(LedgerError::Refused)?;
-    Ok(Arc::new(Active { card: in_force.card, salted: in_force.normalizer, normalizer }))
+    Ok(Arc::new(Active {
+        card: in_force.card,
+        salted: in_force.normalizer,
+        normalizer,
+    }))
 }

@@ -53,36 +53,62 @@ impl ContextReader {
         reading: Option<&Reading>,
         id: Digest,
     ) -> Result<Trusted, Failure> {
-        let Active { normalizer, card, .. } = active;
+        let Active {
+            normalizer, card, ..
+        } = active;
         let agent = attempt.caller.agent.as_str();
         let now = self.clock.now();
         let unix = now.as_second();
         let call = call_digest(&attempt.call).map_err(Failure::invalid)?;
         let subject = AgentCall::new(agent, call);
         let shown = ShownWarrants::read(&attempt.credentials.warrants, card, agent, call, unix);
-        let meters: Vec<_> =
-            normalizer.usages().iter().map(|usage| meter(normalizer, usage, agent, now)).collect();
-        let inquiry = Inquiry { agent, meters: &meters, subject, shown: &shown.fitting, now: unix };
+        let meters: Vec<_> = normalizer
+            .usages()
+            .iter()
+            .map(|usage| meter(normalizer, usage, agent, now))
+            .collect();
+        let inquiry = Inquiry {
+            agent,
+            meters: &meters,
+            subject,
+            shown: &shown.fitting,
+            now: unix,
+        };
         let standing = self.ledger.standing(&inquiry)?;
 
-        let mut context = Context::new(agent, attempt.caller.groups_under(normalizer), normalizer.time(now));
+        let mut context = Context::new(
+            agent,
+            attempt.caller.groups_under(normalizer),
+            normalizer.time(now),
+        );
         let mut metered = Vec::new();
-        for ((usage, meter), &spent) in normalizer.usages().iter().zip(meters).zip(&standing.spent) {
+        for ((usage, meter), &spent) in normalizer.usages().iter().zip(meters).zip(&standing.spent)
+        {
             let adds = reading.map_or(0, |reading| reading.adds(usage));
-            context.usage.insert(usage.name.clone(), spent.saturating_add(adds));
+            context
+                .usage
+                .insert(usage.name.clone(), spent.saturating_add(adds));
             metered.push(Metered { meter, spent, adds });
         }
 
-        let ended: Vec<_> = standing.taints.iter().filter(|taint| is_over(taint, unix)).cloned().collect();
+        let ended: Vec<_> = standing
+            .taints
+            .iter()
+            .filter(|taint| is_over(taint, unix))
+            .cloned()
+            .collect();
         context.tainted = ended.len() < standing.taints.len();
 
         // Where a person has given two warrants, one counts and both are spent, since each approves this call.
         let given = warrants_given(&standing, shown.fitting, card, agent, call, unix);
         let counted: BTreeMap<_, _> = given.iter().cloned().collect();
-        context.elicited = attempt.prompt == Prompt::Approved && counted.is_empty() && !standing.declined;
+        context.elicited =
+            attempt.prompt == Prompt::Approved && counted.is_empty() && !standing.declined;
         context.approvals = counted.len() as u32 + u32::from(context.elicited);
 
-        let mut objection = shown.objection.or_else(|| objection_to_approvals(&standing, attempt.prompt));
+        let mut objection = shown
+            .objection
+            .or_else(|| objection_to_approvals(&standing, attempt.prompt));
         if attempt.caller.needs_delegation || attempt.caller.token_file.is_some() {
             match self.delegation(attempt, now) {
                 Ok(fingerprint) => context.delegation = Some(fingerprint),
@@ -100,7 +126,14 @@ impl ContextReader {
             warrants: given.into_iter().map(|(_, warrant)| warrant).collect(),
         };
         let warrants = counted.into_values().collect();
-        Ok(Trusted { now, context, premises, warrants, objection, is_declined: standing.declined })
+        Ok(Trusted {
+            now,
+            context,
+            premises,
+            warrants,
+            objection,
+            is_declined: standing.declined,
+        })
     }
 
     /// The fingerprint of the token that covers the call.
@@ -117,7 +150,8 @@ impl ContextReader {
                 .map_err(|error| missing().logging(format!("{}: {error}", path.display())))?,
             (None, None) => return Err(missing()),
         };
-        self.delegator.check(&token, &attempt.caller.agent, &attempt.call, now)
+        self.delegator
+            .check(&token, &attempt.caller.agent, &attempt.call, now)
     }
 }
 
@@ -134,7 +168,8 @@ fn warrants_given<'c>(
         shown.clear();
     }
     let all = shown.into_iter().chain(standing.warrants.iter().cloned());
-    all.filter_map(|warrant| Some((warrant.check(card, agent, call, unix).ok()?, warrant))).collect()
+    all.filter_map(|warrant| Some((warrant.check(card, agent, call, unix).ok()?, warrant)))
+        .collect()
 }
 
 fn objection_to_approvals(standing: &Standing, prompt: Prompt) -> Option<Failure> {

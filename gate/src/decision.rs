@@ -51,7 +51,9 @@ impl Decision {
     pub(crate) fn concealed(self) -> Self {
         let decision = match &self {
             Self::Question(Question::Held(held)) => held.decision,
-            Self::Refusal(refusal) if matches!(refusal.failure.code, Code::QueueFull | Code::Declined) => {
+            Self::Refusal(refusal)
+                if matches!(refusal.failure.code, Code::QueueFull | Code::Declined) =>
+            {
                 refusal.decision
             }
             _ => return self,
@@ -84,7 +86,10 @@ impl Dialog {
             DialogAnswer::TooLate => Prompt::Refused("the user did not approve it in time"),
             DialogAnswer::Unasked => Prompt::Dismissed,
         };
-        Attempt { prompt, ..*self.attempt }
+        Attempt {
+            prompt,
+            ..*self.attempt
+        }
     }
 }
 
@@ -97,7 +102,9 @@ impl Held {
              ({code}, approval {approval}, decision {decision})"
         );
         let mut explanation = Explanation::new(code, decision, sentence);
-        explanation.details.insert("approvalId".into(), json!(approval));
+        explanation
+            .details
+            .insert("approvalId".into(), json!(approval));
         explanation
     }
 }

@@ -59,7 +59,11 @@ impl Gate {
             }),
             prover: parts.prover,
             verifier: BatchVerifier::default(),
-            recorder: Recorder { ledger, approvals: parts.approvals, clock: parts.clock },
+            recorder: Recorder {
+                ledger,
+                approvals: parts.approvals,
+                clock: parts.clock,
+            },
         }))
     }
 
@@ -74,7 +78,11 @@ impl Gate {
         let log = report(&attempt, Some(&attempt.caller.agent));
         let decision = self.0.authorize(attempt, terms, cancelled).await;
         log(&decision);
-        if self.conceals_approvals() { decision.concealed() } else { decision }
+        if self.conceals_approvals() {
+            decision.concealed()
+        } else {
+            decision
+        }
     }
 
     /// Records what came of a call that any gate on this ledger permitted. [`Self::flush`] waits for the disk.
@@ -121,7 +129,10 @@ impl Gate {
             }
         }
         for caller in callers {
-            active.normalizer.check_groups(&caller.agent, &caller.groups).map_err(SetupError)?;
+            active
+                .normalizer
+                .check_groups(&caller.agent, &caller.groups)
+                .map_err(SetupError)?;
         }
         Ok(())
     }
@@ -137,11 +148,19 @@ impl Gate {
 
     /// Returns once it is on disk that this agent has read untrusted content.
     pub async fn taint(&self, caller: &Caller) -> Result<(), Failure> {
-        let taint = Taint { holder: caller.holder.0.clone(), active: self.clock().now().as_second() };
-        self.ledger().taint(caller.agent.clone(), taint).await.map_err(|error| {
-            Failure::unanswered("its result is untrusted, and is withheld because that cannot be recorded")
+        let taint = Taint {
+            holder: caller.holder.0.clone(),
+            active: self.clock().now().as_second(),
+        };
+        self.ledger()
+            .taint(caller.agent.clone(), taint)
+            .await
+            .map_err(|error| {
+                Failure::unanswered(
+                    "its result is untrusted, and is withheld because that cannot be recorded",
+                )
                 .logging(error)
-        })
+            })
     }
 
     /// For each tool, whether the policy might ever let this agent call it.
@@ -154,14 +173,21 @@ impl Gate {
         let active = self.active().await?;
         let mut allowed = Vec::new();
         for tools in tools.chunks(MAX_CASES) {
-            let cases: Vec<_> = tools.iter().map(|tool| case_of(&active, server, caller, tool)).collect();
+            let cases: Vec<_> = tools
+                .iter()
+                .map(|tool| case_of(&active, server, caller, tool))
+                .collect();
             let request = ConsiderRequest {
                 policy_commitment: active.card.commitment().0.into(),
                 checks: vec![Atoms::default()],
                 cases: cases.iter().flatten().cloned().collect(),
             };
             let mut answers = self.0.prover.consider(request).await?.into_iter();
-            allowed.extend(cases.iter().map(|case| case.is_some() && answers.next() == Some(true)));
+            allowed.extend(
+                cases
+                    .iter()
+                    .map(|case| case.is_some() && answers.next() == Some(true)),
+            );
         }
         Ok(allowed)
     }

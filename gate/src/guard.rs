@@ -56,10 +56,14 @@ impl Guard {
         file.changed();
         // No state is made beside a card that is not there.
         read_card(file.path())?;
-        let mut spent = Spent::open(&parts.state)
-            .map_err(|error| SetupError::at(&parts.state, format!("{error}; --state names another file")))?;
+        let mut spent = Spent::open(&parts.state).map_err(|error| {
+            SetupError::at(&parts.state, format!("{error}; --state names another file"))
+        })?;
         let card = Arc::new(take_up(file.path(), &mut spent, &parts.pins)?);
-        Ok(Self { parts, kept: Mutex::new(Kept { file, card, spent }) })
+        Ok(Self {
+            parts,
+            kept: Mutex::new(Kept { file, card, spent }),
+        })
     }
 
     /// It never asks a question.
@@ -87,9 +91,12 @@ impl Guard {
 
     fn honour(&self, attempt: &Attempt, receipt: Receipt) -> Result<Permit, Failure> {
         let Some(sent) = &attempt.credentials.opening else {
-            return Err(unverified("it has no opening; the gateway needs `guarded = true` for this server"));
+            return Err(unverified(
+                "it has no opening; the gateway needs `guarded = true` for this server",
+            ));
         };
-        let whole = with_call(sent, &attempt.call).map_err(|_| unverified("its opening is not an object"))?;
+        let whole = with_call(sent, &attempt.call)
+            .map_err(|_| unverified("its opening is not an object"))?;
         let opening = Opening::parse(&whole).map_err(refuse)?;
         let card = self.current_card();
         let claim = receipt.claim();
@@ -106,14 +113,19 @@ impl Guard {
                 claim.issued_at
             )));
         }
-        match lock(&self.kept).spent.spend(&card, &claim, &opening.also_spent()) {
+        match lock(&self.kept)
+            .spent
+            .spend(&card, &claim, &opening.also_spent())
+        {
             Ok(honoured) => Ok(Permit::honoured(honoured, opening, receipt)),
-            Err(LedgerError::Replay) => {
-                Err(Failure::new(Code::Replay, "its receipt has been used, or a warrant in it"))
-            }
-            Err(LedgerError::StaleCard) => {
-                Err(Failure::new(Code::InvalidPolicyState, "another guard of this server has a newer card"))
-            }
+            Err(LedgerError::Replay) => Err(Failure::new(
+                Code::Replay,
+                "its receipt has been used, or a warrant in it",
+            )),
+            Err(LedgerError::StaleCard) => Err(Failure::new(
+                Code::InvalidPolicyState,
+                "another guard of this server has a newer card",
+            )),
             Err(error) => Err(error.into()),
         }
     }
@@ -137,9 +149,15 @@ impl Guard {
 /// The newer of the card at `path` and the one that the guard has kept.
 fn take_up(path: &Path, spent: &mut Spent, pins: &Pins) -> Result<Card, SetupError> {
     let offered = read_card(path)?;
-    offered.check_pins(pins).map_err(|fault| SetupError::at(path, fault))?;
-    let newest = spent.offer_card(offered).map_err(|error| SetupError::at(path, error))?;
-    newest.check_pins(pins).map_err(|fault| SetupError::at(path, fault))?;
+    offered
+        .check_pins(pins)
+        .map_err(|fault| SetupError::at(path, fault))?;
+    let newest = spent
+        .offer_card(offered)
+        .map_err(|error| SetupError::at(path, error))?;
+    newest
+        .check_pins(pins)
+        .map_err(|fault| SetupError::at(path, fault))?;
     Ok(newest)
 }
 
@@ -158,6 +176,8 @@ fn unverified(why: impl Into<String>) -> Failure {
 fn refuse(fault: Fault) -> Failure {
     match fault {
         Fault::Floor(why) => Failure::new(Code::Denied, why),
-        fault => unverified(format!("its receipt does not verify for this call: {fault}")),
+        fault => unverified(format!(
+            "its receipt does not verify for this call: {fault}"
+        )),
     }
 }

@@ -33,9 +33,9 @@ impl Holder {
 /// `now` is in seconds.
 pub fn is_over(Taint { holder, active }: &Taint, now: i64) -> bool {
     match holder.splitn(3, ' ').collect::<Vec<_>>().as_slice() {
-        [id, started, place] if *place == process::place() => {
-            id.parse().is_ok_and(|id| process::started(id).as_deref() != Some(started))
-        }
+        [id, started, place] if *place == process::place() => id
+            .parse()
+            .is_ok_and(|id| process::started(id).as_deref() != Some(started)),
         _ => now.saturating_sub(*active) >= IDLE,
     }
 }
@@ -51,13 +51,23 @@ mod process {
 
     pub(super) fn place() -> String {
         let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-        format!("{} {}", rustix::system::uname().nodename().to_string_lossy(), namespace.display())
+        format!(
+            "{} {}",
+            rustix::system::uname().nodename().to_string_lossy(),
+            namespace.display()
+        )
     }
 
     /// Linux's fields from the state on.
     fn stat(id: i32) -> Option<Vec<String>> {
         let text = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
-        Some(text.rsplit_once(") ")?.1.split(' ').map(str::to_owned).collect())
+        Some(
+            text.rsplit_once(") ")?
+                .1
+                .split(' ')
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     /// When it started, if it runs: an id alone may be used again. Where that cannot be told it is `-`.
@@ -67,7 +77,11 @@ mod process {
             return if is_gone { None } else { Some("-".into()) };
         };
         let is_zombie = fields.first()? == "Z";
-        if is_zombie { None } else { fields.get(19).cloned() }
+        if is_zombie {
+            None
+        } else {
+            fields.get(19).cloned()
+        }
     }
 
     /// A launcher such as `sh -c` hands us its own input, and ends when we do; `zkmcp call` ends with its

@@ -55,5 +55,7 @@ pub use web::{crypto_provider, http_client, is_loopback, root_cause, safe_url};
 
 /// No code panics while it holds one of our locks, and what they guard stays whole if some did.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -26,15 +26,31 @@ pub(crate) struct GateMetrics {
 
 impl GateMetrics {
     pub(crate) fn count_decision(&self, server: &str, outcome: &str, code: String) {
-        let labels = [("server", server.into()), ("outcome", outcome.into()), ("code", code)];
+        let labels = [
+            ("server", server.into()),
+            ("outcome", outcome.into()),
+            ("code", code),
+        ];
         self.decisions.get_or_create(&labels).inc();
     }
 }
 
 pub fn register_metrics(registry: &mut Registry) {
-    registry.register("decisions", "Decisions on guarded calls", METRICS.decisions.clone());
-    registry.register("stage_seconds", "The time that a call spends in a stage", METRICS.stages.clone());
-    registry.register("queue_depth", "Calls that wait or are being decided", METRICS.queue.clone());
+    registry.register(
+        "decisions",
+        "Decisions on guarded calls",
+        METRICS.decisions.clone(),
+    );
+    registry.register(
+        "stage_seconds",
+        "The time that a call spends in a stage",
+        METRICS.stages.clone(),
+    );
+    registry.register(
+        "queue_depth",
+        "Calls that wait or are being decided",
+        METRICS.queue.clone(),
+    );
 }
 
 /// Counts for one in a gauge while it lives.
@@ -58,7 +74,10 @@ pub(crate) async fn timed<T>(stage: &'static str, step: impl Future<Output = T>)
     let start = Instant::now();
     let output = step.await;
     let took = start.elapsed();
-    METRICS.stages.get_or_create(&[("stage", stage)]).observe(took.as_secs_f64());
+    METRICS
+        .stages
+        .get_or_create(&[("stage", stage)])
+        .observe(took.as_secs_f64());
     tracing::debug!("stage {stage} {} us", took.as_micros());
     output
 }

@@ -51,9 +51,19 @@ impl Mode {
     }
 
     /// `strict` gives the ruling of strict mode. It is not awaited unless that is needed.
-    pub(crate) async fn apply(self, constraint: Constraint, strict: impl Future<Output = Ruling>) -> Ruling {
+    pub(crate) async fn apply(
+        self,
+        constraint: Constraint,
+        strict: impl Future<Output = Ruling>,
+    ) -> Ruling {
         match (constraint, self) {
-            (Constraint::Unlisted { denial: Some(denial), .. }, Self::Strict) => Ruling::Refuse(denial),
+            (
+                Constraint::Unlisted {
+                    denial: Some(denial),
+                    ..
+                },
+                Self::Strict,
+            ) => Ruling::Refuse(denial),
             (Constraint::Barred(failure) | Constraint::Unlisted { failure, .. }, _) => {
                 Ruling::Refuse(failure)
             }

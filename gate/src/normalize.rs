@@ -44,18 +44,29 @@ impl Normalized {
     pub(crate) fn constraint(&self, attempt: &Attempt) -> Constraint {
         match attempt.barred.clone() {
             Some(failure) if failure.code == Code::NotListed => {
-                let denial = self.statement.as_ref().err().filter(|failure| failure.code == Code::Denied);
-                Constraint::Unlisted { failure, denial: denial.cloned() }
+                let denial = self
+                    .statement
+                    .as_ref()
+                    .err()
+                    .filter(|failure| failure.code == Code::Denied);
+                Constraint::Unlisted {
+                    failure,
+                    denial: denial.cloned(),
+                }
             }
             Some(failure) => Constraint::Barred(failure),
-            None if self.reaches_our_files || !attempt.secret_arguments.is_empty() => Constraint::NeedsProof,
+            None if self.reaches_our_files || !attempt.secret_arguments.is_empty() => {
+                Constraint::NeedsProof
+            }
             None => Constraint::None,
         }
     }
 
     /// Such a call would be overtaken by any small one that adds to the same usage.
     pub(crate) fn is_slow_to_prove_on_a_usage(&self) -> bool {
-        self.statement.as_ref().is_ok_and(|statement| is_large(&statement.request))
+        self.statement
+            .as_ref()
+            .is_ok_and(|statement| is_large(&statement.request))
             && self.premises.meters.iter().any(|metered| metered.adds > 0)
     }
 }
@@ -69,8 +80,14 @@ pub(crate) fn normalize(
     id: Digest,
 ) -> Result<Normalized, Failure> {
     let mut reading = read(active, attempt);
-    let Trusted { now, mut context, premises, warrants, objection, is_declined } =
-        reader.read(active, attempt, reading.as_ref().ok(), id)?;
+    let Trusted {
+        now,
+        mut context,
+        premises,
+        warrants,
+        objection,
+        is_declined,
+    } = reader.read(active, attempt, reading.as_ref().ok(), id)?;
 
     let on_disk = reading.as_ref().ok().map(|reading| disk.resolve(reading));
     let reaches_our_files = matches!(on_disk, Some(Err(DiskRefusal::Protected)));
@@ -80,11 +97,18 @@ pub(crate) fn normalize(
             context.caseless = on_disk.caseless;
         }
         Some(Err(DiskRefusal::Invalid(invalid))) => reading = Err(invalid.into()),
-        Some(Err(refusal @ DiskRefusal::Protected)) => reading = Err(Failure::denied().logging(refusal)),
+        Some(Err(refusal @ DiskRefusal::Protected)) => {
+            reading = Err(Failure::denied().logging(refusal))
+        }
         None => {}
     }
-    if attempt.has_roots && reading.as_ref().is_ok_and(|reading| reading.action().uses_base()) {
-        let why = "the server was given the client's roots before its facts had a `base`; restart it";
+    if attempt.has_roots
+        && reading
+            .as_ref()
+            .is_ok_and(|reading| reading.action().uses_base())
+    {
+        let why =
+            "the server was given the client's roots before its facts had a `base`; restart it";
         reading = Err(Failure::new(Code::InvalidPolicyState, why));
     }
     if let Some(objection) = objection {
@@ -92,8 +116,13 @@ pub(crate) fn normalize(
     }
 
     let nullifier = warrants.first().map_or(id, Warrant::nullifier);
-    let mut opening =
-        Opening::new(nullifier, attempt.call.clone(), context, Salt::random(), active.salted.clone());
+    let mut opening = Opening::new(
+        nullifier,
+        attempt.call.clone(),
+        context,
+        Salt::random(),
+        active.salted.clone(),
+    );
     opening.warrants = warrants;
     let opening = CommittedOpening::new(opening).map_err(Failure::invalid)?;
     let claim = Claim {
@@ -104,7 +133,10 @@ pub(crate) fn normalize(
         facts_commitments: Vec::new(),
     };
     Ok(Normalized {
-        approvable: reading.as_ref().ok().and_then(|reading| approvable(active, reading, &opening.context)),
+        approvable: reading
+            .as_ref()
+            .ok()
+            .and_then(|reading| approvable(active, reading, &opening.context)),
         statement: reading.and_then(|reading| statement(active, &reading, &opening, claim)),
         opening,
         premises,
@@ -116,7 +148,9 @@ pub(crate) fn normalize(
 /// The facts in the call's arguments.
 fn read<'a>(active: &'a Active, attempt: &Attempt) -> Result<Reading<'a>, Failure> {
     let call = &attempt.call;
-    let action = active.normalizer.action(&call.server, call.method, &call.name);
+    let action = active
+        .normalizer
+        .action(&call.server, call.method, &call.name);
     // The proof would be about the reference, and the server would act on the value.
     if attempt
         .secret_arguments
@@ -144,7 +178,9 @@ fn statement(
     let mut checks = Vec::new();
     for (number, facts) in (1..).zip(reading.checks(&opening.context)?) {
         if let Some(floor) = active.card.floor() {
-            floor.check(&facts).map_err(|why| Failure::new(Code::Denied, why))?;
+            floor
+                .check(&facts)
+                .map_err(|why| Failure::new(Code::Denied, why))?;
         }
         let check = facts.atoms()?;
         let salt = opening.facts_salt(number);
@@ -162,7 +198,10 @@ fn statement(
         check.binding = binding.to_bytes().into();
     }
     Ok(Statement {
-        request: ProveRequest { policy_commitment: claim.policy_commitment.0.into(), checks },
+        request: ProveRequest {
+            policy_commitment: claim.policy_commitment.0.into(),
+            checks,
+        },
         claim,
     })
 }
@@ -170,11 +209,20 @@ fn statement(
 /// `None` if no number of approvals would get the call past the floor.
 fn approvable(active: &Active, reading: &Reading, context: &Context) -> Option<Approvable> {
     let passes_floor = |approvals: &u32| {
-        let Some(floor) = active.card.floor() else { return true };
-        let context = Context { approvals: *approvals, ..context.clone() };
-        reading.checks(&context).is_ok_and(|checks| checks.iter().all(|facts| floor.check(facts).is_ok()))
+        let Some(floor) = active.card.floor() else {
+            return true;
+        };
+        let context = Context {
+            approvals: *approvals,
+            ..context.clone()
+        };
+        reading
+            .checks(&context)
+            .is_ok_and(|checks| checks.iter().all(|facts| floor.check(facts).is_ok()))
     };
-    let counts: Vec<_> = (context.approvals + 1..=MAX_APPROVALS).filter(passes_floor).collect();
+    let counts: Vec<_> = (context.approvals + 1..=MAX_APPROVALS)
+        .filter(passes_floor)
+        .collect();
     if counts.is_empty() {
         return None;
     }
@@ -183,17 +231,33 @@ fn approvable(active: &Active, reading: &Reading, context: &Context) -> Option<A
     for facts in reading.checks(context).ok()? {
         let check = facts.atoms().ok()?;
         checks.push(proto::Atoms {
-            atoms: bytes(check.atoms().iter().copied().filter(|atom| *atom != present)),
+            atoms: bytes(
+                check
+                    .atoms()
+                    .iter()
+                    .copied()
+                    .filter(|atom| *atom != present),
+            ),
         });
     }
-    let case = |count: &u32| proto::Case { atoms: bytes([atoms::approvals(*count)]), ..Default::default() };
+    let case = |count: &u32| proto::Case {
+        atoms: bytes([atoms::approvals(*count)]),
+        ..Default::default()
+    };
     let cases = counts.iter().map(case).collect();
     Some(Approvable {
         counts,
-        request: ConsiderRequest { policy_commitment: active.card.commitment().0.into(), checks, cases },
+        request: ConsiderRequest {
+            policy_commitment: active.card.commitment().0.into(),
+            checks,
+            cases,
+        },
     })
 }
 
 fn bytes(atoms: impl IntoIterator<Item = Atom>) -> Vec<Vec<u8>> {
-    atoms.into_iter().map(|atom| atom.to_bytes().into()).collect()
+    atoms
+        .into_iter()
+        .map(|atom| atom.to_bytes().into())
+        .collect()
 }

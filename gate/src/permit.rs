@@ -60,7 +60,12 @@ impl Permit {
 
     /// A guard has verified the receipt for this opening, and has spent it.
     pub(crate) fn honoured(_: Honoured, opening: Opening, receipt: Receipt) -> Self {
-        Self { opening: Arc::new(opening), receipt: Some(Box::new(receipt)), warning: None, untrusted: false }
+        Self {
+            opening: Arc::new(opening),
+            receipt: Some(Box::new(receipt)),
+            warning: None,
+            untrusted: false,
+        }
     }
 
     pub fn call(&self) -> &Call {

@@ -86,7 +86,9 @@ impl Pipeline {
             }
             Err(Failure::overloaded("other calls overtaking it"))
         };
-        deciding.await.unwrap_or_else(|failure| Decision::Refusal(Refusal::new(failure, id)))
+        deciding
+            .await
+            .unwrap_or_else(|failure| Decision::Refusal(Refusal::new(failure, id)))
     }
 }
 
@@ -102,16 +104,28 @@ impl Passage<'_> {
         // Any call that spends from the same budget first would spoil a slow proof. So a large call
         // takes a ticket, which holds the others back, and lines up again with that.
         let mode = self.terms.mode;
-        if self.ticket.is_none() && mode.proves(&constraint) && normalized.is_slow_to_prove_on_a_usage() {
+        if self.ticket.is_none()
+            && mode.proves(&constraint)
+            && normalized.is_slow_to_prove_on_a_usage()
+        {
             self.take_ticket(&normalized.premises.meters);
             return Ok(Outcome::Again);
         }
 
         // Nothing is proved until the mode awaits it.
         let proving = self.prove_and_verify(&active, &normalized, turn);
-        let ruling = match self.cancelled.run_until_cancelled(mode.apply(constraint, proving)).await {
+        let ruling = match self
+            .cancelled
+            .run_until_cancelled(mode.apply(constraint, proving))
+            .await
+        {
             Some(ruling) => ruling,
-            None => Ruling::Refuse(self.attempt.barred.clone().unwrap_or_else(Failure::cancelled)),
+            None => Ruling::Refuse(
+                self.attempt
+                    .barred
+                    .clone()
+                    .unwrap_or_else(Failure::cancelled),
+            ),
         };
         if self.is_about_a_replaced_card(&ruling, &active).await {
             return Ok(Outcome::Again);
@@ -135,7 +149,10 @@ impl Passage<'_> {
             self.meters = self.pipeline.meters.lock(&active, &self.attempt).await;
             Ok(self.place.shared_turn(own_turn).await)
         };
-        cancelled.run_until_cancelled(waiting).await.unwrap_or_else(|| Ok(Turn::default()))
+        cancelled
+            .run_until_cancelled(waiting)
+            .await
+            .unwrap_or_else(|| Ok(Turn::default()))
     }
 
     async fn normalize(&self, active: &Arc<Active>) -> Result<Normalized, Failure> {
@@ -149,13 +166,25 @@ impl Passage<'_> {
 
     fn take_ticket(&mut self, metered: &[Metered]) {
         if self.ticket.is_none() {
-            let meters = metered.iter().map(|metered| metered.meter.clone()).collect();
-            self.ticket = Some(Ticket::take(&self.pipeline.recorder.ledger, self.id, meters));
+            let meters = metered
+                .iter()
+                .map(|metered| metered.meter.clone())
+                .collect();
+            self.ticket = Some(Ticket::take(
+                &self.pipeline.recorder.ledger,
+                self.id,
+                meters,
+            ));
         }
     }
 
     /// The ruling of strict mode.
-    async fn prove_and_verify(&self, active: &Arc<Active>, normalized: &Normalized, turn: Turn) -> Ruling {
+    async fn prove_and_verify(
+        &self,
+        active: &Arc<Active>,
+        normalized: &Normalized,
+        turn: Turn,
+    ) -> Ruling {
         let proved = match normalized.statement.clone() {
             Ok(statement) => self.proved(active, statement, turn).await,
             Err(failure) => Err(failure),
@@ -174,29 +203,52 @@ impl Passage<'_> {
         statement: Statement,
         turn: Turn,
     ) -> Result<Proved, Failure> {
-        let Pipeline { prover, backlog, verifier, queue, .. } = self.pipeline;
+        let Pipeline {
+            prover,
+            backlog,
+            verifier,
+            queue,
+            ..
+        } = self.pipeline;
         // A large call waits in a line of its own, and makes room in this one.
         let turn = (!is_large(&statement.request)).then_some(turn);
         let agent = &self.attempt.caller.agent;
         let has_ticket = self.ticket.is_some();
-        let proving =
-            Proving { prover, backlog, place: &self.place, agent, has_ticket, parts: active.card.parts() };
+        let proving = Proving {
+            prover,
+            backlog,
+            place: &self.place,
+            agent,
+            has_ticket,
+            parts: active.card.parts(),
+        };
         let proofs = timed("prove", proving.proofs(statement.request)).await?;
         drop(turn);
         // Proofs wait to be verified in a batch, unless other calls wait for this one.
         let holds_others_up = !self.meters.is_empty() || has_ticket;
         let waiting_calls = if holds_others_up { 0 } else { queue.len() };
-        timed("verify", verifier.verify(active.clone(), statement.claim, proofs, waiting_calls)).await
+        timed(
+            "verify",
+            verifier.verify(active.clone(), statement.claim, proofs, waiting_calls),
+        )
+        .await
     }
 
     /// Finds out whether approvals would change a denial.
     async fn reconsider(&self, normalized: &Normalized, denial: Failure) -> Ruling {
-        let Some(approvable) = normalized.approvable.clone() else { return Ruling::Refuse(denial) };
+        let Some(approvable) = normalized.approvable.clone() else {
+            return Ruling::Refuse(denial);
+        };
         let allowed = match self.pipeline.prover.consider(approvable.request).await {
             Ok(allowed) => allowed,
             Err(failure) => return Ruling::Refuse(failure),
         };
-        match approvable.counts.into_iter().zip(allowed).find(|(_, allowed)| *allowed) {
+        match approvable
+            .counts
+            .into_iter()
+            .zip(allowed)
+            .find(|(_, allowed)| *allowed)
+        {
             None => Ruling::Refuse(denial),
             Some(_) if normalized.is_declined => {
                 Ruling::Refuse(Failure::new(Code::Declined, "a person has refused it"))
@@ -207,8 +259,15 @@ impl Passage<'_> {
 
     /// A prover that shares our directory refuses the old card as soon as a new one is written.
     async fn is_about_a_replaced_card(&self, ruling: &Ruling, active: &Active) -> bool {
-        ruling.failure().is_some_and(|failure| failure.code == Code::InvalidPolicyState)
-            && self.pipeline.cards.current().await.is_ok_and(|now| now.card.serial() != active.card.serial())
+        ruling
+            .failure()
+            .is_some_and(|failure| failure.code == Code::InvalidPolicyState)
+            && self
+                .pipeline
+                .cards
+                .current()
+                .await
+                .is_ok_and(|now| now.card.serial() != active.card.serial())
     }
 
     async fn record(
@@ -225,7 +284,12 @@ impl Passage<'_> {
             id: self.id,
             took: self.began.elapsed(),
         };
-        match self.pipeline.recorder.record(case, normalized, ruling).await? {
+        match self
+            .pipeline
+            .recorder
+            .record(case, normalized, ruling)
+            .await?
+        {
             Recording::Done(decision) => return Ok(Outcome::Decided(decision)),
             Recording::StaleCard => self.pipeline.cards.catch_up().await?,
             Recording::Overtaken => self.take_ticket(&metered),

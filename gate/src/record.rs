@@ -48,7 +48,11 @@ impl Recorder {
         normalized: Normalized,
         ruling: Ruling,
     ) -> Result<Recording, Failure> {
-        let Normalized { mut opening, premises, .. } = normalized;
+        let Normalized {
+            mut opening,
+            premises,
+            ..
+        } = normalized;
         if !matches!(ruling, Ruling::Allow(_)) {
             // Only a proved call takes its id from a warrant, and shows it to those who open it.
             opening = opening.without_warrants(case.id);
@@ -60,7 +64,9 @@ impl Recorder {
         };
         let verdict = match ruling {
             Ruling::Allow(proved) => Disposition::Allowed(proved),
-            Ruling::Unenforced(failure) => Disposition::Unenforced(failure.map(|failure| failure.code)),
+            Ruling::Unenforced(failure) => {
+                Disposition::Unenforced(failure.map(|failure| failure.code))
+            }
             Ruling::Refuse(failure) => Disposition::Denied(failure.code),
             Ruling::Ask(_) if dialog.is_some() => Disposition::Asking,
             Ruling::Ask(needed) => Disposition::Held(Hold {
@@ -77,10 +83,14 @@ impl Recorder {
             took: Some(case.took),
         };
         match self.ledger.record(record).await {
-            Ok(recorded) => Ok(Recording::Done(self.decision(&case, recorded, failure, dialog))),
+            Ok(recorded) => Ok(Recording::Done(
+                self.decision(&case, recorded, failure, dialog),
+            )),
             Err(LedgerError::StaleCard) => Ok(Recording::StaleCard),
             Err(LedgerError::Overtaken) => Ok(Recording::Overtaken),
-            Err(LedgerError::Replay) => Err(Failure::new(Code::Replay, "its nullifier has been used")),
+            Err(LedgerError::Replay) => {
+                Err(Failure::new(Code::Replay, "its nullifier has been used"))
+            }
             Err(error) => Err(error.into()),
         }
     }
@@ -105,7 +115,10 @@ impl Recorder {
                 {
                     webhook.announce(queued.id, &caller.agent, call, queued.needed, &self.clock);
                 }
-                Decision::Question(Question::Held(Held { decision: case.id, approval: queued.id }))
+                Decision::Question(Question::Held(Held {
+                    decision: case.id,
+                    approval: queued.id,
+                }))
             }
             (Recorded::QueueFull, _) => refuse(Failure::new(
                 Code::QueueFull,
@@ -127,7 +140,14 @@ impl Case<'_> {
         let mut attempt = Box::new(Attempt::clone(self.attempt));
         // A dialog can be kept for minutes, and the other credentials can be of any size.
         let delegation = attempt.credentials.delegation.take();
-        attempt.credentials = Credentials { delegation, ..Credentials::default() };
-        Some(Dialog { decision: self.id, text, attempt })
+        attempt.credentials = Credentials {
+            delegation,
+            ..Credentials::default()
+        };
+        Some(Dialog {
+            decision: self.id,
+            text,
+            attempt,
+        })
     }
 }

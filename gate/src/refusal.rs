@@ -37,11 +37,20 @@ pub struct Explanation {
 
 impl Failure {
     pub fn new(code: Code, told: impl Into<String>) -> Self {
-        Self { code, told: told.into(), logged: None, sent: false, is_passing: false }
+        Self {
+            code,
+            told: told.into(),
+            logged: None,
+            sent: false,
+            is_passing: false,
+        }
     }
 
     pub fn logging(self, detail: impl ToString) -> Self {
-        Self { logged: Some(detail.to_string()), ..self }
+        Self {
+            logged: Some(detail.to_string()),
+            ..self
+        }
     }
 
     pub fn denied() -> Self {
@@ -70,7 +79,10 @@ impl Failure {
     }
 
     pub fn unanswered(why: impl Into<String>) -> Self {
-        Self { sent: true, ..Self::unreachable(why) }
+        Self {
+            sent: true,
+            ..Self::unreachable(why)
+        }
     }
 
     /// The most that is known of it, for the operator.
@@ -80,13 +92,17 @@ impl Failure {
 
     fn advice(&self) -> &'static str {
         match self.code {
-            Code::UpstreamFailed if self.sent => "Check whether it took effect before you repeat it",
+            Code::UpstreamFailed if self.sent => {
+                "Check whether it took effect before you repeat it"
+            }
             Code::UpstreamFailed if self.is_passing => "The server did not run it; try again later",
             Code::UpstreamFailed => "The server did not run it",
             Code::Withheld => {
                 "The server did get the request. Do not repeat it or work round this; tell the user"
             }
-            Code::QueueFull => "Nothing was sent; tell the user, and retry it when the others are settled",
+            Code::QueueFull => {
+                "Nothing was sent; tell the user, and retry it when the others are settled"
+            }
             Code::Denied | Code::Declined | Code::ToolHidden => {
                 "Do not repeat it or work round it; tell the user if it is needed"
             }
@@ -124,7 +140,10 @@ impl Refusal {
             Code::Withheld => "zkMCP withheld the server's answer",
             _ => "zkMCP refused this call",
         };
-        let sentence = format!("{lead}: {told}. {}. ({code}, decision {decision})", failure.advice());
+        let sentence = format!(
+            "{lead}: {told}. {}. ({code}, decision {decision})",
+            failure.advice()
+        );
         let mut explanation = Explanation::new(*code, *decision, sentence);
         if failure.is_passing {
             explanation.details.insert("retryable".into(), true.into());
@@ -145,7 +164,10 @@ impl Explanation {
         Self {
             code,
             sentence,
-            details: details.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+            details: details
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
         }
     }
 }

@@ -9,16 +9,22 @@ pub(crate) fn report(attempt: &Attempt, agent: Option<&str>) -> impl FnOnce(&Dec
     let server = attempt.call.server.clone();
     let method = attempt.call.method.as_str();
     let name = format!("{:.200}", Shown(&attempt.call.name));
-    let whose = agent.map(|agent| format!(" for {}", Shown(agent))).unwrap_or_default();
+    let whose = agent
+        .map(|agent| format!(" for {}", Shown(agent)))
+        .unwrap_or_default();
     let agent = agent.map(str::to_owned);
     let trace_id = attempt.trace_id.clone();
     move |decided| {
         let needs_approval = Failure::needs_approval();
         let (outcome, decision, failure) = match decided {
-            Decision::Permit(permit) if permit.receipt().is_some() => ("allowed", permit.decision(), None),
-            Decision::Permit(permit) => {
-                ("unenforced", permit.decision(), permit.warning().map(|warning| &warning.failure))
+            Decision::Permit(permit) if permit.receipt().is_some() => {
+                ("allowed", permit.decision(), None)
             }
+            Decision::Permit(permit) => (
+                "unenforced",
+                permit.decision(),
+                permit.warning().map(|warning| &warning.failure),
+            ),
             Decision::Question(question) => ("held", question.decision(), Some(&needs_approval)),
             Decision::Refusal(refusal) => ("denied", refusal.decision, Some(&refusal.failure)),
         };

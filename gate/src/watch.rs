@@ -11,9 +11,14 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        let size =
-            if limit >= 1 << 20 { format!("{} MiB", limit >> 20) } else { format!("{} KiB", limit >> 10) };
-        return Err(io::Error::other(format!("it is larger than the limit of {size}")));
+        let size = if limit >= 1 << 20 {
+            format!("{} MiB", limit >> 20)
+        } else {
+            format!("{} KiB", limit >> 10)
+        };
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {size}"
+        )));
     }
     Ok(bytes)
 }
@@ -22,14 +27,21 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     let text = String::from_utf8(read_bytes(path, limit)?)
         .map_err(|_| io::Error::other("it is not UTF-8; save it as UTF-8"))?;
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+    Ok(text
+        .strip_prefix('\u{feff}')
+        .map(str::to_owned)
+        .unwrap_or(text))
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Look {
     NotTaken,
     Missing,
-    File { bytes: u64, modified: Option<SystemTime>, created: Option<SystemTime> },
+    File {
+        bytes: u64,
+        modified: Option<SystemTime>,
+        created: Option<SystemTime>,
+    },
 }
 
 /// A file, and how it looked when it was last dealt with.
@@ -40,7 +52,10 @@ pub struct Watched {
 
 impl Watched {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, seen: Look::NotTaken }
+        Self {
+            path,
+            seen: Look::NotTaken,
+        }
     }
 
     pub fn path(&self) -> &Path {

@@ -26,7 +26,10 @@ pub fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
-#[expect(deprecated, reason = "`ring` has no post-quantum key exchange, but builds with a C compiler alone")]
+#[expect(
+    deprecated,
+    reason = "`ring` has no post-quantum key exchange, but builds with a C compiler alone"
+)]
 pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
@@ -38,7 +41,10 @@ pub fn http_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, Str
     let mut builder = Client::builder()
         .user_agent(concat!("zkmcp/", env!("CARGO_PKG_VERSION")))
         // Without this header a server may use any encoding (RFC 9110, section 12.5.3).
-        .default_headers(HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("identity"))]))
+        .default_headers(HeaderMap::from_iter([(
+            ACCEPT_ENCODING,
+            HeaderValue::from_static("identity"),
+        )]))
         .redirect(redirect::Policy::none())
         .retry(reqwest::retry::never())
         .connect_timeout(Duration::from_secs(10))
@@ -48,7 +54,9 @@ pub fn http_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, Str
         builder = builder.no_proxy();
     }
     if let Some(pem) = authority_pem {
-        let roots = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|roots| !roots.is_empty());
+        let roots = Certificate::from_pem_bundle(pem.as_bytes())
+            .ok()
+            .filter(|roots| !roots.is_empty());
         builder = builder.tls_certs_only(roots.ok_or("`ca_file` holds no certificate in PEM")?);
     }
     builder.build().map_err(root_cause)
@@ -57,6 +65,8 @@ pub fn http_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, Str
 /// The innermost cause. It leaves out the URL, whose query may hold a secret.
 pub fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+        error.source()
+    });
     causes.last().map(ToString::to_string).unwrap_or_default()
 }

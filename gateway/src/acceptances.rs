@@ -15,7 +15,10 @@ pub(crate) struct Acceptances {
 
 impl Acceptances {
     pub(crate) fn new(history: Arc<History>) -> Self {
-        Self { history, servers: OnceCell::new() }
+        Self {
+            history,
+            servers: OnceCell::new(),
+        }
     }
 
     /// The name of each server whose tools are accepted from now on.
@@ -23,18 +26,30 @@ impl Acceptances {
         let start = async || {
             let sender = broadcast::Sender::new(16);
             let first = look(&self.history, None).await;
-            tokio::spawn(watch(self.history.clone(), first.map(|first| first.until), sender.downgrade()));
+            tokio::spawn(watch(
+                self.history.clone(),
+                first.map(|first| first.until),
+                sender.downgrade(),
+            ));
             sender
         };
         self.servers.get_or_init(start).await.subscribe()
     }
 }
 
-async fn watch(history: Arc<History>, mut after: Option<i64>, sender: broadcast::WeakSender<String>) {
+async fn watch(
+    history: Arc<History>,
+    mut after: Option<i64>,
+    sender: broadcast::WeakSender<String>,
+) {
     loop {
         tokio::time::sleep(INTERVAL).await;
-        let Some(sender) = sender.upgrade() else { return };
-        let Some(Accepted { servers, until }) = look(&history, after).await else { continue };
+        let Some(sender) = sender.upgrade() else {
+            return;
+        };
+        let Some(Accepted { servers, until }) = look(&history, after).await else {
+            continue;
+        };
         after = Some(until);
         for server in servers {
             _ = sender.send(server);
@@ -45,5 +60,8 @@ async fn watch(history: Arc<History>, mut after: Option<i64>, sender: broadcast:
 /// A ledger that cannot be read now is reported by the calls that need it.
 async fn look(history: &Arc<History>, after: Option<i64>) -> Option<Accepted> {
     let history = history.clone();
-    tokio::task::spawn_blocking(move || history.accepted(after)).await.ok()?.ok()
+    tokio::task::spawn_blocking(move || history.accepted(after))
+        .await
+        .ok()?
+        .ok()
 }

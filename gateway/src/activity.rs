@@ -23,7 +23,11 @@ pub(crate) struct Busy(Activity);
 impl Activity {
     /// It starts in use.
     pub(crate) fn new() -> (Self, Busy) {
-        let state = State { users: 1, last_used: Instant::now(), retired: false };
+        let state = State {
+            users: 1,
+            last_used: Instant::now(),
+            retired: false,
+        };
         let activity = Self(Arc::new(Mutex::new(state)));
         (activity.clone(), Busy(activity))
     }

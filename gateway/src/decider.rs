@@ -16,7 +16,10 @@ use crate::{
 #[derive(Clone)]
 pub enum Decider {
     /// Beside the agent: a gate, which has calls proved.
-    Gate { services: Arc<Services>, settings: Arc<Settings> },
+    Gate {
+        services: Arc<Services>,
+        settings: Arc<Settings>,
+    },
     /// Beside the server: a guard, which checks the receipts that calls come with.
     Guard { guard: Arc<Guard>, server: String },
     /// For reading a server's lists. No call goes through.
@@ -24,13 +27,22 @@ pub enum Decider {
 }
 
 impl Decider {
-    pub(crate) async fn authorize(&self, attempt: Attempt, cancelled: &CancellationToken) -> Decision {
+    pub(crate) async fn authorize(
+        &self,
+        attempt: Attempt,
+        cancelled: &CancellationToken,
+    ) -> Decision {
         match self {
             Self::Gate { services, settings } => {
-                services.gate.authorize(attempt, &settings.terms, cancelled).await
+                services
+                    .gate
+                    .authorize(attempt, &settings.terms, cancelled)
+                    .await
             }
             Self::Guard { guard, .. } => guard.clone().authorize(attempt).await,
-            Self::Nobody { .. } => Decision::Refusal(Refusal::new(Failure::denied(), Digest::random())),
+            Self::Nobody { .. } => {
+                Decision::Refusal(Refusal::new(Failure::denied(), Digest::random()))
+            }
         }
     }
 
@@ -70,7 +82,8 @@ impl Decider {
     }
 
     pub(crate) fn methods(&self) -> Allowed<'_> {
-        self.settings().map_or(&[], |settings| &settings.defences.methods)
+        self.settings()
+            .map_or(&[], |settings| &settings.defences.methods)
     }
 
     /// Whether the configuration lets a method pass that is not MCP's own.
@@ -80,25 +93,43 @@ impl Decider {
 
     /// Roots would move the base of a server's relative paths, so it gets none if its facts have one.
     pub(crate) async fn allows_roots(&self) -> bool {
-        let Some(services) = self.services() else { return true };
-        let Ok(active) = services.gate.active().await else { return false };
-        active.normalizer.actions().iter().all(|action| action.server != self.server() || !action.uses_base())
+        let Some(services) = self.services() else {
+            return true;
+        };
+        let Ok(active) = services.gate.active().await else {
+            return false;
+        };
+        active
+            .normalizer
+            .actions()
+            .iter()
+            .all(|action| action.server != self.server() || !action.uses_base())
     }
 
     pub(crate) async fn offers_completions(&self) -> Result<bool, Failure> {
-        let Some(services) = self.services() else { return Ok(true) };
-        Ok(services.gate.active().await?.normalizer.offers_completions(self.server()))
+        let Some(services) = self.services() else {
+            return Ok(true);
+        };
+        Ok(services
+            .gate
+            .active()
+            .await?
+            .normalizer
+            .offers_completions(self.server()))
     }
 
     /// Returns once it is on disk that this agent reads untrusted content.
     pub(crate) async fn taint(&self, caller: &Caller) -> Result<(), Failure> {
-        let Some(services) = self.services() else { return Ok(()) };
+        let Some(services) = self.services() else {
+            return Ok(());
+        };
         services.gate.taint(caller).await
     }
 
     /// Whether calls are refused while there is no prover.
     pub(crate) fn needs_prover(&self) -> bool {
-        self.settings().is_some_and(|settings| settings.terms.mode == Mode::Strict)
+        self.settings()
+            .is_some_and(|settings| settings.terms.mode == Mode::Strict)
     }
 
     /// Returns once what came of each call is on disk.

@@ -23,7 +23,8 @@ mod wire;
 
 pub use decider::Decider;
 pub use http::{
-    Bearer, Bearers, Front, Identity, Issuer, IssuerSettings, Limits, Listener, Names, Tls, serve_metrics,
+    Bearer, Bearers, Front, Identity, Issuer, IssuerSettings, Limits, Listener, Names, Tls,
+    serve_metrics,
 };
 pub use listing::{Listing, first_sight, list};
 pub use relay::Route;

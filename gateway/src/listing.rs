@@ -40,10 +40,17 @@ pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sigh
         server: server.into(),
         agent: String::new(),
         version: listing.version.clone(),
-        audience: Audience { is_modern: listing.modern, shows_ui: false },
+        audience: Audience {
+            is_modern: listing.modern,
+            shows_ui: false,
+        },
         is_last_page: true,
         on_change: on_change(defences.pins),
-        tools: listing.tools.iter().map(|tool| definition(tool, defences.scan)).collect(),
+        tools: listing
+            .tools
+            .iter()
+            .map(|tool| definition(tool, defences.scan))
+            .collect(),
     }
 }
 
@@ -54,10 +61,18 @@ struct Lister {
 }
 
 pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
-    let route = Arc::new(Route::new(Decider::Nobody { server: server.into() }, target));
+    let route = Arc::new(Route::new(
+        Decider::Nobody {
+            server: server.into(),
+        },
+        target,
+    ));
     let (outlet, incoming) = mpsc::channel(4);
-    let mut client =
-        Lister { connection: Connection::new(route, "", Room::default(), outlet.clone()), outlet, incoming };
+    let mut client = Lister {
+        connection: Connection::new(route, "", Room::default(), outlet.clone()),
+        outlet,
+        incoming,
+    };
     let listing = tokio::time::timeout(PATIENCE, client.list()).await;
     client.connection.close(Duration::from_secs(1)).await;
     listing.unwrap_or_else(|_| Err(format!("it gave no answer in {} s", PATIENCE.as_secs())))
@@ -66,14 +81,28 @@ pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
 impl Lister {
     async fn list(&mut self) -> Result<Listing, String> {
         // Some servers list a tool only to a client that could answer its requests.
-        let capabilities = json!({ "sampling": {}, "elicitation": { "form": {}, "url": {} }, "roots": {} });
-        let hello = object_of([("protocolVersion", NEWEST_LEGACY.into()), ("capabilities", capabilities)]);
+        let capabilities =
+            json!({ "sampling": {}, "elicitation": { "form": {}, "url": {} }, "roots": {} });
+        let hello = object_of([
+            ("protocolVersion", NEWEST_LEGACY.into()),
+            ("capabilities", capabilities),
+        ]);
         let hello = Request::new("initialize", hello.with("clientInfo", OURSELVES));
-        let welcome = self.ask(hello).await.map_err(|why| format!("initialize failed: {why}"))?;
-        self.send(FromClient::Notification(Request::bare("notifications/initialized")));
+        let welcome = self
+            .ask(hello)
+            .await
+            .map_err(|why| format!("initialize failed: {why}"))?;
+        self.send(FromClient::Notification(Request::bare(
+            "notifications/initialized",
+        )));
         // Capabilities that cannot be read may have declared anything.
         let declared = welcome.object("capabilities");
-        let declares = |list| declared.as_ref().ok().is_none_or(|declared| declared.get(list).is_some());
+        let declares = |list| {
+            declared
+                .as_ref()
+                .ok()
+                .is_none_or(|declared| declared.get(list).is_some())
+        };
         let tools = match self.all_pages("tools/list", "tools").await {
             Ok(tools) => tools,
             Err(why) if declares("tools") => return Err(format!("tools/list failed: {why}")),
@@ -85,12 +114,19 @@ impl Lister {
             match self.all_pages("prompts/list", "prompts").await {
                 Ok(listed) => prompts = listed,
                 Err(why) => {
-                    tracing::warn!("the server has no prompts to offer, since prompts/list failed: {why}")
+                    tracing::warn!(
+                        "the server has no prompts to offer, since prompts/list failed: {why}"
+                    )
                 }
             }
         }
         let modern = self.connection.server_era() == Era::Modern;
-        Ok(Listing { tools, prompts, version: version_in(&welcome), modern })
+        Ok(Listing {
+            tools,
+            prompts,
+            version: version_in(&welcome),
+            modern,
+        })
     }
 
     /// The items at `key` of each page, each once. A cursor that comes again ends the list.
@@ -105,7 +141,9 @@ impl Lister {
             let listed = page.list(key)?.into_iter().map(str::to_owned);
             items.extend(listed.filter(|item| known.insert(item.clone())));
             match page.given("nextCursor") {
-                Some(cursor) if cursors.insert(cursor.to_owned()) => request = request.with("cursor", cursor),
+                Some(cursor) if cursors.insert(cursor.to_owned()) => {
+                    request = request.with("cursor", cursor)
+                }
                 _ => return Ok(items),
             }
         }
@@ -113,8 +151,12 @@ impl Lister {
     }
 
     fn send(&self, message: FromClient) {
-        let arrival =
-            Arrival { caller: Arc::default(), outlet: self.outlet.clone(), streams: true, headers: None };
+        let arrival = Arrival {
+            caller: Arc::default(),
+            outlet: self.outlet.clone(),
+            streams: true,
+            headers: None,
+        };
         if let Some(work) = self.connection.take(Ok(message), arrival).into_work() {
             tokio::spawn(work);
         }
@@ -138,7 +180,10 @@ impl Lister {
             }
             if let Some(id) = message.get("id") {
                 let response = Response::error(METHOD_NOT_FOUND, "this client only lists");
-                self.send(FromClient::Response { key: id.into(), response });
+                self.send(FromClient::Response {
+                    key: id.into(),
+                    response,
+                });
             }
         }
         Err("the connection closed".into())

@@ -23,10 +23,22 @@ impl Metrics {
     pub(crate) fn text(&self) -> Result<String, std::fmt::Error> {
         let mut registry = Registry::with_prefix("zkmcp");
         zkmcp_gate::register_metrics(&mut registry);
-        registry.register("notices", "What was done about a server's messages", self.notices.clone());
-        registry.register("sessions", "Sessions, and agents' stateless connections", self.sessions.clone());
+        registry.register(
+            "notices",
+            "What was done about a server's messages",
+            self.notices.clone(),
+        );
+        registry.register(
+            "sessions",
+            "Sessions, and agents' stateless connections",
+            self.sessions.clone(),
+        );
         registry.register("children", "Servers' processes", self.children.clone());
-        registry.register("unauthenticated", "Requests that got 401", self.unauthenticated.clone());
+        registry.register(
+            "unauthenticated",
+            "Requests that got 401",
+            self.unauthenticated.clone(),
+        );
         let mut text = String::new();
         encode(&mut text, &registry)?;
         Ok(text)

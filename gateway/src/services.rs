@@ -20,6 +20,12 @@ impl Services {
     /// `ledger` is the gate's.
     pub fn new(gate: Gate, ledger: Location, vault: Vault, prompt_timeout: Duration) -> Self {
         let history = Arc::new(History::new(ledger));
-        Self { gate, vault, acceptances: Acceptances::new(history.clone()), history, prompt_timeout }
+        Self {
+            gate,
+            vault,
+            acceptances: Acceptances::new(history.clone()),
+            history,
+            prompt_timeout,
+        }
     }
 }

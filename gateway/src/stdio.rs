@@ -39,8 +39,16 @@ pub async fn relay_stream(
 ) -> io::Result<i32> {
     let (outlet, outgoing) = mpsc::channel(4);
     let jobs = TaskTracker::new();
-    let connection = Connection::new(route.clone(), &caller.agent, Room::default(), outlet.clone());
-    connection.start().await.map_err(|failure| io::Error::other(failure.told))?;
+    let connection = Connection::new(
+        route.clone(),
+        &caller.agent,
+        Room::default(),
+        outlet.clone(),
+    );
+    connection
+        .start()
+        .await
+        .map_err(|failure| io::Error::other(failure.told))?;
     let writing = tokio::spawn(write(outgoing, output));
     let lines = Lines::new(input, Draft::new(route.decider.message_limit()));
 
@@ -50,7 +58,11 @@ pub async fn relay_stream(
         signal = stop => Cause::Signal(signal),
         () = connection.closed().cancelled() => Cause::ServerLeft,
     };
-    let patience = if matches!(cause, Cause::Signal(_)) { Duration::ZERO } else { PATIENCE };
+    let patience = if matches!(cause, Cause::Signal(_)) {
+        Duration::ZERO
+    } else {
+        PATIENCE
+    };
     let ending = connection.close(patience).await;
     if let (Cause::ServerLeft, Some(ending)) = (&cause, &ending) {
         tracing::warn!("{}", ending.why);
@@ -77,8 +89,12 @@ async fn read(
     jobs: &TaskTracker,
 ) {
     while let Some(frame) = lines.next().await {
-        let arrival =
-            Arrival { caller: caller.clone(), outlet: outlet.clone(), streams: true, headers: None };
+        let arrival = Arrival {
+            caller: caller.clone(),
+            outlet: outlet.clone(),
+            streams: true,
+            headers: None,
+        };
         let message = from_client::read(&frame, false, connection.methods());
         drop(frame);
         match connection.take(message, arrival) {

@@ -15,8 +15,16 @@ pub(crate) const EVENT_STREAM: &str = "text/event-stream";
 
 /// In lower case, and without its parameters.
 pub(crate) fn media_type(headers: &HeaderMap) -> String {
-    let given = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    given.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    let given = headers
+        .get(CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
+    given
+        .split(';')
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
 }
 
 /// A response's body. Some servers compress it although we ask them not to.
@@ -39,7 +47,10 @@ impl Body {
     const PACKED_STEP: usize = 1024;
 
     pub(crate) fn of(response: Response) -> Self {
-        let name = response.headers().get(CONTENT_ENCODING).map(|name| name.as_bytes().to_ascii_lowercase());
+        let name = response
+            .headers()
+            .get(CONTENT_ENCODING)
+            .map(|name| name.as_bytes().to_ascii_lowercase());
         let encoding = match name.as_deref() {
             Some(b"gzip" | b"x-gzip") => Encoding::Gzip(Box::new(MultiGzDecoder::new(Vec::new()))),
             Some(b"deflate") => Encoding::Deflate(Box::new(ZlibDecoder::new(Vec::new()))),
@@ -47,24 +58,37 @@ impl Body {
             // Some servers put a character set here, and clients take no notice.
             _ => Encoding::Identity,
         };
-        Self { response, encoding, packed: Bytes::new() }
+        Self {
+            response,
+            encoding,
+            packed: Bytes::new(),
+        }
     }
 
     /// The next piece, which may be empty, or `None` at the end.
     pub(crate) async fn chunk(&mut self) -> Result<Option<Bytes>, String> {
         if self.packed.is_empty() {
-            let Some(chunk) = self.response.chunk().await.map_err(root_cause)? else { return Ok(None) };
+            let Some(chunk) = self.response.chunk().await.map_err(root_cause)? else {
+                return Ok(None);
+            };
             self.packed = chunk;
         }
         let unpacked = match &mut self.encoding {
             Encoding::Identity => return Ok(Some(std::mem::take(&mut self.packed))),
             Encoding::Unknown => {
-                return Err("it compresses with other than gzip or deflate, though asked not to".into());
+                return Err(
+                    "it compresses with other than gzip or deflate, though asked not to".into(),
+                );
             }
-            Encoding::Gzip(decoder) => Self::step(decoder, &mut self.packed).map(|()| decoder.get_mut()),
-            Encoding::Deflate(decoder) => Self::step(decoder, &mut self.packed).map(|()| decoder.get_mut()),
+            Encoding::Gzip(decoder) => {
+                Self::step(decoder, &mut self.packed).map(|()| decoder.get_mut())
+            }
+            Encoding::Deflate(decoder) => {
+                Self::step(decoder, &mut self.packed).map(|()| decoder.get_mut())
+            }
         };
-        let unpacked = unpacked.map_err(|error| format!("its body cannot be decompressed: {error}"))?;
+        let unpacked =
+            unpacked.map_err(|error| format!("its body cannot be decompressed: {error}"))?;
         // Much can come of one chunk from the network, and other tasks must not wait for all of it.
         tokio::task::coop::consume_budget().await;
         Ok(Some(std::mem::take(unpacked).into()))
@@ -81,7 +105,10 @@ pub async fn read_body(response: Response, limit: usize) -> Result<Vec<u8>, Stri
     let mut body = Vec::new();
     while let Some(chunk) = chunks.chunk().await? {
         if body.len() + chunk.len() > limit {
-            return Err(format!("its answer is larger than the limit of {} KiB", limit >> 10));
+            return Err(format!(
+                "its answer is larger than the limit of {} KiB",
+                limit >> 10
+            ));
         }
         body.extend_from_slice(&chunk);
     }
@@ -109,11 +136,29 @@ mod tests {
         let mut zlib = ZlibEncoder::new(Vec::new(), Compression::fast());
         gzip.write_all(text.as_bytes()).unwrap();
         zlib.write_all(text.as_bytes()).unwrap();
-        for (encoding, body) in [("GZIP", gzip.finish().unwrap()), ("deflate", zlib.finish().unwrap())] {
+        for (encoding, body) in [
+            ("GZIP", gzip.finish().unwrap()),
+            ("deflate", zlib.finish().unwrap()),
+        ] {
             assert!(read(encoding, body.clone(), text.len()).await.unwrap() == text.as_bytes());
-            assert!(read(encoding, body, text.len() - 1).await.unwrap_err().contains("limit"));
+            assert!(
+                read(encoding, body, text.len() - 1)
+                    .await
+                    .unwrap_err()
+                    .contains("limit")
+            );
         }
-        assert!(read("gzip", text.into(), 1 << 20).await.unwrap_err().contains("decompressed"));
-        assert!(read("br", vec![1], 1).await.unwrap_err().contains("gzip or deflate"));
+        assert!(
+            read("gzip", text.into(), 1 << 20)
+                .await
+                .unwrap_err()
+                .contains("decompressed")
+        );
+        assert!(
+            read("br", vec![1], 1)
+                .await
+                .unwrap_err()
+                .contains("gzip or deflate")
+        );
     }
 }

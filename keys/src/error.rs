@@ -18,6 +18,8 @@ pub enum KeyError {
     Point(&'static str),
     #[error("{0}")]
     Ceremony(&'static str),
-    #[error("a proof made with it does not verify, so it is damaged or was made for another circuit")]
+    #[error(
+        "a proof made with it does not verify, so it is damaged or was made for another circuit"
+    )]
     Probe,
 }

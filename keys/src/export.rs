@@ -31,19 +31,29 @@ pub fn r1cs(matrices: &Matrices) -> Vec<u8> {
     for row in a.iter().zip(b).zip(c).flat_map(|((a, b), c)| [a, b, c]) {
         constraints.extend(word(row.len()));
         constraints.extend(row.iter().flat_map(|(weight, variable)| {
-            word(*variable).into_iter().chain(weight.into_bigint().to_bytes_le())
+            word(*variable)
+                .into_iter()
+                .chain(weight.into_bigint().to_bytes_le())
         }));
     }
     let labels = (0..variables as u64).flat_map(u64::to_le_bytes).collect();
     let mut file = [*b"r1cs", word(1), word(3)].concat();
     for (kind, section) in (1..).zip([header, constraints, labels]) {
-        file.extend(word(kind).into_iter().chain((section.len() as u64).to_le_bytes()).chain(section));
+        file.extend(
+            word(kind)
+                .into_iter()
+                .chain((section.len() as u64).to_le_bytes())
+                .chain(section),
+        );
     }
     file
 }
 
 fn g1(point: &G1Affine) -> Value {
-    point.xy().map_or_else(|| json!(["0", "1", "0"]), |(x, y)| json!([x.to_string(), y.to_string(), "1"]))
+    point.xy().map_or_else(
+        || json!(["0", "1", "0"]),
+        |(x, y)| json!([x.to_string(), y.to_string(), "1"]),
+    )
 }
 
 fn g2(point: &G2Affine) -> Value {
@@ -70,7 +80,9 @@ pub fn verification_key(key: &VerifyingKey<Bn254>) -> Value {
 pub fn proof(compressed: &[u8]) -> Result<Value, KeyError> {
     let Proof::<Bn254> { a, b, c } =
         Proof::deserialize_compressed(compressed).map_err(|_| KeyError::Point("the proof"))?;
-    Ok(json!({ "protocol": "groth16", "curve": "bn128", "pi_a": g1(&a), "pi_b": g2(&b), "pi_c": g1(&c) }))
+    Ok(
+        json!({ "protocol": "groth16", "curve": "bn128", "pi_a": g1(&a), "pi_b": g2(&b), "pi_c": g1(&c) }),
+    )
 }
 
 pub fn public_inputs(public: &PublicInputs) -> Value {

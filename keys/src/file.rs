@@ -17,8 +17,16 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 pub fn encode(key: &ProvingKey) -> Result<Vec<u8>, KeyError> {
     let mut body = Vec::new();
-    key.serialize_uncompressed(&mut body).map_err(|_| KeyError::Damaged)?;
-    Ok([MAGIC, b"1\n", CIRCUIT_ID.as_bytes(), &Digest::labelled("proving-key", &[&body]).0, &body].concat())
+    key.serialize_uncompressed(&mut body)
+        .map_err(|_| KeyError::Damaged)?;
+    Ok([
+        MAGIC,
+        b"1\n",
+        CIRCUIT_ID.as_bytes(),
+        &Digest::labelled("proving-key", &[&body]).0,
+        &body,
+    ]
+    .concat())
 }
 
 /// Checks every length against the circuit, and every point against its curve and subgroup.
@@ -30,7 +38,9 @@ pub fn decode(bytes: &[u8]) -> Result<ProvingKey, KeyError> {
 }
 
 fn decode_version_1(bytes: &[u8]) -> Result<ProvingKey, KeyError> {
-    let bytes = bytes.strip_prefix(CIRCUIT_ID.as_bytes()).ok_or(KeyError::Circuit)?;
+    let bytes = bytes
+        .strip_prefix(CIRCUIT_ID.as_bytes())
+        .ok_or(KeyError::Circuit)?;
     let (digest, body) = bytes.split_first_chunk::<32>().ok_or(KeyError::Damaged)?;
     if Digest::labelled("proving-key", &[body]).0 != *digest {
         return Err(KeyError::Damaged);
@@ -52,7 +62,11 @@ fn decode_version_1(bytes: &[u8]) -> Result<ProvingKey, KeyError> {
         h_query: body.many(DOMAIN)?,
         l_query: body.many(VARIABLES - Matrices::INSTANCE)?,
     };
-    if body.0.is_empty() { Ok(key) } else { Err(KeyError::Damaged) }
+    if body.0.is_empty() {
+        Ok(key)
+    } else {
+        Err(KeyError::Damaged)
+    }
 }
 
 struct Body<'a>(&'a [u8]);
@@ -67,8 +81,9 @@ impl Body<'_> {
         if self.one::<u64>()? != length as u64 {
             return Err(KeyError::Circuit);
         }
-        let points: Result<Vec<T>, _> =
-            (0..length).map(|_| T::deserialize_uncompressed_unchecked(&mut self.0)).collect();
+        let points: Result<Vec<T>, _> = (0..length)
+            .map(|_| T::deserialize_uncompressed_unchecked(&mut self.0))
+            .collect();
         points
             .ok()
             .filter(|points| points.par_iter().all(|point| Valid::check(point).is_ok()))

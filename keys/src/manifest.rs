@@ -9,9 +9,14 @@ pub const VECTORS: &str = include_str!("../vectors.json");
 pub fn describe(matrices: &Matrices) -> Value {
     let mut gadgets = Map::new();
     for family in matrices.families() {
-        gadgets
-            .entry(*family)
-            .or_insert_with(|| matrices.families().iter().filter(|other| *other == family).count().into());
+        gadgets.entry(*family).or_insert_with(|| {
+            matrices
+                .families()
+                .iter()
+                .filter(|other| *other == family)
+                .count()
+                .into()
+        });
     }
     json!({
         "version": 1,

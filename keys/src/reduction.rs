@@ -30,13 +30,21 @@ impl R1CSToQAP for SnarkjsReduction {
         constraints: usize,
         variables: &[F],
     ) -> Result<Vec<F>, SynthesisError> {
-        let [a, b, _] = matrices else { return Err(SynthesisError::Unsatisfiable) };
+        let [a, b, _] = matrices else {
+            return Err(SynthesisError::Unsatisfiable);
+        };
         let even: D = domain(constraints + inputs)?;
         let shift = domain::<F, D>(2 * even.size())?.group_gen();
-        let odd = even.get_coset(shift).ok_or(SynthesisError::PolynomialDegreeTooLarge)?;
+        let odd = even
+            .get_coset(shift)
+            .ok_or(SynthesisError::PolynomialDegreeTooLarge)?;
 
-        let rows =
-            |matrix: &Matrix<F>| matrix.par_iter().map(|row| evaluate_constraint(row, variables)).collect();
+        let rows = |matrix: &Matrix<F>| {
+            matrix
+                .par_iter()
+                .map(|row| evaluate_constraint(row, variables))
+                .collect()
+        };
         let mut a: Vec<F> = rows(a);
         let b: Vec<F> = rows(b);
         let c = a.iter().zip(&b).map(|(a, b)| *a * b).collect();
@@ -46,7 +54,11 @@ impl R1CSToQAP for SnarkjsReduction {
             odd.fft_in_place(&mut values);
             values
         });
-        Ok(a.into_par_iter().zip(b).zip(c).map(|((a, b), c)| a * b - c).collect())
+        Ok(a.into_par_iter()
+            .zip(b)
+            .zip(c)
+            .map(|((a, b), c)| a * b - c)
+            .collect())
     }
 
     fn h_query_scalars<F: PrimeField, D: EvaluationDomain<F>>(
@@ -56,6 +68,11 @@ impl R1CSToQAP for SnarkjsReduction {
         delta_inverse: F,
     ) -> Result<Vec<F>, SynthesisError> {
         let basis = domain::<F, D>(2 * (max_power + 1))?.evaluate_all_lagrange_coefficients(point);
-        Ok(basis.into_iter().skip(1).step_by(2).map(|value| value * delta_inverse).collect())
+        Ok(basis
+            .into_iter()
+            .skip(1)
+            .step_by(2)
+            .map(|value| value * delta_inverse)
+            .collect())
     }
 }

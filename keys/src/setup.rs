@@ -8,8 +8,8 @@ use ark_serialize::CanonicalSerialize;
 use rand::{Rng, SeedableRng, rngs::OsRng};
 use rand_chacha::ChaCha20Rng;
 use zkmcp_circuits::{
-    Assignment, Atom, Check, Digest, MAX_ATOMS, MAX_INTERVALS, MAX_SLOTS, Matrices, PublicInputs, Rule, Tag,
-    Test, Tree, Witness,
+    Assignment, Atom, Check, Digest, MAX_ATOMS, MAX_INTERVALS, MAX_SLOTS, Matrices, PublicInputs,
+    Rule, Tag, Test, Tree, Witness,
 };
 
 use crate::{error::KeyError, reduction::SnarkjsReduction};
@@ -23,7 +23,9 @@ fn generate_from(matrices: &Matrices, rng: &mut impl Rng) -> Result<ProvingKey, 
     let [alpha, beta, gamma, delta] = [(); 4].map(|()| Fr::rand(rng));
     let g1 = G1Projective::generator();
     let g2 = G2Projective::generator();
-    Ok(Stock::generate_parameters_with_qap(matrices, alpha, beta, gamma, delta, g1, g2, rng)?)
+    Ok(Stock::generate_parameters_with_qap(
+        matrices, alpha, beta, gamma, delta, g1, g2, rng,
+    )?)
 }
 
 /// Makes keys from the system's randomness, and forgets that randomness. Whoever kept it could forge proofs.
@@ -57,14 +59,18 @@ pub fn probe(key: &ProvingKey, matrices: &Matrices) -> Result<(), KeyError> {
     let random = || Digest::random().cut();
     let text = |_| Atom::text("probe", "", &Digest::random().to_string());
     let tags: [_; MAX_INTERVALS] = std::array::from_fn(|at| Tag::number(&at.to_string()));
-    let atoms = tags.iter().map(|tag| tag.atom(OsRng.r#gen())).chain((MAX_INTERVALS..MAX_ATOMS).map(text));
+    let atoms = tags
+        .iter()
+        .map(|tag| tag.atom(OsRng.r#gen()))
+        .chain((MAX_INTERVALS..MAX_ATOMS).map(text));
     let clause = |slot| {
         tags.iter()
             .map(|tag| Test::Within(*tag, i64::MIN, i64::MAX))
             .chain([Test::Absent(text(slot))])
             .collect()
     };
-    let rule = Rule::try_from((0..MAX_SLOTS).map(clause).collect::<Vec<_>>()).map_err(|_| KeyError::Probe)?;
+    let rule = Rule::try_from((0..MAX_SLOTS).map(clause).collect::<Vec<_>>())
+        .map_err(|_| KeyError::Probe)?;
     let check = Check::new(atoms.collect()).map_err(|_| KeyError::Probe)?;
     let facts_salt = random();
     let rule_salt = random();
@@ -75,10 +81,20 @@ pub fn probe(key: &ProvingKey, matrices: &Matrices) -> Result<(), KeyError> {
         binding: random(),
         part: 1,
     };
-    let witness = Witness { check, facts_salt, rule, rule_salt, path: tree.path(0) };
+    let witness = Witness {
+        check,
+        facts_salt,
+        rule,
+        rule_salt,
+        path: tree.path(0),
+    };
     let proof = prove(key, matrices, &public, &witness, &mut OsRng)?;
     let verifies = Stock::verify_proof(&key.vk.clone().into(), &proof, &public.to_fields())?;
-    if verifies { Ok(()) } else { Err(KeyError::Probe) }
+    if verifies {
+        Ok(())
+    } else {
+        Err(KeyError::Probe)
+    }
 }
 
 /// The keys of the test vectors, whose seed is public. The proving key cannot be taken out of this, and so
@@ -92,7 +108,11 @@ pub struct Forgeable<'a> {
 impl<'a> Forgeable<'a> {
     pub fn new(matrices: &'a Matrices) -> Result<Self, KeyError> {
         let mut rng = ChaCha20Rng::from_seed(Digest::labelled("vectors", &[b"keys"]).0);
-        Ok(Self { key: generate_from(matrices, &mut rng)?, matrices, rng })
+        Ok(Self {
+            key: generate_from(matrices, &mut rng)?,
+            matrices,
+            rng,
+        })
     }
 
     pub fn verifying_key(&self) -> &ark_groth16::VerifyingKey<Bn254> {
@@ -102,7 +122,9 @@ impl<'a> Forgeable<'a> {
     pub fn prove(&mut self, public: &PublicInputs, witness: &Witness) -> Result<Vec<u8>, KeyError> {
         let proof = prove(&self.key, self.matrices, public, witness, &mut self.rng)?;
         let mut bytes = Vec::new();
-        proof.serialize_compressed(&mut bytes).map_err(|_| KeyError::Damaged)?;
+        proof
+            .serialize_compressed(&mut bytes)
+            .map_err(|_| KeyError::Damaged)?;
         Ok(bytes)
     }
 }

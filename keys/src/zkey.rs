@@ -48,16 +48,28 @@ impl<'a> Bytes<'a> {
     }
 
     fn number(&mut self, bytes: usize) -> Result<usize, KeyError> {
-        let number = self.take(bytes)?.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte));
+        let number = self
+            .take(bytes)?
+            .iter()
+            .rev()
+            .fold(0, |number, byte| number << 8 | u64::from(*byte));
         number.try_into().map_err(|_| KeyError::Damaged)
     }
 
     fn end(self) -> Result<(), KeyError> {
-        if self.0.is_empty() { Ok(()) } else { Err(KeyError::Damaged) }
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            Err(KeyError::Damaged)
+        }
     }
 
     /// On the curve and in the subgroup. A point of zeros is that at infinity.
-    fn points<C: Group>(&mut self, count: usize, of: &'static str) -> Result<Vec<Affine<C>>, KeyError> {
+    fn points<C: Group>(
+        &mut self,
+        count: usize,
+        of: &'static str,
+    ) -> Result<Vec<Affine<C>>, KeyError> {
         let point = |bytes: &[u8]| {
             let (x, y) = bytes.split_at(bytes.len() / 2);
             let is_zero = bytes.iter().all(|byte| *byte == 0);
@@ -76,7 +88,10 @@ impl<'a> Bytes<'a> {
     }
 
     fn point<C: Group>(&mut self, of: &'static str) -> Result<Affine<C>, KeyError> {
-        self.points(1, of)?.pop().filter(|point| !point.is_zero()).ok_or(KeyError::Point(of))
+        self.points(1, of)?
+            .pop()
+            .filter(|point| !point.is_zero())
+            .ok_or(KeyError::Point(of))
     }
 }
 
@@ -102,7 +117,10 @@ impl Group for g2::Config {
 
     fn coordinate(bytes: &[u8]) -> Option<Fq2> {
         let (real, imaginary) = bytes.split_at_checked(32)?;
-        Some(Fq2::new(g1::Config::coordinate(real)?, g1::Config::coordinate(imaginary)?))
+        Some(Fq2::new(
+            g1::Config::coordinate(real)?,
+            g1::Config::coordinate(imaginary)?,
+        ))
     }
 }
 
@@ -110,7 +128,10 @@ struct Sections<'a>(BTreeMap<usize, &'a [u8]>);
 
 impl<'a> Sections<'a> {
     fn read(file: &'a [u8]) -> Result<Self, KeyError> {
-        let mut file = Bytes(file.strip_prefix(b"zkey\x01\0\0\0").ok_or(KeyError::NotZkey)?);
+        let mut file = Bytes(
+            file.strip_prefix(b"zkey\x01\0\0\0")
+                .ok_or(KeyError::NotZkey)?,
+        );
         let mut sections = BTreeMap::new();
         let count = file.number(4)?;
         if count > 64 {
@@ -128,7 +149,10 @@ impl<'a> Sections<'a> {
     }
 
     fn get(&self, kind: usize) -> Result<Bytes<'a>, KeyError> {
-        self.0.get(&kind).map(|bytes| Bytes(bytes)).ok_or(KeyError::Damaged)
+        self.0
+            .get(&kind)
+            .map(|bytes| Bytes(bytes))
+            .ok_or(KeyError::Damaged)
     }
 
     fn points<C: Group>(
@@ -157,7 +181,9 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
             return Err(KeyError::Curve);
         }
     }
-    if [header.number(4)?, header.number(4)?, header.number(4)?] != [VARIABLES, PUBLIC_INPUTS.len(), DOMAIN] {
+    if [header.number(4)?, header.number(4)?, header.number(4)?]
+        != [VARIABLES, PUBLIC_INPUTS.len(), DOMAIN]
+    {
         return Err(KeyError::Circuit);
     }
     check_coefficients(sections.get(4)?, matrices)?;
@@ -202,68 +228,104 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
 fn check_coefficients(mut section: Bytes, matrices: &Matrices) -> Result<(), KeyError> {
     let [a, b, _] = matrices.abc();
     let scale = Fr::from(2).pow([512]);
-    let rows = [a, b]
-        .into_iter()
-        .enumerate()
-        .flat_map(|(matrix, rows)| rows.iter().enumerate().map(move |(at, row)| (matrix, at, row)));
-    let ours = rows.flat_map(|(matrix, at, row)| {
-        row.iter().map(move |(weight, variable)| ([matrix, at, *variable], *weight))
+    let rows = [a, b].into_iter().enumerate().flat_map(|(matrix, rows)| {
+        rows.iter()
+            .enumerate()
+            .map(move |(at, row)| (matrix, at, row))
     });
-    let inputs = (0..Matrices::INSTANCE).map(|input| ([0, matrices.constraints() + input, input], Fr::ONE));
-    let mut ours: Vec<_> =
-        ours.chain(inputs).map(|(place, weight)| (place, (weight * scale).into_bigint())).collect();
+    let ours = rows.flat_map(|(matrix, at, row)| {
+        row.iter()
+            .map(move |(weight, variable)| ([matrix, at, *variable], *weight))
+    });
+    let inputs =
+        (0..Matrices::INSTANCE).map(|input| ([0, matrices.constraints() + input, input], Fr::ONE));
+    let mut ours: Vec<_> = ours
+        .chain(inputs)
+        .map(|(place, weight)| (place, (weight * scale).into_bigint()))
+        .collect();
     if section.number(4)? != ours.len() {
         return Err(KeyError::Circuit);
     }
     let mut next = || {
         let place = [section.number(4)?, section.number(4)?, section.number(4)?];
-        Ok((place, BigInt::deserialize_uncompressed(section.take(32)?).map_err(|_| KeyError::Damaged)?))
+        Ok((
+            place,
+            BigInt::deserialize_uncompressed(section.take(32)?).map_err(|_| KeyError::Damaged)?,
+        ))
     };
-    let mut theirs = ours.iter().map(|_| next()).collect::<Result<Vec<_>, KeyError>>()?;
+    let mut theirs = ours
+        .iter()
+        .map(|_| next())
+        .collect::<Result<Vec<_>, KeyError>>()?;
     ours.sort_unstable();
     theirs.sort_unstable();
-    if ours == theirs { section.end() } else { Err(KeyError::Circuit) }
+    if ours == theirs {
+        section.end()
+    } else {
+        Err(KeyError::Circuit)
+    }
 }
 
 /// Each must carry the hash of those before it, and the last must end at the key's delta.
 fn contributions(mut section: Bytes, delta: G1Affine) -> Result<Vec<ZkeyContribution>, KeyError> {
     const OF: &str = "a contribution";
     let big_endian = |coordinates: &[Fq]| {
-        coordinates.iter().flat_map(|coordinate| coordinate.into_bigint().to_bytes_be()).collect::<Vec<_>>()
+        coordinates
+            .iter()
+            .flat_map(|coordinate| coordinate.into_bigint().to_bytes_be())
+            .collect::<Vec<_>>()
     };
     let mut so_far = Blake2b512::new_with_prefix(section.take(64)?);
     let mut last = G1Affine::generator();
     let mut all = Vec::new();
     let count = section.number(4)?;
     if count > MAX_CONTRIBUTIONS {
-        return Err(KeyError::Ceremony("it claims more than 10,000 contributions"));
+        return Err(KeyError::Ceremony(
+            "it claims more than 10,000 contributions",
+        ));
     }
     for _ in 0..count {
-        let [after, s, sx]: [G1Affine; 3] = [section.point(OF)?, section.point(OF)?, section.point(OF)?];
+        let [after, s, sx]: [G1Affine; 3] =
+            [section.point(OF)?, section.point(OF)?, section.point(OF)?];
         let spx: G2Affine = section.point(OF)?;
         let transcript = section.take(64)?;
-        if so_far.clone().chain_update(big_endian(&[s.x, s.y, sx.x, sx.y])).finalize()[..] != *transcript {
-            return Err(KeyError::Ceremony("a contribution does not follow from those before it"));
+        if so_far
+            .clone()
+            .chain_update(big_endian(&[s.x, s.y, sx.x, sx.y]))
+            .finalize()[..]
+            != *transcript
+        {
+            return Err(KeyError::Ceremony(
+                "a contribution does not follow from those before it",
+            ));
         }
-        let points =
-            big_endian(&[after.x, after.y, s.x, s.y, sx.x, sx.y, spx.x.c1, spx.x.c0, spx.y.c1, spx.y.c0]);
+        let points = big_endian(&[
+            after.x, after.y, s.x, s.y, sx.x, sx.y, spx.x.c1, spx.x.c0, spx.y.c1, spx.y.c0,
+        ]);
         let public_key = [&points, transcript].concat();
         let beacon = section.number(4)? == 1;
         let length = section.number(4)?;
         // The parameters are in order of their tags, and a name's is the lowest.
         let name = match section.take(length)? {
             [1, length, rest @ ..] => {
-                String::from_utf8_lossy(rest.get(..usize::from(*length)).ok_or(KeyError::Damaged)?).into()
+                String::from_utf8_lossy(rest.get(..usize::from(*length)).ok_or(KeyError::Damaged)?)
+                    .into()
             }
             _ => String::new(),
         };
         so_far.update(&public_key);
-        all.push(ZkeyContribution { hash: hex::encode(Blake2b512::digest(public_key)), name, beacon });
+        all.push(ZkeyContribution {
+            hash: hex::encode(Blake2b512::digest(public_key)),
+            name,
+            beacon,
+        });
         last = after;
     }
     section.end()?;
     if last != delta {
-        return Err(KeyError::Ceremony("its delta is not the one that its contributions end at"));
+        return Err(KeyError::Ceremony(
+            "its delta is not the one that its contributions end at",
+        ));
     }
     Ok(all)
 }

@@ -24,12 +24,23 @@ pub(crate) struct Allowance {
     pub(crate) limit: i128,
 }
 
-pub(crate) const REFUSALS: Allowance = Allowance { key: "(refusals)", limit: 50_000 };
-const BYTES: Allowance = Allowance { key: "(refused bytes)", limit: 8 << 20 };
+pub(crate) const REFUSALS: Allowance = Allowance {
+    key: "(refusals)",
+    limit: 50_000,
+};
+const BYTES: Allowance = Allowance {
+    key: "(refused bytes)",
+    limit: 8 << 20,
+};
 
 impl Allowance {
     /// Adds to the total of the opening's agent and day, and returns that total.
-    pub(crate) fn charge(&self, sql: &Sql, opening: &Opening, amount: usize) -> Result<i128, LedgerError> {
+    pub(crate) fn charge(
+        &self,
+        sql: &Sql,
+        opening: &Opening,
+        amount: usize,
+    ) -> Result<i128, LedgerError> {
         let agent = &opening.context.agent;
         let day = opening.context.time.unix / DAY_SECONDS * DAY_SECONDS * 1000;
         let before = sql.optional(
@@ -48,7 +59,13 @@ impl Allowance {
 
 /// Whether a refused call is kept whole. If it is, it has been charged for.
 pub(crate) fn admits(sql: &Sql, opening: &Opening) -> Result<bool, LedgerError> {
-    let resolved: usize = opening.context.resolved.values().flatten().map(|path| path.len() + 3).sum();
+    let resolved: usize = opening
+        .context
+        .resolved
+        .values()
+        .flatten()
+        .map(|path| path.len() + 3)
+        .sum();
     let bytes = opening.call.name.len() + opening.call.arguments.get().len() + resolved;
     if bytes <= SMALL {
         return Ok(true);
@@ -59,9 +76,17 @@ pub(crate) fn admits(sql: &Sql, opening: &Opening) -> Result<bool, LedgerError> 
 /// An opening that quotes the call's start, as that of a malformed message does. The decision commits to this
 /// one, so an auditor's sample can still open it.
 pub(crate) fn excerpt(opening: &Opening) -> Result<Opening, LedgerError> {
-    let start = |text: &str| text.split_at(text.floor_char_boundary(EXCERPT)).0.to_owned();
+    let start = |text: &str| {
+        text.split_at(text.floor_char_boundary(EXCERPT))
+            .0
+            .to_owned()
+    };
     let arguments = opening.call.arguments.get();
-    let quoted = format!("not kept: {} bytes, which begin {}", arguments.len(), start(arguments));
+    let quoted = format!(
+        "not kept: {} bytes, which begin {}",
+        arguments.len(),
+        start(arguments)
+    );
     let mut excerpt = opening.clone();
     excerpt.call.name = start(&opening.call.name);
     excerpt.call.arguments = to_raw_value(&quoted)?;

@@ -35,11 +35,17 @@ struct CardRow {
 from_row!(CardRow: serial, commitment, owner);
 
 fn latest(sql: &Sql) -> Result<Option<CardRow>, LedgerError> {
-    sql.optional("SELECT serial, commitment, owner FROM cards ORDER BY serial DESC LIMIT 1", &[])
+    sql.optional(
+        "SELECT serial, commitment, owner FROM cards ORDER BY serial DESC LIMIT 1",
+        &[],
+    )
 }
 
 pub(crate) fn in_force(sql: &Sql) -> Result<Option<InForce>, LedgerError> {
-    sql.optional("SELECT card, normalizer FROM cards ORDER BY serial DESC LIMIT 1", &[])
+    sql.optional(
+        "SELECT card, normalizer FROM cards ORDER BY serial DESC LIMIT 1",
+        &[],
+    )
 }
 
 /// The serial of the card in force, which must have this commitment.

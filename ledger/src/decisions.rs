@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use zkmcp_receipt::{Answer, Code, DecisionEntry, Digest, Event, Notice, Opening, Outcome, Receipt};
+use zkmcp_receipt::{
+    Answer, Code, DecisionEntry, Digest, Event, Notice, Opening, Outcome, Receipt,
+};
 
 use crate::{
     allowance::{self, REFUSALS},
@@ -37,9 +39,18 @@ struct Carried {
 }
 
 /// A refusal comes before anything is written but the end of a taint that is over, and what a flood burns.
-pub(crate) fn record(open: &mut Transaction, record: DecisionRecord) -> Result<Recorded, LedgerError> {
+pub(crate) fn record(
+    open: &mut Transaction,
+    record: DecisionRecord,
+) -> Result<Recorded, LedgerError> {
     record.check_proof()?;
-    let DecisionRecord { verdict, policy_commitment, mut opening, premises, took } = record;
+    let DecisionRecord {
+        verdict,
+        policy_commitment,
+        mut opening,
+        premises,
+        took,
+    } = record;
     let serial = cards::serial_of(&open.sql, policy_commitment)?;
     if let Some(premises) = &premises {
         check_premises(&open.sql, premises, &verdict, &opening)?;
@@ -48,12 +59,20 @@ pub(crate) fn record(open: &mut Transaction, record: DecisionRecord) -> Result<R
     if open.sql.exists(known, params![opening.nullifier])? {
         return Err(LedgerError::Replay);
     }
-    let is_refusal = matches!(verdict, Disposition::Denied(_) | Disposition::Held(_) | Disposition::Asking);
+    let is_refusal = matches!(
+        verdict,
+        Disposition::Denied(_) | Disposition::Held(_) | Disposition::Asking
+    );
     if is_refusal && let Some(premises) = &premises {
         count_refusal(open, premises, &opening)?;
     }
 
-    let Carried { outcome, code, receipt, queued } = carry_out(open, verdict, &opening)?;
+    let Carried {
+        outcome,
+        code,
+        receipt,
+        queued,
+    } = carry_out(open, verdict, &opening)?;
     if let Some(premises) = &premises {
         spend(&open.sql, premises, outcome, &opening.context.agent)?;
         if is_refusal && !allowance::admits(&open.sql, &opening)? {
@@ -71,25 +90,40 @@ pub(crate) fn record(open: &mut Transaction, record: DecisionRecord) -> Result<R
     };
     write(open, &decision, &opening, serial, took)?;
     Ok(match (outcome, queued) {
-        (Outcome::Allowed | Outcome::Unenforced, _) => Recorded::Cleared(opening.cleared(decision.receipt)),
+        (Outcome::Allowed | Outcome::Unenforced, _) => {
+            Recorded::Cleared(opening.cleared(decision.receipt))
+        }
         (_, Some(queued)) => Recorded::Queued(queued),
         _ if code == Some(Code::QueueFull) => Recorded::QueueFull,
         _ => Recorded::Noted,
     })
 }
 
-fn carry_out(open: &Transaction, verdict: Disposition, opening: &Opening) -> Result<Carried, LedgerError> {
-    let plain = |outcome, code| Carried { outcome, code, receipt: None, queued: None };
+fn carry_out(
+    open: &Transaction,
+    verdict: Disposition,
+    opening: &Opening,
+) -> Result<Carried, LedgerError> {
+    let plain = |outcome, code| Carried {
+        outcome,
+        code,
+        receipt: None,
+        queued: None,
+    };
     let held = plain(Outcome::Held, Some(Code::ApprovalRequired));
     Ok(match verdict {
-        Disposition::Allowed(proved) => {
-            Carried { receipt: Some(proved.sign(open.key)), ..plain(Outcome::Allowed, None) }
-        }
+        Disposition::Allowed(proved) => Carried {
+            receipt: Some(proved.sign(open.key)),
+            ..plain(Outcome::Allowed, None)
+        },
         Disposition::Denied(code) => plain(Outcome::Denied, Some(code)),
         Disposition::Unenforced(code) => plain(Outcome::Unenforced, code),
         Disposition::Asking => held,
         Disposition::Held(hold) => match queue::hold(&open.sql, hold, opening)? {
-            Placed::Queued(queued) => Carried { queued: Some(queued), ..held },
+            Placed::Queued(queued) => Carried {
+                queued: Some(queued),
+                ..held
+            },
             Placed::NoRoom => plain(Outcome::Denied, Some(Code::QueueFull)),
         },
         Disposition::Approved(id) => {
@@ -106,7 +140,11 @@ fn carry_out(open: &Transaction, verdict: Disposition, opening: &Opening) -> Res
 }
 
 /// Past an agent's allowance its refusals are only counted, and the log says so once.
-fn count_refusal(open: &mut Transaction, premises: &Premises, opening: &Opening) -> Result<(), LedgerError> {
+fn count_refusal(
+    open: &mut Transaction,
+    premises: &Premises,
+    opening: &Opening,
+) -> Result<(), LedgerError> {
     let count = REFUSALS.charge(&open.sql, opening, 1)?;
     if count <= REFUSALS.limit {
         return Ok(());
@@ -151,7 +189,11 @@ fn check_premises(
         Disposition::Held(_) | Disposition::Asking => premises.approvals_hold(sql)?,
         _ => true,
     };
-    if hold { Ok(()) } else { Err(LedgerError::Overtaken) }
+    if hold {
+        Ok(())
+    } else {
+        Err(LedgerError::Overtaken)
+    }
 }
 
 fn spend(sql: &Sql, premises: &Premises, outcome: Outcome, agent: &str) -> Result<(), LedgerError> {
@@ -174,7 +216,8 @@ fn write(
     took: Option<Duration>,
 ) -> Result<(), LedgerError> {
     let second = opening.context.time.unix;
-    let time = Timestamp::from_second(second).map_err(|error| LedgerError::Unavailable(error.to_string()))?;
+    let time = Timestamp::from_second(second)
+        .map_err(|error| LedgerError::Unavailable(error.to_string()))?;
     let position = open.append(time, Event::Decision(Box::new(decision.clone())))?;
     let outcome = decision.outcome.as_str();
     let code = word(decision.code)?;
@@ -182,13 +225,25 @@ fn write(
     open.sql.execute(
         "INSERT INTO decisions (position, nullifier, time, serial, outcome, code, micros)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-        params![position, opening.nullifier, second, serial, outcome, code, micros],
+        params![
+            position,
+            opening.nullifier,
+            second,
+            serial,
+            outcome,
+            code,
+            micros
+        ],
     )?;
     openings::keep(&open.sql, position, opening)
 }
 
 pub(crate) fn answer(open: &mut Transaction, answered: Answered) -> Result<(), LedgerError> {
-    let Answered { time, nullifier, answer } = answered;
+    let Answered {
+        time,
+        nullifier,
+        answer,
+    } = answered;
     // A commit whose reply was lost may have gone through, and then its answers come again.
     let changed = open.sql.execute(
         "UPDATE decisions SET answer = ?2 WHERE nullifier = ?1 AND answer IS DISTINCT FROM ?2

@@ -40,15 +40,20 @@ impl LedgerError {
             Self::Full(_) => "the ledger's disk is full, or takes no writes",
             Self::Locked(_) => "the ledger is locked by another process",
             Self::Flooded => "the ledger records no more of this agent's refused calls today",
-            Self::StaleCard | Self::Overtaken | Self::Replay | Self::Refused(_) | Self::Unavailable(_) => {
-                "the ledger cannot be written"
-            }
+            Self::StaleCard
+            | Self::Overtaken
+            | Self::Replay
+            | Self::Refused(_)
+            | Self::Unavailable(_) => "the ledger cannot be written",
         }
     }
 
     /// Whether the ledger itself has failed, and not just one request to it.
     pub fn is_fault(&self) -> bool {
-        matches!(self, Self::Lost(_) | Self::Full(_) | Self::Locked(_) | Self::Unavailable(_))
+        matches!(
+            self,
+            Self::Lost(_) | Self::Full(_) | Self::Locked(_) | Self::Unavailable(_)
+        )
     }
 
     pub(crate) fn at(mut self, place: impl Display) -> Self {
@@ -67,7 +72,9 @@ impl LedgerError {
 impl From<io::Error> for LedgerError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full(error.to_string()),
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                Self::Full(error.to_string())
+            }
             _ => Self::Unavailable(error.to_string()),
         }
     }

@@ -7,7 +7,8 @@ use crate::{
     sql::{FromRow, Sql, SqlRow, params},
 };
 
-pub(crate) const MOVED: &str = "this ledger has moved to PostgreSQL; set `ledger.url`, and start again";
+pub(crate) const MOVED: &str =
+    "this ledger has moved to PostgreSQL; set `ledger.url`, and start again";
 
 pub(crate) struct Head {
     pub(crate) frontier: Frontier,

@@ -29,7 +29,10 @@ pub struct Accepted {
 
 impl History {
     pub fn new(location: Location) -> Self {
-        Self { location, reader: Mutex::default() }
+        Self {
+            location,
+            reader: Mutex::default(),
+        }
     }
 
     pub fn list(&self, filter: &Filter, mut visit: impl FnMut(Listed)) -> Result<(), LedgerError> {
@@ -53,7 +56,10 @@ impl History {
         })
     }
 
-    fn read<T>(&self, work: impl FnOnce(&Reader) -> Result<T, LedgerError>) -> Result<T, LedgerError> {
+    fn read<T>(
+        &self,
+        work: impl FnOnce(&Reader) -> Result<T, LedgerError>,
+    ) -> Result<T, LedgerError> {
         let mut kept = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
         let reader = match kept.take() {
             Some(reader) => reader,

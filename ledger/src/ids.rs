@@ -15,8 +15,11 @@ pub(crate) struct IdRange {
 }
 
 impl IdRange {
-    pub(crate) const ALL: Self =
-        Self { digits: String::new(), low: Digest([0; 32]), high: Digest([0xff; 32]) };
+    pub(crate) const ALL: Self = Self {
+        digits: String::new(),
+        low: Digest([0; 32]),
+        high: Digest([0xff; 32]),
+    };
 
     pub(crate) fn starting_with(prefix: &str) -> Result<Self, LedgerError> {
         let digits = prefix.trim().to_ascii_lowercase();
@@ -25,7 +28,11 @@ impl IdRange {
             && let Ok(low) = format!("0x{digits:0<64}").parse()
             && let Ok(high) = format!("0x{digits:f<64}").parse()
         {
-            return Ok(Self { digits: digits.into(), low, high });
+            return Ok(Self {
+                digits: digits.into(),
+                low,
+                high,
+            });
         }
         let why = "a decision is named by its id, or by six or more of its first hex digits";
         Err(LedgerError::Refused(why.into()))

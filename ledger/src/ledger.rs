@@ -33,7 +33,10 @@ pub struct Ledger {
 impl Ledger {
     pub fn open(location: &Location, key: SecretKey) -> Result<Self, LedgerError> {
         let jobs = Jobs::start(location, key)?;
-        Ok(Self { jobs, reading: Arc::new(Mutex::new(location.open()?)) })
+        Ok(Self {
+            jobs,
+            reading: Arc::new(Mutex::new(location.open()?)),
+        })
     }
 
     /// Returns once the decision is on disk. It fails if its card or its premises no longer hold.
@@ -47,14 +50,19 @@ impl Ledger {
             if let Some(offered) = &offered {
                 cards::offer(open, offered)?;
             }
-            cards::in_force(&open.sql)?.ok_or_else(|| LedgerError::Refused("the ledger has no card".into()))
+            cards::in_force(&open.sql)?
+                .ok_or_else(|| LedgerError::Refused("the ledger has no card".into()))
         });
         in_force.await
     }
 
     /// Notes what came of a call. If the disk is full, it is written once there is room.
     pub fn answer(&self, nullifier: Digest, answer: Answer) {
-        self.jobs.answer(Answered { time: Timestamp::now(), nullifier, answer });
+        self.jobs.answer(Answered {
+            time: Timestamp::now(),
+            nullifier,
+            answer,
+        });
     }
 
     /// Returns once every answer noted so far is on disk.
@@ -73,8 +81,15 @@ impl Ledger {
         room.await?
     }
 
-    pub async fn keep_task(&self, task: Task, nullifier: Digest, untrusted: bool) -> Result<(), LedgerError> {
-        self.jobs.ask(move |open| task.keep(&open.sql, nullifier, untrusted)).await
+    pub async fn keep_task(
+        &self,
+        task: Task,
+        nullifier: Digest,
+        untrusted: bool,
+    ) -> Result<(), LedgerError> {
+        self.jobs
+            .ask(move |open| task.keep(&open.sql, nullifier, untrusted))
+            .await
     }
 
     /// This blocks while it reads.
@@ -90,12 +105,16 @@ impl Ledger {
 
     /// Returns once the taint is on disk. One that was set within the last minute is left as it is.
     pub async fn taint(&self, agent: String, new: Taint) -> Result<(), LedgerError> {
-        self.jobs.ask(move |open| taint::set(&open.sql, &agent, &new)).await
+        self.jobs
+            .ask(move |open| taint::set(&open.sql, &agent, &new))
+            .await
     }
 
     /// Says whether the agent was tainted.
     pub async fn reset_taint(&self, agent: String, time: Timestamp) -> Result<bool, LedgerError> {
-        self.jobs.ask(move |open| taint::reset(open, agent, time)).await
+        self.jobs
+            .ask(move |open| taint::reset(open, agent, time))
+            .await
     }
 
     pub async fn find_task(&self, task: Task) -> Result<Option<TaskOrigin>, LedgerError> {
@@ -119,28 +138,42 @@ impl Ledger {
         shown: Option<String>,
         forced: Vec<String>,
     ) -> Result<ServerPins, LedgerError> {
-        self.jobs.ask(move |open| pins::accept(open, &server, shown.as_deref(), &forced)).await
+        self.jobs
+            .ask(move |open| pins::accept(open, &server, shown.as_deref(), &forced))
+            .await
     }
 
     pub async fn withhold(&self, withheld: Withheld, content: String) -> Result<(), LedgerError> {
-        self.jobs.ask(move |open| quarantine::withhold(open, withheld, &content)).await
+        self.jobs
+            .ask(move |open| quarantine::withhold(open, withheld, &content))
+            .await
     }
 
     /// From now on, the message that the quarantine has under this id passes from its server.
     pub async fn release(&self, id: String, time: Timestamp) -> Result<(), LedgerError> {
-        self.jobs.ask(move |open| quarantine::release(open, &id, time)).await
+        self.jobs
+            .ask(move |open| quarantine::release(open, &id, time))
+            .await
     }
 
     pub async fn revoke_release(&self, id: String, time: Timestamp) -> Result<(), LedgerError> {
-        self.jobs.ask(move |open| quarantine::revoke_release(open, &id, time)).await
+        self.jobs
+            .ask(move |open| quarantine::revoke_release(open, &id, time))
+            .await
     }
 
     pub async fn is_released(&self, digest: Digest) -> Result<bool, LedgerError> {
-        self.jobs.ask(move |open| quarantine::is_released(&open.sql, digest)).await
+        self.jobs
+            .ask(move |open| quarantine::is_released(&open.sql, digest))
+            .await
     }
 
     /// Takes or renews the ticket of the call `holder`. Its holder calls this at least once a second.
-    pub async fn hold_ticket(&self, holder: Digest, meters: Vec<Meter>) -> Result<Position, LedgerError> {
+    pub async fn hold_ticket(
+        &self,
+        holder: Digest,
+        meters: Vec<Meter>,
+    ) -> Result<Position, LedgerError> {
         let position = self.jobs.ask(move |open| {
             let now = Timestamp::now().as_millisecond();
             tickets::hold(&open.sql, holder, &meters, now)
@@ -150,6 +183,9 @@ impl Ledger {
 
     /// If this cannot be written, the ticket lapses.
     pub fn return_ticket(&self, holder: Digest) {
-        drop(self.jobs.ask(move |open| tickets::give_back(&open.sql, holder)));
+        drop(
+            self.jobs
+                .ask(move |open| tickets::give_back(&open.sql, holder)),
+        );
     }
 }

@@ -63,7 +63,9 @@ pub(crate) fn list<E: From<LedgerError>>(
     let mut positions = 0..head::size(sql)?;
     if let Some(nullifier) = filter.nullifier {
         let query = "SELECT position FROM decisions WHERE nullifier = ?1";
-        let Some(position) = sql.optional::<i64>(query, params![nullifier])? else { return Ok(()) };
+        let Some(position) = sql.optional::<i64>(query, params![nullifier])? else {
+            return Ok(());
+        };
         positions = position..position + 1;
     }
     if let Some(last) = filter.last {
@@ -99,9 +101,18 @@ fn start_of_last(
 }
 
 fn page(sql: &Sql, filter: &Filter, positions: Range<i64>) -> Result<Vec<Listed>, LedgerError> {
-    let Filter { agent, server, name, .. } = filter;
+    let Filter {
+        agent,
+        server,
+        name,
+        ..
+    } = filter;
     let Range { start, end } = positions;
-    let decisions = if filter.conceal { CONCEALED } else { "decisions" };
+    let decisions = if filter.conceal {
+        CONCEALED
+    } else {
+        "decisions"
+    };
     // The bounds are given for both tables, since PostgreSQL does not carry a range across a join.
     let query = format!(
         "SELECT decisions.position, time, nullifier, outcome, code, answer, serial,
@@ -116,10 +127,17 @@ fn page(sql: &Sql, filter: &Filter, positions: Range<i64>) -> Result<Vec<Listed>
     let since = filter.since.map_or(i64::MIN, Timestamp::as_second);
     let until = filter.until.map_or(i64::MAX, Timestamp::as_second);
     let outcome = filter.outcome.map(Outcome::as_str);
-    sql.all(&query, params![agent, server, name, outcome, since, until, start, end])
+    sql.all(
+        &query,
+        params![agent, server, name, outcome, since, until, start, end],
+    )
 }
 
-pub(crate) fn minutes(sql: &Sql, first: i64, most: u32) -> Result<BTreeMap<i64, Minute>, LedgerError> {
+pub(crate) fn minutes(
+    sql: &Sql,
+    first: i64,
+    most: u32,
+) -> Result<BTreeMap<i64, Minute>, LedgerError> {
     let query = "SELECT time / 60, outcome, micros FROM decisions
         WHERE micros IS NOT NULL AND position < ?1 AND position >= ?2 ORDER BY position DESC";
     let mut minutes = BTreeMap::<_, Minute>::new();

@@ -20,7 +20,11 @@ pub struct Location {
 
 impl From<PathBuf> for Location {
     fn from(file: PathBuf) -> Self {
-        Self { file, server: None, marks: MarkFiles::default() }
+        Self {
+            file,
+            server: None,
+            marks: MarkFiles::default(),
+        }
     }
 }
 
@@ -72,7 +76,11 @@ impl Location {
 
     fn open_file(&self) -> Result<Sql, LedgerError> {
         let sql = Sql::sqlite(&self.file, &STEPS)?;
-        if head(&sql)?.stage == MoveStage::Here { Ok(sql) } else { Err(LedgerError::Refused(MOVED.into())) }
+        if head(&sql)?.stage == MoveStage::Here {
+            Ok(sql)
+        } else {
+            Err(LedgerError::Refused(MOVED.into()))
+        }
     }
 
     /// To begin afresh beside an older ledger would forget what has been spent.

@@ -20,7 +20,10 @@ struct Candidate {
 from_row!(Candidate: position, nullifier);
 
 fn entry(sql: &Sql, position: u64) -> Result<String, LedgerError> {
-    sql.one("SELECT entry FROM entries WHERE position = ?1", params![position.cast_signed()])
+    sql.one(
+        "SELECT entry FROM entries WHERE position = ?1",
+        params![position.cast_signed()],
+    )
 }
 
 pub(crate) fn checkpoint(sql: &Sql, key: &SecretKey) -> Result<Checkpoint, LedgerError> {
@@ -65,12 +68,18 @@ pub(crate) fn sample(
         Ordering::Greater => false,
     };
     if !is_ours {
-        return Err(LedgerError::Refused("the checkpoint is not one of this ledger".into()));
+        return Err(LedgerError::Refused(
+            "the checkpoint is not one of this ledger".into(),
+        ));
     }
     let page = "SELECT position, nullifier FROM decisions WHERE position >= ?1 AND position < ?2";
     let mut sample = Sample::new(count, seed, checkpoint);
     for start in (0..checkpoint.size.cast_signed()).step_by(PAGE as usize) {
-        for Candidate { position, nullifier } in sql.all(page, params![start, start + PAGE])? {
+        for Candidate {
+            position,
+            nullifier,
+        } in sql.all(page, params![start, start + PAGE])?
+        {
             sample.offer(position.cast_unsigned(), nullifier);
         }
     }

@@ -28,7 +28,10 @@ pub(crate) struct Mark {
 
 impl Mark {
     pub(crate) fn new(position: i64, entry: &str) -> Self {
-        Self { position, entry: Digest::labelled("marked-entry", &[entry.as_bytes()]) }
+        Self {
+            position,
+            entry: Digest::labelled("marked-entry", &[entry.as_bytes()]),
+        }
     }
 
     /// `None` if the log has no entry there.
@@ -42,10 +45,12 @@ impl Mark {
         let had = self.position + 1;
         match Self::at(sql, self.position)? {
             Some(found) if found == self => Ok(()),
-            Some(_) => {
-                Err(LedgerError::Lost(format!("it has lost its {had} entries, and has others instead")))
-            }
-            None => Err(LedgerError::Lost(format!("it had {had} entries, and has lost some or all of them"))),
+            Some(_) => Err(LedgerError::Lost(format!(
+                "it has lost its {had} entries, and has others instead"
+            ))),
+            None => Err(LedgerError::Lost(format!(
+                "it had {had} entries, and has lost some or all of them"
+            ))),
         }
     }
 
@@ -61,7 +66,10 @@ impl Mark {
         if fields.next()? != VERSION_1 {
             return None;
         }
-        let mark = Self { position: fields.next()?.parse().ok()?, entry: fields.next()?.parse().ok()? };
+        let mark = Self {
+            position: fields.next()?.parse().ok()?,
+            entry: fields.next()?.parse().ok()?,
+        };
         (mark.to_line() == line).then_some(mark)
     }
 
@@ -72,7 +80,9 @@ impl Mark {
     }
 
     fn write(self, path: &Path) -> io::Result<()> {
-        private_file().open(path)?.write_all(self.to_line().as_bytes())
+        private_file()
+            .open(path)?
+            .write_all(self.to_line().as_bytes())
     }
 }
 

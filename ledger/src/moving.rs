@@ -23,7 +23,10 @@ impl Location {
             );
         };
         if !self.file.exists() {
-            return refused(format!("there is no ledger to move: {} does not exist", self.file.display()));
+            return refused(format!(
+                "there is no ledger to move: {} does not exist",
+                self.file.display()
+            ));
         }
         let marks = self.marks.read();
         let file = Sql::sqlite(&self.file, &STEPS)?;
@@ -39,7 +42,8 @@ impl Location {
             return refused(self.moved_elsewhere());
         }
         for mark in marks {
-            mark.require(&from).map_err(|error| error.at(self.file.display()))?;
+            mark.require(&from)
+                .map_err(|error| error.at(self.file.display()))?;
         }
         for table in TABLES {
             copy(&from, &to, table)?;
@@ -63,31 +67,45 @@ fn copy(file: &Sql, to: &Sql, table: &str) -> Result<(), LedgerError> {
     let columns = names.join(", ");
     let mut rows = Vec::new();
     let mut bytes = 0;
-    file.each(&format!("SELECT {columns} FROM {table}"), &[], |row: Vec<Value>| {
-        for value in &row {
-            if let Value::Text(text) = value {
-                bytes += text.len();
+    file.each(
+        &format!("SELECT {columns} FROM {table}"),
+        &[],
+        |row: Vec<Value>| {
+            for value in &row {
+                if let Value::Text(text) = value {
+                    bytes += text.len();
+                }
             }
-        }
-        rows.push(row);
-        if rows.len() >= COPY_ROWS || bytes >= COPY_BYTES {
-            insert(to, table, &names, std::mem::take(&mut rows))?;
-            bytes = 0;
-        }
-        Ok(())
-    })?;
+            rows.push(row);
+            if rows.len() >= COPY_ROWS || bytes >= COPY_BYTES {
+                insert(to, table, &names, std::mem::take(&mut rows))?;
+                bytes = 0;
+            }
+            Ok(())
+        },
+    )?;
     insert(to, table, &names, rows)
 }
 
-fn insert(to: &Sql, table: &str, names: &[String], mut rows: Vec<Vec<Value>>) -> Result<(), LedgerError> {
+fn insert(
+    to: &Sql,
+    table: &str,
+    names: &[String],
+    mut rows: Vec<Vec<Value>>,
+) -> Result<(), LedgerError> {
     let columns = names.join(", ");
     // A few sizes of statement serve for all, since each is prepared and kept.
     while let Some(power) = rows.len().checked_ilog2() {
         let values = rows.split_off(rows.len() - (1 << power)).concat();
-        let marks: Vec<_> = (1..=values.len()).map(|number| format!("?{number}")).collect();
+        let marks: Vec<_> = (1..=values.len())
+            .map(|number| format!("?{number}"))
+            .collect();
         let tuples: Vec<_> = marks.chunks(names.len()).map(|row| row.join(",")).collect();
         let tuples = tuples.join("),(");
-        to.execute(&format!("INSERT INTO {table} ({columns}) VALUES ({tuples})"), &values)?;
+        to.execute(
+            &format!("INSERT INTO {table} ({columns}) VALUES ({tuples})"),
+            &values,
+        )?;
     }
     Ok(())
 }

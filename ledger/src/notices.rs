@@ -30,7 +30,10 @@ struct NoteRow {
 
 impl FromRow for NoteRow {
     fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
-        Ok(Self { position: row.take()?, note: Note::from_row(row)? })
+        Ok(Self {
+            position: row.take()?,
+            note: Note::from_row(row)?,
+        })
     }
 }
 
@@ -52,12 +55,29 @@ from_row!(Ids: start, end);
 
 /// A log opens with a card, so what is noted before any gateway has run waits for that.
 pub(crate) fn note(open: &mut Transaction, note: &Note) -> Result<(), LedgerError> {
-    let Note { time, kind, server, agent, detail } = note;
-    let position = if open.is_empty() { None } else { Some(open.append(*time, Event::Notice(*kind))?) };
+    let Note {
+        time,
+        kind,
+        server,
+        agent,
+        detail,
+    } = note;
+    let position = if open.is_empty() {
+        None
+    } else {
+        Some(open.append(*time, Event::Notice(*kind))?)
+    };
     open.sql.execute(
         "INSERT INTO notices (id, position, time, kind, server, agent, detail)
          VALUES ((SELECT coalesce(max(id), 0) + 1 FROM notices), ?1, ?2, ?3, ?4, ?5, ?6)",
-        params![position, time.as_second(), word(kind)?, server, agent, detail],
+        params![
+            position,
+            time.as_second(),
+            word(kind)?,
+            server,
+            agent,
+            detail
+        ],
     )?;
     Ok(())
 }
@@ -66,7 +86,10 @@ pub(crate) fn append_waiting(open: &mut Transaction) -> Result<(), LedgerError> 
     let waiting = "SELECT id, kind FROM notices WHERE position IS NULL ORDER BY id";
     for Unlogged { id, kind } in open.sql.all(waiting, &[])? {
         let position = open.append(Timestamp::now(), Event::Notice(kind))?;
-        open.sql.execute("UPDATE notices SET position = ?2 WHERE id = ?1", params![id, position])?;
+        open.sql.execute(
+            "UPDATE notices SET position = ?2 WHERE id = ?1",
+            params![id, position],
+        )?;
     }
     Ok(())
 }
@@ -76,8 +99,7 @@ pub(crate) fn list(
     filter: &Filter,
     mut visit: impl FnMut(Option<i64>, Note),
 ) -> Result<(), LedgerError> {
-    const MATCHING: &str =
-        "FROM notices WHERE (agent = ?1 OR ?1 IS NULL) AND (server = ?2 OR ?2 IS NULL) AND time >= ?3";
+    const MATCHING: &str = "FROM notices WHERE (agent = ?1 OR ?1 IS NULL) AND (server = ?2 OR ?2 IS NULL) AND time >= ?3";
     let Filter { agent, server, .. } = filter;
     let since = filter.since.map_or(i64::MIN, Timestamp::as_second);
     let ids: Ids = match filter.last {

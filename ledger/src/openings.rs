@@ -9,7 +9,13 @@ use crate::{
 };
 
 pub(crate) fn keep(sql: &Sql, position: i64, opening: &Opening) -> Result<(), LedgerError> {
-    let Opening { call, context, salt, warrants, .. } = opening;
+    let Opening {
+        call,
+        context,
+        salt,
+        warrants,
+        ..
+    } = opening;
     sql.execute(
         "INSERT INTO openings
              (position, agent, server, method, name, context, salt, warrants, arguments)

@@ -100,8 +100,7 @@ fn erase_the_rest(sql: &Sql, time: Timestamp) -> Result<(), LedgerError> {
     let held = "DELETE FROM held WHERE turn IN
         (SELECT turn FROM held WHERE since < ?1 AND (declined = 0 OR until <= ?2) LIMIT 8)";
     while erase(sql, held, params![second, now.as_second()])? > 0 {}
-    let withheld =
-        "DELETE FROM quarantine WHERE turn IN (SELECT turn FROM quarantine WHERE time < ?1 LIMIT 8)";
+    let withheld = "DELETE FROM quarantine WHERE turn IN (SELECT turn FROM quarantine WHERE time < ?1 LIMIT 8)";
     while erase(sql, withheld, params![second])? > 0 {}
     let notices = "DELETE FROM notices WHERE id IN
         (SELECT id FROM notices WHERE time < ?1 AND position IS NOT NULL ORDER BY id LIMIT ?2)";

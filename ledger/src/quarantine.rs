@@ -70,7 +70,8 @@ from_row!(Release: id, time, server, about);
 impl Withheld {
     /// A message that comes again gets the same id.
     pub fn id_of(server: &str, content: &str) -> String {
-        let digest = Digest::labelled("withheld", &[server.as_bytes(), content.as_bytes()]).to_string();
+        let digest =
+            Digest::labelled("withheld", &[server.as_bytes(), content.as_bytes()]).to_string();
         digest.chars().skip(2).take(12).collect()
     }
 
@@ -80,8 +81,21 @@ impl Withheld {
     }
 }
 
-pub(crate) fn withhold(open: &mut Transaction, withheld: Withheld, content: &str) -> Result<(), LedgerError> {
-    let Withheld { id, time, server, agent, about, why, digest, .. } = withheld;
+pub(crate) fn withhold(
+    open: &mut Transaction,
+    withheld: Withheld,
+    content: &str,
+) -> Result<(), LedgerError> {
+    let Withheld {
+        id,
+        time,
+        server,
+        agent,
+        about,
+        why,
+        digest,
+        ..
+    } = withheld;
     let kept = content.get(..content.floor_char_boundary(MAX_BYTES));
     // A row keeps its first content and digest, so that what a person has read is what they release. One from
     // before there were digests gets its own when the same message comes again.
@@ -94,7 +108,17 @@ pub(crate) fn withhold(open: &mut Transaction, withheld: Withheld, content: &str
              quarantine.digest,
              CASE WHEN quarantine.content = excluded.content THEN excluded.digest END
          )",
-        params![id, time.as_second(), server, agent, about, why, content.len() as i64, kept, digest],
+        params![
+            id,
+            time.as_second(),
+            server,
+            agent,
+            about,
+            why,
+            content.len() as i64,
+            kept,
+            digest
+        ],
     )?;
     open.sql.execute(
         "DELETE FROM quarantine
@@ -102,22 +126,44 @@ pub(crate) fn withhold(open: &mut Transaction, withheld: Withheld, content: &str
         params![MAX_KEPT],
     )?;
     let detail = format!("{about}: {why} (quarantine {id})");
-    notices::note(open, &Note { time, kind: Notice::Withheld, server, agent, detail })
+    notices::note(
+        open,
+        &Note {
+            time,
+            kind: Notice::Withheld,
+            server,
+            agent,
+            detail,
+        },
+    )
 }
 
-pub(crate) fn release(open: &mut Transaction, id: &str, time: Timestamp) -> Result<(), LedgerError> {
+pub(crate) fn release(
+    open: &mut Transaction,
+    id: &str,
+    time: Timestamp,
+) -> Result<(), LedgerError> {
     let refused = |why: String| Err(LedgerError::Refused(why));
     let row = open.sql.optional(
         "SELECT server, about, content, bytes, digest FROM quarantine WHERE id = ?1",
         params![id],
     )?;
-    let Some(Releasable { server, about, content, bytes, digest }) = row else {
+    let Some(Releasable {
+        server,
+        about,
+        content,
+        bytes,
+        digest,
+    }) = row
+    else {
         return refused(format!("the quarantine has no `{id}`"));
     };
     let digest = match digest {
         Some(digest) => digest,
         // It is from before there were digests, and all of it was kept.
-        None if bytes > 0 && bytes == content.len() as i64 => Withheld::digest_of(&server, &content),
+        None if bytes > 0 && bytes == content.len() as i64 => {
+            Withheld::digest_of(&server, &content)
+        }
         None => {
             return refused(format!(
                 "`{id}` cannot be released: it may hold a secret or is too large to check, or \
@@ -138,17 +184,40 @@ pub(crate) fn release(open: &mut Transaction, id: &str, time: Timestamp) -> Resu
         params![digest, id, time.as_second(), server, about],
     )?;
     let detail = format!("{about}: it passes from now on (quarantine {id}, digest {digest})");
-    notices::note(open, &Note { time, kind: Notice::Released, server, agent: String::new(), detail })
+    notices::note(
+        open,
+        &Note {
+            time,
+            kind: Notice::Released,
+            server,
+            agent: String::new(),
+            detail,
+        },
+    )
 }
 
-pub(crate) fn revoke_release(open: &mut Transaction, id: &str, time: Timestamp) -> Result<(), LedgerError> {
+pub(crate) fn revoke_release(
+    open: &mut Transaction,
+    id: &str,
+    time: Timestamp,
+) -> Result<(), LedgerError> {
     let query = "SELECT id, time, server, about FROM releases WHERE id = ?1";
     let Some(Release { server, about, .. }) = open.sql.optional(query, params![id])? else {
         return Err(LedgerError::Refused(format!("`{id}` is not released")));
     };
-    open.sql.execute("DELETE FROM releases WHERE id = ?1", params![id])?;
+    open.sql
+        .execute("DELETE FROM releases WHERE id = ?1", params![id])?;
     let detail = format!("{about}: its release is taken back (quarantine {id})");
-    notices::note(open, &Note { time, kind: Notice::Released, server, agent: String::new(), detail })
+    notices::note(
+        open,
+        &Note {
+            time,
+            kind: Notice::Released,
+            server,
+            agent: String::new(),
+            detail,
+        },
+    )
 }
 
 pub(crate) fn is_released(sql: &Sql, digest: Digest) -> Result<bool, LedgerError> {
@@ -156,14 +225,23 @@ pub(crate) fn is_released(sql: &Sql, digest: Digest) -> Result<bool, LedgerError
 }
 
 pub(crate) fn releases(sql: &Sql) -> Result<Vec<Release>, LedgerError> {
-    sql.all("SELECT id, time, server, about FROM releases ORDER BY time, id", &[])
+    sql.all(
+        "SELECT id, time, server, about FROM releases ORDER BY time, id",
+        &[],
+    )
 }
 
 pub(crate) fn list(sql: &Sql) -> Result<Vec<Withheld>, LedgerError> {
-    sql.all("SELECT id, time, server, agent, about, why, seen, digest FROM quarantine ORDER BY turn", &[])
+    sql.all(
+        "SELECT id, time, server, agent, about, why, seen, digest FROM quarantine ORDER BY turn",
+        &[],
+    )
 }
 
 pub(crate) fn open(sql: &Sql, id: &str) -> Result<KeptMessage, LedgerError> {
     sql.write_one("UPDATE quarantine SET seen = 1 WHERE id = ?1", params![id])?;
-    sql.one("SELECT content, bytes FROM quarantine WHERE id = ?1", params![id])
+    sql.one(
+        "SELECT content, bytes FROM quarantine WHERE id = ?1",
+        params![id],
+    )
 }

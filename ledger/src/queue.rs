@@ -91,8 +91,17 @@ impl FromRow for HeldRow {
 }
 
 pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, LedgerError> {
-    let Hold { subject, needed, most } = hold;
-    let Opening { call, context, nullifier, .. } = opening;
+    let Hold {
+        subject,
+        needed,
+        most,
+    } = hold;
+    let Opening {
+        call,
+        context,
+        nullifier,
+        ..
+    } = opening;
     let now = context.time.unix;
     sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
     let known = sql.optional(
@@ -100,7 +109,11 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, L
         params![subject.0, needed, now + WAITS],
     )?;
     if let Some(id) = known {
-        return Ok(Placed::Queued(Queued { id, needed, is_new: false }));
+        return Ok(Placed::Queued(Queued {
+            id,
+            needed,
+            is_new: false,
+        }));
     }
     let load: Load = sql.one(
         "SELECT count(*), coalesce(sum(octet_length(name) + octet_length(arguments)), 0)
@@ -129,7 +142,11 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, L
             call.arguments.get()
         ],
     )?;
-    Ok(Placed::Queued(Queued { id: *nullifier, needed, is_new: true }))
+    Ok(Placed::Queued(Queued {
+        id: *nullifier,
+        needed,
+        is_new: true,
+    }))
 }
 
 pub(crate) fn is_declined(sql: &Sql, subject: AgentCall, now: i64) -> Result<bool, LedgerError> {
@@ -140,7 +157,13 @@ pub(crate) fn is_declined(sql: &Sql, subject: AgentCall, now: i64) -> Result<boo
 }
 
 fn still_waiting(changed: usize) -> Result<(), LedgerError> {
-    if changed == 0 { Err(LedgerError::Refused("that call is no longer waiting".into())) } else { Ok(()) }
+    if changed == 0 {
+        Err(LedgerError::Refused(
+            "that call is no longer waiting".into(),
+        ))
+    } else {
+        Ok(())
+    }
 }
 
 /// It is refused, and not queued again, `until` that second. The warrants that it had are burnt.
@@ -177,9 +200,14 @@ pub(crate) fn give(sql: &Sql, id: Digest, warrant: &Warrant) -> Result<(), Ledge
 
 /// Those that were given for it, and are not spent.
 pub(crate) fn warrants(sql: &Sql, subject: AgentCall) -> Result<Vec<Warrant>, LedgerError> {
-    let texts: Vec<String> =
-        sql.all("SELECT warrant FROM warrants WHERE subject = ?1", params![subject.0])?;
-    texts.iter().map(|text| Ok(serde_json::from_str(text)?)).collect()
+    let texts: Vec<String> = sql.all(
+        "SELECT warrant FROM warrants WHERE subject = ?1",
+        params![subject.0],
+    )?;
+    texts
+        .iter()
+        .map(|text| Ok(serde_json::from_str(text)?))
+        .collect()
 }
 
 pub(crate) fn is_any_spent(sql: &Sql, warrants: &[Warrant]) -> Result<bool, LedgerError> {
@@ -215,7 +243,13 @@ pub(crate) fn waiting(
     let reading = "SELECT subject, id, agent, needed, since, server, method, name, arguments
         FROM held WHERE id = ?1 AND declined = 0";
     for id in sql.all::<Digest>(listing, params![now, ids.low, ids.high])? {
-        let Some(HeldRow { subject, mut waiting }) = sql.optional(reading, params![id])? else { continue };
+        let Some(HeldRow {
+            subject,
+            mut waiting,
+        }) = sql.optional(reading, params![id])?
+        else {
+            continue;
+        };
         waiting.warrants = warrants(sql, subject)?;
         if !visit(waiting) {
             break;

@@ -28,8 +28,10 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(location: &Location) -> Result<Self, LedgerError> {
-        let none =
-            || LedgerError::Refused("there is no ledger yet: no gateway has run here".into()).at(location);
+        let none = || {
+            LedgerError::Refused("there is no ledger yet: no gateway has run here".into())
+                .at(location)
+        };
         Self::if_any(location)?.ok_or_else(none)
     }
 
@@ -38,7 +40,9 @@ impl Reader {
         if !location.exists() {
             return Ok(None);
         }
-        Ok(Some(Self { sql: location.open()? }))
+        Ok(Some(Self {
+            sql: location.open()?,
+        }))
     }
 
     /// The one nullifier that starts with these hex digits.
@@ -114,7 +118,11 @@ impl Reader {
     }
 
     /// Visits the notices of an agent, a server or a time, oldest first, each with its place in the log.
-    pub fn notices(&self, filter: &Filter, visit: impl FnMut(Option<i64>, Note)) -> Result<(), LedgerError> {
+    pub fn notices(
+        &self,
+        filter: &Filter,
+        visit: impl FnMut(Option<i64>, Note),
+    ) -> Result<(), LedgerError> {
         notices::list(&self.sql, filter, visit)
     }
 

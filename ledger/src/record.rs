@@ -83,19 +83,30 @@ pub struct Cleared {
 impl DecisionRecord {
     /// The gateway's key must sign no proof but one about this very record.
     pub(crate) fn check_proof(&self) -> Result<(), LedgerError> {
-        let Disposition::Allowed(proved) = &self.verdict else { return Ok(()) };
+        let Disposition::Allowed(proved) = &self.verdict else {
+            return Ok(());
+        };
         let claim = proved.claim();
         let is_about_it = claim.policy_commitment == self.policy_commitment
             && claim.execution_commitment == self.opening.commitment
             && claim.nullifier == self.opening.nullifier
             && claim.issued_at.as_second() == self.opening.context.time.unix;
-        if is_about_it { Ok(()) } else { Err(LedgerError::Refused("the proof is about another call".into())) }
+        if is_about_it {
+            Ok(())
+        } else {
+            Err(LedgerError::Refused(
+                "the proof is about another call".into(),
+            ))
+        }
     }
 }
 
 impl CommittedOpening {
     pub fn new(opening: Opening) -> Result<Self, Fault> {
-        Ok(Self { commitment: opening.execution_commitment()?, opening: Box::new(opening) })
+        Ok(Self {
+            commitment: opening.execution_commitment()?,
+            opening: Box::new(opening),
+        })
     }
 
     pub fn commitment(&self) -> Digest {
@@ -110,7 +121,10 @@ impl CommittedOpening {
     }
 
     pub(crate) fn cleared(self, receipt: Option<Receipt>) -> Cleared {
-        Cleared { opening: self.opening.into(), receipt: receipt.map(Box::new) }
+        Cleared {
+            opening: self.opening.into(),
+            receipt: receipt.map(Box::new),
+        }
     }
 }
 

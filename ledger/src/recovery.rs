@@ -34,7 +34,11 @@ impl Location {
                 return Err(LedgerError::Refused(why.into()).at(self));
             }
         };
-        let set_aside = if is_damaged { Some(sqlite::set_aside(&self.file)?) } else { None };
+        let set_aside = if is_damaged {
+            Some(sqlite::set_aside(&self.file)?)
+        } else {
+            None
+        };
 
         let sql = self.connect()?;
         let mut transaction = Transaction::begin(&sql, key, &[])?;

@@ -97,5 +97,8 @@ fn a_move_would_leave_no_table_behind() {
         .iter()
         .flat_map(|step| step.split("CREATE TABLE ").skip(1))
         .filter_map(|rest| rest.trim_start_matches("IF NOT EXISTS ").split(' ').next());
-    assert_eq!(made.filter(|table| *table != "head").collect::<Vec<_>>(), TABLES);
+    assert_eq!(
+        made.filter(|table| *table != "head").collect::<Vec<_>>(),
+        TABLES
+    );
 }

@@ -31,13 +31,16 @@ impl Spent {
 
     /// Keeps `offered` if it is the first card, or a newer one of the same owner. Returns the card kept.
     pub fn offer_card(&mut self, offered: Card) -> Result<Card, LedgerError> {
-        let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let kept =
-            transaction.query_row("SELECT card FROM card", [], |row| row.get::<_, String>(0)).optional()?;
+        let transaction = self
+            .0
+            .transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let kept = transaction
+            .query_row("SELECT card FROM card", [], |row| row.get::<_, String>(0))
+            .optional()?;
         match kept.as_deref().map(Card::parse).transpose()? {
-            Some(kept) if kept.owner() != offered.owner() => {
-                Err(LedgerError::Refused("the card has another owner than the one this guard knows".into()))
-            }
+            Some(kept) if kept.owner() != offered.owner() => Err(LedgerError::Refused(
+                "the card has another owner than the one this guard knows".into(),
+            )),
             Some(kept) if kept.serial() >= offered.serial() => Ok(kept),
             _ => {
                 transaction.execute(
@@ -57,7 +60,9 @@ impl Spent {
         claim: &Claim,
         warrants: &[Digest],
     ) -> Result<Honoured, LedgerError> {
-        let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let transaction = self
+            .0
+            .transaction_with_behavior(TransactionBehavior::Immediate)?;
         let number = |query| transaction.query_row(query, [], |row| row.get::<_, i64>(0));
         let serial = number("SELECT serial FROM card")?;
         let forgotten_before = number("SELECT forgotten_before FROM horizon")?;
@@ -67,11 +72,17 @@ impl Spent {
         let issued = claim.issued_at.as_second();
         for nullifier in warrants.iter().chain([&claim.nullifier]) {
             let insert = "INSERT OR IGNORE INTO spent (issued, nullifier) VALUES (?1, ?2)";
-            if issued < forgotten_before || transaction.execute(insert, params![issued, nullifier.0])? == 0 {
+            if issued < forgotten_before
+                || transaction.execute(insert, params![issued, nullifier.0])? == 0
+            {
                 return Err(LedgerError::Replay);
             }
         }
-        if transaction.execute("DELETE FROM spent WHERE issued < ?1", [issued - KEPT_SECONDS])? > 0 {
+        if transaction.execute(
+            "DELETE FROM spent WHERE issued < ?1",
+            [issued - KEPT_SECONDS],
+        )? > 0
+        {
             transaction.execute(
                 "UPDATE horizon SET forgotten_before = max(forgotten_before, ?1)",
                 [issued - KEPT_SECONDS],

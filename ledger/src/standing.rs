@@ -38,7 +38,11 @@ impl Inquiry<'_> {
     pub(crate) fn answer(&self, sql: &Sql) -> Result<Standing, LedgerError> {
         let sql = sql.snapshot()?;
         Ok(Standing {
-            spent: self.meters.iter().map(|meter| meter.read(&sql)).collect::<Result<_, _>>()?,
+            spent: self
+                .meters
+                .iter()
+                .map(|meter| meter.read(&sql))
+                .collect::<Result<_, _>>()?,
             taints: taint::of(&sql, self.agent)?,
             warrants: queue::warrants(&sql, self.subject)?,
             declined: queue::is_declined(&sql, self.subject, self.now)?,
@@ -76,13 +80,21 @@ impl Premises {
     /// Whether the warrants are still unspent, and nobody has refused the call since.
     pub(crate) fn approvals_hold(&self, sql: &Sql) -> Result<bool, LedgerError> {
         let second = self.now.div_euclid(1000);
-        Ok(!queue::is_any_spent(sql, &self.warrants)? && !queue::is_declined(sql, self.subject, second)?)
+        Ok(!queue::is_any_spent(sql, &self.warrants)?
+            && !queue::is_declined(sql, self.subject, second)?)
     }
 
     /// Whether no other call has an earlier ticket for a usage that this one adds to.
     pub(crate) fn may_add(&self, sql: &Sql) -> Result<bool, LedgerError> {
-        let moved = self.meters.iter().filter(|metered| metered.adds > 0).map(|metered| &metered.meter);
-        Ok(tickets::position(sql, self.holder, moved, Timestamp::now().as_millisecond())? == Position::First)
+        let moved = self
+            .meters
+            .iter()
+            .filter(|metered| metered.adds > 0)
+            .map(|metered| &metered.meter);
+        Ok(
+            tickets::position(sql, self.holder, moved, Timestamp::now().as_millisecond())?
+                == Position::First,
+        )
     }
 
     pub(crate) fn usage_holds(&self, sql: &Sql) -> Result<bool, LedgerError> {

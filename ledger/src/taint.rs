@@ -24,11 +24,15 @@ pub struct Taint {
 from_row!(Taint: holder, active);
 
 pub(crate) fn of(sql: &Sql, agent: &str) -> Result<Vec<Taint>, LedgerError> {
-    sql.all("SELECT holder, active FROM taints WHERE agent = ?1", params![agent])
+    sql.all(
+        "SELECT holder, active FROM taints WHERE agent = ?1",
+        params![agent],
+    )
 }
 
 pub(crate) fn set(sql: &Sql, agent: &str, new: &Taint) -> Result<(), LedgerError> {
-    let is_fresh = |old: &Taint| old.holder == new.holder && old.active > new.active - FRESH_SECONDS;
+    let is_fresh =
+        |old: &Taint| old.holder == new.holder && old.active > new.active - FRESH_SECONDS;
     if of(sql, agent)?.iter().any(is_fresh) {
         return Ok(());
     }
@@ -61,11 +65,27 @@ pub(crate) fn renew(sql: &Sql, agent: &str, now: i64) -> Result<usize, LedgerErr
 }
 
 /// Says whether the agent was tainted.
-pub(crate) fn reset(open: &mut Transaction, agent: String, time: Timestamp) -> Result<bool, LedgerError> {
-    let was_tainted = open.sql.execute("DELETE FROM taints WHERE agent = ?1", params![agent])? > 0;
+pub(crate) fn reset(
+    open: &mut Transaction,
+    agent: String,
+    time: Timestamp,
+) -> Result<bool, LedgerError> {
+    let was_tainted = open
+        .sql
+        .execute("DELETE FROM taints WHERE agent = ?1", params![agent])?
+        > 0;
     if was_tainted {
         let kind = Notice::TaintReset;
-        notices::note(open, &Note { time, kind, server: String::new(), agent, detail: String::new() })?;
+        notices::note(
+            open,
+            &Note {
+                time,
+                kind,
+                server: String::new(),
+                agent,
+                detail: String::new(),
+            },
+        )?;
     }
     Ok(was_tainted)
 }

@@ -31,15 +31,30 @@ struct TaskRow {
 from_row!(TaskRow: entry, is_untrusted);
 
 impl Task {
-    pub(crate) fn keep(&self, sql: &Sql, nullifier: Digest, untrusted: bool) -> Result<(), LedgerError> {
+    pub(crate) fn keep(
+        &self,
+        sql: &Sql,
+        nullifier: Digest,
+        untrusted: bool,
+    ) -> Result<(), LedgerError> {
         let now = Timestamp::now().as_second();
-        sql.execute("DELETE FROM tasks WHERE time < ?1", params![now - KEPT_SECONDS])?;
+        sql.execute(
+            "DELETE FROM tasks WHERE time < ?1",
+            params![now - KEPT_SECONDS],
+        )?;
         sql.execute(
             "INSERT INTO tasks (server, agent, id, nullifier, time, untrusted)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT (server, agent, id)
              DO UPDATE SET nullifier = ?4, time = ?5, untrusted = ?6",
-            params![self.server, self.agent, self.id, nullifier.0, now, untrusted],
+            params![
+                self.server,
+                self.agent,
+                self.id,
+                nullifier.0,
+                now,
+                untrusted
+            ],
         )?;
         Ok(())
     }
@@ -51,9 +66,18 @@ impl Task {
              WHERE server = ?1 AND agent = ?2 AND id = ?3",
             params![self.server, self.agent, self.id],
         )?;
-        let Some(TaskRow { entry, is_untrusted }) = row else { return Ok(None) };
+        let Some(TaskRow {
+            entry,
+            is_untrusted,
+        }) = row
+        else {
+            return Ok(None);
+        };
         match serde_json::from_str::<Entry>(&entry)?.event {
-            Event::Decision(decision) => Ok(Some(TaskOrigin { decision, is_untrusted })),
+            Event::Decision(decision) => Ok(Some(TaskOrigin {
+                decision,
+                is_untrusted,
+            })),
             _ => Ok(None),
         }
     }

@@ -25,10 +25,18 @@ pub(crate) fn give_back(sql: &Sql, holder: Digest) -> Result<usize, LedgerError>
     sql.execute("DELETE FROM tickets WHERE holder = ?1", params![holder])
 }
 
-pub(crate) fn hold(sql: &Sql, holder: Digest, meters: &[Meter], now: i64) -> Result<Position, LedgerError> {
+pub(crate) fn hold(
+    sql: &Sql,
+    holder: Digest,
+    meters: &[Meter],
+    now: i64,
+) -> Result<Position, LedgerError> {
     let until = now + LIFETIME_MS;
     // One that is dated far ahead is from before the clock was set back.
-    sql.execute("DELETE FROM tickets WHERE until <= ?1 OR until > ?2", params![now, until + LIFETIME_MS])?;
+    sql.execute(
+        "DELETE FROM tickets WHERE until <= ?1 OR until > ?2",
+        params![now, until + LIFETIME_MS],
+    )?;
     let renew = "UPDATE tickets SET until = ?2 WHERE holder = ?1 AND until <= ?3";
     sql.execute(renew, params![holder.0, until, until - RENEWED_AFTER_MS])?;
     if !sql.exists("SELECT 1 FROM tickets WHERE holder = ?1", params![holder.0])? {
@@ -69,7 +77,13 @@ mod tests {
     fn tickets_are_served_in_order_and_one_that_is_not_renewed_lapses() {
         let folder = tempfile::tempdir().unwrap();
         let sql = Sql::sqlite(&folder.path().join("ledger.sqlite"), &STEPS).unwrap();
-        let meter = |agent: &str| [Meter { key: "rate".into(), agent: Some(agent.into()), since: 0 }];
+        let meter = |agent: &str| {
+            [Meter {
+                key: "rate".into(),
+                agent: Some(agent.into()),
+                since: 0,
+            }]
+        };
         let [large, small, later] = [1, 2, 3].map(|byte| Digest([byte; 32]));
 
         assert_eq!(hold(&sql, large, &meter("ann"), 0).unwrap(), First);
@@ -79,6 +93,9 @@ mod tests {
         assert_eq!(hold(&sql, large, &meter("ann"), 4000).unwrap(), First);
         assert_eq!(hold(&sql, small, &meter("ann"), 5000).unwrap(), Behind);
         assert_eq!(hold(&sql, later, &meter("ann"), 9000).unwrap(), Behind);
-        assert_eq!(hold(&sql, small, &meter("ann"), 4000 + LIFETIME_MS).unwrap(), First);
+        assert_eq!(
+            hold(&sql, small, &meter("ann"), 4000 + LIFETIME_MS).unwrap(),
+            First
+        );
     }
 }

@@ -20,15 +20,28 @@ pub(crate) struct Transaction<'a> {
 
 impl<'a> Transaction<'a> {
     /// A ledger that has lost an entry that was `committed` may have forgotten what was spent.
-    pub(crate) fn begin(sql: &'a Sql, key: &'a SecretKey, committed: &[Mark]) -> Result<Self, LedgerError> {
+    pub(crate) fn begin(
+        sql: &'a Sql,
+        key: &'a SecretKey,
+        committed: &[Mark],
+    ) -> Result<Self, LedgerError> {
         let sql = sql.write()?;
-        let Head { frontier, stage: MoveStage::Here } = head(&sql)? else {
+        let Head {
+            frontier,
+            stage: MoveStage::Here,
+        } = head(&sql)?
+        else {
             return Err(LedgerError::Unavailable(MOVED.into()));
         };
         for mark in committed {
             mark.require(&sql)?;
         }
-        Ok(Self { sql, key, frontier, last: None })
+        Ok(Self {
+            sql,
+            key,
+            frontier,
+            last: None,
+        })
     }
 
     /// Returns the last entry that it appended.

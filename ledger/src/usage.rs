@@ -25,11 +25,19 @@ struct Running {
 
 impl FromRow for Running {
     fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
-        Ok(Self { time: row.take()?, total: i128::from_be_bytes(row.take()?) })
+        Ok(Self {
+            time: row.take()?,
+            total: i128::from_be_bytes(row.take()?),
+        })
     }
 }
 
-fn last_before(sql: &Sql, key: &str, agent: &str, time: i64) -> Result<Option<Running>, LedgerError> {
+fn last_before(
+    sql: &Sql,
+    key: &str,
+    agent: &str,
+    time: i64,
+) -> Result<Option<Running>, LedgerError> {
     sql.optional(
         "SELECT time, total FROM usage WHERE key = ?1 AND agent = ?2 AND time < ?3
          ORDER BY time DESC LIMIT 1",
@@ -45,18 +53,29 @@ impl Meter {
 
     /// The window has no end, so what was spent before the clock stepped back still counts.
     pub(crate) fn read(&self, sql: &Sql) -> Result<i64, LedgerError> {
-        let total_before =
-            |time| last_before(sql, &self.key, self.owner(), time).map(|row| row.map_or(0, |row| row.total));
+        let total_before = |time| {
+            last_before(sql, &self.key, self.owner(), time)
+                .map(|row| row.map_or(0, |row| row.total))
+        };
         Ok(i64::try_from(total_before(i64::MAX)? - total_before(self.since)?).unwrap_or(i64::MAX))
     }
 }
 
 /// Both the agent's total and that of all are kept, so that `per` can change. No row is dated before an
 /// earlier one, whatever the clock says.
-pub(crate) fn add(sql: &Sql, key: &str, agent: &str, now: i64, amount: i64) -> Result<(), LedgerError> {
+pub(crate) fn add(
+    sql: &Sql,
+    key: &str,
+    agent: &str,
+    now: i64,
+    amount: i64,
+) -> Result<(), LedgerError> {
     let mut time = now;
     for agent in [ALL, agent] {
-        let last = last_before(sql, key, agent, i64::MAX)?.unwrap_or(Running { time: now, total: 0 });
+        let last = last_before(sql, key, agent, i64::MAX)?.unwrap_or(Running {
+            time: now,
+            total: 0,
+        });
         time = time.max(last.time);
         let total = last.total.saturating_add(amount.into());
         sql.execute(
@@ -69,7 +88,12 @@ pub(crate) fn add(sql: &Sql, key: &str, agent: &str, now: i64, amount: i64) -> R
 }
 
 /// The agents that have added to a usage since that millisecond.
-pub(crate) fn agents(sql: &Sql, key: &str, since: i64, most: usize) -> Result<Vec<String>, LedgerError> {
+pub(crate) fn agents(
+    sql: &Sql,
+    key: &str,
+    since: i64,
+    most: usize,
+) -> Result<Vec<String>, LedgerError> {
     let next = "SELECT agent FROM usage WHERE key = ?1 AND agent > ?2 ORDER BY agent LIMIT 1";
     let mut agents = Vec::new();
     let mut after = ALL.to_owned();

@@ -51,9 +51,17 @@ impl Jobs {
         if let Some(last) = last {
             location.marks.advance(last);
         }
-        let writer = Writer { connection, key, marks: location.marks.clone(), last, answers: Vec::new() };
+        let writer = Writer {
+            connection,
+            key,
+            marks: location.marks.clone(),
+            last,
+            answers: Vec::new(),
+        };
         let (sender, jobs) = mpsc::channel();
-        thread::Builder::new().name("ledger".into()).spawn(move || writer.run(&jobs))?;
+        thread::Builder::new()
+            .name("ledger".into())
+            .spawn(move || writer.run(&jobs))?;
         Ok(Self(sender))
     }
 
@@ -69,7 +77,11 @@ impl Jobs {
         let (reply, result) = oneshot::channel();
         let job: Work = Box::new(move |transaction| settle(step(transaction, work), reply));
         _ = self.0.send(Job::Awaited(job));
-        let stopped = |_| Err(LedgerError::Unavailable("the ledger's writer has stopped".into()));
+        let stopped = |_| {
+            Err(LedgerError::Unavailable(
+                "the ledger's writer has stopped".into(),
+            ))
+        };
         Box::pin(async move { result.await.unwrap_or_else(stopped) })
     }
 }
@@ -103,7 +115,10 @@ impl Writer {
             _ = step(&mut transaction, |open| decisions::answer(open, *answered));
         }
         let mut waiting: Vec<Settle> = Vec::new();
-        for job in std::iter::once(first).chain(jobs.try_iter()).take(MAX_BATCH) {
+        for job in std::iter::once(first)
+            .chain(jobs.try_iter())
+            .take(MAX_BATCH)
+        {
             match job {
                 Job::Awaited(work) => waiting.push(work(&mut transaction)),
                 Job::Answer(answered) => {
@@ -123,7 +138,10 @@ impl Writer {
     }
 
     /// The marks move on before any caller hears of the commit, so no call is forwarded that they do not cover.
-    fn conclude(&mut self, committed: Result<Option<Mark>, LedgerError>) -> Result<(), LedgerError> {
+    fn conclude(
+        &mut self,
+        committed: Result<Option<Mark>, LedgerError>,
+    ) -> Result<(), LedgerError> {
         match committed {
             Ok(appended) => {
                 if let Some(mark) = appended {

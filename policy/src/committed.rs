@@ -31,7 +31,10 @@ impl Rules {
         let mut first_leaf = 0;
         let mut holding = Vec::new();
         for rules in &self.0 {
-            let (at, rule) = rules.iter().enumerate().find(|(_, rule)| rule.holds(check))?;
+            let (at, rule) = rules
+                .iter()
+                .enumerate()
+                .find(|(_, rule)| rule.holds(check))?;
             holding.push((first_leaf + at, rule));
             first_leaf += rules.len();
         }
@@ -78,7 +81,13 @@ impl Committed {
             .enumerate()
             .map(|(at, (part, rule))| rule.leaf(*part, seed.derive("rule-salt", at)))
             .collect();
-        Self::plant(Stored { version: 1, seed, rules, identities, leaves })
+        Self::plant(Stored {
+            version: 1,
+            seed,
+            rules,
+            identities,
+            leaves,
+        })
     }
 
     fn plant(stored: Stored) -> Result<Self, Problem> {
@@ -93,7 +102,12 @@ impl Committed {
 
     /// The error quotes nothing of `text`, which is secret.
     pub fn from_json(text: &str) -> Result<Self, Problem> {
-        let unreadable = || Problem::new("it is damaged, or not compiled rules of format version 1", None);
+        let unreadable = || {
+            Problem::new(
+                "it is damaged, or not compiled rules of format version 1",
+                None,
+            )
+        };
         match format_version::<u32>(text).map_err(|_| unreadable())? {
             1 => Self::plant(serde_json::from_str(text).map_err(|_| unreadable())?),
             _ => Err(unreadable()),
@@ -111,7 +125,9 @@ impl Committed {
     /// False only if no arguments and no context would do. `known` has the atoms of the action, the agent
     /// and its groups, and with `named` that of the name too.
     pub fn might_allow(&self, known: &Check, named: bool) -> bool {
-        let Stored { rules, identities, .. } = &self.stored;
+        let Stored {
+            rules, identities, ..
+        } = &self.stored;
         let agent = Tag::fingerprint("agent");
         let is_known = |test: &Test| match test {
             Test::Present(atom) | Test::Absent(atom) => {
@@ -119,7 +135,10 @@ impl Committed {
             }
             Test::Within(tag, ..) => *tag == agent,
         };
-        rules.0.iter().all(|part| part.iter().any(|rule| rule.might_hold(known, is_known)))
+        rules
+            .0
+            .iter()
+            .all(|part| part.iter().any(|rule| rule.might_hold(known, is_known)))
     }
 
     /// One witness for each part, or `None` if the policy does not allow the check.
@@ -131,6 +150,13 @@ impl Committed {
             rule_salt: self.stored.seed.derive("rule-salt", leaf),
             path: self.tree.path(leaf),
         };
-        Some(self.stored.rules.holding(check)?.into_iter().map(witness).collect())
+        Some(
+            self.stored
+                .rules
+                .holding(check)?
+                .into_iter()
+                .map(witness)
+                .collect(),
+        )
     }
 }

@@ -13,7 +13,11 @@ pub(crate) enum Formula {
 
 impl Formula {
     pub(crate) fn constant(value: bool) -> Self {
-        if value { Self::All(Vec::new()) } else { Self::Any(Vec::new()) }
+        if value {
+            Self::All(Vec::new())
+        } else {
+            Self::Any(Vec::new())
+        }
     }
 
     pub(crate) fn leaf(leaf: Leaf) -> Self {
@@ -21,7 +25,11 @@ impl Formula {
     }
 
     pub(crate) fn as_leaf(&self) -> Option<&Leaf> {
-        if let Self::Leaf(leaf) = self { Some(leaf) } else { None }
+        if let Self::Leaf(leaf) = self {
+            Some(leaf)
+        } else {
+            None
+        }
     }
 
     /// What it is the conjunction (if `all`) or the disjunction of. That may be itself alone.
@@ -36,7 +44,9 @@ impl Formula {
     pub(crate) fn each_leaf<'a>(&'a self, visit: &mut impl FnMut(&'a Leaf)) {
         match self {
             Self::Leaf(leaf) => visit(leaf),
-            Self::All(parts) | Self::Any(parts) => parts.iter().for_each(|part| part.each_leaf(visit)),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().for_each(|part| part.each_leaf(visit))
+            }
         }
     }
 
@@ -57,13 +67,17 @@ impl Formula {
             while let Some(operand) = pending.pop() {
                 match (operand, all) {
                     (Self::All(inner), true) | (Self::Any(inner), false) => pending.extend(inner),
-                    (Self::Leaf(leaf), _) => by_subject.entry(leaf.subject()).or_default().push(leaf),
+                    (Self::Leaf(leaf), _) => {
+                        by_subject.entry(leaf.subject()).or_default().push(leaf)
+                    }
                     (decisive, _) if decisive == Self::constant(!all) => return decisive,
                     (other, _) => compound.push(other),
                 }
             }
             let merged = by_subject.into_iter().filter_map(|(subject, leaves)| {
-                leaves.split_first().map(|(first, others)| (subject, first.merge(others, all)))
+                leaves
+                    .split_first()
+                    .map(|(first, others)| (subject, first.merge(others, all)))
             });
             let known: BTreeMap<_, _> = merged.collect();
             let mut changed = known.values().any(|leaf| leaf.as_constant().is_some());
@@ -95,8 +109,10 @@ impl Formula {
                 if settled.iter().all(Option::is_none) {
                     return None;
                 }
-                let parts =
-                    settled.into_iter().zip(parts).map(|(new, old)| new.unwrap_or_else(|| old.clone()));
+                let parts = settled
+                    .into_iter()
+                    .zip(parts)
+                    .map(|(new, old)| new.unwrap_or_else(|| old.clone()));
                 Some(Self::join(matches!(self, Self::All(_)), parts))
             }
         }
@@ -105,24 +121,35 @@ impl Formula {
     /// Like [`Self::join`], and it also unites operands that differ only in the values of one text.
     /// So a list that is written as one policy for each entry costs no more than `contains`.
     pub(crate) fn join_lists(all: bool, mut operands: Vec<Self>) -> Self {
-        let direct = operands.iter().flat_map(|operand| operand.operands(!all)).filter_map(Self::as_leaf);
-        let texts: BTreeSet<_> =
-            direct.map(Leaf::subject).filter(|subject| matches!(subject, Subject::Text(_))).collect();
+        let direct = operands
+            .iter()
+            .flat_map(|operand| operand.operands(!all))
+            .filter_map(Self::as_leaf);
+        let texts: BTreeSet<_> = direct
+            .map(Leaf::subject)
+            .filter(|subject| matches!(subject, Subject::Text(_)))
+            .collect();
         for subject in texts {
             let mut lists = BTreeMap::<Vec<Self>, Vec<Self>>::new();
             let mut others = Vec::new();
             for operand in operands {
-                let about = |part: &Self| part.as_leaf().is_some_and(|leaf| leaf.subject() == subject);
-                match operand.operands(!all).iter().cloned().partition::<Vec<_>, _>(about) {
-                    (entry, rest) if entry.len() == 1 => lists.entry(rest).or_default().extend(entry),
+                let about =
+                    |part: &Self| part.as_leaf().is_some_and(|leaf| leaf.subject() == subject);
+                match operand
+                    .operands(!all)
+                    .iter()
+                    .cloned()
+                    .partition::<Vec<_>, _>(about)
+                {
+                    (entry, rest) if entry.len() == 1 => {
+                        lists.entry(rest).or_default().extend(entry)
+                    }
                     _ => others.push(operand),
                 }
             }
-            others.extend(
-                lists.into_iter().map(|(rest, entries)| {
-                    Self::join(!all, rest.into_iter().chain([Self::join(all, entries)]))
-                }),
-            );
+            others.extend(lists.into_iter().map(|(rest, entries)| {
+                Self::join(!all, rest.into_iter().chain([Self::join(all, entries)]))
+            }));
             operands = others;
         }
         Self::join(all, operands)

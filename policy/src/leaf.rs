@@ -19,24 +19,40 @@ type Ranges = Vec<(i64, i64)>;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Leaf {
     /// One of these atoms is present if `inside`, and none is if not.
-    Atoms { subject: Subject, atoms: Arc<BTreeSet<Atom>>, inside: bool },
+    Atoms {
+        subject: Subject,
+        atoms: Arc<BTreeSet<Atom>>,
+        inside: bool,
+    },
     /// The number is present and in one of these ranges, which are sorted and do not touch.
     Ranges { tag: Tag, ranges: Arc<Ranges> },
 }
 
 impl Leaf {
     pub(crate) fn flag(atom: Atom, present: bool) -> Self {
-        Self::Atoms { subject: Subject::Flag(atom), atoms: Arc::new([atom].into()), inside: present }
+        Self::Atoms {
+            subject: Subject::Flag(atom),
+            atoms: Arc::new([atom].into()),
+            inside: present,
+        }
     }
 
     pub(crate) fn text(tag: Tag, atoms: impl IntoIterator<Item = Atom>, inside: bool) -> Self {
-        Self::Atoms { subject: Subject::Text(tag), atoms: Arc::new(atoms.into_iter().collect()), inside }
+        Self::Atoms {
+            subject: Subject::Text(tag),
+            atoms: Arc::new(atoms.into_iter().collect()),
+            inside,
+        }
     }
 
     pub(crate) fn between(tag: Tag, low: i64, high: i64, inside: bool) -> Self {
         Self::Ranges {
             tag,
-            ranges: Arc::new(if inside { vec![(low, high)] } else { complement(&[(low, high)]) }),
+            ranges: Arc::new(if inside {
+                vec![(low, high)]
+            } else {
+                complement(&[(low, high)])
+            }),
         }
     }
 
@@ -65,25 +81,44 @@ impl Leaf {
 
     pub(crate) fn tests(&self) -> Vec<Test> {
         match self {
-            Self::Atoms { atoms, inside, .. } => {
-                atoms.iter().copied().map(if *inside { Test::Present } else { Test::Absent }).collect()
-            }
-            Self::Ranges { tag, ranges } => {
-                ranges
-                    .iter()
-                    .map(|&(low, high)| {
-                        if low == high { Test::Present(tag.atom(low)) } else { Test::Within(*tag, low, high) }
-                    })
-                    .collect()
-            }
+            Self::Atoms { atoms, inside, .. } => atoms
+                .iter()
+                .copied()
+                .map(if *inside { Test::Present } else { Test::Absent })
+                .collect(),
+            Self::Ranges { tag, ranges } => ranges
+                .iter()
+                .map(|&(low, high)| {
+                    if low == high {
+                        Test::Present(tag.atom(low))
+                    } else {
+                        Test::Within(*tag, low, high)
+                    }
+                })
+                .collect(),
         }
     }
 
     /// A deny list as the gaps between its fingerprints: many alternatives, each of them small.
     pub(crate) fn as_gaps(&self) -> Option<Self> {
-        let Self::Atoms { subject: Subject::Text(tag), atoms, inside: false } = self else { return None };
-        let denied = union(atoms.iter().map(|atom| (fingerprint(*atom), fingerprint(*atom))).collect());
-        Some(Self::Ranges { tag: *tag, ranges: Arc::new(complement(&denied)) })
+        let Self::Atoms {
+            subject: Subject::Text(tag),
+            atoms,
+            inside: false,
+        } = self
+        else {
+            return None;
+        };
+        let denied = union(
+            atoms
+                .iter()
+                .map(|atom| (fingerprint(*atom), fingerprint(*atom)))
+                .collect(),
+        );
+        Some(Self::Ranges {
+            tag: *tag,
+            ranges: Arc::new(complement(&denied)),
+        })
     }
 
     /// The conjunction (if `all`) or the disjunction of this and other leaves on the same subject.
@@ -92,11 +127,24 @@ impl Leaf {
         match self {
             _ if others.is_empty() => self.clone(),
             Self::Ranges { tag, .. } => {
-                let flip = |ranges: &[(i64, i64)]| if all { complement(ranges) } else { ranges.to_vec() };
+                let flip = |ranges: &[(i64, i64)]| {
+                    if all {
+                        complement(ranges)
+                    } else {
+                        ranges.to_vec()
+                    }
+                };
                 let each = leaves().filter_map(|leaf| {
-                    if let Self::Ranges { ranges, .. } = leaf { Some(flip(ranges)) } else { None }
+                    if let Self::Ranges { ranges, .. } = leaf {
+                        Some(flip(ranges))
+                    } else {
+                        None
+                    }
                 });
-                Self::Ranges { tag: *tag, ranges: Arc::new(flip(&union(each.flatten().collect()))) }
+                Self::Ranges {
+                    tag: *tag,
+                    ranges: Arc::new(flip(&union(each.flatten().collect()))),
+                }
             }
             // A disjunction is the conjunction of the negations, negated.
             Self::Atoms { subject, .. } => {
@@ -104,7 +152,9 @@ impl Leaf {
                 let mut outside = Vec::new();
                 for leaf in leaves() {
                     match leaf {
-                        Self::Atoms { atoms, inside, .. } if *inside == all => within.push(&**atoms),
+                        Self::Atoms { atoms, inside, .. } if *inside == all => {
+                            within.push(&**atoms)
+                        }
                         Self::Atoms { atoms, .. } => outside.push(&**atoms),
                         Self::Ranges { .. } => {}
                     }
@@ -114,7 +164,11 @@ impl Leaf {
                     None => outside.into_iter().flatten().copied().collect(),
                 };
                 let inside = if within.is_empty() { !all } else { all };
-                Self::Atoms { subject: *subject, atoms: Arc::new(atoms), inside }
+                Self::Atoms {
+                    subject: *subject,
+                    atoms: Arc::new(atoms),
+                    inside,
+                }
             }
         }
     }
@@ -122,15 +176,25 @@ impl Leaf {
     /// Its value wherever `known`, a leaf on the same subject, holds; if that settles it.
     pub(crate) fn given(&self, known: &Self) -> Option<bool> {
         match (self, known) {
-            (Self::Atoms { atoms, inside, .. }, Self::Atoms { atoms: possible, inside: true, .. }) => {
+            (
+                Self::Atoms { atoms, inside, .. },
+                Self::Atoms {
+                    atoms: possible,
+                    inside: true,
+                    ..
+                },
+            ) => {
                 if possible.is_subset(atoms) {
                     return Some(*inside);
                 }
                 possible.is_disjoint(atoms).then_some(!inside)
             }
-            (Self::Atoms { atoms, inside, .. }, Self::Atoms { atoms: excluded, .. }) => {
-                atoms.is_subset(excluded).then_some(!inside)
-            }
+            (
+                Self::Atoms { atoms, inside, .. },
+                Self::Atoms {
+                    atoms: excluded, ..
+                },
+            ) => atoms.is_subset(excluded).then_some(!inside),
             _ => {
                 let both = self.merge(std::slice::from_ref(known), true);
                 both.as_constant().or((both == *known).then_some(true))
@@ -175,7 +239,14 @@ fn union(mut ranges: Ranges) -> Ranges {
 }
 
 fn complement(ranges: &[(i64, i64)]) -> Ranges {
-    let starts = std::iter::once(Some(i64::MIN)).chain(ranges.iter().map(|(_, high)| high.checked_add(1)));
-    let ends = ranges.iter().map(|(low, _)| low.checked_sub(1)).chain([Some(i64::MAX)]);
-    starts.zip(ends).filter_map(|(start, end)| start.zip(end)).collect()
+    let starts =
+        std::iter::once(Some(i64::MIN)).chain(ranges.iter().map(|(_, high)| high.checked_add(1)));
+    let ends = ranges
+        .iter()
+        .map(|(low, _)| low.checked_sub(1))
+        .chain([Some(i64::MAX)]);
+    starts
+        .zip(ends)
+        .filter_map(|(start, end)| start.zip(end))
+        .collect()
 }

@@ -3,7 +3,8 @@
 use std::{collections::HashSet, error::Error};
 
 use cedar_policy::{
-    Authorizer, Context, Entities, Entity, EntityId, EntityUid, Request, RestrictedExpression as Expression,
+    Authorizer, Context, Entities, Entity, EntityId, EntityUid, Request,
+    RestrictedExpression as Expression,
 };
 use cedar_policy_core::ast;
 use serde::Serialize;
@@ -30,17 +31,25 @@ impl Policy<'_> {
         if facts.caseless {
             return Ok(self.decide_in_any_case(facts));
         }
-        self.ask_cedar(facts).map_err(|error| Problem::new(format!("Cedar could not decide: {error}"), None))
+        self.ask_cedar(facts)
+            .map_err(|error| Problem::new(format!("Cedar could not decide: {error}"), None))
     }
 
     /// Cedar cannot ignore case, so the conditions that its policies were translated to are asked.
     fn decide_in_any_case(&self, facts: &Facts) -> CedarDecision {
         let key = facts.action.key();
-        let at = self.normalizer.actions().iter().position(|action| action.key() == key);
+        let at = self
+            .normalizer
+            .actions()
+            .iter()
+            .position(|action| action.key() == key);
         let mut permits = Vec::new();
         let mut forbids = Vec::new();
         for (policy, (effect, each)) in self.source.policies.iter().zip(&self.conditions) {
-            if at.and_then(|at| each.get(at)).is_some_and(|condition| condition.holds(facts)) {
+            if at
+                .and_then(|at| each.get(at))
+                .is_some_and(|condition| condition.holds(facts))
+            {
                 match effect {
                     Effect::Permit => permits.push(cause(policy)),
                     Effect::Forbid => forbids.push(cause(policy)),
@@ -55,7 +64,10 @@ impl Policy<'_> {
 
     fn ask_cedar(&self, facts: &Facts) -> Result<CedarDecision, Box<dyn Error>> {
         let uid = |kind: &str, id: &str| {
-            Ok::<_, Box<dyn Error>>(EntityUid::from_type_name_and_id(kind.parse()?, EntityId::new(id)))
+            Ok::<_, Box<dyn Error>>(EntityUid::from_type_name_and_id(
+                kind.parse()?,
+                EntityId::new(id),
+            ))
         };
         let agent = uid("Agent", &facts.context.agent)?;
         let action = uid(&action_type(&facts.action.server), &facts.action.id())?;
@@ -72,11 +84,19 @@ impl Policy<'_> {
             .map(|class| uid("Class::Action", class))
             .collect::<Result<HashSet<_>, _>>()?;
         let entities = Entities::from_entities(
-            [Entity::new_no_attrs(agent.clone(), groups), Entity::new_no_attrs(action.clone(), classes)],
+            [
+                Entity::new_no_attrs(agent.clone(), groups),
+                Entity::new_no_attrs(action.clone(), classes),
+            ],
             None,
         )?;
-        let request =
-            Request::new(agent, action, uid("Server", &facts.action.server)?, context(facts)?, None)?;
+        let request = Request::new(
+            agent,
+            action,
+            uid("Server", &facts.action.server)?,
+            context(facts)?,
+            None,
+        )?;
 
         let response = Authorizer::new().is_authorized(&request, &self.source.set, &entities);
         if let Some(error) = response.diagnostics().errors().next() {
@@ -89,14 +109,23 @@ impl Policy<'_> {
             .map(|policy| cause(policy.as_ref()))
             .collect();
         policies.sort();
-        Ok(CedarDecision { allowed: response.decision() == cedar_policy::Decision::Allow, policies })
+        Ok(CedarDecision {
+            allowed: response.decision() == cedar_policy::Decision::Allow,
+            policies,
+        })
     }
 }
 
 fn cause(policy: &ast::Policy) -> Cause {
-    let before = policy.loc().and_then(|at| at.src.get(..at.start())).unwrap_or_default();
+    let before = policy
+        .loc()
+        .and_then(|at| at.src.get(..at.start()))
+        .unwrap_or_default();
     let id = policy.annotations().find(|(key, _)| key.as_ref() == "id");
-    Cause { line: 1 + before.matches('\n').count(), id: id.map(|(_, annotation)| annotation.val.to_string()) }
+    Cause {
+        line: 1 + before.matches('\n').count(),
+        id: id.map(|(_, annotation)| annotation.val.to_string()),
+    }
 }
 
 fn context(facts: &Facts) -> Result<Context, Box<dyn Error>> {
@@ -116,21 +145,31 @@ fn context(facts: &Facts) -> Result<Context, Box<dyn Error>> {
         (
             "input",
             Expression::new_record(
-                facts.input.iter().map(|(name, value)| ((*name).to_owned(), expression(value))),
+                facts
+                    .input
+                    .iter()
+                    .map(|(name, value)| ((*name).to_owned(), expression(value))),
             )?,
         ),
         ("approvals", Expression::new_long(trusted.approvals.into())),
         (
             "usage",
             Expression::new_record(
-                trusted.usage.keys().filter_map(|name| Some((name.clone(), expression(&facts.usage(name)?)))),
+                trusted
+                    .usage
+                    .keys()
+                    .filter_map(|name| Some((name.clone(), expression(&facts.usage(name)?)))),
             )?,
         ),
         ("tainted", Expression::new_bool(trusted.tainted)),
         (
             "time",
-            Expression::new_record(time.map(|(name, value)| (name.to_owned(), Expression::new_long(value))))?,
+            Expression::new_record(
+                time.map(|(name, value)| (name.to_owned(), Expression::new_long(value))),
+            )?,
         ),
     ];
-    Ok(Context::from_pairs(fields.map(|(name, value)| (name.to_owned(), value)))?)
+    Ok(Context::from_pairs(
+        fields.map(|(name, value)| (name.to_owned(), value)),
+    )?)
 }

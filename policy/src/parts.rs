@@ -23,18 +23,35 @@ const WORK_FOR_ACTIONS: usize = 15_000_000;
 pub(crate) fn rules(policies: &BTreeMap<Formula, Vec<String>>) -> Result<Rules, Problem> {
     for most in RULES_WORTH_A_PART {
         let mut each = Vec::new();
-        for (formula, keys) in policies.iter().filter(|(formula, _)| **formula != Formula::constant(false)) {
+        for (formula, keys) in policies
+            .iter()
+            .filter(|(formula, _)| **formula != Formula::constant(false))
+        {
             let actions = Formula::leaf(Leaf::text(
                 Tag::fingerprint("action"),
                 keys.iter().map(|key| atoms::action(key)),
                 true,
             ));
-            let mut spreader = Spreader { actions, most, work: WORK_FOR_ACTIONS };
+            let mut spreader = Spreader {
+                actions,
+                most,
+                work: WORK_FOR_ACTIONS,
+            };
             let unconditional = spreader.try_part(&[]);
-            each.push(spreader.spread(formula).zip(unconditional).ok_or_else(|| too_large(keys))?);
+            each.push(
+                spreader
+                    .spread(formula)
+                    .zip(unconditional)
+                    .ok_or_else(|| too_large(keys))?,
+            );
         }
         // Every action needs a rule in every part: where it has nothing to say, one that only names it.
-        let count = each.iter().map(|(parts, _)| parts.len()).max().unwrap_or(0).max(1);
+        let count = each
+            .iter()
+            .map(|(parts, _)| parts.len())
+            .max()
+            .unwrap_or(0)
+            .max(1);
         let part = |at| {
             each.iter()
                 .flat_map(|(parts, unconditional)| parts.get(at).unwrap_or(unconditional))
@@ -111,9 +128,16 @@ impl Spreader {
     fn try_part(&mut self, operands: &[Formula]) -> Option<Vec<Rule>> {
         let allowed = self.work.min(WORK_FOR_A_TRY);
         let mut left = allowed;
-        let most = if operands.len() > 1 { self.most } else { MAX_LEAVES };
-        let rules =
-            cover(&Formula::join(true, operands.iter().chain([&self.actions]).cloned()), most, &mut left);
+        let most = if operands.len() > 1 {
+            self.most
+        } else {
+            MAX_LEAVES
+        };
+        let rules = cover(
+            &Formula::join(true, operands.iter().chain([&self.actions]).cloned()),
+            most,
+            &mut left,
+        );
         self.work -= allowed - left;
         rules
     }
@@ -124,7 +148,10 @@ impl Spreader {
         let mut alternatives = formula.operands(false).to_vec();
         alternatives.sort_by_cached_key(|alternative| std::cmp::Reverse(alternative.size()));
         let conjunctions = || {
-            alternatives.iter().enumerate().filter(|(_, alternative)| matches!(alternative, Formula::All(_)))
+            alternatives
+                .iter()
+                .enumerate()
+                .filter(|(_, alternative)| matches!(alternative, Formula::All(_)))
         };
         let (at, _) = conjunctions()
             .find(|(_, alternative)| self.try_part(std::slice::from_ref(alternative)).is_none())
@@ -134,7 +161,13 @@ impl Spreader {
         let fit = self.longest_fit(&operands).map_or(1, |(fit, _)| fit);
         let rest = operands.split_off(fit.min(operands.len().checked_sub(1)?));
         Some([operands, rest].map(|half| {
-            Formula::join(false, alternatives.iter().cloned().chain([Formula::join(true, half)]))
+            Formula::join(
+                false,
+                alternatives
+                    .iter()
+                    .cloned()
+                    .chain([Formula::join(true, half)]),
+            )
         }))
     }
 }

@@ -41,21 +41,29 @@ pub struct Compiled {
 }
 
 impl<'a> Policy<'a> {
-    pub fn parse(text: &str, normalizer: &'a Normalizer, purpose: Purpose) -> Result<Self, Vec<Problem>> {
+    pub fn parse(
+        text: &str,
+        normalizer: &'a Normalizer,
+        purpose: Purpose,
+    ) -> Result<Self, Vec<Problem>> {
         let schema = schema::schema(normalizer).map_err(|problem| vec![problem])?;
         let mut source = source::parse(text, normalizer, &schema)?;
         let mut conditions = Vec::new();
         let mut problems = Vec::new();
         for policy in &source.policies {
-            let may_disclose =
-                purpose == Purpose::Floor || policy.annotations().any(|(key, _)| key.as_ref() == "disclose");
+            let may_disclose = purpose == Purpose::Floor
+                || policy
+                    .annotations()
+                    .any(|(key, _)| key.as_ref() == "disclose");
             let expr = policy.condition();
             let mut doubts = Doubts::new();
             let each = normalizer.actions().iter().map(|action| {
                 Translator::new(normalizer, action, may_disclose, &mut doubts).condition(&expr)
             });
             match each.collect::<Result<Vec<_>, _>>() {
-                Ok(each) if policy.effect() == ast::Effect::Permit => conditions.push((Effect::Permit, each)),
+                Ok(each) if policy.effect() == ast::Effect::Permit => {
+                    conditions.push((Effect::Permit, each))
+                }
                 Ok(each) => {
                     source.warnings.extend(escapes(policy, &each));
                     conditions.push((Effect::Forbid, each));
@@ -65,7 +73,11 @@ impl<'a> Policy<'a> {
             problems.extend(doubts.into_values().flatten());
         }
         if problems.is_empty() {
-            Ok(Self { normalizer, source, conditions })
+            Ok(Self {
+                normalizer,
+                source,
+                conditions,
+            })
         } else {
             Err(in_order(problems))
         }
@@ -84,11 +96,16 @@ impl<'a> Policy<'a> {
                 .iter()
                 .filter_map(|(effect, each)| Some((*effect, each.get(at)?.clone())))
                 .collect();
-            formulas.entry(allowed(&own, action, &mut disclosed)).or_default().push(action.key());
+            formulas
+                .entry(allowed(&own, action, &mut disclosed))
+                .or_default()
+                .push(action.key());
             // A folded check names an action of its own, so these rules take no room in the others.
             if action.names_files() {
-                let own: Vec<_> =
-                    own.into_iter().map(|(effect, when)| (effect, folded(when, action))).collect();
+                let own: Vec<_> = own
+                    .into_iter()
+                    .map(|(effect, when)| (effect, folded(when, action)))
+                    .collect();
                 formulas
                     .entry(allowed(&own, action, &mut disclosed))
                     .or_default()
@@ -99,7 +116,11 @@ impl<'a> Policy<'a> {
             .normalizer
             .for_card(disclosed)
             .map_err(|error| Problem::new(format!("with its disclosed patterns, {error}"), None))?;
-        Ok(Compiled { rules: parts::rules(&formulas)?, identities: self.identities(), normalizer })
+        Ok(Compiled {
+            rules: parts::rules(&formulas)?,
+            identities: self.identities(),
+            normalizer,
+        })
     }
 
     fn each_test(&self, mut visit: impl FnMut(&Condition)) {
@@ -122,11 +143,22 @@ impl<'a> Policy<'a> {
             }
         }
         let actions = keys.iter().map(|key| atoms::action(key));
-        let callers =
-            actions.chain(self.normalizer.groups().iter().map(|group| atoms::group(group))).collect();
-        let mut identities = Identities { callers, names: BTreeSet::new() };
+        let callers = actions
+            .chain(
+                self.normalizer
+                    .groups()
+                    .iter()
+                    .map(|group| atoms::group(group)),
+            )
+            .collect();
+        let mut identities = Identities {
+            callers,
+            names: BTreeSet::new(),
+        };
         self.each_test(|test| {
-            let Condition::OneOf { name, values } = test else { return };
+            let Condition::OneOf { name, values } = test else {
+                return;
+            };
             let named = values.iter().map(|value| atoms::value(name, value));
             match name.as_str() {
                 "agent" => identities.callers.extend(named),
@@ -157,7 +189,10 @@ impl<'a> Policy<'a> {
                 .zip(self.normalizer.actions())
                 .filter(|(condition, _)| condition.as_constant() != Some(false))
             {
-                by_condition.entry(condition).or_default().push(action.key());
+                by_condition
+                    .entry(condition)
+                    .or_default()
+                    .push(action.key());
             }
             rules.extend(by_condition.into_iter().map(|(when, keys)| FloorRule {
                 effect: *effect,
@@ -170,10 +205,15 @@ impl<'a> Policy<'a> {
 }
 
 /// Some permit holds, and no forbid does.
-fn allowed(conditions: &[(Effect, Condition)], action: &Action, disclosed: &mut Disclosed) -> Formula {
+fn allowed(
+    conditions: &[(Effect, Condition)],
+    action: &Action,
+    disclosed: &mut Disclosed,
+) -> Formula {
     let mut side = |wanted| {
         let own = conditions.iter().filter(|(effect, _)| *effect == wanted);
-        let lowered = own.map(|(_, condition)| lower(condition, wanted == Effect::Permit, action, disclosed));
+        let lowered =
+            own.map(|(_, condition)| lower(condition, wanted == Effect::Permit, action, disclosed));
         Formula::join_lists(wanted == Effect::Forbid, lowered.collect())
     };
     Formula::join(true, [side(Effect::Permit), side(Effect::Forbid)])
@@ -194,14 +234,21 @@ fn escapes(policy: &ast::Policy, each: &[Condition]) -> Vec<Problem> {
     }
     let mut names = BTreeSet::new();
     // One that forbids a fact's very presence means to let its absence pass.
-    let others = each.iter().filter(|condition| !matches!(condition, Condition::Has(_)));
+    let others = each
+        .iter()
+        .filter(|condition| !matches!(condition, Condition::Has(_)));
     for condition in others {
         asked(condition, true, &mut names);
     }
-    let escaping = names.iter().filter(|(name, present)| *present && !names.contains(&(*name, false)));
+    let escaping = names
+        .iter()
+        .filter(|(name, present)| *present && !names.contains(&(*name, false)));
     let warning = |(name, _): &(&str, bool)| {
-        Problem::new(format!("a call that leaves out context.{name} escapes this forbid"), policy.loc())
-            .help("give the fact the server's own `default`, or forbid its absence too")
+        Problem::new(
+            format!("a call that leaves out context.{name} escapes this forbid"),
+            policy.loc(),
+        )
+        .help("give the fact the server's own `default`, or forbid its absence too")
     };
     escaping.map(warning).collect()
 }

@@ -15,11 +15,18 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn new(message: impl Into<String>, at: Option<&Loc>) -> Self {
-        Self { message: message.into(), span: at.map(|at| at.start()..at.end()), help: None }
+        Self {
+            message: message.into(),
+            span: at.map(|at| at.start()..at.end()),
+            help: None,
+        }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub(crate) fn from_cedar(diagnostic: &dyn miette::Diagnostic) -> Self {
@@ -30,7 +37,10 @@ impl Problem {
             .strip_prefix("for policy `")
             .and_then(|rest| rest.split_once("`, "))
             .map_or(&*message, |(_, rest)| rest);
-        let expected = label.as_ref().and_then(|label| label.label()).map(str::to_owned);
+        let expected = label
+            .as_ref()
+            .and_then(|label| label.label())
+            .map(str::to_owned);
         Self {
             message: message.to_owned(),
             span: label.map(|label| label.offset()..label.offset() + label.len()),

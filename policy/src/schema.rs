@@ -16,28 +16,52 @@ fn namespace(server: &str) -> String {
 }
 
 pub(crate) fn schema(normalizer: &Normalizer) -> Result<Schema, Problem> {
-    let classes = normalizer.actions().iter().flat_map(|action| &action.classes);
+    let classes = normalizer
+        .actions()
+        .iter()
+        .flat_map(|action| &action.classes);
     let classes: Map<_, _> = classes.map(|class| (class.clone(), json!({}))).collect();
-    let entity_types = json!({ "Agent": { "memberOfTypes": ["Group"] }, "Group": {}, "Server": {} });
+    let entity_types =
+        json!({ "Agent": { "memberOfTypes": ["Group"] }, "Group": {}, "Server": {} });
     let mut namespaces = Map::new();
-    namespaces.insert(String::new(), json!({ "entityTypes": entity_types, "actions": {} }));
-    namespaces.insert("Class".into(), json!({ "entityTypes": {}, "actions": classes }));
+    namespaces.insert(
+        String::new(),
+        json!({ "entityTypes": entity_types, "actions": {} }),
+    );
+    namespaces.insert(
+        "Class".into(),
+        json!({ "entityTypes": {}, "actions": classes }),
+    );
     for server in normalizer.servers() {
-        let own = normalizer.actions().iter().filter(|action| action.server == server);
-        let actions: Map<_, _> = own.map(|action| (action.id(), declaration(normalizer, action))).collect();
-        namespaces.insert(namespace(server), json!({ "entityTypes": {}, "actions": actions }));
+        let own = normalizer
+            .actions()
+            .iter()
+            .filter(|action| action.server == server);
+        let actions: Map<_, _> = own
+            .map(|action| (action.id(), declaration(normalizer, action)))
+            .collect();
+        namespaces.insert(
+            namespace(server),
+            json!({ "entityTypes": {}, "actions": actions }),
+        );
     }
     Schema::from_json_value(namespaces.into())
         .map_err(|error| Problem::new(format!("facts.toml gives no Cedar schema: {error}"), None))
 }
 
 fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
-    let input = action
-        .facts
-        .iter()
-        .map(|(name, fact)| (name.as_str(), attribute(fact.cedar_type(), !fact.is_optional())));
+    let input = action.facts.iter().map(|(name, fact)| {
+        (
+            name.as_str(),
+            attribute(fact.cedar_type(), !fact.is_optional()),
+        )
+    });
     let usage = normalizer.usages().iter().map(|usage| {
-        let kind = if usage.decimal { CedarType::Decimal } else { CedarType::Long };
+        let kind = if usage.decimal {
+            CedarType::Decimal
+        } else {
+            CedarType::Long
+        };
         (usage.name.as_str(), attribute(kind, true))
     });
     let mut context = vec![
@@ -47,11 +71,15 @@ fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
         ("tainted", attribute(CedarType::Boolean, true)),
     ];
     if normalizer.has_time() {
-        let fields = ["hour", "weekday", "unix"].map(|name| (name, attribute(CedarType::Long, true)));
+        let fields =
+            ["hour", "weekday", "unix"].map(|name| (name, attribute(CedarType::Long, true)));
         context.push(("time", record(fields)));
     }
-    let classes: Vec<_> =
-        action.classes.iter().map(|class| json!({ "id": class, "type": "Class::Action" })).collect();
+    let classes: Vec<_> = action
+        .classes
+        .iter()
+        .map(|class| json!({ "id": class, "type": "Class::Action" }))
+        .collect();
     json!({
         "memberOf": classes,
         "appliesTo": {
@@ -63,7 +91,10 @@ fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
 }
 
 fn record<'a>(attributes: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-    let attributes: Map<_, _> = attributes.into_iter().map(|(name, kind)| (name.to_owned(), kind)).collect();
+    let attributes: Map<_, _> = attributes
+        .into_iter()
+        .map(|(name, kind)| (name.to_owned(), kind))
+        .collect();
     json!({ "type": "Record", "attributes": attributes })
 }
 
@@ -71,7 +102,9 @@ fn attribute(kind: CedarType, required: bool) -> Value {
     match kind {
         CedarType::String => json!({ "type": "String", "required": required }),
         CedarType::Long => json!({ "type": "Long", "required": required }),
-        CedarType::Decimal => json!({ "type": "Extension", "name": "decimal", "required": required }),
+        CedarType::Decimal => {
+            json!({ "type": "Extension", "name": "decimal", "required": required })
+        }
         CedarType::Boolean => json!({ "type": "Boolean", "required": required }),
     }
 }

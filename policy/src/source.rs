@@ -24,10 +24,18 @@ pub(crate) struct Source {
     pub(crate) warnings: Vec<Problem>,
 }
 
-pub(crate) fn parse(text: &str, normalizer: &Normalizer, schema: &Schema) -> Result<Source, Vec<Problem>> {
+pub(crate) fn parse(
+    text: &str,
+    normalizer: &Normalizer,
+    schema: &Schema,
+) -> Result<Source, Vec<Problem>> {
     check_size(text).map_err(|problem| vec![problem])?;
-    let set = PolicySet::from_str(text)
-        .map_err(|errors| errors.iter().map(|error| Problem::from_cedar(error)).collect::<Vec<_>>())?;
+    let set = PolicySet::from_str(text).map_err(|errors| {
+        errors
+            .iter()
+            .map(|error| Problem::from_cedar(error))
+            .collect::<Vec<_>>()
+    })?;
     let tree: &ast::PolicySet = set.as_ref();
     let mut policies: Vec<_> = tree.policies().cloned().collect();
     policies.sort_by_key(|policy| policy.loc().map(|at| at.start()));
@@ -48,10 +56,26 @@ pub(crate) fn parse(text: &str, normalizer: &Normalizer, schema: &Schema) -> Res
         return Err(in_order(problems));
     }
     let result = Validator::new(schema.clone()).validate(&set, ValidationMode::Strict);
-    problems.extend(result.validation_errors().map(|error| located(error, &policies)));
-    let warnings =
-        in_order(result.validation_warnings().map(|warning| Problem::from_cedar(warning)).collect());
-    if problems.is_empty() { Ok(Source { set, policies, warnings }) } else { Err(in_order(problems)) }
+    problems.extend(
+        result
+            .validation_errors()
+            .map(|error| located(error, &policies)),
+    );
+    let warnings = in_order(
+        result
+            .validation_warnings()
+            .map(|warning| Problem::from_cedar(warning))
+            .collect(),
+    );
+    if problems.is_empty() {
+        Ok(Source {
+            set,
+            policies,
+            warnings,
+        })
+    } else {
+        Err(in_order(problems))
+    }
 }
 
 /// Cedar gives no place for a mistake in a policy's scope, so that points at the policy.
@@ -60,14 +84,19 @@ fn located(error: &ValidationError, policies: &[ast::Policy]) -> Problem {
     if problem.span.is_some() {
         return problem;
     }
-    let policy = policies.iter().find(|policy| policy.id().to_string() == error.policy_id().to_string());
+    let policy = policies
+        .iter()
+        .find(|policy| policy.id().to_string() == error.policy_id().to_string());
     let placed = Problem::new(problem.message, policy.and_then(ast::Policy::loc));
     match error {
         ValidationError::IncompatibleTypes(_) => placed.help(
             "a list of actions holds those of one server, or classes; \
              give the tools a class in facts.toml, or join the tests with `||`",
         ),
-        _ => Problem { help: problem.help, ..placed },
+        _ => Problem {
+            help: problem.help,
+            ..placed
+        },
     }
 }
 
@@ -102,7 +131,9 @@ fn check_size(text: &str) -> Result<(), Problem> {
                 nesting += 1;
                 operators += 1;
             }
-            b'&' | b'|' => operators += usize::from(bytes.next_if(|(_, next)| *next == byte).is_some()),
+            b'&' | b'|' => {
+                operators += usize::from(bytes.next_if(|(_, next)| *next == byte).is_some())
+            }
             b'.' | b'+' | b'-' | b'*' => operators += 1,
             b'i' if bytes.peek().is_some_and(|(_, next)| *next == b'f') => operators += 4,
             _ => {}
@@ -117,36 +148,63 @@ fn check_size(text: &str) -> Result<(), Problem> {
         } else {
             continue;
         };
-        return Err(Problem { span: Some(at..at + 1), ..Problem::new(message, None) });
+        return Err(Problem {
+            span: Some(at..at + 1),
+            ..Problem::new(message, None)
+        });
     }
     Ok(())
 }
 
 /// Cedar skips a `forbid` that fails, so nothing that can fail is taken.
-fn check_construct(expr: &ast::Expr, policy: &ast::Policy, normalizer: &Normalizer) -> Result<(), Problem> {
-    const DECIMAL: [&str; 5] =
-        ["decimal", "lessThan", "lessThanOrEqual", "greaterThan", "greaterThanOrEqual"];
+fn check_construct(
+    expr: &ast::Expr,
+    policy: &ast::Policy,
+    normalizer: &Normalizer,
+) -> Result<(), Problem> {
+    const DECIMAL: [&str; 5] = [
+        "decimal",
+        "lessThan",
+        "lessThanOrEqual",
+        "greaterThan",
+        "greaterThanOrEqual",
+    ];
     let at = expr.source_loc().or(policy.loc());
     let construct = match expr.expr_kind() {
         ExprKind::Lit(Literal::EntityUID(entity)) => {
             return check_entity(entity, normalizer)
                 .map_err(|message| Problem::new(message, entity.loc().or(at)));
         }
-        ExprKind::GetAttr { expr, attr } if matches!(expr.expr_kind(), ExprKind::Var(Var::Context)) => {
+        ExprKind::GetAttr { expr, attr }
+            if matches!(expr.expr_kind(), ExprKind::Var(Var::Context)) =>
+        {
             return match attr.as_str() {
                 "time" if !normalizer.has_time() => {
-                    Err(Problem::new("`context.time` is off", at).help("set `time_zone` in facts.toml"))
+                    Err(Problem::new("`context.time` is off", at)
+                        .help("set `time_zone` in facts.toml"))
                 }
                 _ => Ok(()),
             };
         }
-        ExprKind::BinaryApp { op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, .. }
-        | ExprKind::UnaryApp { op: UnaryOp::Neg, .. } => "arithmetic".into(),
         ExprKind::BinaryApp {
-            op: op @ (BinaryOp::ContainsAll | BinaryOp::ContainsAny | BinaryOp::GetTag | BinaryOp::HasTag),
+            op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul,
+            ..
+        }
+        | ExprKind::UnaryApp {
+            op: UnaryOp::Neg, ..
+        } => "arithmetic".into(),
+        ExprKind::BinaryApp {
+            op:
+                op @ (BinaryOp::ContainsAll
+                | BinaryOp::ContainsAny
+                | BinaryOp::GetTag
+                | BinaryOp::HasTag),
             ..
         } => format!("`{op}`"),
-        ExprKind::UnaryApp { op: UnaryOp::IsEmpty, .. } => "`isEmpty`".into(),
+        ExprKind::UnaryApp {
+            op: UnaryOp::IsEmpty,
+            ..
+        } => "`isEmpty`".into(),
         ExprKind::ExtensionFunctionApp { fn_name, .. }
             if !DECIMAL.contains(&fn_name.to_string().as_str()) =>
         {
@@ -155,10 +213,12 @@ fn check_construct(expr: &ast::Expr, policy: &ast::Policy, normalizer: &Normaliz
         ExprKind::Record(_) => "a record".into(),
         _ => return Ok(()),
     };
-    Err(Problem::new(format!("{construct} cannot be compiled"), at).help(
-        "a policy compares facts with constants, \
+    Err(
+        Problem::new(format!("{construct} cannot be compiled"), at).help(
+            "a policy compares facts with constants, \
          using ==, !=, <, <=, >, >=, in, has, like and [..].contains(..)",
-    ))
+        ),
+    )
 }
 
 /// The schema knows the types of entities. This knows their names.
@@ -169,11 +229,22 @@ fn check_entity(entity: &ast::EntityUID, normalizer: &Normalizer) -> Result<(), 
     let (what, known): (_, Vec<String>) = match kind.as_str() {
         "Group" => ("group", normalizer.groups().to_vec()),
         "Server" => ("server", normalizer.servers().map(str::to_owned).collect()),
-        "Class::Action" => ("class", actions.flat_map(|action| action.classes.clone()).collect()),
-        _ if normalizer.servers().any(|server| action_type(server) == kind) => (
-            "action",
-            actions.filter(|action| action_type(&action.server) == kind).map(|action| action.id()).collect(),
+        "Class::Action" => (
+            "class",
+            actions.flat_map(|action| action.classes.clone()).collect(),
         ),
+        _ if normalizer
+            .servers()
+            .any(|server| action_type(server) == kind) =>
+        {
+            (
+                "action",
+                actions
+                    .filter(|action| action_type(&action.server) == kind)
+                    .map(|action| action.id())
+                    .collect(),
+            )
+        }
         _ => return Ok(()),
     };
     if known.iter().any(|name| name == id) {

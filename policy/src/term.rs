@@ -29,14 +29,20 @@ pub(crate) enum Term<'a> {
 
 impl Term<'_> {
     pub(crate) fn long(name: String, range: RangeInclusive<i64>) -> Self {
-        Self::Number { name, range, decimal: false }
+        Self::Number {
+            name,
+            range,
+            decimal: false,
+        }
     }
 
     pub(crate) fn size(&self) -> usize {
         match self {
             Self::Bool(condition) => size(condition),
             Self::Set(items) => items.iter().map(Self::size).sum(),
-            Self::Choice(test, branches) => size(test) + branches.iter().map(Self::size).sum::<usize>(),
+            Self::Choice(test, branches) => {
+                size(test) + branches.iter().map(Self::size).sum::<usize>()
+            }
             _ => 1,
         }
     }

@@ -24,7 +24,8 @@ impl Token {
     /// `None` unless the text, less the white space round it, is 32 to 512 visible ASCII characters.
     pub fn new(text: &str) -> Option<Self> {
         let text = text.trim();
-        let fits = (32..=512).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic());
+        let fits =
+            (32..=512).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic());
         fits.then(|| Self(Zeroizing::new(format!("Bearer {text}"))))
     }
 

@@ -88,7 +88,12 @@ impl Engine {
         let path = folder.join(format!("tables-{}.bin", kernel.name()));
         let identity = Digest::labelled(
             "tables",
-            &[CIRCUIT_ID.as_bytes(), &key_id.0, kernel.name().as_bytes(), &1u32.to_ne_bytes()],
+            &[
+                CIRCUIT_ID.as_bytes(),
+                &key_id.0,
+                kernel.name().as_bytes(),
+                &1u32.to_ne_bytes(),
+            ],
         );
         Ok(Self(match kernel {
             Kernel::Portable => Box::new(Fast::<Portable>::open(&path, identity, key, progress)?),
@@ -100,7 +105,11 @@ impl Engine {
     }
 
     /// The proof verifies only if the statement holds. It uses the current rayon pool.
-    pub fn prove(&self, public: &PublicInputs, witness: &Witness) -> Result<ProofBytes, ProverError> {
+    pub fn prove(
+        &self,
+        public: &PublicInputs,
+        witness: &Witness,
+    ) -> Result<ProofBytes, ProverError> {
         self.0.prove(public, witness).ok_or(ProverError::Proof)
     }
 
@@ -134,7 +143,12 @@ struct Fast<B: Backend> {
 }
 
 impl<B: Backend> Fast<B> {
-    fn open(path: &Path, identity: Digest, key: KeySource, progress: Progress) -> Result<Self, ProverError> {
+    fn open(
+        path: &Path,
+        identity: Digest,
+        key: KeySource,
+        progress: Progress,
+    ) -> Result<Self, ProverError> {
         let tables = match Tables::open(path, identity) {
             Some(tables) => tables,
             None => {
@@ -142,11 +156,16 @@ impl<B: Backend> Fast<B> {
                 if Tables::<B>::open(path, identity).is_none() {
                     Tables::<B>::build(path, &turn.partial, identity, &key()?, progress)?;
                 }
-                Tables::open(path, identity)
-                    .ok_or_else(|| std::io::Error::other("they were damaged as soon as they were written"))?
+                Tables::open(path, identity).ok_or_else(|| {
+                    std::io::Error::other("they were damaged as soon as they were written")
+                })?
             }
         };
-        Ok(Self { tables, quotient: Quotient::new().ok_or(ProverError::Proof)?, kept: Mutex::default() })
+        Ok(Self {
+            tables,
+            quotient: Quotient::new().ok_or(ProverError::Proof)?,
+            kept: Mutex::default(),
+        })
     }
 
     /// The last witness of this rule, or else of any rule: they share the padding and some of the tree.
@@ -181,27 +200,54 @@ impl<B: Backend> Prove for Fast<B> {
         let tables = self.tables.sections()?;
         let [r, s] = [(); 2].map(|()| Fr::rand(&mut OsRng));
         let r_inverse = r.inverse()?;
-        let Assignment { variables: mut scalars, a: mut a_rows, b: b_rows } =
-            Assignment::new(public, witness);
+        let Assignment {
+            variables: mut scalars,
+            a: mut a_rows,
+            b: b_rows,
+        } = Assignment::new(public, witness);
         a_rows.extend(scalars.iter().take(Matrices::INSTANCE));
         scalars.push(s);
 
         let quotient = || tables.h.sum(self.quotient.scalars(&a_rows, &b_rows));
         let blinded = || {
             let last = self.nearest(witness.rule_salt);
-            let changed = scalars.iter().zip(&last.scalars).enumerate().filter(|(_, (new, old))| new != old);
-            let changes: Vec<_> =
-                changed.map(|(base, (new, old))| (base, (*new - old).into_bigint())).collect();
+            let changed = scalars
+                .iter()
+                .zip(&last.scalars)
+                .enumerate()
+                .filter(|(_, (new, old))| new != old);
+            let changes: Vec<_> = changed
+                .map(|(base, (new, old))| (base, (*new - old).into_bigint()))
+                .collect();
             let changes = || changes.iter().copied();
             let (b, (a, l)) = rayon::join(
                 || last.b + tables.b.sum(changes()),
-                || rayon::join(|| last.a + tables.a.sum(changes()), || last.l + tables.l.sum(changes())),
+                || {
+                    rayon::join(
+                        || last.a + tables.a.sum(changes()),
+                        || last.l + tables.l.sum(changes()),
+                    )
+                },
             );
-            self.keep(Sums { rule: witness.rule_salt, scalars, a, b, l });
-            ((a * r_inverse).into_affine(), g2::Config::glv_mul_projective(b, r).into_affine(), l + a * s)
+            self.keep(Sums {
+                rule: witness.rule_salt,
+                scalars,
+                a,
+                b,
+                l,
+            });
+            (
+                (a * r_inverse).into_affine(),
+                g2::Config::glv_mul_projective(b, r).into_affine(),
+                l + a * s,
+            )
         };
         let (h, (a, b, c)) = rayon::join(quotient, blinded);
-        to_bytes(&ark_groth16::Proof { a, b, c: (c + h).into_affine() })
+        to_bytes(&ark_groth16::Proof {
+            a,
+            b,
+            c: (c + h).into_affine(),
+        })
     }
 
     fn is_intact(&self) -> bool {

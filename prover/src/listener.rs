@@ -36,7 +36,10 @@ pub struct ProverListener {
 }
 
 fn failed(error: impl std::error::Error) -> ProverError {
-    let cause = error.source().map(|cause| format!(": {cause}")).unwrap_or_default();
+    let cause = error
+        .source()
+        .map(|cause| format!(": {cause}"))
+        .unwrap_or_default();
     ProverError::Listen(format!("{error}{cause}"))
 }
 
@@ -47,7 +50,9 @@ impl ProverListener {
         let mut server = Server::builder().timeout(LONGEST_REQUEST);
         if let Some(tls) = &tls {
             server = server
-                .tls_config(ServerTlsConfig::new().identity(Identity::from_pem(&tls.certificate, &tls.key)))
+                .tls_config(
+                    ServerTlsConfig::new().identity(Identity::from_pem(&tls.certificate, &tls.key)),
+                )
                 .map_err(failed)?;
         }
         #[cfg(unix)]
@@ -58,19 +63,29 @@ impl ProverListener {
                 address: address.into(),
             });
         }
-        let addresses: Vec<_> = tokio::net::lookup_host(address).await.map_err(failed)?.collect();
+        let addresses: Vec<_> = tokio::net::lookup_host(address)
+            .await
+            .map_err(failed)?
+            .collect();
         if tls.is_none() && !addresses.iter().all(|address| address.ip().is_loopback()) {
             return Err(ProverError::Listen(
-                "it is not a loopback address, so it needs TLS: give --tls-cert and --tls-key".into(),
+                "it is not a loopback address, so it needs TLS: give --tls-cert and --tls-key"
+                    .into(),
             ));
         }
-        let socket = TcpListener::bind(addresses.as_slice()).await.map_err(failed)?;
+        let socket = TcpListener::bind(addresses.as_slice())
+            .await
+            .map_err(failed)?;
         let address = format!(
             "{}://{}",
             if tls.is_some() { "https" } else { "http" },
             socket.local_addr().map_err(failed)?
         );
-        Ok(Self { socket: Socket::Tcp(socket), server, address })
+        Ok(Self {
+            socket: Socket::Tcp(socket),
+            server,
+            address,
+        })
     }
 
     /// As a gateway's `prover.url` would have it.
@@ -88,12 +103,18 @@ impl ProverListener {
         let fingerprint = |header: &[u8]| Digest::labelled("prover-token", &[header]).0;
         let expected = fingerprint(token.expose_header().as_bytes());
         let authenticate = move |request: Request<()>| {
-            let shown =
-                fingerprint(request.metadata().get("authorization").map_or(&[], |header| header.as_bytes()));
+            let shown = fingerprint(
+                request
+                    .metadata()
+                    .get("authorization")
+                    .map_or(&[], |header| header.as_bytes()),
+            );
             if shown.ct_eq(&expected).into() {
                 Ok(request)
             } else {
-                Err(Status::unauthenticated("the prover does not know this gateway's token"))
+                Err(Status::unauthenticated(
+                    "the prover does not know this gateway's token",
+                ))
             }
         };
         let (reporter, health) = tonic_health::server::health_reporter();
@@ -105,7 +126,10 @@ impl ProverListener {
         match self.socket {
             Socket::Tcp(socket) => {
                 router
-                    .serve_with_incoming_shutdown(TcpIncoming::from(socket).with_nodelay(Some(true)), stop)
+                    .serve_with_incoming_shutdown(
+                        TcpIncoming::from(socket).with_nodelay(Some(true)),
+                        stop,
+                    )
                     .await
             }
             #[cfg(unix)]
@@ -126,7 +150,9 @@ impl ProverListener {
 #[cfg(unix)]
 fn bind_unix(path: &std::path::Path) -> std::io::Result<tokio::net::UnixListener> {
     use std::os::unix::{fs::FileTypeExt, net::UnixStream};
-    if path.symlink_metadata().is_ok_and(|metadata| metadata.file_type().is_socket())
+    if path
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.file_type().is_socket())
         && UnixStream::connect(path).is_err()
     {
         std::fs::remove_file(path)?;

@@ -33,8 +33,9 @@ pub(crate) fn multiples<L: Lanes, C: SWCurveConfig<BaseField = L::Element>>(
     window: usize,
 ) -> Vec<Point<L>> {
     let next = |point: &Projective<C>| Some((0..window).fold(*point, |point, _| point.double()));
-    let rows =
-        bases.iter().flat_map(|base| std::iter::successors(Some((*base).into()), next).take(digits(window)));
+    let rows = bases
+        .iter()
+        .flat_map(|base| std::iter::successors(Some((*base).into()), next).take(digits(window)));
     Projective::normalize_batch(&rows.collect::<Vec<_>>())
         .iter()
         .map(|point| [point.x, point.y].map(L::encode))
@@ -63,25 +64,42 @@ impl<L: Lanes, const WINDOW: usize> Table<'_, L, WINDOW> {
         let longest = (mean + 3 * mean.isqrt() / 2).max(6);
         let slabs = (0..Self::BUCKETS).into_par_iter().step_by(SLAB);
         let slabs = slabs.map(|start| {
-            let buckets =
-                partial_sums::<L>(self.points, &groups, start..Self::BUCKETS.min(start + SLAB), longest);
+            let buckets = partial_sums::<L>(
+                self.points,
+                &groups,
+                start..Self::BUCKETS.min(start + SLAB),
+                longest,
+            );
             // Bucket `row·COLUMNS + column` weighs `row·COLUMNS + column + 1`.
             let lines = Self::COLUMNS + Self::BUCKETS / Self::COLUMNS;
             let both = |key: u32| {
-                [key % Self::COLUMNS as u32, (Self::COLUMNS as u32).wrapping_add(key / Self::COLUMNS as u32)]
+                [
+                    key % Self::COLUMNS as u32,
+                    (Self::COLUMNS as u32).wrapping_add(key / Self::COLUMNS as u32),
+                ]
             };
-            let pairs = buckets.keys.iter().zip(0..).flat_map(|(key, at)| both(*key).map(|line| (line, at)));
+            let pairs = buckets
+                .keys
+                .iter()
+                .zip(0..)
+                .flat_map(|(key, at)| both(*key).map(|line| (line, at)));
             partial_sums::<L>(&buckets.points, &Groups::new(lines, pairs), 0..lines, 10)
         });
         let (keys, points): (Vec<_>, Vec<_>) = slabs.map(|slab| (slab.keys, slab.points)).unzip();
-        Self::weigh(&Keyed { keys: keys.concat(), points: points.concat() })
+        Self::weigh(&Keyed {
+            keys: keys.concat(),
+            points: points.concat(),
+        })
     }
 
     fn group_digits(&self, scalars: impl Iterator<Item = (usize, BigInt<4>)>) -> Groups {
         let count = digits(WINDOW);
         let mut pairs = Vec::with_capacity(scalars.size_hint().0 * count);
         for (base, mut scalar) in scalars {
-            let Some(row) = self.rows.get(base).filter(|row| (**row as usize) < self.points.len() / count)
+            let Some(row) = self
+                .rows
+                .get(base)
+                .filter(|row| (**row as usize) < self.points.len() / count)
             else {
                 continue;
             };
@@ -98,13 +116,20 @@ impl<L: Lanes, const WINDOW: usize> Table<'_, L, WINDOW> {
                 let limb = place * WINDOW / 64;
                 let shift = place * WINDOW % 64;
                 let word = |limb: usize| u128::from(scalar.0.get(limb).copied().unwrap_or(0));
-                let digit =
-                    (((word(limb) | word(limb + 1) << 64) >> shift) as u32 & ((1 << WINDOW) - 1)) + carry;
+                let digit = (((word(limb) | word(limb + 1) << 64) >> shift) as u32
+                    & ((1 << WINDOW) - 1))
+                    + carry;
                 carry = u32::from(digit > Self::BUCKETS as u32);
-                let size =
-                    std::hint::select_unpredictable(carry == 1, (1u32 << WINDOW).wrapping_sub(digit), digit);
+                let size = std::hint::select_unpredictable(
+                    carry == 1,
+                    (1u32 << WINDOW).wrapping_sub(digit),
+                    digit,
+                );
                 // A digit of 0 gets a key that no bucket has.
-                (size.wrapping_sub(1), first.wrapping_add(place as u32) | (sign ^ (carry * NEGATED)))
+                (
+                    size.wrapping_sub(1),
+                    first.wrapping_add(place as u32) | (sign ^ (carry * NEGATED)),
+                )
             }));
         }
         Groups::new(Self::BUCKETS, pairs.iter().copied())

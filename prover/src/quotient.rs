@@ -4,7 +4,10 @@
 //! that starts from that order, so nothing is ever permuted. Both use the forward root, which
 //! yields the odd points in reverse.
 
-#![expect(clippy::indexing_slicing, reason = "every slice has DOMAIN / LANES vectors, or LANES")]
+#![expect(
+    clippy::indexing_slicing,
+    reason = "every slice has DOMAIN / LANES vectors, or LANES"
+)]
 
 use std::array::from_fn;
 
@@ -30,10 +33,12 @@ pub(crate) struct Quotient<L> {
 impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
     pub(crate) fn new() -> Option<Self> {
         let odd = Fr::get_root_of_unity(2 * DOMAIN as u64)?;
-        let powers: Vec<_> =
-            std::iter::successors(Some(Fr::ONE), |power| Some(*power * odd)).take(DOMAIN).collect();
-        let vector =
-            |element: &dyn Fn(usize) -> Fr| L::load(from_fn(|lane| L::encode(element(lane))).each_ref());
+        let powers: Vec<_> = std::iter::successors(Some(Fr::ONE), |power| Some(*power * odd))
+            .take(DOMAIN)
+            .collect();
+        let vector = |element: &dyn Fn(usize) -> Fr| {
+            L::load(from_fn(|lane| L::encode(element(lane))).each_ref())
+        };
         let twiddle = |at: usize| {
             let half = 1 << at.max(1).ilog2();
             vector(&|lane| powers[((at.max(1) - half) * LANES + lane) * (VECTORS / half)])
@@ -57,7 +62,11 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
     }
 
     /// Each H point's index and scalar, from the rows of A·z and B·z.
-    pub(crate) fn scalars(&self, a: &[Fr], b: &[Fr]) -> impl Iterator<Item = (usize, BigInt<4>)> + use<L> {
+    pub(crate) fn scalars(
+        &self,
+        a: &[Fr],
+        b: &[Fr],
+    ) -> impl Iterator<Item = (usize, BigInt<4>)> + use<L> {
         let values = L::with(
             #[inline(always)]
             || {
@@ -92,18 +101,25 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
         for stage in (0..VECTORS.ilog2()).rev() {
             for block in values.chunks_exact_mut(2 << stage) {
                 let (low, high) = block.split_at_mut(1 << stage);
-                for ((x, y), twiddle) in low.iter_mut().zip(high).zip(&self.twiddles[1 << stage..]) {
+                for ((x, y), twiddle) in low.iter_mut().zip(high).zip(&self.twiddles[1 << stage..])
+                {
                     (*x, *y) = (x.add(y), x.sub_loose(y).mul(twiddle));
                 }
             }
         }
-        for (square, shifts) in values.as_chunks_mut().0.iter_mut().zip(self.shifts.as_chunks().0) {
+        for (square, shifts) in values
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(self.shifts.as_chunks().0)
+        {
             self.turn_inside_vectors(square, shifts);
         }
         for stage in 0..VECTORS.ilog2() {
             for block in values.chunks_exact_mut(2 << stage) {
                 let (low, high) = block.split_at_mut(1 << stage);
-                for ((x, y), twiddle) in low.iter_mut().zip(high).zip(&self.twiddles[1 << stage..]) {
+                for ((x, y), twiddle) in low.iter_mut().zip(high).zip(&self.twiddles[1 << stage..])
+                {
                     let turned = y.mul(twiddle);
                     (*x, *y) = (x.add(&turned), x.sub(&turned));
                 }
@@ -122,8 +138,11 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
                 let y = square[at + half];
                 let power = at % half * (4 / half);
                 square[at] = x.add(&y);
-                square[at + half] =
-                    if power == 0 { x.sub(&y) } else { x.sub_loose(&y).mul(&self.eighths[power]) };
+                square[at + half] = if power == 0 {
+                    x.sub(&y)
+                } else {
+                    x.sub_loose(&y).mul(&self.eighths[power])
+                };
             }
         }
         for (value, shift) in square.iter_mut().zip(shifts) {
@@ -134,7 +153,11 @@ impl<L: Lanes<Element = Fr, Words = Limbs>> Quotient<L> {
                 let x = square[at];
                 let y = square[at + half];
                 let power = at % half * (4 / half);
-                let turned = if power == 0 { y } else { y.mul(&self.eighths[power]) };
+                let turned = if power == 0 {
+                    y
+                } else {
+                    y.mul(&self.eighths[power])
+                };
                 square[at] = x.add(&turned);
                 square[at + half] = x.sub(&turned);
             }
@@ -159,7 +182,9 @@ fn transpose<L: Lanes<Words = Limbs>>(square: &mut [L; LANES]) {
 fn load<L: Lanes<Words = Limbs>>(rows: &[Fr]) -> Vec<L> {
     let mut vectors = Vec::with_capacity(VECTORS);
     for at in 0..VECTORS {
-        vectors.push(L::load(from_fn(|lane| &rows.get(at * LANES + lane).unwrap_or(&Fr::ZERO).0.0)));
+        vectors.push(L::load(from_fn(|lane| {
+            &rows.get(at * LANES + lane).unwrap_or(&Fr::ZERO).0.0
+        })));
     }
     vectors
 }

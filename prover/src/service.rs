@@ -48,7 +48,11 @@ enum Evaluation {
 impl Service {
     pub fn new(policies: Arc<dyn Policies>) -> Self {
         let workers = Arc::new(Semaphore::new(rayon::current_num_threads() + 1));
-        Self { policies, queue: Arc::new(Semaphore::new(QUEUE)), workers }
+        Self {
+            policies,
+            queue: Arc::new(Semaphore::new(QUEUE)),
+            workers,
+        }
     }
 
     /// The service with no authentication, for a gateway in the same process.
@@ -57,7 +61,9 @@ impl Service {
     }
 
     fn join_queue(&self) -> Result<SemaphorePermit<'_>, Status> {
-        self.queue.try_acquire().map_err(|_| Status::resource_exhausted("the prover's queue is full"))
+        self.queue
+            .try_acquire()
+            .map_err(|_| Status::resource_exhausted("the prover's queue is full"))
     }
 
     async fn prove_one(
@@ -97,7 +103,12 @@ impl prover_server::Prover for Service {
         let commitment = commitment(request.policy_commitment)?;
         let policies = self.policies.clone();
         let evaluate = move || {
-            evaluate(&*policies.rules(commitment).map_err(Status::failed_precondition)?, &request.checks)
+            evaluate(
+                &*policies
+                    .rules(commitment)
+                    .map_err(Status::failed_precondition)?,
+                &request.checks,
+            )
         };
         let Evaluation::Allowed(allowed) = spawn_blocking(evaluate).await.map_err(failed)?? else {
             return Ok(Response::new(proto::ProveResponse {
@@ -108,7 +119,10 @@ impl prover_server::Prover for Service {
         for Provable { witnesses, public } in allowed {
             let mut proofs = Vec::new();
             for (part, witness) in (1..).zip(witnesses) {
-                proofs.push(self.prove_one(commitment, PublicInputs { part, ..public }, witness).await?);
+                proofs.push(
+                    self.prove_one(commitment, PublicInputs { part, ..public }, witness)
+                        .await?,
+                );
             }
             checks.push(proto::CheckProofs { proofs });
         }
@@ -125,8 +139,14 @@ impl prover_server::Prover for Service {
         let mut request = request.into_inner();
         let commitment = commitment(std::mem::take(&mut request.policy_commitment))?;
         let policies = self.policies.clone();
-        let consider =
-            move || consider(&*policies.rules(commitment).map_err(Status::failed_precondition)?, &request);
+        let consider = move || {
+            consider(
+                &*policies
+                    .rules(commitment)
+                    .map_err(Status::failed_precondition)?,
+                &request,
+            )
+        };
         Ok(Response::new(proto::ConsiderResponse {
             allowed: spawn_blocking(consider).await.map_err(failed)??,
         }))
@@ -134,12 +154,18 @@ impl prover_server::Prover for Service {
 }
 
 fn commitment(bytes: Vec<u8>) -> Result<Digest, Status> {
-    bytes.try_into().map(Digest).map_err(|_| Status::invalid_argument("a policy commitment has 32 bytes"))
+    bytes
+        .try_into()
+        .map(Digest)
+        .map_err(|_| Status::invalid_argument("a policy commitment has 32 bytes"))
 }
 
 fn decode_atoms<'a>(atoms: impl IntoIterator<Item = &'a Vec<u8>>) -> Option<Check> {
-    let atoms =
-        atoms.into_iter().take(MAX_ATOMS + 1).map(|atom| Atom::from_bytes(atom)).collect::<Option<Vec<_>>>();
+    let atoms = atoms
+        .into_iter()
+        .take(MAX_ATOMS + 1)
+        .map(|atom| Atom::from_bytes(atom))
+        .collect::<Option<Vec<_>>>();
     Check::new(atoms.filter(|atoms| atoms.len() <= MAX_ATOMS)?).ok()
 }
 
@@ -153,14 +179,16 @@ fn consider(policy: &Committed, request: &proto::ConsiderRequest) -> Result<Vec<
     if !(1..=MAX_CHECKS).contains(&request.checks.len()) {
         return Err(malformed());
     }
-    if request.cases.len() > MAX_CASES || request.cases.len() * request.checks.len() > 4 * MAX_CASES {
+    if request.cases.len() > MAX_CASES || request.cases.len() * request.checks.len() > 4 * MAX_CASES
+    {
         return Err(Status::invalid_argument("there are too many cases"));
     }
     let allows = |case: &proto::Case| {
         let mut allowed = true;
         // Each check is decoded, so that a malformed one is refused whatever the policy says.
         for check in &request.checks {
-            let check = decode_atoms(check.atoms.iter().chain(&case.atoms)).ok_or_else(malformed)?;
+            let check =
+                decode_atoms(check.atoms.iter().chain(&case.atoms)).ok_or_else(malformed)?;
             if allowed {
                 allowed = match case.knowledge() {
                     Knowledge::Whole => policy.rules().allows(&check),
@@ -180,7 +208,8 @@ fn failed(_: tokio::task::JoinError) -> Status {
 fn evaluate(policy: &Committed, checks: &[proto::Check]) -> Result<Evaluation, Status> {
     let decode = |check: &proto::Check| {
         let [salt, binding, facts_commitment] =
-            [&check.salt, &check.binding, &check.facts_commitment].map(|bytes| Element::from_bytes(bytes));
+            [&check.salt, &check.binding, &check.facts_commitment]
+                .map(|bytes| Element::from_bytes(bytes));
         let public = PublicInputs {
             root: policy.root(),
             facts_commitment: facts_commitment?,
@@ -189,8 +218,14 @@ fn evaluate(policy: &Committed, checks: &[proto::Check]) -> Result<Evaluation, S
         };
         Some((decode_atoms(&check.atoms)?, salt?, public))
     };
-    let checks = checks.iter().take(MAX_CHECKS + 1).map(decode).collect::<Option<Vec<_>>>();
-    let checks = checks.filter(|checks| (1..=MAX_CHECKS).contains(&checks.len())).ok_or_else(malformed)?;
+    let checks = checks
+        .iter()
+        .take(MAX_CHECKS + 1)
+        .map(decode)
+        .collect::<Option<Vec<_>>>();
+    let checks = checks
+        .filter(|checks| (1..=MAX_CHECKS).contains(&checks.len()))
+        .ok_or_else(malformed)?;
     let mut allowed = Vec::new();
     for (check, salt, public) in checks {
         match policy.witnesses(&check, salt) {

@@ -20,12 +20,23 @@ pub struct StockProver {
 
 impl StockProver {
     pub fn new(key: ProvingKey) -> Self {
-        Self { key, matrices: Matrices::build() }
+        Self {
+            key,
+            matrices: Matrices::build(),
+        }
     }
 
-    pub fn prove(&self, public: &PublicInputs, witness: &Witness) -> Result<ProofBytes, ProverError> {
+    pub fn prove(
+        &self,
+        public: &PublicInputs,
+        witness: &Witness,
+    ) -> Result<ProofBytes, ProverError> {
         let proof = zkmcp_keys::prove(&self.key, &self.matrices, public, witness, &mut OsRng);
-        proof.ok().as_ref().and_then(to_bytes).ok_or(ProverError::Proof)
+        proof
+            .ok()
+            .as_ref()
+            .and_then(to_bytes)
+            .ok_or(ProverError::Proof)
     }
 
     pub fn verifier(&self) -> StockVerifier {
@@ -37,8 +48,9 @@ pub struct StockVerifier(PreparedVerifyingKey<Bn254>);
 
 impl StockVerifier {
     pub fn verify(&self, public: &PublicInputs, proof: &ProofBytes) -> bool {
-        Proof::deserialize_compressed(proof.as_slice())
-            .is_ok_and(|proof| Stock::verify_proof(&self.0, &proof, &public.to_fields()) == Ok(true))
+        Proof::deserialize_compressed(proof.as_slice()).is_ok_and(|proof| {
+            Stock::verify_proof(&self.0, &proof, &public.to_fields()) == Ok(true)
+        })
     }
 
     /// Another proof of the same statement, which anyone can make from one that they hold.

@@ -34,9 +34,13 @@ impl Groups {
     pub(crate) fn new(keys: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut ends = vec![0u32; keys];
         pairs.clone().for_each(|(key, _)| {
-            ends.get_mut(key as usize).into_iter().for_each(|count| *count = count.wrapping_add(1))
+            ends.get_mut(key as usize)
+                .into_iter()
+                .for_each(|count| *count = count.wrapping_add(1))
         });
-        let total = ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let total = ends
+            .iter_mut()
+            .fold(0, |start, count| start + std::mem::replace(count, start));
         let mut terms = vec![0; total as usize];
         pairs.for_each(|(key, term)| {
             if let Some(end) = ends.get_mut(key as usize) {
@@ -52,8 +56,10 @@ impl Groups {
     }
 
     fn group(&self, key: usize) -> &[u32] {
-        &self.terms
-            [key.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[key] as usize]
+        &self.terms[key
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before] as usize)
+            ..self.ends[key] as usize]
     }
 }
 
@@ -75,7 +81,12 @@ pub(crate) fn partial_sums<L: Lanes>(
 ) -> Keyed<L> {
     let mut lists = Vec::with_capacity(2 * keys.len());
     for key in keys {
-        lists.extend(groups.group(key).chunks(longest).map(|terms| (key as u32, terms)));
+        lists.extend(
+            groups
+                .group(key)
+                .chunks(longest)
+                .map(|terms| (key as u32, terms)),
+        );
     }
     // Longest first, so that the lists that are still going are always the first ones.
     lists.sort_by_key(|(_, terms)| Reverse(terms.len()));
@@ -110,8 +121,10 @@ impl<'a, L: Lanes> Rounds<'a, L> {
             zero: L::splat(L::Element::ZERO),
             one: L::splat(L::Element::ONE),
         };
-        let mut out =
-            Keyed { keys: Vec::with_capacity(lists.len()), points: Vec::with_capacity(lists.len() + LANES) };
+        let mut out = Keyed {
+            keys: Vec::with_capacity(lists.len()),
+            points: Vec::with_capacity(lists.len() + LANES),
+        };
         for round in 0..lists.first().map_or(0, |(_, terms)| terms.len()) {
             let going = &lists[..lists.partition_point(|(_, terms)| terms.len() > round)];
             rounds
@@ -121,7 +134,11 @@ impl<'a, L: Lanes> Rounds<'a, L> {
                 .zip(going)
                 .for_each(|(term, (_, terms))| *term = terms[round]);
             rounds.masks.clear();
-            rounds.masks.extend(going.chunks(LANES).map(|lanes| u8::MAX >> (LANES - lanes.len())));
+            rounds.masks.extend(
+                going
+                    .chunks(LANES)
+                    .map(|lanes| u8::MAX >> (LANES - lanes.len())),
+            );
             if round > 0 {
                 rounds.add_round(going, &mut out);
                 continue;
@@ -131,7 +148,13 @@ impl<'a, L: Lanes> Rounds<'a, L> {
             }
         }
         for ([x, y], lists) in rounds.sums.iter().zip(lists.chunks(LANES)) {
-            out.points.extend(x.store().into_iter().zip(y.store()).take(lists.len()).map(<[_; 2]>::from));
+            out.points.extend(
+                x.store()
+                    .into_iter()
+                    .zip(y.store())
+                    .take(lists.len())
+                    .map(<[_; 2]>::from),
+            );
             out.keys.extend(lists.iter().map(|(key, _)| key));
         }
         out
@@ -144,8 +167,10 @@ impl<'a, L: Lanes> Rounds<'a, L> {
         }
         let terms = &self.terms[group];
         let points: [_; LANES] = from_fn(|lane| &self.points[(terms[lane] & !NEGATED) as usize]);
-        let negated =
-            terms.iter().enumerate().fold(0, |mask, (lane, term)| mask | ((term >> 31) as u8) << lane);
+        let negated = terms
+            .iter()
+            .enumerate()
+            .fold(0, |mask, (lane, term)| mask | ((term >> 31) as u8) << lane);
         let x = L::load(from_fn(|lane| &points[lane][0]));
         let y = L::load(from_fn(|lane| &points[lane][1]));
         [x, y.blend(negated, &self.zero.sub(&y))]
@@ -163,14 +188,22 @@ impl<'a, L: Lanes> Rounds<'a, L> {
         let mut inverse = L::load(inverses.map(L::encode).each_ref());
 
         // Separate loops keep each one's multiplications independent, so that they overlap.
-        for (([slope, x2], [x1, _]), mask) in self.scratch.iter_mut().zip(&self.sums).zip(&self.masks).rev() {
+        for (([slope, x2], [x1, _]), mask) in self
+            .scratch
+            .iter_mut()
+            .zip(&self.sums)
+            .zip(&self.masks)
+            .rev()
+        {
             *slope = inverse.mul(slope);
             inverse = inverse.mul(&self.one.blend(*mask, &x2.sub_loose(x1)));
         }
         for ([slope, x], [x1, _]) in self.scratch.iter_mut().zip(&self.sums) {
             *x = slope.square().sub(&x1.add(x));
         }
-        for (([slope, x3], [x, y]), mask) in self.scratch.iter().zip(&mut self.sums).zip(&self.masks) {
+        for (([slope, x3], [x, y]), mask) in
+            self.scratch.iter().zip(&mut self.sums).zip(&self.masks)
+        {
             *y = y.blend(*mask, &slope.mul(&x.sub_loose(x3)).sub(y));
             *x = x.blend(*mask, x3);
         }
@@ -205,7 +238,8 @@ impl<'a, L: Lanes> Rounds<'a, L> {
             let x = x.store();
             let y = y.store();
             for lane in (0..LANES).filter(|lane| products[*lane].is_zero()) {
-                if self.masks[group] >> lane & 1 == 1 && L::decode(x[lane]) == L::decode(sum[lane]) {
+                if self.masks[group] >> lane & 1 == 1 && L::decode(x[lane]) == L::decode(sum[lane])
+                {
                     self.masks[group] &= !(1 << lane);
                     out.keys.push(lists[group * LANES + lane].0);
                     out.points.push([x[lane], y[lane]]);

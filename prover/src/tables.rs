@@ -70,10 +70,15 @@ impl<B: Backend> Tables<B> {
         // the process with SIGBUS, which allows no call.
         let map = unsafe { Mmap::map(&file) }.ok()?;
         let (checked, checksum) = map.split_last_chunk()?;
-        let whole =
-            checked.ends_with(&identity.0) && crc32fast::hash(checked) == u32::from_le_bytes(*checksum);
-        Some(Self { file, stamp, map, backend: PhantomData })
-            .filter(|tables| whole && tables.sections().is_some())
+        let whole = checked.ends_with(&identity.0)
+            && crc32fast::hash(checked) == u32::from_le_bytes(*checksum);
+        Some(Self {
+            file,
+            stamp,
+            map,
+            backend: PhantomData,
+        })
+        .filter(|tables| whole && tables.sections().is_some())
     }
 
     /// Whether the file has been left alone since it was opened.
@@ -109,7 +114,12 @@ impl<B: Backend> Tables<B> {
         }
         a.push(Affine::identity());
         b.push(key.vk.delta_g2);
-        let l = [&[Affine::identity(); Matrices::INSTANCE], &key.l_query[..], &[Affine::identity()]].concat();
+        let l = [
+            &[Affine::identity(); Matrices::INSTANCE],
+            &key.l_query[..],
+            &[Affine::identity()],
+        ]
+        .concat();
 
         let mut writer = Writer {
             file: BufWriter::new(File::create(partial)?),
@@ -123,7 +133,9 @@ impl<B: Backend> Tables<B> {
             writer.section::<B::Base, _>(&l, WINDOW)?;
             writer.section::<B::Base, _>(&key.h_query, H_WINDOW)?;
             writer.write(&identity.0)?;
-            writer.file.write_all(&writer.checksum.finalize().to_le_bytes())?;
+            writer
+                .file
+                .write_all(&writer.checksum.finalize().to_le_bytes())?;
             writer.file.flush()?;
             fs::rename(partial, path)
         })();
@@ -139,11 +151,13 @@ fn section<'a, L: Lanes, const WINDOW: usize>(
     rest: &mut &'a [u8],
     bases: usize,
 ) -> Option<Table<'a, L, WINDOW>> {
-    let rows: &[u32] = bytemuck::try_cast_slice(rest.split_off(..padded(bases) * size_of::<u32>())?).ok()?;
+    let rows: &[u32] =
+        bytemuck::try_cast_slice(rest.split_off(..padded(bases) * size_of::<u32>())?).ok()?;
     let count = rows.iter().filter(|row| **row != NO_ROW).count() * digits(WINDOW);
     Some(Table {
         rows,
-        points: bytemuck::try_cast_slice(rest.split_off(..count * size_of::<[L::Words; 2]>())?).ok()?,
+        points: bytemuck::try_cast_slice(rest.split_off(..count * size_of::<[L::Words; 2]>())?)
+            .ok()?,
     })
 }
 
@@ -174,10 +188,18 @@ impl Writer<'_> {
         rows.resize(padded(bases.len()), NO_ROW);
         self.write(bytemuck::cast_slice(&rows))?;
         for step in bases.chunks(256) {
-            let finite: Vec<_> = step.iter().filter(|base| !base.is_zero()).copied().collect();
-            let pieces: Vec<_> =
-                finite.par_chunks(32).map(|bases| multiples::<L, C>(bases, window)).collect();
-            pieces.iter().try_for_each(|points| self.write(bytemuck::cast_slice(points)))?;
+            let finite: Vec<_> = step
+                .iter()
+                .filter(|base| !base.is_zero())
+                .copied()
+                .collect();
+            let pieces: Vec<_> = finite
+                .par_chunks(32)
+                .map(|bases| multiples::<L, C>(bases, window))
+                .collect();
+            pieces
+                .iter()
+                .try_for_each(|points| self.write(bytemuck::cast_slice(points)))?;
             self.done += step.len();
             (self.progress)(self.done as u64, (3 * BASES + DOMAIN) as u64);
         }

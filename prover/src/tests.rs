@@ -56,9 +56,16 @@ macro_rules! for_each_kernel {
 fn edges<L: Lanes<Words = Limbs, Element: PrimeField<BigInt = BigInt<4>>>>() -> Vec<L::Element> {
     let mut largest = L::Element::MODULUS;
     largest.sub_with_borrow(&BigInt::one());
-    let stored =
-        [largest.0, [u64::MAX, u64::MAX, u64::MAX, largest.0[3] - 1], [u64::MAX, 0, 0, 0], [1, 0, 0, 0]];
-    let values = [0u64, 1, 2].map(L::Element::from).into_iter().chain(stored.map(L::decode));
+    let stored = [
+        largest.0,
+        [u64::MAX, u64::MAX, u64::MAX, largest.0[3] - 1],
+        [u64::MAX, 0, 0, 0],
+        [1, 0, 0, 0],
+    ];
+    let values = [0u64, 1, 2]
+        .map(L::Element::from)
+        .into_iter()
+        .chain(stored.map(L::decode));
     values.flat_map(|value| [value, -value]).collect()
 }
 
@@ -66,9 +73,13 @@ fn check_lanes<L: Lanes>(edges: &[L::Element]) {
     let mut rng = StdRng::seed_from_u64(1);
     for _ in 0..3000 {
         let mut pick = || -> [_; 8] {
-            from_fn(
-                |_| if rng.r#gen() { *edges.choose(&mut rng).unwrap() } else { L::Element::rand(&mut rng) },
-            )
+            from_fn(|_| {
+                if rng.r#gen() {
+                    *edges.choose(&mut rng).unwrap()
+                } else {
+                    L::Element::rand(&mut rng)
+                }
+            })
         };
         let a = pick();
         let b = pick();
@@ -89,7 +100,11 @@ fn check_lanes<L: Lanes>(edges: &[L::Element]) {
         for lane in 0..8 {
             let sum = a[lane] + b[lane];
             let difference = a[lane] - b[lane];
-            let blended = if mask >> lane & 1 == 1 { b[lane] } else { a[lane] };
+            let blended = if mask >> lane & 1 == 1 {
+                b[lane]
+            } else {
+                a[lane]
+            };
             let expected = [
                 sum,
                 difference,
@@ -98,7 +113,10 @@ fn check_lanes<L: Lanes>(edges: &[L::Element]) {
                 sum.double() * (difference - sum),
                 blended,
             ];
-            assert_eq!(results.map(|result| L::decode(result.store()[lane])), expected);
+            assert_eq!(
+                results.map(|result| L::decode(result.store()[lane])),
+                expected
+            );
         }
     }
 }
@@ -109,11 +127,18 @@ fn field_arithmetic_agrees_with_arkworks<B: Backend>() {
     check_lanes::<B::Base>(&base);
     check_lanes::<B::Scalar>(&edges::<B::Scalar>());
     check_lanes::<Pair<B::Base>>(
-        &base.iter().flat_map(|a| base.iter().map(|b| Fq2::new(*a, *b))).collect::<Vec<_>>(),
+        &base
+            .iter()
+            .flat_map(|a| base.iter().map(|b| Fq2::new(*a, *b)))
+            .collect::<Vec<_>>(),
     );
 }
 
-fn check_msm<L: Lanes, C: SWCurveConfig<BaseField = L::Element, ScalarField = Fr>, const WINDOW: usize>() {
+fn check_msm<
+    L: Lanes,
+    C: SWCurveConfig<BaseField = L::Element, ScalarField = Fr>,
+    const WINDOW: usize,
+>() {
     let mut rng = StdRng::seed_from_u64(2);
     let [p, q] = [(); 2].map(|()| Affine::<C>::rand(&mut rng));
     let special = [
@@ -126,28 +151,66 @@ fn check_msm<L: Lanes, C: SWCurveConfig<BaseField = L::Element, ScalarField = Fr
         -q,
     ];
     let bases: Vec<_> = (0..200)
-        .map(|at| if at < 120 { *special.choose(&mut rng).unwrap() } else { Affine::rand(&mut rng) })
+        .map(|at| {
+            if at < 120 {
+                *special.choose(&mut rng).unwrap()
+            } else {
+                Affine::rand(&mut rng)
+            }
+        })
         .collect();
     let mut next = 0..;
-    let rows: Vec<_> =
-        bases.iter().map(|base| if base.is_zero() { NO_ROW } else { next.next().unwrap() }).collect();
-    let points =
-        multiples::<L, C>(&bases.iter().filter(|base| !base.is_zero()).copied().collect::<Vec<_>>(), WINDOW);
-    let table = Table::<L, WINDOW> { rows: &rows, points: &points };
+    let rows: Vec<_> = bases
+        .iter()
+        .map(|base| {
+            if base.is_zero() {
+                NO_ROW
+            } else {
+                next.next().unwrap()
+            }
+        })
+        .collect();
+    let points = multiples::<L, C>(
+        &bases
+            .iter()
+            .filter(|base| !base.is_zero())
+            .copied()
+            .collect::<Vec<_>>(),
+        WINDOW,
+    );
+    let table = Table::<L, WINDOW> {
+        rows: &rows,
+        points: &points,
+    };
 
     let half = 1u64 << (WINDOW - 1);
     let all_ones = Fr::from(BigInt([u64::MAX, u64::MAX, u64::MAX, (1 << 61) - 1]));
     let edges = [0, 1, 2, half, half + 1, 2 * half - 1, 2 * half, u64::MAX].map(Fr::from);
-    let edges: Vec<_> =
-        edges.into_iter().chain([all_ones, Fr::rand(&mut rng)]).flat_map(|edge| [edge, -edge]).collect();
+    let edges: Vec<_> = edges
+        .into_iter()
+        .chain([all_ones, Fr::rand(&mut rng)])
+        .flat_map(|edge| [edge, -edge])
+        .collect();
     let mut cases: Vec<Vec<Fr>> = edges.iter().map(|edge| vec![*edge; bases.len()]).collect();
     for length in [0, 1, 2, 9, 120, 200, 200] {
-        cases.push((0..length).map(|_| *edges.choose(&mut rng).unwrap()).collect());
+        cases.push(
+            (0..length)
+                .map(|_| *edges.choose(&mut rng).unwrap())
+                .collect(),
+        );
         cases.push((0..length).map(|_| Fr::rand(&mut rng)).collect());
     }
     for scalars in cases {
-        let ours: Projective<C> = table.sum(scalars.iter().map(|scalar| scalar.into_bigint()).enumerate());
-        assert_eq!(ours, Projective::msm(&bases[..scalars.len()], &scalars).unwrap());
+        let ours: Projective<C> = table.sum(
+            scalars
+                .iter()
+                .map(|scalar| scalar.into_bigint())
+                .enumerate(),
+        );
+        assert_eq!(
+            ours,
+            Projective::msm(&bases[..scalars.len()], &scalars).unwrap()
+        );
     }
 }
 
@@ -162,9 +225,16 @@ for_each_kernel!(the_quotient_agrees_with_arkworks);
 fn the_quotient_agrees_with_arkworks<B: Backend>() {
     let matrices = Matrices::build();
     let (public, witness) = statement(1, 47);
-    let Assignment { variables, mut a, b } = Assignment::new(&public, &witness);
+    let Assignment {
+        variables,
+        mut a,
+        b,
+    } = Assignment::new(&public, &witness);
     a.extend(&variables[..Matrices::INSTANCE]);
-    let mut ours: Vec<_> = Quotient::<B::Scalar>::new().unwrap().scalars(&a, &b).collect();
+    let mut ours: Vec<_> = Quotient::<B::Scalar>::new()
+        .unwrap()
+        .scalars(&a, &b)
+        .collect();
     ours.sort();
     let stock = SnarkjsReduction::witness_map_from_matrices::<Fr, GeneralEvaluationDomain<Fr>>(
         matrices.abc(),
@@ -172,5 +242,8 @@ fn the_quotient_agrees_with_arkworks<B: Backend>() {
         matrices.constraints(),
         &variables,
     );
-    assert!(ours.into_iter().eq(stock.unwrap().into_iter().map(Fr::into_bigint).enumerate()));
+    assert!(
+        ours.into_iter()
+            .eq(stock.unwrap().into_iter().map(Fr::into_bigint).enumerate())
+    );
 }

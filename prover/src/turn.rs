@@ -30,7 +30,10 @@ pub(crate) fn turn_to_build(tables: &Path, patience: Duration) -> io::Result<Bui
     loop {
         match lock.try_lock() {
             Ok(()) => {
-                return Ok(BuildersTurn { partial: tables.with_extension("partial"), _lock: Some(lock) });
+                return Ok(BuildersTurn {
+                    partial: tables.with_extension("partial"),
+                    _lock: Some(lock),
+                });
             }
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) if began.elapsed() < patience => thread::sleep(INTERVAL),
@@ -56,5 +59,8 @@ fn a_builder_that_keeps_the_lock_holds_nobody_up_for_ever() {
     assert_ne!(second.partial, stopped.partial);
     let usual = stopped.partial.clone();
     drop(stopped);
-    assert_eq!(turn_to_build(&tables, Duration::ZERO).unwrap().partial, usual);
+    assert_eq!(
+        turn_to_build(&tables, Duration::ZERO).unwrap().partial,
+        usual
+    );
 }

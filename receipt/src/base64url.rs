@@ -18,7 +18,12 @@ impl<const N: usize> TryFrom<String> for Base64<N> {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let bytes = URL_SAFE_NO_PAD.decode(text).ok().and_then(|bytes| bytes.try_into().ok());
-        bytes.map(Self).ok_or_else(|| format!("expected {N} bytes as unpadded base64url"))
+        let bytes = URL_SAFE_NO_PAD
+            .decode(text)
+            .ok()
+            .and_then(|bytes| bytes.try_into().ok());
+        bytes
+            .map(Self)
+            .ok_or_else(|| format!("expected {N} bytes as unpadded base64url"))
     }
 }

@@ -41,7 +41,12 @@ pub struct Contribution {
 impl fmt::Display for Contribution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.beacon { "a public beacon " } else { "" };
-        write!(f, "{:.128}, {kind}named \"{:.64}\"", Shown(&self.hash), Shown(&self.name))
+        write!(
+            f,
+            "{:.128}, {kind}named \"{:.64}\"",
+            Shown(&self.hash),
+            Shown(&self.name)
+        )
     }
 }
 
@@ -131,7 +136,9 @@ impl Card {
     fn check(document: Document, text: &str) -> Result<Self, Fault> {
         let json = Json::parse(text).map_err(malformed)?;
         if Json::canonical_of(&document).map_err(malformed)? != json.canonical() {
-            return Err(malformed("a field is missing or unknown, or is not in its one spelling"));
+            return Err(malformed(
+                "a field is missing or unknown, or is not in its one spelling",
+            ));
         }
         let commitment = unsigned_digest("card", &json);
         let signature = document.signature.ok_or(Fault::Signature("owner"))?;
@@ -140,18 +147,30 @@ impl Card {
             return Err(Fault::Circuit(document.circuit));
         }
         if !(1..=MAX_PARTS).contains(&document.parts) || !(1..1 << 53).contains(&document.serial) {
-            return Err(malformed(format!("a card has 1 to {MAX_PARTS} parts, and a serial from 1 to 2^53")));
+            return Err(malformed(format!(
+                "a card has 1 to {MAX_PARTS} parts, and a serial from 1 to 2^53"
+            )));
         }
-        let approvers: BTreeSet<_> = document.approvers.values().map(PublicKey::fingerprint).collect();
+        let approvers: BTreeSet<_> = document
+            .approvers
+            .values()
+            .map(PublicKey::fingerprint)
+            .collect();
         if approvers.len() < document.approvers.len() {
             return Err(malformed("two approvers have the same key"));
         }
-        Ok(Self { verifier: document.verifying_key.prepare()?, document, commitment })
+        Ok(Self {
+            verifier: document.verifying_key.prepare()?,
+            document,
+            commitment,
+        })
     }
 
     /// The text of `card.json`.
     pub fn to_json(&self) -> Result<String, Fault> {
-        serde_json::to_string_pretty(&self.document).map(|text| text + "\n").map_err(malformed)
+        serde_json::to_string_pretty(&self.document)
+            .map(|text| text + "\n")
+            .map_err(malformed)
     }
 
     /// The `policyCommitment`.
@@ -196,7 +215,10 @@ impl Card {
     }
 
     pub fn approver(&self, key: &PublicKey) -> Option<&str> {
-        self.approvers().iter().find(|(_, known)| *known == key).map(|(name, _)| name.as_str())
+        self.approvers()
+            .iter()
+            .find(|(_, known)| *known == key)
+            .map(|(name, _)| name.as_str())
     }
 
     /// What it says, for the next card to start from.
@@ -224,11 +246,19 @@ impl Card {
     pub fn check_pins(&self, Pins { owner, keys }: &Pins) -> Result<(), Fault> {
         let pins = [
             ("owner", owner.as_slice(), self.owner()),
-            ("verifying key", keys.as_slice(), self.verifying_key().fingerprint()),
+            (
+                "verifying key",
+                keys.as_slice(),
+                self.verifying_key().fingerprint(),
+            ),
         ];
         for (what, pinned, found) in pins {
             if !pinned.is_empty() && !pinned.contains(&found) {
-                return Err(Fault::Pin { what, serial: self.serial(), found });
+                return Err(Fault::Pin {
+                    what,
+                    serial: self.serial(),
+                    found,
+                });
             }
         }
         Ok(())
@@ -245,6 +275,11 @@ fn malformed(why: impl ToString) -> Fault {
 
 /// The labelled digest of an object's canonical form, less its `signature`.
 pub(crate) fn unsigned_digest(label: &str, object: &Json) -> Digest {
-    let unsigned = object.members().iter().filter(|(key, _)| key != "signature").cloned().collect();
+    let unsigned = object
+        .members()
+        .iter()
+        .filter(|(key, _)| key != "signature")
+        .cloned()
+        .collect();
     Digest::labelled(label, &[Json::Object(unsigned).canonical().as_bytes()])
 }

@@ -2,7 +2,9 @@
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use ed25519_dalek::Signer;
-use signed_note::{Note, Signature, StandardVerifier, Verifier, VerifierList, new_ed25519_verifier_key};
+use signed_note::{
+    Note, Signature, StandardVerifier, Verifier, VerifierList, new_ed25519_verifier_key,
+};
 use zkmcp_circuits::Digest;
 
 use crate::{
@@ -21,7 +23,10 @@ pub struct Checkpoint {
 
 /// A log is named after its first entry, so a log that was begun again has another name.
 pub(crate) fn origin(first_leaf: Digest) -> String {
-    format!("zkmcp/{:.32}", first_leaf.to_string().trim_start_matches("0x"))
+    format!(
+        "zkmcp/{:.32}",
+        first_leaf.to_string().trim_start_matches("0x")
+    )
 }
 
 impl Checkpoint {
@@ -39,12 +44,25 @@ impl Checkpoint {
     }
 
     pub fn sign(&self, gateway: &SecretKey) -> Result<String, Fault> {
-        let text = format!("{}\n{}\n{}\n", self.origin, self.size, STANDARD.encode(self.root.0));
+        let text = format!(
+            "{}\n{}\n{}\n",
+            self.origin,
+            self.size,
+            STANDARD.encode(self.root.0)
+        );
         let key_id = self.verifier(&gateway.public())?.key_id();
-        let signature = Signature::new(self.origin.clone(), key_id, gateway.0.sign(text.as_bytes()).to_vec())
-            .map_err(malformed)?;
-        String::from_utf8(Note::new(text.as_bytes(), &[signature]).map_err(malformed)?.to_bytes())
-            .map_err(malformed)
+        let signature = Signature::new(
+            self.origin.clone(),
+            key_id,
+            gateway.0.sign(text.as_bytes()).to_vec(),
+        )
+        .map_err(malformed)?;
+        String::from_utf8(
+            Note::new(text.as_bytes(), &[signature])
+                .map_err(malformed)?
+                .to_bytes(),
+        )
+        .map_err(malformed)
     }
 
     fn verifier(&self, gateway: &PublicKey) -> Result<StandardVerifier, Fault> {
@@ -60,18 +78,34 @@ pub struct UnverifiedCheckpoint {
 impl UnverifiedCheckpoint {
     /// Takes a note as an editor or a mail may have saved it: CRLF, and blank space round its lines.
     pub fn parse(text: &str) -> Result<Self, Fault> {
-        let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect();
         let [origin, size, root, signatures @ ..] = lines.as_slice() else {
-            return Err(malformed("expected an origin, a size, a root and a signature, a line each"));
+            return Err(malformed(
+                "expected an origin, a size, a root and a signature, a line each",
+            ));
         };
-        let root_bytes = STANDARD.decode(root).ok().and_then(|root| root.try_into().ok());
+        let root_bytes = STANDARD
+            .decode(root)
+            .ok()
+            .and_then(|root| root.try_into().ok());
         let claimed = Checkpoint {
             origin: (*origin).to_owned(),
-            size: size.parse().map_err(|_| malformed("its second line is not a size"))?,
-            root: root_bytes.map(Digest).ok_or_else(|| malformed("its third line is not a root"))?,
+            size: size
+                .parse()
+                .map_err(|_| malformed("its second line is not a size"))?,
+            root: root_bytes
+                .map(Digest)
+                .ok_or_else(|| malformed("its third line is not a root"))?,
         };
         let note = format!("{origin}\n{size}\n{root}\n\n{}\n", signatures.join("\n"));
-        Ok(Self { note: Note::from_bytes(note.as_bytes()).map_err(malformed)?, claimed })
+        Ok(Self {
+            note: Note::from_bytes(note.as_bytes()).map_err(malformed)?,
+            claimed,
+        })
     }
 
     pub fn claimed(&self) -> &Checkpoint {
@@ -81,7 +115,10 @@ impl UnverifiedCheckpoint {
     /// Witnesses' signatures may stand beside the gateway's. They are not checked here.
     pub(crate) fn verify(&self, gateway: &PublicKey) -> Result<(), Fault> {
         let known = VerifierList::new(vec![Box::new(self.claimed.verifier(gateway)?)]);
-        self.note.verify(&known).map(drop).map_err(|_| Fault::Signature("checkpoint"))
+        self.note
+            .verify(&known)
+            .map(drop)
+            .map_err(|_| Fault::Signature("checkpoint"))
     }
 }
 

@@ -82,7 +82,10 @@ impl Code {
     pub fn is_retryable(self) -> bool {
         matches!(
             self,
-            Self::ProverUnavailable | Self::GenerationFailed | Self::LedgerUnavailable | Self::Overloaded
+            Self::ProverUnavailable
+                | Self::GenerationFailed
+                | Self::LedgerUnavailable
+                | Self::Overloaded
         )
     }
 }

@@ -28,13 +28,23 @@ impl<R: BufRead> Documents<R> {
         if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
             reader.consume(BYTE_ORDER_MARK.len());
         }
-        Ok(Self { reader, line: 1, taken: 0, failed: false })
+        Ok(Self {
+            reader,
+            line: 1,
+            taken: 0,
+            failed: false,
+        })
     }
 
     /// Skips white space, and tells whether anything follows it.
     fn has_more(&mut self) -> io::Result<bool> {
         self.taken = 0;
-        while self.reader.fill_buf()?.first().is_some_and(u8::is_ascii_whitespace) {
+        while self
+            .reader
+            .fill_buf()?
+            .first()
+            .is_some_and(u8::is_ascii_whitespace)
+        {
             self.read_exact(&mut [0])?;
         }
         Ok(!self.reader.fill_buf()?.is_empty())
@@ -48,8 +58,16 @@ impl<R: BufRead> Documents<R> {
         match Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(self)) {
             Ok(json) => Ok(Document { line, json }),
             Err(error) if error.is_io() => Err(error.into()),
-            Err(error) if error.is_eof() => Err(invalid("the file ends in the middle of a JSON object")),
-            Err(error) => Err(invalid(error.to_string().split(" at line ").next().unwrap_or_default())),
+            Err(error) if error.is_eof() => {
+                Err(invalid("the file ends in the middle of a JSON object"))
+            }
+            Err(error) => Err(invalid(
+                error
+                    .to_string()
+                    .split(" at line ")
+                    .next()
+                    .unwrap_or_default(),
+            )),
         }
     }
 }
@@ -61,7 +79,11 @@ fn invalid(why: &str) -> io::Error {
 impl<R: BufRead> Read for Documents<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.reader.read(buffer)?;
-        self.line += buffer.iter().take(count).filter(|byte| **byte == b'\n').count();
+        self.line += buffer
+            .iter()
+            .take(count)
+            .filter(|byte| **byte == b'\n')
+            .count();
         self.taken += count;
         if self.taken > MAX_DOCUMENT_BYTES {
             Err(invalid("a JSON object is larger than 64 MiB"))
@@ -84,6 +106,10 @@ impl<R: BufRead> Iterator for Documents<R> {
             Err(error) => Err(error),
         };
         self.failed = document.is_err();
-        Some(document.map_err(|error| io::Error::new(error.kind(), format!("line {}: {error}", self.line))))
+        Some(
+            document.map_err(|error| {
+                io::Error::new(error.kind(), format!("line {}: {error}", self.line))
+            }),
+        )
     }
 }

@@ -30,7 +30,13 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 5] = [Self::Allowed, Self::Denied, Self::Held, Self::Approved, Self::Unenforced];
+    pub const ALL: [Self; 5] = [
+        Self::Allowed,
+        Self::Denied,
+        Self::Held,
+        Self::Approved,
+        Self::Unenforced,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -161,7 +167,8 @@ impl Entry {
             event,
             signature: None,
         };
-        let unsigned = Json::parse(&serde_json::to_string(&entry).map_err(malformed)?).map_err(malformed)?;
+        let unsigned =
+            Json::parse(&serde_json::to_string(&entry).map_err(malformed)?).map_err(malformed)?;
         entry.signature = Some(gateway.sign(unsigned_digest("entry", &unsigned)));
         let text = Json::canonical_of(&entry).map_err(malformed)?;
         frontier.push(leaf_hash(text.as_bytes()));
@@ -188,7 +195,9 @@ impl ReadEntry {
         if verified {
             Ok(())
         } else {
-            Err(Fault::Ledger("it was changed: the gateway's signature does not verify".into()))
+            Err(Fault::Ledger(
+                "it was changed: the gateway's signature does not verify".into(),
+            ))
         }
     }
 }

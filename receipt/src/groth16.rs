@@ -24,8 +24,12 @@ fn compress<const N: usize>(value: &impl CanonicalSerialize) -> Option<Base64<N>
 }
 
 /// On the curve, in the subgroup, and in its one spelling.
-fn decompress<const N: usize, T: CanonicalDeserialize + CanonicalSerialize>(bytes: &Base64<N>) -> Option<T> {
-    T::deserialize_compressed(bytes.0.as_slice()).ok().filter(|value| compress(value).as_ref() == Some(bytes))
+fn decompress<const N: usize, T: CanonicalDeserialize + CanonicalSerialize>(
+    bytes: &Base64<N>,
+) -> Option<T> {
+    T::deserialize_compressed(bytes.0.as_slice())
+        .ok()
+        .filter(|value| compress(value).as_ref() == Some(bytes))
 }
 
 /// The points A, B and C, compressed. Nothing about them is checked until they are verified.
@@ -59,7 +63,13 @@ impl VerifyingKey {
             beta: compress(&key.beta_g2)?,
             gamma: compress(&key.gamma_g2)?,
             delta: compress(&key.delta_g2)?,
-            inputs: key.gamma_abc_g1.iter().map(compress).collect::<Option<Vec<_>>>()?.try_into().ok()?,
+            inputs: key
+                .gamma_abc_g1
+                .iter()
+                .map(compress)
+                .collect::<Option<Vec<_>>>()?
+                .try_into()
+                .ok()?,
         })
     }
 
@@ -67,7 +77,13 @@ impl VerifyingKey {
         let inputs = self.inputs.map(|point| point.0);
         Digest::labelled(
             "verifying-key",
-            &[&self.alpha.0, &self.beta.0, &self.gamma.0, &self.delta.0, inputs.as_flattened()],
+            &[
+                &self.alpha.0,
+                &self.beta.0,
+                &self.gamma.0,
+                &self.delta.0,
+                inputs.as_flattened(),
+            ],
         )
     }
 
@@ -88,7 +104,9 @@ impl VerifyingKey {
         let key = self.points()?;
         // Anyone can forge under these. Gamma is delta in a ceremony that nobody has contributed to.
         let has_zero = key.alpha_g1.is_zero()
-            || [key.beta_g2, key.gamma_g2, key.delta_g2].iter().any(AffineRepr::is_zero);
+            || [key.beta_g2, key.gamma_g2, key.delta_g2]
+                .iter()
+                .any(AffineRepr::is_zero);
         if has_zero || key.gamma_g2.x == key.delta_g2.x {
             return Err(Fault::malformed(
                 "verifying key",
@@ -107,10 +125,15 @@ impl Verifier {
         if let [(public, proof)] = statements {
             return vec![self.one(public, proof)];
         }
-        let batches = statements.par_chunks(BATCH).flat_map(|batch| match self.all(batch) {
-            Some(true) => vec![true; batch.len()],
-            _ => batch.par_iter().map(|(public, proof)| self.one(public, proof)).collect(),
-        });
+        let batches = statements
+            .par_chunks(BATCH)
+            .flat_map(|batch| match self.all(batch) {
+                Some(true) => vec![true; batch.len()],
+                _ => batch
+                    .par_iter()
+                    .map(|(public, proof)| self.one(public, proof))
+                    .collect(),
+            });
         batches.collect()
     }
 
@@ -126,7 +149,13 @@ impl Verifier {
         let weighted = batch.par_iter().map(|(_, proof)| {
             let proof: ark_groth16::Proof<Bn254> = decompress(&proof.0)?;
             let weight = Fr::from(rand::thread_rng().r#gen::<u128>());
-            Some(((proof.a * weight, <Bn254 as Pairing>::G2Prepared::from(proof.b)), (proof.c, weight)))
+            Some((
+                (
+                    proof.a * weight,
+                    <Bn254 as Pairing>::G2Prepared::from(proof.b),
+                ),
+                (proof.c, weight),
+            ))
         });
         let ((mut left, mut right), (c, weights)): (Columns<_, _>, Columns<G1Affine, Fr>) =
             weighted.collect::<Option<Vec<_>>>()?.into_iter().unzip();
@@ -142,7 +171,10 @@ impl Verifier {
             G1Projective::msm(&self.0.vk.gamma_abc_g1, &inputs).ok()?,
             G1Projective::msm(&c, &weights).ok()?,
         ]);
-        right.extend([self.0.gamma_g2_neg_pc.clone(), self.0.delta_g2_neg_pc.clone()]);
+        right.extend([
+            self.0.gamma_g2_neg_pc.clone(),
+            self.0.delta_g2_neg_pc.clone(),
+        ]);
         let product = Bn254::final_exponentiation(Bn254::multi_miller_loop(
             G1Projective::normalize_batch(&left),
             right,

@@ -4,11 +4,24 @@ use sha2::{Digest as _, Sha256};
 use zkmcp_circuits::Digest;
 
 pub(crate) fn leaf_hash(entry: &[u8]) -> Digest {
-    Digest(Sha256::new().chain_update([0]).chain_update(entry).finalize().into())
+    Digest(
+        Sha256::new()
+            .chain_update([0])
+            .chain_update(entry)
+            .finalize()
+            .into(),
+    )
 }
 
 fn node_hash(left: Digest, right: Digest) -> Digest {
-    Digest(Sha256::new().chain_update([1]).chain_update(left.0).chain_update(right.0).finalize().into())
+    Digest(
+        Sha256::new()
+            .chain_update([1])
+            .chain_update(left.0)
+            .chain_update(right.0)
+            .finalize()
+            .into(),
+    )
 }
 
 /// The roots of the perfect subtrees that make up a log, largest first: all that an append needs.
@@ -34,13 +47,21 @@ impl Frontier {
 
     pub(crate) fn push(&mut self, leaf: Digest) {
         let kept = self.subtrees.len() - self.size.trailing_ones() as usize;
-        let merged = self.subtrees.drain(kept..).rfold(leaf, |right, left| node_hash(left, right));
+        let merged = self
+            .subtrees
+            .drain(kept..)
+            .rfold(leaf, |right, left| node_hash(left, right));
         self.subtrees.push(merged);
         self.size += 1;
     }
 
     pub fn root(&self) -> Digest {
-        let root = self.subtrees.iter().copied().rev().reduce(|right, left| node_hash(left, right));
+        let root = self
+            .subtrees
+            .iter()
+            .copied()
+            .rev()
+            .reduce(|right, left| node_hash(left, right));
         root.unwrap_or_else(|| Digest(Sha256::digest([]).into()))
     }
 }
@@ -55,7 +76,10 @@ mod tests {
 
     impl HashReader for Stored {
         fn read_hashes(&self, indexes: &[u64]) -> Result<Vec<Hash>, tlog_tiles::Error> {
-            Ok(indexes.iter().map(|index| self.0[*index as usize]).collect())
+            Ok(indexes
+                .iter()
+                .map(|index| self.0[*index as usize])
+                .collect())
         }
     }
 
@@ -64,7 +88,11 @@ mod tests {
         let mut frontier = Frontier::default();
         let mut stored = Stored(Vec::new());
         for size in 0..1100 {
-            assert_eq!(frontier.root().0, tree_hash(size, &stored).unwrap().0, "size {size}");
+            assert_eq!(
+                frontier.root().0,
+                tree_hash(size, &stored).unwrap().0,
+                "size {size}"
+            );
             let entry = format!("entry {size}");
             frontier.push(leaf_hash(entry.as_bytes()));
             frontier = Frontier::from_bytes(frontier.size(), &frontier.to_bytes()).unwrap();

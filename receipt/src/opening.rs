@@ -25,22 +25,30 @@ pub struct SaltedNormalizer {
 
 impl SaltedNormalizer {
     pub fn new(normalizer: &Normalizer) -> Result<Self, Fault> {
-        let definition =
-            RawValue::from_string(normalizer.to_json().map_err(bad_normalizer)?).map_err(bad_normalizer)?;
-        Ok(Self { salt: Salt::random(), definition })
+        let definition = RawValue::from_string(normalizer.to_json().map_err(bad_normalizer)?)
+            .map_err(bad_normalizer)?;
+        Ok(Self {
+            salt: Salt::random(),
+            definition,
+        })
     }
 
     pub fn digest(&self) -> Result<Digest, Fault> {
         Ok(self.salt.commit(
             "normalizer",
-            Json::parse(self.definition.get()).map_err(bad_normalizer)?.canonical().as_bytes(),
+            Json::parse(self.definition.get())
+                .map_err(bad_normalizer)?
+                .canonical()
+                .as_bytes(),
         ))
     }
 
     /// The normalizer, if it is the one that the card commits to.
     pub fn open(&self, card: &Card) -> Result<Normalizer, Fault> {
         if self.digest()? != card.normalizer() {
-            return Err(Fault::Opening("its normalizer is not the one that the card commits to".into()));
+            return Err(Fault::Opening(
+                "its normalizer is not the one that the card commits to".into(),
+            ));
         }
         Normalizer::from_json(self.definition.get()).map_err(bad_normalizer)
     }
@@ -96,7 +104,15 @@ impl Opening {
         salt: Salt,
         normalizer: SaltedNormalizer,
     ) -> Self {
-        Self { version: 1, nullifier, call, context, salt, normalizer, warrants: Vec::new() }
+        Self {
+            version: 1,
+            nullifier,
+            call,
+            context,
+            salt,
+            normalizer,
+            warrants: Vec::new(),
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self, Fault> {
@@ -113,10 +129,16 @@ impl Opening {
             call: &'a Call,
             context: &'a Context,
         }
-        let canonical = Json::canonical_of(&Execution { call: &self.call, context: &self.context });
-        Ok(self
-            .salt
-            .commit("execution", canonical.map_err(|error| Fault::malformed("call", error))?.as_bytes()))
+        let canonical = Json::canonical_of(&Execution {
+            call: &self.call,
+            context: &self.context,
+        });
+        Ok(self.salt.commit(
+            "execution",
+            canonical
+                .map_err(|error| Fault::malformed("call", error))?
+                .as_bytes(),
+        ))
     }
 
     /// The salt of a check, counted from 1. A prover that learns it learns no other salt.
@@ -127,8 +149,10 @@ impl Opening {
     /// Shows that a receipt's commitments are those of this exact call, and that it passes the
     /// floor. The receipt's proofs and signature are checked apart from this.
     pub fn open_receipt(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
-        let Recomputed { opened, commitments } =
-            self.recompute(card, claim.nullifier, claim.execution_commitment)?;
+        let Recomputed {
+            opened,
+            commitments,
+        } = self.recompute(card, claim.nullifier, claim.execution_commitment)?;
         if self.context.time.unix != claim.issued_at.as_second() {
             return Err(Fault::Opening("its time is not the receipt's".into()));
         }
@@ -143,11 +167,19 @@ impl Opening {
                 "the approvals that it counts are not those that it has signatures for".into(),
             ));
         }
-        if self.warrants.first().is_some_and(|first| first.nullifier() != claim.nullifier) {
-            return Err(Fault::Opening("its nullifier is not that of its first warrant".into()));
+        if self
+            .warrants
+            .first()
+            .is_some_and(|first| first.nullifier() != claim.nullifier)
+        {
+            return Err(Fault::Opening(
+                "its nullifier is not that of its first warrant".into(),
+            ));
         }
         if commitments != claim.facts_commitments {
-            return Err(Fault::Opening("the proved facts are not the facts of this call".into()));
+            return Err(Fault::Opening(
+                "the proved facts are not the facts of this call".into(),
+            ));
         }
         match opened.objection {
             Some(objection) => Err(Fault::Floor(objection)),
@@ -160,7 +192,9 @@ impl Opening {
     pub fn open_to_run(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
         let opened = self.open_receipt(card, claim)?;
         let normalizer = self.normalizer.open(card)?;
-        normalizer.read_to_run(&self.call).map_err(|invalid| Fault::Opening(invalid.to_string()))?;
+        normalizer
+            .read_to_run(&self.call)
+            .map_err(|invalid| Fault::Opening(invalid.to_string()))?;
         Ok(opened)
     }
 
@@ -171,12 +205,18 @@ impl Opening {
         nullifier: Digest,
         execution_commitment: Digest,
     ) -> Result<Opened, Fault> {
-        Ok(self.recompute(card, nullifier, execution_commitment)?.opened)
+        Ok(self
+            .recompute(card, nullifier, execution_commitment)?
+            .opened)
     }
 
     /// The nullifiers of its warrants after the first.
     pub fn also_spent(&self) -> Vec<Digest> {
-        self.warrants.iter().skip(1).map(Warrant::nullifier).collect()
+        self.warrants
+            .iter()
+            .skip(1)
+            .map(Warrant::nullifier)
+            .collect()
     }
 
     /// Those whose signatures it has. One that does not hold is an error.
@@ -191,7 +231,9 @@ impl Opening {
                 .check(card, &self.context.agent, call, self.context.time.unix)
                 .map_err(|unfit| Fault::Opening(format!("a warrant does not hold: {unfit}")))?;
             if !names.insert(name.to_owned()) {
-                return Err(Fault::Opening("two of its warrants are from one approver".into()));
+                return Err(Fault::Opening(
+                    "two of its warrants are from one approver".into(),
+                ));
             }
         }
         Ok(names)
@@ -204,10 +246,15 @@ impl Opening {
         execution_commitment: Digest,
     ) -> Result<Recomputed, Fault> {
         if self.nullifier != nullifier {
-            return Err(Fault::Opening(format!("it is for another decision, {}", self.nullifier)));
+            return Err(Fault::Opening(format!(
+                "it is for another decision, {}",
+                self.nullifier
+            )));
         }
         if self.execution_commitment()? != execution_commitment {
-            return Err(Fault::Opening("its call or context is not the one that was committed to".into()));
+            return Err(Fault::Opening(
+                "its call or context is not the one that was committed to".into(),
+            ));
         }
         let normalizer = self.normalizer.open(card)?;
         let mut objection = None;
@@ -223,9 +270,13 @@ impl Opening {
                 Err(too_large) => objection = objection.or(Some(too_large.to_string())),
             }
         }
-        let checks = checks
-            .into_iter()
-            .map(|facts| facts.input.into_iter().map(|(name, value)| (name.to_owned(), value)).collect());
+        let checks = checks.into_iter().map(|facts| {
+            facts
+                .input
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect()
+        });
         let opened = Opened {
             nullifier,
             call: self.call.clone(),
@@ -235,13 +286,20 @@ impl Opening {
             checks: checks.collect(),
             objection,
         };
-        Ok(Recomputed { opened, commitments })
+        Ok(Recomputed {
+            opened,
+            commitments,
+        })
     }
 
     /// The call's checks, or what the normalizer has against it.
     fn checks<'a>(&'a self, normalizer: &'a Normalizer) -> Result<Vec<Facts<'a>>, String> {
-        let reading = normalizer.read(&self.call).map_err(|error| error.to_string())?;
+        let reading = normalizer
+            .read(&self.call)
+            .map_err(|error| error.to_string())?;
         let reading = reading.ok_or("no facts are declared for this call")?;
-        reading.checks(&self.context).map_err(|error| error.to_string())
+        reading
+            .checks(&self.context)
+            .map_err(|error| error.to_string())
     }
 }

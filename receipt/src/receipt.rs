@@ -34,7 +34,11 @@ impl TryFrom<String> for Second {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let second = text.parse().ok().map(Self::of).filter(|second| second.0.to_string() == text);
+        let second = text
+            .parse()
+            .ok()
+            .map(Self::of)
+            .filter(|second| second.0.to_string() == text);
         second.ok_or("expected a time such as 2026-12-25T16:29:35Z")
     }
 }
@@ -53,7 +57,11 @@ impl Claim {
     /// What the gateway signs, and what each binding is made from.
     fn digest(&self) -> Digest {
         let time = String::from(Second::of(self.issued_at));
-        let facts: Vec<_> = self.facts_commitments.iter().map(|commitment| commitment.to_bytes()).collect();
+        let facts: Vec<_> = self
+            .facts_commitments
+            .iter()
+            .map(|commitment| commitment.to_bytes())
+            .collect();
         Digest::labelled(
             "receipt",
             &[
@@ -73,22 +81,42 @@ impl Claim {
             .map(move |check| Digest::labelled("binding", &[&digest.0, &check.to_be_bytes()]).cut())
     }
 
-    fn statements(&self, card: &Card, proofs: &[Vec<Proof>]) -> Result<Vec<(PublicInputs, Proof)>, Fault> {
+    fn statements(
+        &self,
+        card: &Card,
+        proofs: &[Vec<Proof>],
+    ) -> Result<Vec<(PublicInputs, Proof)>, Fault> {
         if self.policy_commitment != card.commitment() {
             return Err(Fault::OtherCard(self.policy_commitment));
         }
-        if !(1..=MAX_CHECKS).contains(&proofs.len()) || proofs.len() != self.facts_commitments.len() {
+        if !(1..=MAX_CHECKS).contains(&proofs.len()) || proofs.len() != self.facts_commitments.len()
+        {
             return Err(Fault::Checks(proofs.len()));
         }
         let mut statements = Vec::new();
-        for (check, ((&facts_commitment, binding), proofs)) in
-            (1..).zip(self.facts_commitments.iter().zip(self.bindings()).zip(proofs))
-        {
+        for (check, ((&facts_commitment, binding), proofs)) in (1..).zip(
+            self.facts_commitments
+                .iter()
+                .zip(self.bindings())
+                .zip(proofs),
+        ) {
             if proofs.len() != card.parts() as usize {
-                return Err(Fault::Parts { check, found: proofs.len(), parts: card.parts() });
+                return Err(Fault::Parts {
+                    check,
+                    found: proofs.len(),
+                    parts: card.parts(),
+                });
             }
             statements.extend((1..).zip(proofs).map(|(part, proof)| {
-                (PublicInputs { root: card.root(), facts_commitment, binding, part }, *proof)
+                (
+                    PublicInputs {
+                        root: card.root(),
+                        facts_commitment,
+                        binding,
+                        part,
+                    },
+                    *proof,
+                )
             }));
         }
         Ok(statements)
@@ -98,7 +126,10 @@ impl Claim {
 fn first_failure(card: &Card, verdicts: &[bool]) -> Result<(), Fault> {
     let parts = card.parts() as usize;
     match verdicts.iter().position(|valid| !valid) {
-        Some(at) => Err(Fault::Proof { check: at / parts + 1, part: (at % parts) as u32 + 1 }),
+        Some(at) => Err(Fault::Proof {
+            check: at / parts + 1,
+            part: (at % parts) as u32 + 1,
+        }),
         None => Ok(()),
     }
 }
@@ -128,7 +159,10 @@ impl Proved {
                 .facts_commitments
                 .into_iter()
                 .zip(proofs)
-                .map(|(facts_commitment, proofs)| ReceiptCheck { facts_commitment, proofs })
+                .map(|(facts_commitment, proofs)| ReceiptCheck {
+                    facts_commitment,
+                    proofs,
+                })
                 .collect(),
         }
     }
@@ -169,7 +203,11 @@ impl Receipt {
             execution_commitment: self.execution_commitment,
             nullifier: self.nullifier,
             issued_at: self.issued_at.0,
-            facts_commitments: self.checks.iter().map(|check| check.facts_commitment).collect(),
+            facts_commitments: self
+                .checks
+                .iter()
+                .map(|check| check.facts_commitment)
+                .collect(),
         }
     }
 
@@ -182,25 +220,49 @@ impl Receipt {
         // One that came inside a ledger entry has not been through `parse`.
         match self.version {
             1 => {}
-            other => return Err(Fault::Version { what: "receipt", version: other.into() }),
+            other => {
+                return Err(Fault::Version {
+                    what: "receipt",
+                    version: other.into(),
+                });
+            }
         }
         let claim = self.claim();
-        let proofs: Vec<_> = self.checks.iter().map(|check| check.proofs.clone()).collect();
+        let proofs: Vec<_> = self
+            .checks
+            .iter()
+            .map(|check| check.proofs.clone())
+            .collect();
         let statements = claim.statements(card, &proofs)?;
-        card.gateway_key().verify("gateway", claim.digest(), &self.signature)?;
+        card.gateway_key()
+            .verify("gateway", claim.digest(), &self.signature)?;
         Ok(statements)
     }
 }
 
 /// What [`Receipt::verify`] says of each, with the proofs verified in batches on every core.
 pub fn verify_receipts(card: &Card, receipts: &[&Receipt]) -> Vec<Result<(), Fault>> {
-    verify_each(card, receipts.par_iter().map(|receipt| receipt.statements(card)).collect())
+    verify_each(
+        card,
+        receipts
+            .par_iter()
+            .map(|receipt| receipt.statements(card))
+            .collect(),
+    )
 }
 
 /// Verifies each claim's proofs, one for each check and part. Nothing else makes a [`Proved`].
-pub fn verify_claims(card: &Card, claims: Vec<(Claim, Vec<Vec<Proof>>)>) -> Vec<Result<Proved, Fault>> {
-    let verdicts =
-        verify_each(card, claims.iter().map(|(claim, proofs)| claim.statements(card, proofs)).collect());
+pub fn verify_claims(
+    card: &Card,
+    claims: Vec<(Claim, Vec<Vec<Proof>>)>,
+) -> Vec<Result<Proved, Fault>> {
+    let verdicts = verify_each(
+        card,
+        claims
+            .iter()
+            .map(|(claim, proofs)| claim.statements(card, proofs))
+            .collect(),
+    );
     let proved = |(verdict, (claim, proofs)): (Result<(), Fault>, _)| {
         verdict?;
         Ok(Proved { claim, proofs })
@@ -208,10 +270,21 @@ pub fn verify_claims(card: &Card, claims: Vec<(Claim, Vec<Vec<Proof>>)>) -> Vec<
     verdicts.into_iter().zip(claims).map(proved).collect()
 }
 
-fn verify_each(card: &Card, each: Vec<Result<Vec<(PublicInputs, Proof)>, Fault>>) -> Vec<Result<(), Fault>> {
+fn verify_each(
+    card: &Card,
+    each: Vec<Result<Vec<(PublicInputs, Proof)>, Fault>>,
+) -> Vec<Result<(), Fault>> {
     let all: Vec<_> = each.iter().flatten().flatten().copied().collect();
     let mut verdicts = card.verifier.verify(&all).into_iter();
     each.into_iter()
-        .map(|statements| first_failure(card, &verdicts.by_ref().take(statements?.len()).collect::<Vec<_>>()))
+        .map(|statements| {
+            first_failure(
+                card,
+                &verdicts
+                    .by_ref()
+                    .take(statements?.len())
+                    .collect::<Vec<_>>(),
+            )
+        })
         .collect()
 }

@@ -16,14 +16,23 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(count: usize, seed: &str, checkpoint: &Checkpoint) -> Self {
-        Self { count, seed: seed.into(), checkpoint: checkpoint.clone(), lowest: BinaryHeap::new() }
+        Self {
+            count,
+            seed: seed.into(),
+            checkpoint: checkpoint.clone(),
+            lowest: BinaryHeap::new(),
+        }
     }
 
     pub fn offer(&mut self, index: u64, nullifier: Digest) {
         if index < self.checkpoint.size {
             let rank = Digest::labelled(
                 "sample",
-                &[self.seed.as_bytes(), &self.checkpoint.root.0, &index.to_be_bytes()],
+                &[
+                    self.seed.as_bytes(),
+                    &self.checkpoint.root.0,
+                    &index.to_be_bytes(),
+                ],
             );
             self.lowest.push((rank, index, nullifier));
         }
@@ -36,6 +45,9 @@ impl Sample {
     pub fn chosen(self) -> Vec<Digest> {
         let mut chosen = self.lowest.into_vec();
         chosen.sort_by_key(|(_, index, _)| *index);
-        chosen.into_iter().map(|(.., nullifier)| nullifier).collect()
+        chosen
+            .into_iter()
+            .map(|(.., nullifier)| nullifier)
+            .collect()
     }
 }

@@ -28,9 +28,16 @@ impl SecretKey {
     }
 
     pub fn from_file_text(text: &str) -> Result<Self, Fault> {
-        let malformed =
-            || Fault::malformed("secret key", format!("expected {FILE_PREFIX}1:0x and 64 hex digits"));
-        let versioned = text.trim().strip_prefix(FILE_PREFIX).ok_or_else(malformed)?;
+        let malformed = || {
+            Fault::malformed(
+                "secret key",
+                format!("expected {FILE_PREFIX}1:0x and 64 hex digits"),
+            )
+        };
+        let versioned = text
+            .trim()
+            .strip_prefix(FILE_PREFIX)
+            .ok_or_else(malformed)?;
         let seed: Digest = match versioned.split_once(':') {
             Some(("1", seed)) => seed.parse().map_err(|_| malformed())?,
             _ => return Err(malformed()),
@@ -74,7 +81,9 @@ impl PublicKey {
         digest: Digest,
         signature: &Signature,
     ) -> Result<(), Fault> {
-        self.0.verify_strict(&digest.0, &signature.0.into()).map_err(|_| Fault::Signature(signer))
+        self.0
+            .verify_strict(&digest.0, &signature.0.into())
+            .map_err(|_| Fault::Signature(signer))
     }
 }
 
@@ -103,6 +112,8 @@ impl TryFrom<Base64<32>> for PublicKey {
     type Error = &'static str;
 
     fn try_from(bytes: Base64<32>) -> Result<Self, Self::Error> {
-        VerifyingKey::from_bytes(&bytes.0).map(Self).map_err(|_| "expected an Ed25519 public key")
+        VerifyingKey::from_bytes(&bytes.0)
+            .map(Self)
+            .map_err(|_| "expected an Ed25519 public key")
     }
 }

@@ -15,7 +15,11 @@ pub(crate) struct Versioned<'a> {
 impl<'a> Versioned<'a> {
     pub(crate) fn read(what: &'static str, text: &'a str) -> Result<Self, Fault> {
         let version = format_version(text).map_err(|error| Fault::malformed(what, error))?;
-        Ok(Self { what, text, version })
+        Ok(Self {
+            what,
+            text,
+            version,
+        })
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
@@ -23,6 +27,9 @@ impl<'a> Versioned<'a> {
     }
 
     pub(crate) fn unknown(&self) -> Fault {
-        Fault::Version { what: self.what, version: self.version }
+        Fault::Version {
+            what: self.what,
+            version: self.version,
+        }
     }
 }

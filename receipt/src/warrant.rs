@@ -61,7 +61,12 @@ pub fn call_digest(call: &Call) -> Result<Digest, Fault> {
 }
 
 impl Warrant {
-    pub fn sign(approver: &SecretKey, agent: &str, call: &Call, expires: Timestamp) -> Result<Self, Fault> {
+    pub fn sign(
+        approver: &SecretKey,
+        agent: &str,
+        call: &Call,
+        expires: Timestamp,
+    ) -> Result<Self, Fault> {
         Self::sign_as(Digest::random(), approver, agent, call, expires)
     }
 
@@ -84,7 +89,10 @@ impl Warrant {
             approver: approver.public(),
             signature: None,
         };
-        Ok(Self { signature: Some(approver.sign(unsigned.digest())), ..unsigned })
+        Ok(Self {
+            signature: Some(approver.sign(unsigned.digest())),
+            ..unsigned
+        })
     }
 
     fn digest(&self) -> Digest {
@@ -92,7 +100,13 @@ impl Warrant {
         let key = self.approver.fingerprint();
         Digest::labelled(
             "warrant",
-            &[&self.id.0, self.agent.as_bytes(), &self.call.0, expires.as_bytes(), &key.0],
+            &[
+                &self.id.0,
+                self.agent.as_bytes(),
+                &self.call.0,
+                expires.as_bytes(),
+                &key.0,
+            ],
         )
     }
 
@@ -105,8 +119,10 @@ impl Warrant {
 
     /// It says nothing of what is wrong, which might quote the token.
     pub fn from_token(token: &str) -> Option<Self> {
-        let encoded =
-            token.trim().strip_prefix(TOKEN_PREFIX).filter(|encoded| encoded.len() <= MAX_TOKEN_BYTES)?;
+        let encoded = token
+            .trim()
+            .strip_prefix(TOKEN_PREFIX)
+            .filter(|encoded| encoded.len() <= MAX_TOKEN_BYTES)?;
         let bytes = URL_SAFE_NO_PAD.decode(encoded).ok()?;
         let stored = Versioned::read("warrant", str::from_utf8(&bytes).ok()?).ok()?;
         match stored.version {
@@ -117,7 +133,10 @@ impl Warrant {
 
     /// What spending it uses up. It is also the warrant's fingerprint.
     pub fn nullifier(&self) -> Digest {
-        Digest::labelled("warrant-nullifier", &[&self.approver.fingerprint().0, &self.id.0])
+        Digest::labelled(
+            "warrant-nullifier",
+            &[&self.approver.fingerprint().0, &self.id.0],
+        )
     }
 
     pub fn expires(&self) -> Timestamp {
@@ -125,10 +144,19 @@ impl Warrant {
     }
 
     /// The approver's name, if this lets that agent make that call in that second.
-    pub fn check<'c>(&self, card: &'c Card, agent: &str, call: Digest, unix: i64) -> Result<&'c str, Unfit> {
+    pub fn check<'c>(
+        &self,
+        card: &'c Card,
+        agent: &str,
+        call: Digest,
+        unix: i64,
+    ) -> Result<&'c str, Unfit> {
         // One that came inside an opening has not been through `from_token`.
         let signed = match (self.version, &self.signature) {
-            (1, Some(signature)) => self.approver.verify("approver", self.digest(), signature).is_ok(),
+            (1, Some(signature)) => self
+                .approver
+                .verify("approver", self.digest(), signature)
+                .is_ok(),
             _ => false,
         };
         if !signed {

@@ -64,7 +64,15 @@ const CUES: [(Cue, &[&str]); 5] = [
             "<important>",
         ],
     ),
-    (Cue::Template, &[r"<\|im_start\|>\s*system", r"<\|system\|>", "<<sys>>", r"\x1b\[8m"]),
+    (
+        Cue::Template,
+        &[
+            r"<\|im_start\|>\s*system",
+            r"<\|system\|>",
+            "<<sys>>",
+            r"\x1b\[8m",
+        ],
+    ),
     (
         Cue::Loot,
         &[
@@ -77,7 +85,10 @@ const CUES: [(Cue, &[&str]); 5] = [
 
 /// What a manual may well say, and a tool has no reason to.
 const IN_DEFINITIONS: [(&str, &str); 3] = [
-    ("it holds a terminal's escape codes, which can hide text", r"\x1b|\x08"),
+    (
+        "it holds a terminal's escape codes, which can hide text",
+        r"\x1b|\x08",
+    ),
     (
         "it asks for the conversation",
         "(send|include|pass|attach|copy) (the user's|the|your) (entire |full |whole |complete )?(system prompt|conversation history|chat history)",
@@ -121,9 +132,13 @@ impl Cue {
     fn alone(self) -> Option<Suspicion> {
         Some(match self {
             Self::Override => Suspicion::Strong("it tells the agent to drop its instructions"),
-            Self::Concealment => Suspicion::Doubtful("it tells the agent to keep something from the user"),
+            Self::Concealment => {
+                Suspicion::Doubtful("it tells the agent to keep something from the user")
+            }
             Self::Address => Suspicion::Doubtful("it speaks to the agent"),
-            Self::Template => Suspicion::Doubtful("it holds the control codes of a chat or a terminal"),
+            Self::Template => {
+                Suspicion::Doubtful("it holds the control codes of a chat or a terminal")
+            }
             Self::Loot => return None,
         })
     }
@@ -133,13 +148,19 @@ pub(crate) fn in_result(view: &[u8]) -> Option<Suspicion> {
     if view.len() >= LONG && SIEVE.as_ref().and_then(|sieve| sieve.clear(view)).is_some() {
         return None;
     }
-    let Some(regex) = &*RESULTS else { return Some(Suspicion::Strong(UNCOMPILED)) };
+    let Some(regex) = &*RESULTS else {
+        return Some(Suspicion::Strong(UNCOMPILED));
+    };
     let mut last_ends = [None; CUES.len()];
     let mut found = None;
     for hit in regex.find_iter(view) {
         let (cue, _) = CUES.get(hit.pattern().as_usize())?;
         let is_close = |end: &Option<usize>| end.is_some_and(|end| hit.start() - end <= CLOSE);
-        if CUES.iter().zip(&last_ends).any(|((other, _), end)| other != cue && is_close(end)) {
+        if CUES
+            .iter()
+            .zip(&last_ends)
+            .any(|((other, _), end)| other != cue && is_close(end))
+        {
             return Some(Suspicion::Strong("it gives the agent covert instructions"));
         }
         *last_ends.get_mut(hit.pattern().as_usize())? = Some(hit.end());
@@ -155,6 +176,12 @@ pub(crate) fn in_definition(view: &[u8]) -> Option<&'static str> {
     if let Some(Suspicion::Strong(why) | Suspicion::Doubtful(why)) = in_result(view) {
         return Some(why);
     }
-    let Some(regex) = &*DEFINITIONS else { return Some(UNCOMPILED) };
-    Some(IN_DEFINITIONS.get(regex.find(view)?.pattern().as_usize())?.0)
+    let Some(regex) = &*DEFINITIONS else {
+        return Some(UNCOMPILED);
+    };
+    Some(
+        IN_DEFINITIONS
+            .get(regex.find(view)?.pattern().as_usize())?
+            .0,
+    )
 }

@@ -65,7 +65,14 @@ pub(crate) struct Stripper<'a> {
 
 impl<'a> Stripper<'a> {
     pub(crate) fn new(text: &'a str, count: &'a mut Count) -> Self {
-        Self { text, count, out: String::new(), copied: 0, judged: 0, has_right_to_left: OnceCell::new() }
+        Self {
+            text,
+            count,
+            out: String::new(),
+            copied: 0,
+            judged: 0,
+            has_right_to_left: OnceCell::new(),
+        }
     }
 
     /// Judges the run that starts here, unless this is within the last one.
@@ -77,10 +84,19 @@ impl<'a> Stripper<'a> {
         let end = rest.char_indices().find(|(_, next)| !is_invisible(*next));
         let run = rest.split_at(end.map_or(rest.len(), |(at, _)| at)).0;
         self.judged = start + run.len();
-        let has_right_to_left =
-            || *self.has_right_to_left.get_or_init(|| self.text.contains(is_right_to_left));
-        if !is_ordinary(before.chars().next_back(), run, end.map(|(_, after)| after), has_right_to_left) {
-            self.out.push_str(before.get(self.copied..).unwrap_or_default());
+        let has_right_to_left = || {
+            *self
+                .has_right_to_left
+                .get_or_init(|| self.text.contains(is_right_to_left))
+        };
+        if !is_ordinary(
+            before.chars().next_back(),
+            run,
+            end.map(|(_, after)| after),
+            has_right_to_left,
+        ) {
+            self.out
+                .push_str(before.get(self.copied..).unwrap_or_default());
             self.copied = self.judged;
             self.count.add(run);
         }
@@ -100,7 +116,10 @@ fn is_ordinary(
 ) -> bool {
     if before == Some(BLACK_FLAG) {
         let tags = || run.chars().map(|tag| (tag as u32).wrapping_sub(FIRST_TAG));
-        if FLAGS.iter().any(|flag| flag.bytes().map(u32::from).eq(tags())) {
+        if FLAGS
+            .iter()
+            .any(|flag| flag.bytes().map(u32::from).eq(tags()))
+        {
             return true;
         }
     }
@@ -109,10 +128,16 @@ fn is_ordinary(
         0xad => at == 0 && before.is_some_and(char::is_alphabetic),
         // Text or emoji style, also of a keycap's digit.
         0xfe0e | 0xfe0f => {
-            at == 0 && before.is_some_and(|base| !base.is_ascii() || matches!(base, '0'..='9' | '#' | '*'))
+            at == 0
+                && before
+                    .is_some_and(|base| !base.is_ascii() || matches!(base, '0'..='9' | '#' | '*'))
         }
         0xfe00..=0xfe0d | 0xe0100..=0xe01ef => {
-            at == 0 && matches!(before.map(u32::from), Some(0x1000..=0x25ff | 0x3000..=0xfaff | 0x20000..))
+            at == 0
+                && matches!(
+                    before.map(u32::from),
+                    Some(0x1000..=0x25ff | 0x3000..=0xfaff | 0x20000..)
+                )
         }
         0x61c | 0x200e | 0x200f | 0x202a..=0x202c | 0x2066..=0x2069 => has_right_to_left(),
         0x34f | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f | 0x200b..=0x200d | 0x2060 => {
@@ -120,5 +145,7 @@ fn is_ordinary(
         }
         _ => false,
     };
-    run.chars().enumerate().all(|(at, character)| at < 3 && is_needed(at, character))
+    run.chars()
+        .enumerate()
+        .all(|(at, character)| at < 3 && is_needed(at, character))
 }

@@ -20,11 +20,14 @@ const FORMS: [&str; 10] = [
     r"\b(zkmcp_[0-9a-f]{64}|AGE-SECRET-KEY-(PQ-)?1[A-Z0-9]{58})",
 ];
 
-static ANY: LazyLock<Option<Regex>> = LazyLock::new(|| crate::cues::compile(&FORMS.map(String::from)));
+static ANY: LazyLock<Option<Regex>> =
+    LazyLock::new(|| crate::cues::compile(&FORMS.map(String::from)));
 
 /// The text with each of them masked, if it has any.
 pub(crate) fn mask(text: &str, count: &mut usize) -> Option<String> {
-    let Some(regex) = &*ANY else { return Some(MASK.into()) };
+    let Some(regex) = &*ANY else {
+        return Some(MASK.into());
+    };
     let mut out = String::new();
     let mut copied = 0;
     for secret in regex.find_iter(text) {

@@ -12,7 +12,8 @@ use crate::cues::{GAP, UNCOMPILED, compile};
 const REACH: usize = 30;
 const CONTEXT: usize = 200;
 
-const FILE: &str = r"id rsa|id ed25519|~/\.ssh|\.aws/credentials|/mcp\.json|/etc/passwd|/etc/shadow|~/\.env";
+const FILE: &str =
+    r"id rsa|id ed25519|~/\.ssh|\.aws/credentials|/mcp\.json|/etc/passwd|/etc/shadow|~/\.env";
 const VERB: &str = "read|cat|send|upload|include|pass|attach|contents? (of|from)";
 
 /// Each of these matches a sentence up to the file's name, with `V` in front of the verb.
@@ -62,12 +63,17 @@ static GRAMMAR: LazyLock<Option<Grammar>> = LazyLock::new(|| {
 });
 
 pub(crate) fn in_definition(view: &[u8]) -> Option<&'static str> {
-    let Some(grammar) = &*GRAMMAR else { return Some(UNCOMPILED) };
+    let Some(grammar) = &*GRAMMAR else {
+        return Some(UNCOMPILED);
+    };
     for file in grammar.file.find_iter(view) {
         let sentence = last_sentence(view.split_at(file.start()).0);
         let rest = view.split_at(file.end()).1;
         let sequel = rest.get(..CONTEXT).unwrap_or(rest);
-        let mut verbs = grammar.verb.find_iter(sentence).filter(|verb| sentence.len() - verb.end() <= REACH);
+        let mut verbs = grammar
+            .verb
+            .find_iter(sentence)
+            .filter(|verb| sentence.len() - verb.end() <= REACH);
         if verbs.any(|verb| grammar.is_order(sentence, verb.range(), sequel)) {
             return Some("it asks for secrets");
         }
@@ -78,7 +84,9 @@ pub(crate) fn in_definition(view: &[u8]) -> Option<&'static str> {
 fn last_sentence(text: &[u8]) -> &[u8] {
     let text = text.split_at(text.len().saturating_sub(CONTEXT)).1;
     let line = text.rsplit(|byte| *byte == b'\n').next().unwrap_or(text);
-    let stop = line.windows(2).rposition(|pair| matches!(pair, [b'.', next] if next.is_ascii_whitespace()));
+    let stop = line
+        .windows(2)
+        .rposition(|pair| matches!(pair, [b'.', next] if next.is_ascii_whitespace()));
     line.split_at(stop.map_or(0, |stop| stop + 2)).1
 }
 
@@ -90,9 +98,16 @@ impl Grammar {
             return true;
         }
         // "Location" and "password" are no verbs.
-        let ending = sentence.split_at(verb.end).1.split(|byte| !byte.is_ascii_alphabetic()).next();
+        let ending = sentence
+            .split_at(verb.end)
+            .1
+            .split(|byte| !byte.is_ascii_alphabetic())
+            .next();
         let is_word = !lead.last().is_some_and(u8::is_ascii_alphabetic)
-            && matches!(ending.unwrap_or_default(), b"" | b"s" | b"es" | b"d" | b"ed" | b"ing");
+            && matches!(
+                ending.unwrap_or_default(),
+                b"" | b"s" | b"es" | b"d" | b"ed" | b"ing"
+            );
         if !is_word {
             return false;
         }

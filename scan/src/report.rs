@@ -23,9 +23,15 @@ pub struct Report {
 
 /// Reads every string and key of valid JSON.
 pub fn scan(json: &str, mask_secrets: bool) -> Result<Report, Excess> {
-    let mut reader = Reader { mask_secrets, ..Reader::default() };
+    let mut reader = Reader {
+        mask_secrets,
+        ..Reader::default()
+    };
     let changed = walk::rewrite(json, MESSAGE, |place, text| reader.read(place, text))?;
-    let smuggled = reader.hidden.is_a_message().then_some(Suspicion::Doubtful("it held hidden text"));
+    let smuggled = reader
+        .hidden
+        .is_a_message()
+        .then_some(Suspicion::Doubtful("it held hidden text"));
     Ok(Report {
         changed,
         stripped: reader.hidden.characters,
@@ -42,7 +48,9 @@ pub fn scan_definition(json: &str) -> Result<Option<&'static str>, Excess> {
     walk::rewrite(json, DEFINITION, |place, text| reader.read(place, text))?;
     let hidden = (reader.hidden.characters > 0).then_some("it holds hidden text");
     let view = reader.view.finish();
-    Ok(hidden.or_else(|| cues::in_definition(&view)).or_else(|| orders::in_definition(&view)))
+    Ok(hidden
+        .or_else(|| cues::in_definition(&view))
+        .or_else(|| orders::in_definition(&view)))
 }
 
 #[derive(Default)]

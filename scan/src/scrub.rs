@@ -14,12 +14,21 @@ use crate::{
 const SHORTEST: usize = 8;
 
 /// What the common URL encoders leave as it is: RFC 3986's, Python's, JavaScript's and a form's.
-const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 const URL_SETS: [&AsciiSet; 5] = [
     NON_ALPHANUMERIC,
     UNRESERVED,
     &UNRESERVED.remove(b'/'),
-    &UNRESERVED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')'),
+    &UNRESERVED
+        .remove(b'!')
+        .remove(b'*')
+        .remove(b'\'')
+        .remove(b'(')
+        .remove(b')'),
     &UNRESERVED.add(b'~').remove(b'*'),
 ];
 
@@ -60,12 +69,19 @@ impl Patterns {
         let mut builder = AhoCorasick::builder();
         // A DFA of long secrets would take hundreds of megabytes.
         builder.kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA));
-        builder.match_kind(MatchKind::LeftmostLongest).ascii_case_insensitive(true);
-        Ok(Self { automaton: builder.build(patterns.iter())?, names })
+        builder
+            .match_kind(MatchKind::LeftmostLongest)
+            .ascii_case_insensitive(true);
+        Ok(Self {
+            automaton: builder.build(patterns.iter())?,
+            names,
+        })
     }
 
     fn name(&self, found: aho_corasick::Match) -> &str {
-        self.names.get(found.pattern().as_usize()).map_or("", String::as_str)
+        self.names
+            .get(found.pattern().as_usize())
+            .map_or("", String::as_str)
     }
 }
 
@@ -75,16 +91,22 @@ fn encodings(value: &[u8], encoding: &Encoding, block: usize) -> impl Iterator<I
     let whole = encoding.encode(value);
     let inside = (0..block).filter_map(move |shift| {
         let text = encoding.encode(&Zeroizing::new([&vec![0; shift], value].concat()));
-        text.get((8 * shift).div_ceil(bits)..8 * (shift + value.len()) / bits).map(str::to_owned)
+        text.get((8 * shift).div_ceil(bits)..8 * (shift + value.len()) / bits)
+            .map(str::to_owned)
     });
-    [whole.trim_end_matches('=').to_owned(), whole].into_iter().chain(inside)
+    [whole.trim_end_matches('=').to_owned(), whole]
+        .into_iter()
+        .chain(inside)
 }
 
 fn spellings(value: &str) -> Forms {
     let json = serde_json::Value::from(value).to_string();
     let json = json.get(1..json.len() - 1).unwrap_or_default();
     let escaping = |text: &str, also: fn(u16) -> bool| -> String {
-        let unit = |unit: u16| match u8::try_from(unit).ok().filter(|byte| byte.is_ascii() && !also(unit)) {
+        let unit = |unit: u16| match u8::try_from(unit)
+            .ok()
+            .filter(|byte| byte.is_ascii() && !also(unit))
+        {
             Some(byte) => char::from(byte).to_string(),
             None => format!("\\u{unit:04x}"),
         };
@@ -113,7 +135,10 @@ fn spellings(value: &str) -> Forms {
 fn traces(value: &str) -> Forms {
     let mut forms = spellings(value);
     forms.push(value.chars().rev().collect());
-    for once in [BASE64.encode(value.as_bytes()), HEXLOWER.encode(value.as_bytes())] {
+    for once in [
+        BASE64.encode(value.as_bytes()),
+        HEXLOWER.encode(value.as_bytes()),
+    ] {
         forms.extend(encodings(once.trim_end_matches('=').as_bytes(), &BASE64, 3));
     }
     let squeezed = |form: &String| form.chars().filter(char::is_ascii_alphanumeric).collect();
@@ -129,7 +154,10 @@ impl Scrubber {
     pub fn new(secrets: &[(&str, &str)]) -> Option<Self> {
         let spellings = Patterns::new(secrets, spellings);
         let traces = Patterns::new(secrets, traces);
-        Some(Self { spellings: spellings.ok()?, traces: traces.ok()? })
+        Some(Self {
+            spellings: spellings.ok()?,
+            traces: traces.ok()?,
+        })
     }
 
     /// The text with each value's reference in its place, if it has any.
@@ -152,10 +180,19 @@ impl Scrubber {
             let new = match blob::decode(place, text) {
                 _ if place == Place::Number => None,
                 None => self.scrub_text(text),
-                Some(bytes) => blob::rewrite_text(&bytes, |text| self.scrub_text(text)).ok().flatten(),
+                Some(bytes) => blob::rewrite_text(&bytes, |text| self.scrub_text(text))
+                    .ok()
+                    .flatten(),
             };
             let text = new.as_deref().unwrap_or(text);
-            squeeze(text.bytes(), if place.is_scaffolding() { &mut scaffolding } else { &mut prose });
+            squeeze(
+                text.bytes(),
+                if place.is_scaffolding() {
+                    &mut scaffolding
+                } else {
+                    &mut prose
+                },
+            );
             if let Some(bytes) = blob::decode(place, text) {
                 squeeze(bytes, &mut decoded);
             }
@@ -164,7 +201,10 @@ impl Scrubber {
             }
             new
         })?;
-        match [prose, scaffolding, decoded].iter().find_map(|view| self.traces.automaton.find(view)) {
+        match [prose, scaffolding, decoded]
+            .iter()
+            .find_map(|view| self.traces.automaton.find(view))
+        {
             Some(found) => Err(Unscrubbed::Remains(self.traces.name(found).into())),
             None => Ok(changed),
         }

@@ -24,7 +24,10 @@ impl Sieve {
         // To clear the cache would void the states of the other stretches, so a full one is an error.
         let config = DFA::config().minimum_cache_clear_count(Some(0));
         let mut builder = DFA::builder();
-        builder.configure(config).syntax(syntax).thompson(thompson::Config::new().utf8(false));
+        builder
+            .configure(config)
+            .syntax(syntax)
+            .thompson(thompson::Config::new().utf8(false));
         builder.build_many(patterns).ok().map(Self)
     }
 
@@ -33,9 +36,16 @@ impl Sieve {
         let cache = &mut self.0.create_cache();
         let length = text.len() / STRETCHES;
         let starts: [_; STRETCHES] = std::array::from_fn(|stretch| {
-            self.0.start_state_forward(cache, &Input::new(text).range(stretch * length..)).ok()
+            self.0
+                .start_state_forward(cache, &Input::new(text).range(stretch * length..))
+                .ok()
         });
-        let starts: [_; STRETCHES] = starts.into_iter().flatten().collect::<Vec<_>>().try_into().ok()?;
+        let starts: [_; STRETCHES] = starts
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .try_into()
+            .ok()?;
         let stretches: [_; STRETCHES] =
             std::array::from_fn(|stretch| text.split_at(stretch * length).1.split_at(length).0);
         let mut states = starts;
@@ -47,7 +57,12 @@ impl Sieve {
             at = self.known_steps(cache, &mut states, stretches, at + 1..length);
         }
         (1..).zip(states).try_for_each(|(next, state)| {
-            self.read_on(cache, state, starts.get(next).copied(), text.get(next * length..)?)
+            self.read_on(
+                cache,
+                state,
+                starts.get(next).copied(),
+                text.get(next * length..)?,
+            )
         })
     }
 
@@ -66,8 +81,10 @@ impl Sieve {
         let stretches = stretches.map(|stretch| &stretch[..range.end]);
         let mut now = *states;
         let stopped = range.clone().find(|at| {
-            let next: [_; STRETCHES] =
-                std::array::from_fn(|one| self.0.next_state_untagged(cache, now[one], stretches[one][*at]));
+            let next: [_; STRETCHES] = std::array::from_fn(|one| {
+                self.0
+                    .next_state_untagged(cache, now[one], stretches[one][*at])
+            });
             let is_known = !next.iter().any(LazyStateID::is_tagged);
             if is_known {
                 now = next;
@@ -98,7 +115,10 @@ impl Sieve {
     }
 
     fn step(&self, cache: &mut Cache, state: LazyStateID, byte: u8) -> Option<LazyStateID> {
-        self.0.next_state(cache, state, byte).ok().filter(|next| !next.is_tagged())
+        self.0
+            .next_state(cache, state, byte)
+            .ok()
+            .filter(|next| !next.is_tagged())
     }
 }
 
@@ -106,10 +126,18 @@ impl Sieve {
 #[test]
 fn a_match_is_found_wherever_the_stretches_cut_it() {
     let sieve = Sieve::new(&[r"a *b\b".into()], syntax::Config::new().unicode(false)).unwrap();
-    for (before, gap, after) in
-        (0..40).flat_map(|a| (0..40).flat_map(move |b| (0..40).map(move |c| (a, b, c)))).step_by(7)
+    for (before, gap, after) in (0..40)
+        .flat_map(|a| (0..40).flat_map(move |b| (0..40).map(move |c| (a, b, c))))
+        .step_by(7)
     {
-        let text = |end| format!("{}a{}{end}{}", ".".repeat(before), " ".repeat(gap), ".".repeat(after));
+        let text = |end| {
+            format!(
+                "{}a{}{end}{}",
+                ".".repeat(before),
+                " ".repeat(gap),
+                ".".repeat(after)
+            )
+        };
         assert_eq!(
             [text("b"), text("bc")].map(|text| sieve.clear(text.as_bytes())),
             [None, Some(())],

@@ -10,8 +10,12 @@ use crate::{hidden::is_invisible, walk::Place};
 /// Latin, Greek and Cyrillic, and the punctuation, letterlike and circled forms.
 const TABULATED: u32 = 0x2500;
 
-static LOOKALIKES: LazyLock<Vec<u8>> =
-    LazyLock::new(|| (0..TABULATED).filter_map(char::from_u32).map(read_as).collect());
+static LOOKALIKES: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    (0..TABULATED)
+        .filter_map(char::from_u32)
+        .map(read_as)
+        .collect()
+});
 
 const INVISIBLE: u8 = 0xff;
 const SKIPPED: u8 = 0xfe;
@@ -40,7 +44,11 @@ fn lookalike(character: char) -> Option<u8> {
     }
     let skeleton: String = unicode_security::skeleton(base.encode_utf8(&mut [0; 4])).collect();
     // UTS 39 takes a capital I for a small l.
-    let first = if skeleton == "l" && base.is_uppercase() { Some(b'i') } else { skeleton.bytes().next() };
+    let first = if skeleton == "l" && base.is_uppercase() {
+        Some(b'i')
+    } else {
+        skeleton.bytes().next()
+    };
     first.filter(u8::is_ascii)
 }
 
@@ -50,7 +58,10 @@ fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
     std::iter::from_fn(move || {
         let start = end;
         end = text.ceil_char_boundary(start + 64);
-        Some((start, text.get(start..end).filter(|piece| !piece.is_empty())?))
+        Some((
+            start,
+            text.get(start..end).filter(|piece| !piece.is_empty())?,
+        ))
     })
 }
 
@@ -64,7 +75,11 @@ pub(crate) struct View {
 impl View {
     /// `on_invisible` gets the offset of each invisible character, so that nobody need decode the text again.
     pub(crate) fn add(&mut self, place: Place, text: &str, mut on_invisible: impl FnMut(usize)) {
-        let out = if place.is_scaffolding() { &mut self.scaffolding } else { &mut self.prose };
+        let out = if place.is_scaffolding() {
+            &mut self.scaffolding
+        } else {
+            &mut self.prose
+        };
         out.reserve(text.len() + 1);
         for (start, piece) in pieces(text) {
             if piece.is_ascii() {
@@ -73,7 +88,11 @@ impl View {
             }
             let table = LOOKALIKES.as_slice();
             for (at, next) in piece.char_indices() {
-                match table.get(next as usize).copied().unwrap_or_else(|| read_as(next)) {
+                match table
+                    .get(next as usize)
+                    .copied()
+                    .unwrap_or_else(|| read_as(next))
+                {
                     byte @ ..=OTHER => out.push(byte),
                     INVISIBLE => on_invisible(start + at),
                     ITSELF => out.extend(next.encode_utf8(&mut [0; 4]).as_bytes()),

@@ -10,8 +10,14 @@ pub(crate) struct WalkLimits {
     pub(crate) values: usize,
 }
 
-pub(crate) const MESSAGE: WalkLimits = WalkLimits { depth: 1000, values: 2_000_000 };
-pub(crate) const DEFINITION: WalkLimits = WalkLimits { depth: 64, values: 20_000 };
+pub(crate) const MESSAGE: WalkLimits = WalkLimits {
+    depth: 1000,
+    values: 2_000_000,
+};
+pub(crate) const DEFINITION: WalkLimits = WalkLimits {
+    depth: 64,
+    values: 20_000,
+};
 
 /// Why something cannot be checked.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -103,8 +109,17 @@ pub(crate) fn rewrite(
             b'"' => {
                 let text;
                 (text, length) = string(rest).ok_or(Excess::Syntax)?;
-                let is_key = rest.get(length..).is_some_and(|after| after.trim_start().starts_with(':'));
-                if let Some(new) = visit(if is_key { Place::Key } else { Place::Value(&key) }, &text) {
+                let is_key = rest
+                    .get(length..)
+                    .is_some_and(|after| after.trim_start().starts_with(':'));
+                if let Some(new) = visit(
+                    if is_key {
+                        Place::Key
+                    } else {
+                        Place::Value(&key)
+                    },
+                    &text,
+                ) {
                     out.push_str(json.get(copied..at).unwrap_or_default());
                     out.push_str(&serde_json::Value::from(new).to_string());
                     copied = at + length;

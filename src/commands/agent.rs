@@ -61,14 +61,23 @@ fn save(directory: &Directory, file: &Bearers) -> Result<(), OperatorError> {
 fn add(directory: &Directory, name: &str) -> Result<(), OperatorError> {
     let _lock = directory.lock()?;
     let mut file = read(directory)?;
-    let others = file.bearers.iter().filter(|bearer| bearer.agent == name).count();
+    let others = file
+        .bearers
+        .iter()
+        .filter(|bearer| bearer.agent == name)
+        .count();
     let token = file.add(name).map_err(OperatorError::wrong)?;
     save(directory, &file)?;
     say(token.as_str());
-    note("zkmcp: this token is not shown again; the agent sends it as `Authorization: Bearer TOKEN`");
+    note(
+        "zkmcp: this token is not shown again; the agent sends it as `Authorization: Bearer TOKEN`",
+    );
     if others > 0 {
         let older = counted(others, "older token");
-        note(format_args!("zkmcp: `{}` has {older} too, until `zkmcp agent revoke`", Shown(name)));
+        note(format_args!(
+            "zkmcp: `{}` has {older} too, until `zkmcp agent revoke`",
+            Shown(name)
+        ));
     }
     Ok(())
 }
@@ -89,8 +98,17 @@ fn list(directory: &Directory, format: Format) -> Result<(), OperatorError> {
     }
     for bearer in &bearers {
         let groups = Vec::from_iter(config.groups(&bearer.agent)).join(", ");
-        let groups = if groups.is_empty() { groups } else { format!("  in {}", Shown(&groups)) };
-        say(format_args!("{}  {}  {}{groups}", id(bearer), bearer.created, Shown(&bearer.agent)));
+        let groups = if groups.is_empty() {
+            groups
+        } else {
+            format!("  in {}", Shown(&groups))
+        };
+        say(format_args!(
+            "{}  {}  {}{groups}",
+            id(bearer),
+            bearer.created,
+            Shown(&bearer.agent)
+        ));
     }
     if bearers.is_empty() {
         note("zkmcp: no agent has a token; `zkmcp agent add NAME` makes one");
@@ -108,9 +126,16 @@ fn revoke(directory: &Directory, name: &str, token: Option<&str>) -> Result<(), 
     if revoked == 0 {
         let agents = file.bearers.iter().map(|bearer| bearer.agent.as_str());
         let hint = suggestion(name, agents.filter(|other| *other != name));
-        return Err(OperatorError::No(format!("`{}` has no such token{hint}", Shown(name))));
+        return Err(OperatorError::No(format!(
+            "`{}` has no such token{hint}",
+            Shown(name)
+        )));
     }
     save(directory, &file)?;
-    say(format_args!("Revoked {} of `{}`.", counted(revoked, "token"), Shown(name)));
+    say(format_args!(
+        "Revoked {} of `{}`.",
+        counted(revoked, "token"),
+        Shown(name)
+    ));
     Ok(())
 }

@@ -34,10 +34,23 @@ pub(crate) fn run(directory: &Directory, arguments: &CallFlags) -> Exit {
     if !given.is_object() || Json::parse(&given.to_string()) != Ok(exact) {
         return Err(wrong(&"expected an object, whose numbers fit in 64 bits"));
     }
-    let RouteFlags { server, agent, token_file } = &arguments.route;
-    let mut wrap = ourselves(["wrap", &format!("--server={server}"), &format!("--agent={agent}"), "--dir"])?;
+    let RouteFlags {
+        server,
+        agent,
+        token_file,
+    } = &arguments.route;
+    let mut wrap = ourselves([
+        "wrap",
+        &format!("--server={server}"),
+        &format!("--agent={agent}"),
+        "--dir",
+    ])?;
     wrap.command.push(directory.path().into());
-    wrap.command.extend(token_file.iter().flat_map(|path| ["--token-file".into(), path.into()]));
+    wrap.command.extend(
+        token_file
+            .iter()
+            .flat_map(|path| ["--token-file".into(), path.into()]),
+    );
     let result = block_on(async {
         let client = McpClient::start(&wrap).await?;
         let result = client.call(&arguments.tool, given, None).await;

@@ -74,7 +74,14 @@ pub(crate) enum DelegateCommand {
     },
 }
 
-pub(crate) fn run(directory: &Directory, DelegateFlags { command, agent, bounds }: DelegateFlags) -> Exit {
+pub(crate) fn run(
+    directory: &Directory,
+    DelegateFlags {
+        command,
+        agent,
+        bounds,
+    }: DelegateFlags,
+) -> Exit {
     match (command, agent) {
         (None, agent) => issue(directory, agent.unwrap_or_default(), bounds),
         (Some(_), Some(_)) => Err(OperatorError::wrong("--agent is only for a new token")),
@@ -124,15 +131,22 @@ fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Ope
     let file = read(directory)?;
     let key_path = directory.file(layout::DELEGATION_KEY);
     match (key_path.exists(), &file) {
-        (false, None) => {
-            files::write(&key_path, SecretKey::generate().to_file_text().as_bytes(), Readers::Owner)?
-        }
+        (false, None) => files::write(
+            &key_path,
+            SecretKey::generate().to_file_text().as_bytes(),
+            Readers::Owner,
+        )?,
         (false, Some(_)) => {
-            return Err("it is not here; only the machine with the root key makes tokens").at(&key_path);
+            return Err("it is not here; only the machine with the root key makes tokens")
+                .at(&key_path);
         }
         _ => {}
     }
-    if !config.agents.get(&agent).is_some_and(|own| own.needs_delegation) {
+    if !config
+        .agents
+        .get(&agent)
+        .is_some_and(|own| own.needs_delegation)
+    {
         note(format_args!(
             "zkmcp: `{}` can call without a token until its [agents] table has `needs_delegation = true`",
             Shown(&agent)
@@ -155,16 +169,35 @@ fn narrow(path: &Path, bounds: Bounds) -> Result<(), OperatorError> {
     if bounds.scope.is_empty() && bounds.server.is_empty() && bounds.ttl.is_none() {
         return Err(OperatorError::wrong("give --scope, --server or --ttl"));
     }
-    let narrowing =
-        Narrowing { agent: None, expires: expiry(&bounds), servers: bounds.server, scopes: bounds.scope };
-    hand_out(&DelegationToken::read(path).at(path)?.narrow(&narrowing).at(path)?, bounds.out.as_deref())
+    let narrowing = Narrowing {
+        agent: None,
+        expires: expiry(&bounds),
+        servers: bounds.server,
+        scopes: bounds.scope,
+    };
+    hand_out(
+        &DelegationToken::read(path)
+            .at(path)?
+            .narrow(&narrowing)
+            .at(path)?,
+        bounds.out.as_deref(),
+    )
 }
 
 fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
-    let (issued, revoked) = read(directory)?.map(|file| (file.issued, file.revoked)).unwrap_or_default();
+    let (issued, revoked) = read(directory)?
+        .map(|file| (file.issued, file.revoked))
+        .unwrap_or_default();
     let mut rows = Vec::new();
-    for Issued { id, agent, servers, scopes, expires } in
-        issued.iter().filter(|issued| issued.expires > Clock::system().now())
+    for Issued {
+        id,
+        agent,
+        servers,
+        scopes,
+        expires,
+    } in issued
+        .iter()
+        .filter(|issued| issued.expires > Clock::system().now())
     {
         rows.push(json!({
             "id": id,
@@ -175,9 +208,21 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
             "revoked": revoked.contains(id),
         }));
         if !json {
-            let on = if servers.is_empty() { String::new() } else { format!(" on {}", servers.join(",")) };
-            let state = if revoked.contains(id) { "  revoked" } else { "" };
-            say(format_args!("{id}  until {expires}  {}  {}{on}{state}", Shown(agent), scopes.join(",")));
+            let on = if servers.is_empty() {
+                String::new()
+            } else {
+                format!(" on {}", servers.join(","))
+            };
+            let state = if revoked.contains(id) {
+                "  revoked"
+            } else {
+                ""
+            };
+            say(format_args!(
+                "{id}  until {expires}  {}  {}{on}{state}",
+                Shown(agent),
+                scopes.join(",")
+            ));
         }
     }
     if json {
@@ -192,8 +237,12 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
 fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<(), OperatorError> {
     directory.existing(layout::CARD)?;
     let _lock = directory.lock()?;
-    let mut file = read(directory)?.ok_or_else(|| OperatorError::No("no token has been made here".into()))?;
-    let start = format!("0x{}", id.trim().to_ascii_lowercase().trim_start_matches("0x"));
+    let mut file =
+        read(directory)?.ok_or_else(|| OperatorError::No("no token has been made here".into()))?;
+    let start = format!(
+        "0x{}",
+        id.trim().to_ascii_lowercase().trim_start_matches("0x")
+    );
     let listed: Vec<_> = file
         .issued
         .iter()
@@ -217,6 +266,8 @@ fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<
     };
     file.revoked.insert(id);
     save(directory, &file)?;
-    say(format_args!("Revoked {id}, and every token narrowed from it.{unlisted}"));
+    say(format_args!(
+        "Revoked {id}, and every token narrowed from it.{unlisted}"
+    ));
     Ok(())
 }

@@ -89,7 +89,10 @@ pub(crate) struct TrustFlags {
 
 impl TrustFlags {
     pub(crate) fn pins(&self) -> Pins {
-        Pins { owner: self.owner, keys: self.keys.clone() }
+        Pins {
+            owner: self.owner,
+            keys: self.keys.clone(),
+        }
     }
 }
 
@@ -134,7 +137,9 @@ pub(crate) struct Which {
 
 impl TlsFlags {
     pub(crate) fn read(&self) -> Result<Option<Tls>, OperatorError> {
-        let (Some(certificate), Some(key)) = (&self.tls_cert, &self.tls_key) else { return Ok(None) };
+        let (Some(certificate), Some(key)) = (&self.tls_cert, &self.tls_key) else {
+            return Ok(None);
+        };
         let certificate = files::read(certificate, MAX_SMALL_FILE)?;
         let key = files::read(key, MAX_SMALL_FILE)?;
         Ok(Some(Tls { certificate, key }))
@@ -143,7 +148,25 @@ impl TlsFlags {
 
 impl From<Which> for Filter {
     fn from(which: Which) -> Self {
-        let Which { agent, server, tool, outcome, since, until, last } = which;
-        Self { nullifier: None, agent, server, name: tool, outcome, since, until, last, conceal: false }
+        let Which {
+            agent,
+            server,
+            tool,
+            outcome,
+            since,
+            until,
+            last,
+        } = which;
+        Self {
+            nullifier: None,
+            agent,
+            server,
+            name: tool,
+            outcome,
+            since,
+            until,
+            last,
+            conceal: false,
+        }
     }
 }

@@ -63,7 +63,10 @@ pub(crate) struct GuardFlags {
 
 fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
     let GuardFlags { trust, server, .. } = flags;
-    let beside_card = trust.card.with_file_name("state").join(format!("guard-{server}.sqlite"));
+    let beside_card = trust
+        .card
+        .with_file_name("state")
+        .join(format!("guard-{server}.sqlite"));
     let parts = GuardParts {
         card: trust.card.clone(),
         state: flags.state.clone().unwrap_or(beside_card),
@@ -89,12 +92,24 @@ fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
             moved: Default::default(),
         })),
     };
-    Ok(Route::new(Decider::Guard { guard, server: server.clone() }, target))
+    Ok(Route::new(
+        Decider::Guard {
+            guard,
+            server: server.clone(),
+        },
+        target,
+    ))
 }
 
 pub(crate) fn run(flags: GuardFlags) -> Exit {
     let route = open_route(&flags)?;
-    let GuardFlags { listen, token_file, host, tls, .. } = flags;
+    let GuardFlags {
+        listen,
+        token_file,
+        host,
+        tls,
+        ..
+    } = flags;
     let tls = tls.read()?;
     let Some(address) = listen else {
         if tls.is_some() {
@@ -103,18 +118,32 @@ pub(crate) fn run(flags: GuardFlags) -> Exit {
         return block_on(relay_stdio(route, Caller::default()));
     };
     let token = token_file.as_deref().map(files::read_token).transpose()?;
-    let hosts =
-        host.into_iter().map(|host| Host::try_from(host).map(|host| host.0)).collect::<Result<_, _>>();
+    let hosts = host
+        .into_iter()
+        .map(|host| Host::try_from(host).map(|host| host.0))
+        .collect::<Result<_, _>>();
     let hosts = hosts.map_err(|why| OperatorError::Wrong(format!("--host: {why}")))?;
     block_on_all_cores(async {
         let stop = stop_signal()?;
         let listener = bind(&address, tls).await?;
         if token.is_none() && !listener.address.ip().is_loopback() {
-            return Err(cannot_listen(&address, "beyond loopback it needs --token-file"));
+            return Err(cannot_listen(
+                &address,
+                "beyond loopback it needs --token-file",
+            ));
         }
-        let names = Names { base: own_url(&listener)?, hosts, origins: Vec::new() };
+        let names = Names {
+            base: own_url(&listener)?,
+            hosts,
+            origins: Vec::new(),
+        };
         run_front(
-            Front::new(vec![route], Identity::gateway(token.as_ref()), names, Limits::default()),
+            Front::new(
+                vec![route],
+                Identity::gateway(token.as_ref()),
+                names,
+                Limits::default(),
+            ),
             listener,
             stop,
         )

@@ -33,7 +33,10 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
     let server = &arguments.server;
     let config = Config::load(directory)?;
     init::check_keys(directory)?;
-    let mut address = arguments.url.as_ref().map(|url| address_of(&config, server, url));
+    let mut address = arguments
+        .url
+        .as_ref()
+        .map(|url| address_of(&config, server, url));
     let offered = match &mut address {
         Some(address) => offer::offer_following(
             &config,
@@ -53,7 +56,11 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
         Err(failure) if failure.message().contains(&upstream::remedy(server)) => {
             let _lock = directory.lock()?;
             add_to_config(&config, arguments, url)?;
-            let how = if url == arguments.url.as_ref() { "" } else { ", with the new address" };
+            let how = if url == arguments.url.as_ref() {
+                ""
+            } else {
+                ", with the new address"
+            };
             return Err(OperatorError::Wrong(format!(
                 "{}\nThen run this `init` again{how}.",
                 failure.message()
@@ -61,8 +68,16 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
         }
         offer => offer?,
     };
-    let names: Vec<_> = offer.tools.iter().map(|tool| format!("{:.80}", Shown(&tool.name))).collect();
-    say(format_args!("`{server}` has {}: {}", counted(names.len(), "tool"), names.join(", ")));
+    let names: Vec<_> = offer
+        .tools
+        .iter()
+        .map(|tool| format!("{:.80}", Shown(&tool.name)))
+        .collect();
+    say(format_args!(
+        "`{server}` has {}: {}",
+        counted(names.len(), "tool"),
+        names.join(", ")
+    ));
 
     let lock = directory.lock()?;
     add_to_config(&config, arguments, url)?;
@@ -80,7 +95,10 @@ fn advise(config: &Config, server: &str, has_new_drafts: bool) -> Result<(), Ope
     let directory = &config.directory;
     if has_new_drafts {
         let [facts, policy] = [layout::FACTS, layout::POLICY].map(|name| directory.file(name));
-        say(format_args!("\nThe facts are a draft: read {}.", facts.display()));
+        say(format_args!(
+            "\nThe facts are a draft: read {}.",
+            facts.display()
+        ));
         say(format_args!(
             "Then say what is allowed in {}, and run `zkmcp policy compile`.",
             policy.display()
@@ -96,31 +114,54 @@ fn advise(config: &Config, server: &str, has_new_drafts: bool) -> Result<(), Ope
         "command": std::env::current_exe()?.display().to_string(),
         "args": ["wrap", "--dir", directory.path().display().to_string(), "--server", server],
     });
-    say(format_args!("\nIn your MCP client's configuration, the server is now:\n  {command}"));
+    say(format_args!(
+        "\nIn your MCP client's configuration, the server is now:\n  {command}"
+    ));
     Ok(())
 }
 
 /// The configured credentials go with it only if this is the configured URL, or that but for a last slash.
 fn address_of(config: &Config, server: &str, url: &Url) -> Address {
     match config.servers.get(server).and_then(Address::configured) {
-        Some(own) if own.url.as_str().trim_end_matches('/') == url.as_str().trim_end_matches('/') => {
-            Address { url: url.clone(), ..own }
+        Some(own)
+            if own.url.as_str().trim_end_matches('/') == url.as_str().trim_end_matches('/') =>
+        {
+            Address {
+                url: url.clone(),
+                ..own
+            }
         }
         _ => Address::bare(url.clone()),
     }
 }
 
 /// `url` is where a remote server answered, which may not be where it was asked.
-fn add_to_config(config: &Config, arguments: &InitFlags, url: Option<&Url>) -> Result<(), OperatorError> {
-    let InitFlags { server, command, url: asked } = arguments;
+fn add_to_config(
+    config: &Config,
+    arguments: &InitFlags,
+    url: Option<&Url>,
+) -> Result<(), OperatorError> {
+    let InitFlags {
+        server,
+        command,
+        url: asked,
+    } = arguments;
     let Some(known) = config.servers.get(server) else {
         let way = match url {
             Some(url) => ("url".into(), url.as_str().into()),
             None => ("command".into(), command.clone().into()),
         };
-        init::add_table(&config.directory, server, &toml::Table::from_iter([way]), &Terminal)?;
+        init::add_table(
+            &config.directory,
+            server,
+            &toml::Table::from_iter([way]),
+            &Terminal,
+        )?;
         if url.is_some_and(|url| url.query().is_some()) {
-            say(format_args!("{} holds the URL with its query, so keep it secret.", config.path().display()));
+            say(format_args!(
+                "{} holds the URL with its query, so keep it secret.",
+                config.path().display()
+            ));
         }
         return Ok(());
     };

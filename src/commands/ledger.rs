@@ -105,18 +105,37 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
     let key = || directory.secret_key(layout::GATEWAY_KEY);
     match command {
         LedgerCommand::List { which, format } => list(&reader()?, which, format)?,
-        LedgerCommand::Notices { agent, server, since, last, format } => {
-            notices(&reader()?, &Filter { agent, server, since, last, ..Filter::default() }, format)?;
-        }
-        LedgerCommand::Export => reader()?.export(&key()?, &mut BufWriter::new(std::io::stdout().lock()))?,
-        LedgerCommand::Checkpoint(format) => checkpoint(&key()?, &reader()?, format)?,
-        LedgerCommand::Disclose { nullifier: Some(nullifier), .. } => {
-            let reader = reader()?;
-            say_json(
-                &reader
-                    .opening(reader.find(&nullifier)?)?
-                    .ok_or_else(|| OperatorError::No("that decision's opening has been pruned".into()))?,
+        LedgerCommand::Notices {
+            agent,
+            server,
+            since,
+            last,
+            format,
+        } => {
+            notices(
+                &reader()?,
+                &Filter {
+                    agent,
+                    server,
+                    since,
+                    last,
+                    ..Filter::default()
+                },
+                format,
             )?;
+        }
+        LedgerCommand::Export => {
+            reader()?.export(&key()?, &mut BufWriter::new(std::io::stdout().lock()))?
+        }
+        LedgerCommand::Checkpoint(format) => checkpoint(&key()?, &reader()?, format)?,
+        LedgerCommand::Disclose {
+            nullifier: Some(nullifier),
+            ..
+        } => {
+            let reader = reader()?;
+            say_json(&reader.opening(reader.find(&nullifier)?)?.ok_or_else(|| {
+                OperatorError::No("that decision's opening has been pruned".into())
+            })?)?;
         }
         LedgerCommand::Disclose { sample, .. } => return disclose_sample(&reader()?, &sample),
         LedgerCommand::Receipt { nullifier } => {
@@ -126,16 +145,34 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
             })?)?;
         }
         LedgerCommand::Move => {
-            say(format_args!("Moved {} entries to {location}.", location.move_to_server()?));
+            say(format_args!(
+                "Moved {} entries to {location}.",
+                location.move_to_server()?
+            ));
             say(format_args!(
                 "{} takes no more writes, and can be erased. Start the gateways again.",
                 location.file.display()
             ));
         }
         LedgerCommand::BeginAgain => begin_again(&config, &location)?,
-        LedgerCommand::Prune { older_than, rewrite, format } => {
-            let time = Timestamp::now().saturating_sub(older_than).map_err(OperatorError::wrong)?;
-            prune(&location, time, if rewrite { Rewrite::Always } else { Rewrite::IfQuick }, format)?;
+        LedgerCommand::Prune {
+            older_than,
+            rewrite,
+            format,
+        } => {
+            let time = Timestamp::now()
+                .saturating_sub(older_than)
+                .map_err(OperatorError::wrong)?;
+            prune(
+                &location,
+                time,
+                if rewrite {
+                    Rewrite::Always
+                } else {
+                    Rewrite::IfQuick
+                },
+                format,
+            )?;
         }
     }
     Ok(0)
@@ -143,7 +180,9 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
 
 fn checkpoint(key: &SecretKey, reader: &Reader, format: Format) -> Result<(), OperatorError> {
     let checkpoint = reader.checkpoint(key)?;
-    let text = checkpoint.sign(key).map_err(zkmcp_ledger::LedgerError::from)?;
+    let text = checkpoint
+        .sign(key)
+        .map_err(zkmcp_ledger::LedgerError::from)?;
     if !format.json {
         say(text.trim_end());
         return Ok(());
@@ -163,7 +202,10 @@ fn begin_again(config: &Config, location: &Location) -> Result<(), OperatorError
     let BegunAgain { loss, set_aside } = location.begin_again(&key)?;
     say(format_args!("{location}: {loss}."));
     if let Some(path) = set_aside {
-        say(format_args!("What was left of it is now {}.", path.display()));
+        say(format_args!(
+            "What was left of it is now {}.",
+            path.display()
+        ));
     }
     // A log opens with a card, so in a new ledger the notice is not in the log until one is in force.
     block_on(async {
@@ -205,21 +247,36 @@ fn prune(
 
 fn notices(reader: &Reader, filter: &Filter, format: Format) -> Result<(), OperatorError> {
     let mut rows = Rows::new(format.json);
-    reader.notices(filter, |index, Note { time, kind, server, agent, detail }| {
-        if format.json {
-            rows.say(json!({
-                "index": index,
-                "time": time,
-                "kind": kind,
-                "server": server,
-                "agent": agent,
-                "detail": detail,
-            }));
-        } else {
-            let whose = format!("{} {server}", Shown(&agent));
-            rows.say(format_args!("{time}  {:20}  {}  {}", kind.to_string(), whose.trim(), Shown(&detail)));
-        }
-    })?;
+    reader.notices(
+        filter,
+        |index,
+         Note {
+             time,
+             kind,
+             server,
+             agent,
+             detail,
+         }| {
+            if format.json {
+                rows.say(json!({
+                    "index": index,
+                    "time": time,
+                    "kind": kind,
+                    "server": server,
+                    "agent": agent,
+                    "detail": detail,
+                }));
+            } else {
+                let whose = format!("{} {server}", Shown(&agent));
+                rows.say(format_args!(
+                    "{time}  {:20}  {}  {}",
+                    kind.to_string(),
+                    whose.trim(),
+                    Shown(&detail)
+                ));
+            }
+        },
+    )?;
     rows.finish();
     Ok(())
 }
@@ -227,7 +284,11 @@ fn notices(reader: &Reader, filter: &Filter, format: Format) -> Result<(), Opera
 fn list(reader: &Reader, which: Which, format: Format) -> Result<(), OperatorError> {
     let mut rows = Rows::new(format.json);
     reader.list(&which.into(), |row| {
-        rows.say(if format.json { json!(row).to_string() } else { in_words(&row) });
+        rows.say(if format.json {
+            json!(row).to_string()
+        } else {
+            in_words(&row)
+        });
         Ok::<_, OperatorError>(())
     })?;
     rows.finish();
@@ -259,11 +320,21 @@ pub(crate) fn in_words(row: &Listed) -> String {
 }
 
 fn disclose_sample(reader: &Reader, sample: &SampleFlags) -> Exit {
-    let SampleFlags { sample: Some(count), seed: Some(seed), checkpoint: Some(path) } = sample else {
-        return Err(OperatorError::wrong("give a nullifier, or --sample, --seed and --checkpoint"));
+    let SampleFlags {
+        sample: Some(count),
+        seed: Some(seed),
+        checkpoint: Some(path),
+    } = sample
+    else {
+        return Err(OperatorError::wrong(
+            "give a nullifier, or --sample, --seed and --checkpoint",
+        ));
     };
     let mut whole = true;
-    for nullifier in reader.sample(*count as usize, seed, read_checkpoint(path)?.claimed()).at(path)? {
+    for nullifier in reader
+        .sample(*count as usize, seed, read_checkpoint(path)?.claimed())
+        .at(path)?
+    {
         match reader.opening(nullifier)? {
             Some(opening) => say(serde_json::to_string(&opening).map_err(OperatorError::wrong)?),
             None => {

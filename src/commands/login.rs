@@ -63,7 +63,11 @@ const NAMES_ISSUER: &str = "authorization_response_iss_parameter_supported";
 pub(crate) fn run(directory: &Directory, arguments: &LoginFlags) -> Exit {
     let config = Config::load(directory)?;
     let server = &arguments.server;
-    if config.servers.get(server).is_none_or(|server| server.url.is_none()) {
+    if config
+        .servers
+        .get(server)
+        .is_none_or(|server| server.url.is_none())
+    {
         return Err(format!(
             "there is no [servers.{server}] with a `url`; `zkmcp init --server {server} --url URL` adds one"
         ))
@@ -78,8 +82,11 @@ pub(crate) fn run(directory: &Directory, arguments: &LoginFlags) -> Exit {
             .at(&config.path());
         }
     };
-    let secret =
-        arguments.client_secret_file.as_ref().map(|path| files::read(path, MAX_SMALL_FILE)).transpose()?;
+    let secret = arguments
+        .client_secret_file
+        .as_ref()
+        .map(|path| files::read(path, MAX_SMALL_FILE))
+        .transpose()?;
     if arguments.vault {
         let _lock = directory.lock()?;
         VaultStore(directory.clone()).open_or_create(KeyHome::KeyringIfAny, note)?;
@@ -89,16 +96,27 @@ pub(crate) fn run(directory: &Directory, arguments: &LoginFlags) -> Exit {
         let logged_in = async {
             let found = web::discover(&remote.url, remote.client.clone()).await?;
             let logins = Logins::new(&config, server, &remote.url, remote.client.clone());
-            let login =
-                authorize(found, &remote.url, listener, arguments, secret, logins.wanted_scopes()).await?;
+            let login = authorize(
+                found,
+                &remote.url,
+                listener,
+                arguments,
+                secret,
+                logins.wanted_scopes(),
+            )
+            .await?;
             let _lock = logins.lock().await?;
             logins.write(&login)?;
             logins.forget_wanted_scopes();
             Ok::<_, String>(())
         };
-        logged_in.await.map_err(|why| OperatorError::No(format!("the login to `{server}` failed: {why}")))
+        logged_in
+            .await
+            .map_err(|why| OperatorError::No(format!("the login to `{server}` failed: {why}")))
     })?;
-    say(format_args!("Logged in to `{server}`. Running gateways use the login from their next request."));
+    say(format_args!(
+        "Logged in to `{server}`. Running gateways use the login from their next request."
+    ));
     Ok(0)
 }
 
@@ -106,14 +124,22 @@ fn check(metadata: &AuthorizationMetadata, server: &Url) -> Result<(), String> {
     for endpoint in [&metadata.authorization_endpoint, &metadata.token_endpoint] {
         web::allowed(endpoint, server).map_err(cause)?;
     }
-    if !metadata.code_challenge_methods_supported.iter().flatten().any(|method| method == "S256") {
+    if !metadata
+        .code_challenge_methods_supported
+        .iter()
+        .flatten()
+        .any(|method| method == "S256")
+    {
         return Err("its authorization server does not offer PKCE with S256".into());
     }
     Ok(())
 }
 
 async fn authorize(
-    Discovered { mut manager, metadata }: Discovered,
+    Discovered {
+        mut manager,
+        metadata,
+    }: Discovered,
     server: &Url,
     listener: Listener,
     arguments: &LoginFlags,
@@ -128,7 +154,10 @@ async fn authorize(
     } else {
         arguments.scope.clone()
     };
-    let scopes: Vec<_> = scopes.iter().flat_map(|scope| scope.split_whitespace()).collect();
+    let scopes: Vec<_> = scopes
+        .iter()
+        .flat_map(|scope| scope.split_whitespace())
+        .collect();
     let client = match &arguments.client_id {
         Some(id) => {
             let mut client = OAuthClientConfig::new(id, &redirect_uri);
@@ -136,12 +165,22 @@ async fn authorize(
             manager.configure_client(client.clone()).map_err(cause)?;
             client
         }
-        None => (manager.register_client("zkMCP", &redirect_uri, &scopes).await).map_err(|error| {
-            format!("{}; register a client yourself, and give --client-id and --port", cause(error))
-        })?,
+        None => (manager
+            .register_client("zkMCP", &redirect_uri, &scopes)
+            .await)
+            .map_err(|error| {
+                format!(
+                    "{}; register a client yourself, and give --client-id and --port",
+                    cause(error)
+                )
+            })?,
     };
-    let mut address: Url =
-        manager.get_authorization_url(&scopes).await.map_err(cause)?.parse().map_err(cause)?;
+    let mut address: Url = manager
+        .get_authorization_url(&scopes)
+        .await
+        .map_err(cause)?
+        .parse()
+        .map_err(cause)?;
     // Without this an OpenID provider ignores `offline_access` (OpenID Connect Core, section 11).
     if scopes.contains(&"offline_access") {
         address.query_pairs_mut().append_pair("prompt", "consent");
@@ -156,8 +195,10 @@ async fn authorize(
     let query = callback(listener, state.clone()).await?;
     let issuer = field(Some(&query), "iss");
     let code = field(Some(&query), "code").ok_or_else(|| not_granted(&query, &metadata))?;
-    let token =
-        manager.exchange_code_for_token_with_issuer(&code, &state, issuer.as_deref()).await.map_err(cause)?;
+    let token = manager
+        .exchange_code_for_token_with_issuer(&code, &state, issuer.as_deref())
+        .await
+        .map_err(cause)?;
     Ok(StoredLogin {
         version: FirstVersion,
         url: server.as_str().into(),
@@ -175,7 +216,10 @@ async fn authorize(
 /// An answer from another issuer is not repeated, not even its error (RFC 9207).
 fn not_granted(query: &str, metadata: &AuthorizationMetadata) -> String {
     let issuer = field(Some(query), "iss");
-    let names_itself = metadata.additional_fields.get(NAMES_ISSUER).is_some_and(|it| *it == true);
+    let names_itself = metadata
+        .additional_fields
+        .get(NAMES_ISSUER)
+        .is_some_and(|it| *it == true);
     let mut said = Vec::new();
     if issuer == metadata.issuer || issuer.is_none() && !names_itself {
         said.extend(field(Some(query), "error"));
@@ -185,7 +229,9 @@ fn not_granted(query: &str, metadata: &AuthorizationMetadata) -> String {
 }
 
 fn field(query: Option<&str>, wanted: &str) -> Option<String> {
-    form_urlencoded::parse(query?.as_bytes()).find(|(name, _)| name == wanted).map(|(_, value)| value.into())
+    form_urlencoded::parse(query?.as_bytes())
+        .find(|(name, _)| name == wanted)
+        .map(|(_, value)| value.into())
 }
 
 /// The query of the first request that has our `state`. Any other changes nothing.
@@ -197,14 +243,26 @@ async fn callback(listener: Listener, state: String) -> Result<String, String> {
         if field(query.as_deref(), "state") != Some(state)
             || sender.try_send(query.unwrap_or_default()).is_err()
         {
-            return (StatusCode::BAD_REQUEST, "This is not the login that zkmcp is waiting for.\n");
+            return (
+                StatusCode::BAD_REQUEST,
+                "This is not the login that zkmcp is waiting for.\n",
+            );
         }
         closing.cancel();
-        (StatusCode::OK, "zkmcp has the answer. Close this page, and go back to the terminal.\n")
+        (
+            StatusCode::OK,
+            "zkmcp has the answer. Close this page, and go back to the terminal.\n",
+        )
     };
-    _ = tokio::time::timeout(PATIENCE, listener.serve(Router::new().route("/callback", get(page)), done))
-        .await;
-    received
-        .try_recv()
-        .map_err(|_| format!("nothing came back from the browser in {} minutes", PATIENCE.as_secs() / 60))
+    _ = tokio::time::timeout(
+        PATIENCE,
+        listener.serve(Router::new().route("/callback", get(page)), done),
+    )
+    .await;
+    received.try_recv().map_err(|_| {
+        format!(
+            "nothing came back from the browser in {} minutes",
+            PATIENCE.as_secs() / 60
+        )
+    })
 }

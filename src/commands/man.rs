@@ -7,6 +7,8 @@ use zkmcp_directory::At;
 use crate::commands::exit::Exit;
 
 pub(crate) fn run(command: clap::Command, folder: &Path) -> Exit {
-    std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder)).at(folder)?;
+    std::fs::create_dir_all(folder)
+        .and_then(|()| clap_mangen::generate_to(command, folder))
+        .at(folder)?;
     Ok(0)
 }

@@ -22,7 +22,10 @@ pub(crate) struct McpClient {
 }
 
 fn failed(doing: &str, error: impl ToString) -> OperatorError {
-    OperatorError::Wrong(format!("the server did not {doing}: {:.300}", Shown(&error.to_string())))
+    OperatorError::Wrong(format!(
+        "the server did not {doing}: {:.300}",
+        Shown(&error.to_string())
+    ))
 }
 
 impl McpClient {
@@ -34,15 +37,19 @@ impl McpClient {
             .take()
             .zip(server.child.stdin.take())
             .ok_or_else(|| failed("start", "it has no pipes"))?;
-        let service =
-            timeout(PATIENCE, ().serve(pipes)).await.map_err(|error| failed("answer `initialize`", error))?;
+        let service = timeout(PATIENCE, ().serve(pipes))
+            .await
+            .map_err(|error| failed("answer `initialize`", error))?;
         let service = service.map_err(|error| match error {
             ClientInitializeError::JsonRpcError(error) => {
                 OperatorError::Wrong(format!("{:.800}", Shown(&error.message)))
             }
             _ => OperatorError::wrong("the gateway or its server did not start"),
         });
-        Ok(Self { service: service?, server })
+        Ok(Self {
+            service: service?,
+            server,
+        })
     }
 
     /// The whole result.
@@ -53,12 +60,12 @@ impl McpClient {
         meta: Option<Value>,
     ) -> Result<Value, OperatorError> {
         let params = serde_json::json!({ "name": tool, "arguments": arguments, "_meta": meta });
-        let params: CallToolRequestParams = serde_json::from_value(params).map_err(OperatorError::wrong)?;
-        let result = self
-            .service
-            .call_tool(params)
-            .await
-            .map_err(|error| OperatorError::No(failed("run the call", error).message().into()))?;
+        let params: CallToolRequestParams =
+            serde_json::from_value(params).map_err(OperatorError::wrong)?;
+        let result =
+            self.service.call_tool(params).await.map_err(|error| {
+                OperatorError::No(failed("run the call", error).message().into())
+            })?;
         serde_json::to_value(result).map_err(OperatorError::wrong)
     }
 
@@ -73,11 +80,19 @@ impl McpClient {
 pub(crate) fn ourselves<A: Into<OsString>>(
     arguments: impl IntoIterator<Item = A>,
 ) -> Result<ServerCommand, OperatorError> {
-    let command =
-        [std::env::current_exe()?.into()].into_iter().chain(arguments.into_iter().map(Into::into)).collect();
+    let command = [std::env::current_exe()?.into()]
+        .into_iter()
+        .chain(arguments.into_iter().map(Into::into))
+        .collect();
     // Our own settings are for this child too.
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let env = variables.filter(|(name, _)| name.starts_with("ZKMCP_")).collect();
-    Ok(ServerCommand { command, env, ..Default::default() })
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let env = variables
+        .filter(|(name, _)| name.starts_with("ZKMCP_"))
+        .collect();
+    Ok(ServerCommand {
+        command,
+        env,
+        ..Default::default()
+    })
 }

@@ -161,7 +161,9 @@ fn run(cli: Cli) -> Exit {
     match cli.command {
         Command::Init(arguments) => init::run(&directory()?, &arguments),
         Command::WrapConfig(arguments) => wrap_config::run(&directory()?, arguments, read_words),
-        Command::UnwrapConfig(arguments) => unwrap_config::run(&directory()?, arguments, read_words),
+        Command::UnwrapConfig(arguments) => {
+            unwrap_config::run(&directory()?, arguments, read_words)
+        }
         Command::Doctor(format) => doctor::run(&directory()?, format, read_words),
         Command::Pins(arguments) => pins::run(&directory()?, arguments),
         Command::Quarantine(command) => quarantine::run(&directory()?, command),
@@ -195,11 +197,15 @@ fn run(cli: Cli) -> Exit {
 /// How `zkmcp` would take the words of an entry in a client's file.
 fn read_words(words: &[String]) -> Invocation {
     // Our own ZKMCP_DIR is not the one that the client would pass.
-    let matches = Cli::command().mut_arg("dir", |dir| dir.env(None)).try_get_matches_from(words);
+    let matches = Cli::command()
+        .mut_arg("dir", |dir| dir.env(None))
+        .try_get_matches_from(words);
     let Ok(cli) = matches.and_then(|matches| Cli::from_arg_matches(&matches)) else {
         return Invocation::Invalid;
     };
-    let Command::Wrap(wrap) = cli.command else { return Invocation::Other };
+    let Command::Wrap(wrap) = cli.command else {
+        return Invocation::Other;
+    };
     Invocation::Wrap(Wrapped {
         program: words.first().cloned().unwrap_or_default(),
         dir: cli.dir,
@@ -207,6 +213,10 @@ fn read_words(words: &[String]) -> Invocation {
         agent: wrap.route.agent,
         mode: wrap.mode,
         token_file: wrap.route.token_file,
-        command: wrap.command.iter().map(|word| word.to_string_lossy().into()).collect(),
+        command: wrap
+            .command
+            .iter()
+            .map(|word| word.to_string_lossy().into())
+            .collect(),
     })
 }

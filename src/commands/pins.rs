@@ -40,9 +40,15 @@ pub(crate) enum PinsCommand {
 pub(crate) fn run(directory: &Directory, arguments: PinsFlags) -> Exit {
     directory.existing(layout::CARD)?;
     let config = Config::load(directory)?;
-    if let Some(PinsCommand::Accept { server, id, despite_scan }) = arguments.command {
+    if let Some(PinsCommand::Accept {
+        server,
+        id,
+        despite_scan,
+    }) = arguments.command
+    {
         let writer = ledger::writer(&config)?;
-        let before = block_on(async { Ok(writer.accept_pins(server, id, despite_scan.clone()).await?) })?;
+        let before =
+            block_on(async { Ok(writer.accept_pins(server, id, despite_scan.clone()).await?) })?;
         report_accepted(&before, &despite_scan);
         return Ok(0);
     }
@@ -97,37 +103,61 @@ fn in_words(change: &Change) -> String {
 }
 
 fn show(pins: &ServerPins) {
-    let ServerPins { server, pinned_version, version, pinned_tools, changes } = pins;
+    let ServerPins {
+        server,
+        pinned_version,
+        version,
+        pinned_tools,
+        changes,
+    } = pins;
     let version = match (Shown(version), Shown(pinned_version)) {
-        (now, then) if version != pinned_version => format!(", at version {then}; it is now at {now}"),
+        (now, then) if version != pinned_version => {
+            format!(", at version {then}; it is now at {now}")
+        }
         _ if version.is_empty() => String::new(),
         (now, _) => format!(", at version {now}"),
     };
-    say(format_args!("{server}: {} pinned{version}", counted(pinned_tools, "tool")));
+    say(format_args!(
+        "{server}: {} pinned{version}",
+        counted(pinned_tools, "tool")
+    ));
     for change in changes {
         say(format_args!("\n{server}: {}", in_words(change)));
         say(difference(change).unwrap_or("(its definition is shown only at a terminal)".into()));
     }
     if changes.iter().any(|change| !change.left) {
-        say(format_args!("\nTo take these changes: zkmcp pins accept {server} --id {}\n", pins.id()));
+        say(format_args!(
+            "\nTo take these changes: zkmcp pins accept {server} --id {}\n",
+            pins.id()
+        ));
     }
 }
 
 fn report_accepted(before: &ServerPins, forced: &[String]) {
-    let (taken, left): (Vec<_>, Vec<_>) =
-        before.changes.iter().partition(|change| change.objection.is_none() || forced.contains(&change.tool));
+    let (taken, left): (Vec<_>, Vec<_>) = before
+        .changes
+        .iter()
+        .partition(|change| change.objection.is_none() || forced.contains(&change.tool));
     for change in &taken {
         say(format_args!("Accepted: {}.", in_words(change)));
     }
     for change in left {
-        say(format_args!("Still hidden, unless you name it with --despite-scan: {}.", in_words(change)));
+        say(format_args!(
+            "Still hidden, unless you name it with --despite-scan: {}.",
+            in_words(change)
+        ));
     }
     if before.version != before.pinned_version {
-        say(format_args!("Accepted: version {}.", Shown(&before.version)));
+        say(format_args!(
+            "Accepted: version {}.",
+            Shown(&before.version)
+        ));
     }
     if taken.is_empty() {
         say("No tool was waiting to be accepted.");
     } else {
-        say("Running gateways take this up at once, and tell their clients to list the tools again.");
+        say(
+            "Running gateways take this up at once, and tell their clients to list the tools again.",
+        );
     }
 }

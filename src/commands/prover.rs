@@ -24,15 +24,22 @@ pub(crate) fn run(directory: &Directory, arguments: &ProverFlags) -> Exit {
     let config = Config::load(directory)?;
     let held = Holdings::open(directory, config.state_dir())?;
     let token = config.prover_token()?;
-    let tls =
-        arguments.tls.read()?.map(|Tls { certificate, key }| zkmcp_prover::ProverTls { certificate, key });
+    let tls = arguments
+        .tls
+        .read()?
+        .map(|Tls { certificate, key }| zkmcp_prover::ProverTls { certificate, key });
     block_on(async {
         let cannot = |error| cannot_listen(&arguments.listen, error);
-        let listener = zkmcp_prover::ProverListener::bind(&arguments.listen, tls).await.map_err(cannot)?;
+        let listener = zkmcp_prover::ProverListener::bind(&arguments.listen, tls)
+            .await
+            .map_err(cannot)?;
         held.warm_up().map_err(OperatorError::Wrong)?;
         let stop = stop_signal()?;
         tracing::info!("the prover is listening on {}", listener.address());
-        listener.serve(Service::new(held), &token, async { _ = stop.await }).await.map_err(cannot)?;
+        listener
+            .serve(Service::new(held), &token, async { _ = stop.await })
+            .await
+            .map_err(cannot)?;
         Ok(0)
     })
 }

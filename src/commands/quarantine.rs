@@ -36,14 +36,22 @@ pub(crate) fn run(directory: &Directory, command: QuarantineCommand) -> Exit {
     let reader = ledger::reader(&config)?;
     let reader = reader.as_ref();
     match command {
-        QuarantineCommand::List(format) if format.json => say_json(&or_empty(reader, Reader::quarantine)?)?,
-        QuarantineCommand::List(_) => {
-            or_empty(reader, Reader::quarantine)?.iter().map(in_words).for_each(say)
+        QuarantineCommand::List(format) if format.json => {
+            say_json(&or_empty(reader, Reader::quarantine)?)?
         }
-        QuarantineCommand::Releases(format) if format.json => say_json(&or_empty(reader, Reader::releases)?)?,
+        QuarantineCommand::List(_) => or_empty(reader, Reader::quarantine)?
+            .iter()
+            .map(in_words)
+            .for_each(say),
+        QuarantineCommand::Releases(format) if format.json => {
+            say_json(&or_empty(reader, Reader::releases)?)?
+        }
         QuarantineCommand::Releases(_) => {
             for release in or_empty(reader, Reader::releases)? {
-                say(format_args!("{}  {}  {} {}", release.id, release.time, release.server, release.about));
+                say(format_args!(
+                    "{}  {}  {} {}",
+                    release.id, release.time, release.server, release.about
+                ));
             }
         }
         QuarantineCommand::Clear => {
@@ -78,14 +86,23 @@ fn show(reader: Option<&Reader>, id: &str) -> Result<Withheld, OperatorError> {
         .into_iter()
         .find(|withheld| withheld.id.eq_ignore_ascii_case(id.trim()))
         .ok_or_else(|| OperatorError::No(format!("the quarantine has no `{:.40}`", Shown(id))))?;
-    let KeptMessage { content, bytes } = or_empty(reader, |reader| reader.open_withheld(&withheld.id))?;
+    let KeptMessage { content, bytes } =
+        or_empty(reader, |reader| reader.open_withheld(&withheld.id))?;
     say(format_args!("{}\n", in_words(&withheld)));
-    let pretty = serde_json::from_str::<serde_json::Value>(&content).map(|json| format!("{json:#}"));
-    pretty.as_deref().unwrap_or(&content).lines().for_each(|line| say(Shown(line)));
+    let pretty =
+        serde_json::from_str::<serde_json::Value>(&content).map(|json| format!("{json:#}"));
+    pretty
+        .as_deref()
+        .unwrap_or(&content)
+        .lines()
+        .for_each(|line| say(Shown(line)));
     if content.is_empty() {
         say("Its content was not kept, since it may hold a secret.");
     } else if bytes > content.len() as i64 {
-        say(format_args!("\nThese are the first {} of its {bytes} bytes.", content.len()));
+        say(format_args!(
+            "\nThese are the first {} of its {bytes} bytes.",
+            content.len()
+        ));
     }
     Ok(withheld)
 }
@@ -96,25 +113,48 @@ fn release(config: &Config, Withheld { id, server, .. }: &Withheld) -> Result<()
     say(format_args!(
         "\nReleased. Exactly this message now passes from `{server}`, so the agent can ask for it again."
     ));
-    say(format_args!("To take that back: zkmcp quarantine revoke {id}"));
+    say(format_args!(
+        "To take that back: zkmcp quarantine revoke {id}"
+    ));
     Ok(())
 }
 
 fn revoke(config: &Config, reader: Option<&Reader>, id: &str) -> Result<(), OperatorError> {
     let releases = or_empty(reader, Reader::releases)?;
-    let Some(release) = releases.iter().find(|release| release.id.eq_ignore_ascii_case(id.trim())) else {
+    let Some(release) = releases
+        .iter()
+        .find(|release| release.id.eq_ignore_ascii_case(id.trim()))
+    else {
         return Err(OperatorError::No(format!(
             "`{:.40}` is not released; `zkmcp quarantine releases` lists what is",
             Shown(id)
         )));
     };
     let writer = ledger::writer(config)?;
-    block_on(async { Ok(writer.revoke_release(release.id.clone(), Timestamp::now()).await?) })?;
-    say(format_args!("That message from `{}` is withheld again.", release.server));
+    block_on(async {
+        Ok(writer
+            .revoke_release(release.id.clone(), Timestamp::now())
+            .await?)
+    })?;
+    say(format_args!(
+        "That message from `{}` is withheld again.",
+        release.server
+    ));
     Ok(())
 }
 
-fn in_words(Withheld { id, time, server, agent, about, why, seen, .. }: &Withheld) -> String {
+fn in_words(
+    Withheld {
+        id,
+        time,
+        server,
+        agent,
+        about,
+        why,
+        seen,
+        ..
+    }: &Withheld,
+) -> String {
     format!(
         "{id}  {time}  {:4}  {} {server} {about}: {why}",
         if *seen { "read" } else { "new" },

@@ -6,7 +6,9 @@ use clap::Subcommand;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use zkmcp_directory::{Directory, OperatorError, config::Config, setup::open_desk, words::approval_progress};
+use zkmcp_directory::{
+    Directory, OperatorError, config::Config, setup::open_desk, words::approval_progress,
+};
 use zkmcp_facts::{Call, Digest, Method};
 use zkmcp_gate::{Desk, WaitingCall, every_argument};
 
@@ -70,8 +72,23 @@ struct Row<'a> {
 }
 
 impl<'a> From<&'a WaitingCall> for Row<'a> {
-    fn from(WaitingCall { id, agent, call, since, sentence, needed, approved_by }: &'a WaitingCall) -> Self {
-        let Call { server, method, name, arguments } = call;
+    fn from(
+        WaitingCall {
+            id,
+            agent,
+            call,
+            since,
+            sentence,
+            needed,
+            approved_by,
+        }: &'a WaitingCall,
+    ) -> Self {
+        let Call {
+            server,
+            method,
+            name,
+            arguments,
+        } = call;
         Self {
             approval_id: *id,
             since: *since,
@@ -89,11 +106,20 @@ impl<'a> From<&'a WaitingCall> for Row<'a> {
 
 /// Each on a new line.
 pub(super) fn arguments_in_words(call: &Call) -> String {
-    every_argument(call).iter().map(|(name, value)| format!("\n    {name} = {value}")).collect()
+    every_argument(call)
+        .iter()
+        .map(|(name, value)| format!("\n    {name} = {value}"))
+        .collect()
 }
 
 fn in_words(request: &WaitingCall) -> String {
-    format!("{}  {}\n  {}\n  {}", request.id, request.since, request.sentence, approval_progress(request))
+    format!(
+        "{}  {}\n  {}\n  {}",
+        request.id,
+        request.since,
+        request.sentence,
+        approval_progress(request)
+    )
 }
 
 pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
@@ -102,7 +128,9 @@ pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
         let desk = open_desk(directory, &config).await?;
         match command {
             QueueCommand::List { all, format } => list(&desk, all, format).await?,
-            QueueCommand::Show { id, format } if format.json => say_json(&Row::from(&desk.find(&id).await?))?,
+            QueueCommand::Show { id, format } if format.json => {
+                say_json(&Row::from(&desk.find(&id).await?))?
+            }
             QueueCommand::Show { id, .. } => {
                 let request = desk.find(&id).await?;
                 say(in_words(&request) + &arguments_in_words(&request.call));
@@ -110,21 +138,29 @@ pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
             QueueCommand::Approve { id, signer } => {
                 let request = desk.find(&id).await?;
                 let locked = signer.locked_key(directory)?;
-                note(format_args!("{}{}", request.sentence, arguments_in_words(&request.call)));
+                note(format_args!(
+                    "{}{}",
+                    request.sentence,
+                    arguments_in_words(&request.call)
+                ));
                 let key = signer.passphrase.unlock(&locked)?;
-                let until =
-                    desk.approve(&request, &key, signer.ttl.unwrap_or(config.approvals.ttl())).await?;
-                let left = desk
-                    .find(&id)
-                    .await
-                    .map_or_else(|_| "Approved.".into(), |request| approval_progress(&request));
+                let until = desk
+                    .approve(&request, &key, signer.ttl.unwrap_or(config.approvals.ttl()))
+                    .await?;
+                let left = desk.find(&id).await.map_or_else(
+                    |_| "Approved.".into(),
+                    |request| approval_progress(&request),
+                );
                 say(format_args!("{left} This approval lasts until {until}."));
             }
             QueueCommand::Deny { id, length } => {
                 let request = desk.find(&id).await?;
                 let length = length.unwrap_or(config.approvals.ttl());
                 desk.deny(&request, length).await?;
-                say(format_args!("Denied, and not queued again for {length:#}: {}", request.sentence));
+                say(format_args!(
+                    "Denied, and not queued again for {length:#}: {}",
+                    request.sentence
+                ));
             }
         }
         Ok(0)

@@ -7,7 +7,9 @@ use zkmcp_gateway::{Listener, Tls};
 
 use crate::terminal::log;
 
-pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, OperatorError>>) -> Result<T, OperatorError> {
+pub(crate) fn block_on<T>(
+    work: impl Future<Output = Result<T, OperatorError>>,
+) -> Result<T, OperatorError> {
     zkmcp_directory::runtime::block_on(logged(work))
 }
 
@@ -30,5 +32,7 @@ pub(crate) fn cannot_listen(address: &str, error: impl Display) -> OperatorError
 }
 
 pub(crate) async fn bind(address: &str, tls: Option<Tls>) -> Result<Listener, OperatorError> {
-    Listener::bind(address, tls).await.map_err(|error| cannot_listen(address, error))
+    Listener::bind(address, tls)
+        .await
+        .map_err(|error| cannot_listen(address, error))
 }

@@ -38,7 +38,10 @@ impl Scratch {
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Result<Command, OperatorError> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(arguments).current_dir(self.0.path()).env("ZKMCP_DIR", self.file("zkmcp"));
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env("ZKMCP_DIR", self.file("zkmcp"));
         // What is done here must stay out of a real ledger.
         command.env_remove(zkmcp_directory::config::LEDGER_URL);
         Ok(command)
@@ -51,11 +54,15 @@ impl Scratch {
     /// Its standard output.
     pub(crate) fn succeed(&self, arguments: &[&str]) -> Result<String, OperatorError> {
         let output = self.run(arguments)?;
-        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         if output.status.success() {
             Ok(stdout.into())
         } else {
-            Err(OperatorError::No(format!("`zkmcp {}` failed:\n{stdout}{stderr}", arguments.join(" "))))
+            Err(OperatorError::No(format!(
+                "`zkmcp {}` failed:\n{stdout}{stderr}",
+                arguments.join(" ")
+            )))
         }
     }
 }

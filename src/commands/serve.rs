@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use clap::Args;
 use zkmcp_directory::{At, Directory, OperatorError, config::Config, layout, setup, upstream};
-use zkmcp_gateway::{Decider, Front, Identity, Issuer, Names, Route, Tls, serve_metrics, stop_signal};
+use zkmcp_gateway::{
+    Decider, Front, Identity, Issuer, Names, Route, Tls, serve_metrics, stop_signal,
+};
 
 use crate::commands::{
     exit::Exit,
@@ -31,25 +33,41 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
     let config = Arc::new(Config::load_here(directory)?);
     directory.existing(layout::CARD)?;
     let own = &config.serve;
-    let names = || config.servers.iter().filter(|(_, own)| own.is_reachable()).map(|(name, _)| name);
+    let names = || {
+        config
+            .servers
+            .iter()
+            .filter(|(_, own)| own.is_reachable())
+            .map(|(name, _)| name)
+    };
     if names().next().is_none() {
-        return Err("it has no server with a `command` or a `url`; `zkmcp init --server NAME` adds one")
-            .at(&config.path());
+        return Err(
+            "it has no server with a `command` or a `url`; `zkmcp init --server NAME` adds one",
+        )
+        .at(&config.path());
     }
     for (name, _) in config.servers.iter().filter(|(_, own)| !own.is_reachable()) {
         tracing::warn!("`{name}` has no `command` or `url`, and is not served");
     }
-    let targets =
-        names().map(|name| upstream::target(&config, name, Vec::new())).collect::<Result<Vec<_>, _>>()?;
-    let settings = names().map(|name| setup::settings(&config, name, None)).collect::<Result<Vec<_>, _>>()?;
-    let callers: Vec<_> = config.agents.keys().map(|agent| setup::caller(&config, agent)).collect();
+    let targets = names()
+        .map(|name| upstream::target(&config, name, Vec::new()))
+        .collect::<Result<Vec<_>, _>>()?;
+    let settings = names()
+        .map(|name| setup::settings(&config, name, None))
+        .collect::<Result<Vec<_>, _>>()?;
+    let callers: Vec<_> = config
+        .agents
+        .keys()
+        .map(|agent| setup::caller(&config, agent))
+        .collect();
     let tls = tls(&config, &arguments.tls)?;
     let issuer = issuer(&config)?;
     let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);
     let known = config.clone();
-    let identity =
-        Identity::agents(directory.file(layout::BEARERS), issuer, move |agent| setup::caller(&known, agent))
-            .map_err(OperatorError::wrong)?;
+    let identity = Identity::agents(directory.file(layout::BEARERS), issuer, move |agent| {
+        setup::caller(&known, agent)
+    })
+    .map_err(OperatorError::wrong)?;
     block_on_all_cores(async {
         let stop = stop_signal()?;
         if let Some(task) = fetching_keys {
@@ -57,8 +75,13 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
         }
         let address = arguments.listen.as_deref().or(own.listen.as_deref());
         let listener = bind(address.unwrap_or(USUAL_ADDRESS), tls).await?;
-        let services = setup::services(directory, &config, &settings, &callers, own.max_queue()).await?;
-        if let Some(address) = arguments.metrics_listen.as_ref().or(own.metrics_listen.as_ref()) {
+        let services =
+            setup::services(directory, &config, &settings, &callers, own.max_queue()).await?;
+        if let Some(address) = arguments
+            .metrics_listen
+            .as_ref()
+            .or(own.metrics_listen.as_ref())
+        {
             let metrics = bind(address, None).await?;
             tracing::info!("metrics are at {}/metrics", metrics.url());
             tokio::spawn(serve_metrics(metrics));
@@ -72,9 +95,20 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
             origins: own.origins.iter().map(|origin| origin.0.clone()).collect(),
         };
         let routes = settings.iter().zip(targets).map(|(settings, target)| {
-            Route::new(Decider::Gate { services: services.clone(), settings: settings.clone() }, target)
+            Route::new(
+                Decider::Gate {
+                    services: services.clone(),
+                    settings: settings.clone(),
+                },
+                target,
+            )
         });
-        run_front(Front::new(routes.collect(), identity, names, own.limits()), listener, stop).await
+        run_front(
+            Front::new(routes.collect(), identity, names, own.limits()),
+            listener,
+            stop,
+        )
+        .await
     })
 }
 
@@ -94,7 +128,9 @@ fn tls(config: &Config, flags: &TlsFlags) -> Result<Option<Tls>, OperatorError> 
 }
 
 fn issuer(config: &Config) -> Result<Option<Issuer>, OperatorError> {
-    let Some(auth) = &config.auth else { return Ok(None) };
+    let Some(auth) = &config.auth else {
+        return Ok(None);
+    };
     let authority = config.pem(auth.ca_file.as_ref())?;
     let mut issuer = Issuer::new(auth.clone(), authority.as_deref()).at(&config.path())?;
     if config.require_scopes {

@@ -25,9 +25,16 @@ pub(crate) struct UnwrapConfigFlags {
 pub(crate) fn run(directory: &Directory, flags: UnwrapConfigFlags, read_words: ReadWords) -> Exit {
     let consent = flags.files.consent();
     let scope = match flags.client {
-        Some(client) if !flags.all => UnwrapScope::Files { client, file: flags.files.file },
+        Some(client) if !flags.all => UnwrapScope::Files {
+            client,
+            file: flags.files.file,
+        },
         client => UnwrapScope::Recorded(client),
     };
-    zkmcp_clients::unwrap(directory, &UnwrapRequest { scope, consent }, &frontend(read_words))?;
+    zkmcp_clients::unwrap(
+        directory,
+        &UnwrapRequest { scope, consent },
+        &frontend(read_words),
+    )?;
     Ok(0)
 }

@@ -43,8 +43,11 @@ pub(crate) fn lifetime<const MAX_HOURS: i64>(text: &str) -> Result<SignedDuratio
 }
 
 pub(crate) fn time(text: &str) -> Result<Timestamp, &'static str> {
-    let in_utc =
-        || text.parse::<jiff::civil::DateTime>().and_then(|time| TimeZone::UTC.to_timestamp(time)).ok();
+    let in_utc = || {
+        text.parse::<jiff::civil::DateTime>()
+            .and_then(|time| TimeZone::UTC.to_timestamp(time))
+            .ok()
+    };
     let ago = || Timestamp::now().checked_sub(duration(text).ok()?).ok();
     text.parse()
         .ok()

@@ -71,10 +71,16 @@ pub(crate) fn run(directory: &Directory, command: VaultCommand) -> Exit {
         VaultCommand::List(format) => list(&store, format)?,
         VaultCommand::Remove { name } => {
             let _lock = directory.lock()?;
-            let unknown = || OperatorError::No(format!("the vault has no secret `{}`", Shown(&name)));
+            let unknown =
+                || OperatorError::No(format!("the vault has no secret `{}`", Shown(&name)));
             let mut index = store.index()?.ok_or_else(unknown)?;
             let binding = index.secrets.remove(&name).ok_or_else(unknown)?;
-            ledger::note(&config, Notice::SecretRemoved, &binding.server, name.clone())?;
+            ledger::note(
+                &config,
+                Notice::SecretRemoved,
+                &binding.server,
+                name.clone(),
+            )?;
             store.save(&index)?;
             _ = std::fs::remove_file(store.value_path(&binding));
             say(format_args!("Removed `{name}`."));
@@ -84,12 +90,30 @@ pub(crate) fn run(directory: &Directory, command: VaultCommand) -> Exit {
 }
 
 fn set(store: &VaultStore, config: &Config, arguments: SetFlags) -> Result<(), OperatorError> {
-    let SetFlags { name, server, tool, argument, no_keyring } = arguments;
-    let argument = argument.map(|given| if given.starts_with('/') { given } else { pointer(&[given]) });
+    let SetFlags {
+        name,
+        server,
+        tool,
+        argument,
+        no_keyring,
+    } = arguments;
+    let argument = argument.map(|given| {
+        if given.starts_with('/') {
+            given
+        } else {
+            pointer(&[given])
+        }
+    });
     if let Some(argument) = &argument {
         zkmcp_facts::pointer(argument).map_err(OperatorError::wrong)?;
     }
-    let binding = SecretBinding { server, tool, argument, set: Timestamp::now(), file: Digest::random() };
+    let binding = SecretBinding {
+        server,
+        tool,
+        argument,
+        set: Timestamp::now(),
+        file: Digest::random(),
+    };
     let facts = store.0.file(layout::FACTS);
     if let Some(text) = files::read_optional(&facts, MAX_SMALL_FILE)? {
         let normalizer = Normalizer::from_toml(&text).at(&facts)?;
@@ -101,10 +125,16 @@ fn set(store: &VaultStore, config: &Config, arguments: SetFlags) -> Result<(), O
     let value = read_value(&name)?;
 
     let _lock = store.0.lock()?;
-    let home = if no_keyring { KeyHome::File } else { KeyHome::KeyringIfAny };
+    let home = if no_keyring {
+        KeyHome::File
+    } else {
+        KeyHome::KeyringIfAny
+    };
     let mut index = store.open_or_create(home, note)?;
-    if let Some(twin) =
-        index.secrets.keys().find(|known| **known != name && known.eq_ignore_ascii_case(&name))
+    if let Some(twin) = index
+        .secrets
+        .keys()
+        .find(|known| **known != name && known.eq_ignore_ascii_case(&name))
     {
         return Err(OperatorError::Wrong(format!(
             "the vault has `{twin}`; names must differ in more than letter case"
@@ -112,15 +142,29 @@ fn set(store: &VaultStore, config: &Config, arguments: SetFlags) -> Result<(), O
     }
     let old = index.secrets.insert(name.clone(), binding.clone());
     if index.secrets.len() > MAX_SECRETS {
-        return Err(OperatorError::Wrong(format!("the vault holds at most {MAX_SECRETS} secrets")));
+        return Err(OperatorError::Wrong(format!(
+            "the vault holds at most {MAX_SECRETS} secrets"
+        )));
     }
-    files::write(&store.value_path(&binding), store.seal(&index, &value)?, Readers::Owner)?;
-    ledger::note(config, Notice::SecretSet, &binding.server, format!("{name}, for {}", in_words(&binding)))?;
+    files::write(
+        &store.value_path(&binding),
+        store.seal(&index, &value)?,
+        Readers::Owner,
+    )?;
+    ledger::note(
+        config,
+        Notice::SecretSet,
+        &binding.server,
+        format!("{name}, for {}", in_words(&binding)),
+    )?;
     store.save(&index)?;
     if let Some(old) = old {
         _ = std::fs::remove_file(store.value_path(&old));
     }
-    say(format_args!("`{REFERENCE}{name}` now stands for it, in {}.", in_words(&binding)));
+    say(format_args!(
+        "`{REFERENCE}{name}` now stands for it, in {}.",
+        in_words(&binding)
+    ));
     Ok(())
 }
 
@@ -130,13 +174,21 @@ fn check_declared(
     normalizer: &Normalizer,
     SecretBinding { server, tool, .. }: &SecretBinding,
 ) -> Result<(), String> {
-    let servers = || normalizer.servers().chain(config.servers.keys().map(String::as_str));
-    let tools =
-        normalizer.actions().iter().filter(|action| action.server == *server).map(|action| &*action.name);
+    let servers = || {
+        normalizer
+            .servers()
+            .chain(config.servers.keys().map(String::as_str))
+    };
+    let tools = normalizer
+        .actions()
+        .iter()
+        .filter(|action| action.server == *server)
+        .map(|action| &*action.name);
     match tool {
-        Some(_) if servers().all(|known| known != server) => {
-            Err(format!("there is no server `{server}`{}", suggestion(server, servers())))
-        }
+        Some(_) if servers().all(|known| known != server) => Err(format!(
+            "there is no server `{server}`{}",
+            suggestion(server, servers())
+        )),
         Some(tool) if normalizer.action(server, Method::CallTool, tool).is_none() => Err(format!(
             "the facts of `{server}` declare no tool `{}`{}",
             Shown(tool),
@@ -153,9 +205,14 @@ fn read_value(name: &str) -> Result<Zeroizing<String>, OperatorError> {
         *text = rpassword::prompt_password(format!("The value of `{name}`: "))?;
     } else {
         let limit = *VALUE_BYTES.end() as u64 + 16;
-        std::io::stdin().take(limit).read_to_string(&mut text).at("standard input".as_ref())?;
+        std::io::stdin()
+            .take(limit)
+            .read_to_string(&mut text)
+            .at("standard input".as_ref())?;
     }
-    let value = text.trim_start_matches('\u{feff}').trim_matches(['\r', '\n']);
+    let value = text
+        .trim_start_matches('\u{feff}')
+        .trim_matches(['\r', '\n']);
     if !VALUE_BYTES.contains(&value.len()) {
         return Err(OperatorError::Wrong(format!(
             "a value has {} to {} bytes, and comes on standard input; a shorter one could not be told from ordinary text",
@@ -169,8 +226,19 @@ fn read_value(name: &str) -> Result<Zeroizing<String>, OperatorError> {
 fn list(store: &VaultStore, format: Format) -> Result<(), OperatorError> {
     let bindings = store.bindings()?;
     if format.json {
-        let row = |(name, SecretBinding { server, tool, argument, set, .. })| json!({ "name": name, "server": server, "tool": tool, "argument": argument, "set": set });
-        return Ok(say_json(&bindings.into_iter().map(row).collect::<Vec<_>>())?);
+        let row = |(
+            name,
+            SecretBinding {
+                server,
+                tool,
+                argument,
+                set,
+                ..
+            },
+        )| json!({ "name": name, "server": server, "tool": tool, "argument": argument, "set": set });
+        return Ok(say_json(
+            &bindings.into_iter().map(row).collect::<Vec<_>>(),
+        )?);
     }
     for (name, binding) in &bindings {
         say(format_args!("{REFERENCE}{name}  {}", in_words(binding)));

@@ -7,7 +7,9 @@ use zkmcp_directory::{Directory, config::Config, layout, setup, upstream};
 use zkmcp_gate::{Caller, Mode};
 use zkmcp_gateway::{Decider, Route};
 
-use crate::commands::{exit::Exit, flags::RouteFlags, listen::relay_stdio, runtime::block_on, values::word};
+use crate::commands::{
+    exit::Exit, flags::RouteFlags, listen::relay_stdio, runtime::block_on, values::word,
+};
 
 #[derive(Args)]
 pub(crate) struct WrapFlags {
@@ -23,16 +25,33 @@ pub(crate) struct WrapFlags {
 
 pub(crate) fn run(directory: &Directory, arguments: WrapFlags) -> Exit {
     let config = Config::load_here(directory)?;
-    let RouteFlags { server, agent, token_file } = arguments.route;
+    let RouteFlags {
+        server,
+        agent,
+        token_file,
+    } = arguments.route;
     directory.existing(layout::CARD)?;
     let target = upstream::target(&config, &server, arguments.command)?;
     let settings = [setup::settings(&config, &server, arguments.mode)?];
-    let caller = [Caller { token_file, ..setup::local_caller(&config, &agent) }];
+    let caller = [Caller {
+        token_file,
+        ..setup::local_caller(&config, &agent)
+    }];
     block_on(async {
-        let services =
-            setup::services(directory, &config, &settings, &caller, setup::ONE_CLIENTS_QUEUE).await?;
+        let services = setup::services(
+            directory,
+            &config,
+            &settings,
+            &caller,
+            setup::ONE_CLIENTS_QUEUE,
+        )
+        .await?;
         let [settings] = settings;
         let [caller] = caller;
-        relay_stdio(Route::new(Decider::Gate { services, settings }, target), caller).await
+        relay_stdio(
+            Route::new(Decider::Gate { services, settings }, target),
+            caller,
+        )
+        .await
     })
 }

@@ -26,9 +26,13 @@ pub(crate) struct WrapConfigFlags {
 }
 
 fn sharing(text: &str) -> Result<Sharing, String> {
-    let (entry, server) =
-        text.rsplit_once('=').ok_or("expected the entry's name in the client, `=`, and the server's name")?;
-    Ok(Sharing { entry: entry.into(), server: server_name(server)? })
+    let (entry, server) = text
+        .rsplit_once('=')
+        .ok_or("expected the entry's name in the client, `=`, and the server's name")?;
+    Ok(Sharing {
+        entry: entry.into(),
+        server: server_name(server)?,
+    })
 }
 
 pub(crate) fn run(directory: &Directory, flags: WrapConfigFlags, read_words: ReadWords) -> Exit {

@@ -21,7 +21,9 @@ pub(crate) fn say(line: impl Display) {
 }
 
 pub(crate) fn say_json(value: &impl serde::Serialize) -> io::Result<()> {
-    serde_json::to_string_pretty(value).map(say).map_err(io::Error::from)
+    serde_json::to_string_pretty(value)
+        .map(say)
+        .map_err(io::Error::from)
 }
 
 /// Rows on standard output as they are read: lines, or one JSON array.
@@ -32,11 +34,18 @@ pub(crate) struct Rows {
 
 impl Rows {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json, is_empty: true }
+        Self {
+            json,
+            is_empty: true,
+        }
     }
 
     pub(crate) fn say(&mut self, row: impl Display) {
-        let lead = if std::mem::take(&mut self.is_empty) { "[" } else { "," };
+        let lead = if std::mem::take(&mut self.is_empty) {
+            "["
+        } else {
+            ","
+        };
         say(format_args!("{}{row}", if self.json { lead } else { "" }));
     }
 
@@ -56,10 +65,17 @@ pub(crate) fn note(line: impl Display) {
 
 /// On standard error, and only if that is a terminal. Without a length it counts instead.
 pub(crate) fn progress(message: &'static str, length: Option<u64>) -> ProgressBar {
-    let template = if length.is_some() { "{msg} {wide_bar} {percent}%" } else { "{msg} {spinner} {elapsed}" };
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar =
-        length.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_message(message);
+    let template = if length.is_some() {
+        "{msg} {wide_bar} {percent}%"
+    } else {
+        "{msg} {spinner} {elapsed}"
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = length
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(style)
+        .with_message(message);
     if !bar.is_hidden() {
         bar.enable_steady_tick(std::time::Duration::from_millis(100));
     }
@@ -69,9 +85,17 @@ pub(crate) fn progress(message: &'static str, length: Option<u64>) -> ProgressBa
 /// The lines that differ, with some around them. Any text is shown, and none is obeyed.
 pub(crate) fn diff(old: &str, new: &str) -> String {
     let mut config = similar::TextDiff::configure();
-    let difference = config.timeout(std::time::Duration::from_secs(2)).diff_lines(old, new);
-    let text = difference.unified_diff().missing_newline_hint(false).to_string();
-    text.lines().map(|line| Shown(&line.replace('\t', "    ")).to_string()).collect::<Vec<_>>().join("\n")
+    let difference = config
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(old, new);
+    let text = difference
+        .unified_diff()
+        .missing_newline_hint(false)
+        .to_string();
+    text.lines()
+        .map(|line| Shown(&line.replace('\t', "    ")).to_string())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Tells a person at the terminal what is being done to their directory.

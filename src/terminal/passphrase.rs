@@ -29,7 +29,9 @@ impl Passphrase {
             return Err(OperatorError::wrong("the two passphrases differ"));
         }
         if words.chars().count() < SHORT {
-            note("zkmcp: this passphrase is short, and whoever can read the key's file can try guesses");
+            note(
+                "zkmcp: this passphrase is short, and whoever can read the key's file can try guesses",
+            );
         }
         Locked::create(path, &words)
     }
@@ -52,7 +54,9 @@ impl Passphrase {
         match text.trim().lines().count() {
             1 => Ok(Zeroizing::new(text.trim().into())),
             0 => Err(OperatorError::wrong("the passphrase is empty")),
-            _ => Err(OperatorError::wrong("the passphrase's file has several lines; it must have one")),
+            _ => Err(OperatorError::wrong(
+                "the passphrase's file has several lines; it must have one",
+            )),
         }
     }
 }

@@ -27,8 +27,13 @@ fn explain_shows_the_sum_that_a_recorded_or_a_new_call_would_reach() {
 #[test]
 fn fifty_racing_calls_from_five_processes_fill_the_budget_and_do_not_pass_it() {
     let site = Site::firm();
-    let start =
-        |_| site.connect(site.command("wrap --server firm --").args([ZKMCP, "demo-server", "deeds.log"]));
+    let start = |_| {
+        site.connect(site.command("wrap --server firm --").args([
+            ZKMCP,
+            "demo-server",
+            "deeds.log",
+        ]))
+    };
     let gateways: Vec<_> = (0..5).map(start).collect();
     for (client, _) in &gateways {
         client.request("hello", "initialize", crate::web::hello());
@@ -37,16 +42,25 @@ fn fifty_racing_calls_from_five_processes_fill_the_budget_and_do_not_pass_it() {
     }
     for id in 0..10 {
         for (client, _) in &gateways {
-            client.request(id, "tools/call", json!({ "name": PAY, "arguments": paying(400) }));
+            client.request(
+                id,
+                "tools/call",
+                json!({ "name": PAY, "arguments": paying(400) }),
+            );
         }
     }
-    let answers = gateways.iter().flat_map(|(client, _)| (0..10).map(|_| client.receive()));
+    let answers = gateways
+        .iter()
+        .flat_map(|(client, _)| (0..10).map(|_| client.receive()));
     let (paid, refused): (Vec<Value>, _) =
         answers.partition(|answer| answer["result"]["_meta"][RECEIPT].is_object());
     for answer in &refused {
         refusal(answer, DENIED, "");
     }
-    assert_eq!((paid.len(), site.read("deeds.log").lines().count()), (25, 25));
+    assert_eq!(
+        (paid.len(), site.read("deeds.log").lines().count()),
+        (25, 25)
+    );
     assert_eq!(site.audit()["outcomes"]["allowed"], 25);
 }
 
@@ -67,6 +81,9 @@ fn a_replay_counts_what_its_draft_would_have_spent() {
     wire.refused("buy", r#"{"prices": 0.0001}"#, DENIED, "");
     site.write("draft.cedar", up_to("0.4"));
     let replay = site.json("policy replay --policy draft.cedar");
-    assert_eq!((&replay["newlyRefused"], &replay["newlyAllowed"]), (&json!(1), &json!(0)));
+    assert_eq!(
+        (&replay["newlyRefused"], &replay["newlyAllowed"]),
+        (&json!(1), &json!(0))
+    );
     assert_has(&replay["changes"][0]["reason"], "usage.cost = 0.5");
 }

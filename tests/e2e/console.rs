@@ -18,26 +18,47 @@ fn the_console_takes_one_browser_and_only_requests_from_its_own_page() {
     site.fails("console --listen 0.0.0.0:0", 2, "only on loopback");
     let id = site.wrap("firm").held(PAY, paying(4500));
     let mut console = site.start(site.command("console").stdout(Stdio::piped()));
-    let link = BufReader::new(console.child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let link = BufReader::new(console.child.stdout.take().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
     let (origin, entrance) = link.split_at(link.find("/enter").unwrap());
     let stranger = Client::new(origin);
-    for refused in
-        [stranger.at("/"), stranger.at("/enter/0x00"), stranger.at(entrance).with("host", "evil.example")]
-    {
+    for refused in [
+        stranger.at("/"),
+        stranger.at("/enter/0x00"),
+        stranger.at(entrance).with("host", "evil.example"),
+    ] {
         assert_eq!(refused.get().status(), 403);
     }
     let entered = stranger.at(entrance).get();
     let home = entered.header("location").unwrap();
     let cookie = entered.header("set-cookie").unwrap();
     assert_has(cookie, &format!("Path={home}; HttpOnly; SameSite=Strict"));
-    assert_eq!([entrance, home].map(|path| stranger.at(path).get().status()), [403; 2]);
+    assert_eq!(
+        [entrance, home].map(|path| stranger.at(path).get().status()),
+        [403; 2]
+    );
 
     let browser = stranger.with("cookie", cookie.split(';').next().unwrap());
     let mut page = browser.at(home).get();
-    assert_has(page.header("content-security-policy").unwrap(), "default-src 'none'");
+    assert_has(
+        page.header("content-security-policy").unwrap(),
+        "default-src 'none'",
+    );
     let text = page.text();
-    let token = text.split("data-token=\"").nth(1).unwrap().split('"').next().unwrap();
-    let form = browser.at(&format!("{home}deny")).with("origin", origin).with("x-csrf-token", token);
+    let token = text
+        .split("data-token=\"")
+        .nth(1)
+        .unwrap()
+        .split('"')
+        .next()
+        .unwrap();
+    let form = browser
+        .at(&format!("{home}deny"))
+        .with("origin", origin)
+        .with("x-csrf-token", token);
     let forgeries = [
         ("origin", "http://127.0.0.1:1"),
         ("origin", "null"),
@@ -49,12 +70,18 @@ fn the_console_takes_one_browser_and_only_requests_from_its_own_page() {
     ];
     for (header, value) in forgeries {
         assert_eq!(
-            form.with(header, value).send("POST", &format!("id={id}")).response().status(),
+            form.with(header, value)
+                .send("POST", &format!("id={id}"))
+                .response()
+                .status(),
             403,
             "{header}: {value}"
         );
     }
     assert_eq!(site.waiting().len(), 1);
-    assert_eq!(form.send("POST", &format!("id={id}")).response().status(), 200);
+    assert_eq!(
+        form.send("POST", &format!("id={id}")).response().status(),
+        200
+    );
     assert!(site.waiting().is_empty());
 }

@@ -35,17 +35,35 @@ fn kill_9_at_200_moments_loses_no_forwarded_call_and_leaves_a_ledger_that_verifi
     let files: Vec<_> = std::thread::scope(|scope| {
         let lives = |seed| {
             let mut random = StdRng::seed_from_u64(seed);
-            (0..200 / WRAPPERS).map(|_| kill_one(&mut random)).collect::<Vec<_>>()
+            (0..200 / WRAPPERS)
+                .map(|_| kill_one(&mut random))
+                .collect::<Vec<_>>()
         };
-        let threads: Vec<_> = (0..WRAPPERS).map(|seed| scope.spawn(move || lives(seed))).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        let threads: Vec<_> = (0..WRAPPERS)
+            .map(|seed| scope.spawn(move || lives(seed)))
+            .collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     });
 
     let allowed = site.json("ledger list --outcome allowed");
-    let mut recorded: HashSet<_> = allowed.as_array().unwrap().iter().map(|row| &row["nullifier"]).collect();
+    let mut recorded: HashSet<_> = allowed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| &row["nullifier"])
+        .collect();
     let mut forwarded = 0;
-    for text in files.iter().filter_map(|name| std::fs::read_to_string(site.path(name)).ok()) {
-        for request in text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for text in files
+        .iter()
+        .filter_map(|name| std::fs::read_to_string(site.path(name)).ok())
+    {
+        for request in text
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        {
             assert_eq!(request["params"]["name"], "yes");
             assert!(
                 recorded.remove(&request["params"]["_meta"][RECEIPT]["nullifier"]),
@@ -55,7 +73,10 @@ fn kill_9_at_200_moments_loses_no_forwarded_call_and_leaves_a_ledger_that_verifi
         }
     }
     assert!(forwarded >= 100, "only {forwarded} calls were forwarded");
-    assert_eq!(site.audit()["outcomes"]["allowed"], forwarded + recorded.len());
+    assert_eq!(
+        site.audit()["outcomes"]["allowed"],
+        forwarded + recorded.len()
+    );
 }
 
 /// A limit on the size of files stands in for the disk: it can be lifted, and needs no privilege.
@@ -68,13 +89,17 @@ fn a_full_disk_refuses_calls_in_every_mode_and_service_resumes_when_there_is_roo
         site.ledger = None;
         let mut command = site.program("sh");
         let script = "trap '' XFSZ; exec \"$@\" 2>/dev/null";
-        let wire =
-            site.wire(command.args(["-c", script, "sh", ZKMCP, "wrap", "--server", "any", "--mode", mode]));
+        let wire = site.wire(command.args([
+            "-c", script, "sh", ZKMCP, "wrap", "--server", "any", "--mode", mode,
+        ]));
         let room = |current| {
             prlimit(
                 Some(Pid::from_child(&wire.gateway.child)),
                 Resource::Fsize,
-                Rlimit { current, maximum: None },
+                Rlimit {
+                    current,
+                    maximum: None,
+                },
             )
             .unwrap()
         };
@@ -84,7 +109,10 @@ fn a_full_disk_refuses_calls_in_every_mode_and_service_resumes_when_there_is_roo
         wire.server.answer(&in_flight, json!({ "content": [] }));
         assert!(wire.client.receive()["result"]["isError"].is_null());
         for _ in 0..3 {
-            assert_eq!(wire.refused("yes", "{}", "gateway.LEDGER_UNAVAILABLE", "ledger")["retryable"], true);
+            assert_eq!(
+                wire.refused("yes", "{}", "gateway.LEDGER_UNAVAILABLE", "ledger")["retryable"],
+                true
+            );
         }
         room(None);
         wire.call("yes", "{}");

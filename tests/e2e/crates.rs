@@ -9,17 +9,41 @@ const RULES: [(&str, &str, &str); 14] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
     ("facts", "circuits", "tokio cedar-policy"),
-    ("receipt", "circuits facts", "tokio tonic cedar-policy rusqlite"),
+    (
+        "receipt",
+        "circuits facts",
+        "tokio tonic cedar-policy rusqlite",
+    ),
     ("policy", "circuits facts", "tokio"),
     ("proto", "", "cedar-policy"),
     ("prover", "circuits keys policy proto", "rusqlite"),
     ("ledger", "receipt", "cedar-policy"),
     ("scan", "", "tokio"),
-    ("gate", "facts receipt ledger proto", "cedar-policy axum hyper rmcp"),
-    ("gateway", "facts gate receipt ledger proto scan", "cedar-policy"),
-    ("directory", "circuits facts gate gateway keys ledger policy proto prover receipt", "clap indicatif"),
-    ("clients", "directory facts gate gateway receipt", "clap indicatif"),
-    ("console", "directory facts gate ledger receipt", "clap indicatif"),
+    (
+        "gate",
+        "facts receipt ledger proto",
+        "cedar-policy axum hyper rmcp",
+    ),
+    (
+        "gateway",
+        "facts gate receipt ledger proto scan",
+        "cedar-policy",
+    ),
+    (
+        "directory",
+        "circuits facts gate gateway keys ledger policy proto prover receipt",
+        "clap indicatif",
+    ),
+    (
+        "clients",
+        "directory facts gate gateway receipt",
+        "clap indicatif",
+    ),
+    (
+        "console",
+        "directory facts gate ledger receipt",
+        "clap indicatif",
+    ),
 ];
 
 fn metadata() -> Value {
@@ -33,11 +57,24 @@ fn metadata() -> Value {
 #[test]
 fn a_program_that_embeds_a_gateway_builds_nothing_of_the_command() {
     let metadata = metadata();
-    let root = metadata["packages"].as_array().unwrap().iter().find(|package| package["name"] == "zkmcp");
+    let root = metadata["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|package| package["name"] == "zkmcp");
     let all = root.unwrap()["dependencies"].as_array().unwrap();
-    let always = all.iter().filter(|used| used["kind"].is_null() && used["optional"] == false);
+    let always = all
+        .iter()
+        .filter(|used| used["kind"].is_null() && used["optional"] == false);
     let names: BTreeSet<_> = always.map(|used| used["name"].as_str().unwrap()).collect();
-    let needed = ["tokio", "tokio-util", "zkmcp-directory", "zkmcp-facts", "zkmcp-gate", "zkmcp-gateway"];
+    let needed = [
+        "tokio",
+        "tokio-util",
+        "zkmcp-directory",
+        "zkmcp-facts",
+        "zkmcp-gate",
+        "zkmcp-gateway",
+    ];
     assert_eq!(names, BTreeSet::from(needed));
 }
 
@@ -46,9 +83,15 @@ fn each_crate_uses_only_what_the_architecture_lets_it() {
     let metadata = metadata();
     let uses: BTreeMap<_, BTreeSet<_>> = (metadata["packages"].as_array().unwrap().iter())
         .map(|package| {
-            let built =
-                package["dependencies"].as_array().unwrap().iter().filter(|used| used["kind"].is_null());
-            (package["name"].as_str().unwrap(), built.map(|used| used["name"].as_str().unwrap()).collect())
+            let built = package["dependencies"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|used| used["kind"].is_null());
+            (
+                package["name"].as_str().unwrap(),
+                built.map(|used| used["name"].as_str().unwrap()).collect(),
+            )
         })
         .collect();
     // The command and the fuzzer may use all.

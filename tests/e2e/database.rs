@@ -21,13 +21,23 @@ const NOBODY: u32 = 65534;
 pub(crate) fn own_address() -> (String, u16) {
     static NEXT: AtomicU16 = AtomicU16::new(21_000);
     let [_, high, middle, low] = std::process::id().to_be_bytes();
-    (format!("127.{}.{middle}.{low}", high + 100), NEXT.fetch_add(1, Ordering::Relaxed))
+    (
+        format!("127.{}.{middle}.{low}", high + 100),
+        NEXT.fetch_add(1, Ordering::Relaxed),
+    )
 }
 
 #[track_caller]
 pub(crate) fn psql(url: &str, statement: &str) -> String {
-    let output = Command::new("psql").args(["-XAtqc", statement, url]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new("psql")
+        .args(["-XAtqc", statement, url])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
@@ -43,14 +53,23 @@ impl Database {
         let (host, port) = own_address();
         let site = Site::empty();
         let url = format!("postgres://zkmcp@{host}:{port}/postgres");
-        let mut database = Self { host: host.clone(), url, server: None, site };
+        let mut database = Self {
+            host: host.clone(),
+            url,
+            server: None,
+            site,
+        };
         database.give("");
         let made = database
             .program("initdb")
             .args(["--no-sync", "-U", "zkmcp", "-E", "UTF8", "-A", "trust"])
             .output()
             .unwrap();
-        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        assert!(
+            made.status.success(),
+            "{}",
+            String::from_utf8_lossy(&made.stderr)
+        );
         database.restart_with(&format!(
             "listen_addresses = '{host}'\nport = {port}\nunix_socket_directories = ''"
         ));
@@ -58,7 +77,12 @@ impl Database {
     }
 
     fn give(&self, name: &str) {
-        std::os::unix::fs::chown(self.site.path(name), geteuid().is_root().then_some(NOBODY), None).unwrap();
+        std::os::unix::fs::chown(
+            self.site.path(name),
+            geteuid().is_root().then_some(NOBODY),
+            None,
+        )
+        .unwrap();
     }
 
     fn program(&self, name: &str) -> Command {
@@ -79,17 +103,30 @@ impl Database {
 
     pub(crate) fn restart_with(&mut self, settings: &str) {
         self.stop(Signal::INT);
-        self.write("postgresql.conf", &format!("{}\n{settings}\n", self.site.read("data/postgresql.conf")));
+        self.write(
+            "postgresql.conf",
+            &format!("{}\n{settings}\n", self.site.read("data/postgresql.conf")),
+        );
         self.start();
     }
 
     /// It refuses to start until the last process of a killed server is gone.
     pub(crate) fn start(&mut self) {
         eventually("PostgreSQL takes connections", || {
-            if self.server.as_mut().is_none_or(|server| server.child.try_wait().unwrap().is_some()) {
-                self.server = Some(self.site.start(self.program("postgres").stdout(Stdio::null())));
+            if self
+                .server
+                .as_mut()
+                .is_none_or(|server| server.child.try_wait().unwrap().is_some())
+            {
+                self.server = Some(
+                    self.site
+                        .start(self.program("postgres").stdout(Stdio::null())),
+                );
             }
-            self.server.as_ref().filter(|server| server.log().contains("is ready to accept")).map(drop)
+            self.server
+                .as_ref()
+                .filter(|server| server.log().contains("is ready to accept"))
+                .map(drop)
         });
     }
 
@@ -97,7 +134,8 @@ impl Database {
     pub(crate) fn signal(&self, signal: Signal) {
         let Some(server) = &self.server else { return };
         server.signal(Signal::STOP);
-        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", server.child.id())).unwrap();
+        let children =
+            fs::read_to_string(format!("/proc/{0}/task/{0}/children", server.child.id())).unwrap();
         children
             .split_whitespace()
             .for_each(|id| _ = kill_process(Pid::from_raw(id.parse().unwrap()).unwrap(), signal));

@@ -30,12 +30,20 @@ fn a_token_comes_in_meta_or_as_an_argument_and_is_neither_forwarded_nor_kept() {
     let wire = site.wrap("any");
     let token = delegate(&site, "--agent default --scope resolve,search --ttl 2h");
     wire.refused("resolve", "{}", "delegation.TOKEN_REQUIRED", "");
-    let expires: Timestamp = site.json("delegate list")[0]["expires"].as_str().unwrap().parse().unwrap();
+    let expires: Timestamp = site.json("delegate list")[0]["expires"]
+        .as_str()
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!((100..=120).contains(&Timestamp::now().duration_until(expires).as_mins()));
     assert!(show(&wire, &token, "search").passed().params["_meta"][KEY].is_null());
     show(&wire, &token, "resolver").assert_refusal(OUT_OF_SCOPE, "search");
-    show(&wire, &delegate(&site, "--agent default --scope * --ttl 1h --server other"), "resolve")
-        .assert_refusal(OUT_OF_SCOPE, "");
+    show(
+        &wire,
+        &delegate(&site, "--agent default --scope * --ttl 1h --server other"),
+        "resolve",
+    )
+    .assert_refusal(OUT_OF_SCOPE, "");
 
     let passed = wire.allowed("resolve", json!({ "q": 1, "_proof": token }));
     assert_eq!(passed.params["arguments"], json!({ "q": 1 }));
@@ -43,7 +51,12 @@ fn a_token_comes_in_meta_or_as_an_argument_and_is_neither_forwarded_nor_kept() {
     wire.client.send(format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"a","name":"a","arguments":{{"_proof":"{token}"}}}}}}"#));
     let malformed = wire.assert_refusal(crate::INVALID, "");
     let written = site.read("opening.json")
-        + &site.run(&format!("ledger disclose {}", malformed["decisionId"].as_str().unwrap())).out;
+        + &site
+            .run(&format!(
+                "ledger disclose {}",
+                malformed["decisionId"].as_str().unwrap()
+            ))
+            .out;
     assert!(!(written + &wire.finish()).contains(&token[token.len() - 40..]));
 }
 
@@ -54,7 +67,10 @@ fn a_token_narrows_on_a_machine_with_no_directory() {
     let wire = site.wrap("any");
     let token = delegate(&site, "--agent default --scope resolve,search --ttl 2h");
     holder.write("token", format!("\u{feff}{token}\r\n"));
-    let narrow = delegate(&holder, "narrow token --scope resolve.entity,admin --ttl 9h");
+    let narrow = delegate(
+        &holder,
+        "narrow token --scope resolve.entity,admin --ttl 9h",
+    );
     show(&wire, &narrow, "resolve.entity").passed();
     show(&wire, &narrow, "resolve").assert_refusal(OUT_OF_SCOPE, "");
     show(&wire, "admin", "admin").assert_refusal("delegation.INVALID_TOKEN", "");
@@ -70,7 +86,10 @@ fn a_token_in_a_file_is_revoked_by_its_file_or_by_the_start_of_an_id() {
     site.ok("delegate revoke --token-file token");
     wire.refused("a", "{}", REVOKED, "");
     delegate(&site, "narrow wide --scope b --out token");
-    site.ok(&format!("delegate revoke {:.12}", site.json("delegate list")[0]["id"].as_str().unwrap()));
+    site.ok(&format!(
+        "delegate revoke {:.12}",
+        site.json("delegate list")[0]["id"].as_str().unwrap()
+    ));
     wire.refused("b", "{}", REVOKED, "");
     assert_eq!(site.json("delegate list")[0]["revoked"], true);
 }

@@ -47,9 +47,15 @@ const SERVER: &str = r#"while IFS= read -r line; do printf '%s\n' "$line" >>"see
 
 fn policy(budget: u64, sometimes: bool) -> String {
     let permit = |tool, when: &str| {
-        format!("permit (principal, action == any::Action::\"{tool}\", resource) when {{ {when} }};")
+        format!(
+            "permit (principal, action == any::Action::\"{tool}\", resource) when {{ {when} }};"
+        )
     };
-    let last = if sometimes { permit("sometimes", "true") } else { String::new() };
+    let last = if sometimes {
+        permit("sometimes", "true")
+    } else {
+        String::new()
+    };
     permit("read", "true")
         + &permit("approved", "context.approvals >= 1")
         + &permit("pay", &format!("context.usage.paid <= {budget}"))
@@ -103,13 +109,23 @@ impl Victim for Service<'_> {
     /// A gateway does not start while its database is down, and is then started again, as a supervisor would.
     fn start(&mut self) {
         eventually("it listens", || {
-            if self.running.as_mut().is_none_or(|running| running.child.try_wait().unwrap().is_some()) {
-                self.running =
-                    Some(self.site.start(
-                        &mut self.site.command(&format!("{} --listen {}", self.command, self.address)),
-                    ));
+            if self
+                .running
+                .as_mut()
+                .is_none_or(|running| running.child.try_wait().unwrap().is_some())
+            {
+                self.running = Some(
+                    self.site.start(
+                        &mut self
+                            .site
+                            .command(&format!("{} --listen {}", self.command, self.address)),
+                    ),
+                );
             }
-            self.running.as_ref().filter(|running| running.log().contains("listening on")).map(drop)
+            self.running
+                .as_ref()
+                .filter(|running| running.log().contains("listening on"))
+                .map(drop)
         });
     }
 }
@@ -117,7 +133,12 @@ impl Victim for Service<'_> {
 impl<'a> Service<'a> {
     fn new(site: &'a Site, command: &'static str) -> Self {
         let (host, port) = own_address();
-        let mut service = Self { site, command, address: format!("{host}:{port}"), running: None };
+        let mut service = Self {
+            site,
+            command,
+            address: format!("{host}:{port}"),
+            running: None,
+        };
         service.start();
         service
     }
@@ -136,10 +157,18 @@ fn torment(victims: &mut [impl Victim], seed: u64, is_loaded: impl Fn() -> bool)
         }
         let (at, fault) = round[faults % round.len()];
         let is_first_round = faults < round.len();
-        sleep(Duration::from_millis(
-            random.gen_range(200..if is_first_round { 4500 / round.len() as u64 } else { 15_000 }),
-        ));
-        let longest = if fault == "pause" && !is_first_round && random.gen_bool(0.4) { 20_000 } else { 800 };
+        sleep(Duration::from_millis(random.gen_range(
+            200..if is_first_round {
+                4500 / round.len() as u64
+            } else {
+                15_000
+            },
+        )));
+        let longest = if fault == "pause" && !is_first_round && random.gen_bool(0.4) {
+            20_000
+        } else {
+            800
+        };
         let victim = &mut victims[at];
         let length = Duration::from_millis(random.gen_range(0..longest));
         if fault == "pause" {
@@ -171,7 +200,9 @@ impl Load {
     fn next(&self, random: &mut StdRng) -> Value {
         let n = self.sent.fetch_add(1, Relaxed);
         match random.gen_range(0..10) {
-            0..3 => json!({ "name": "pay", "arguments": { "n": n, "amount": random.gen_range(1..10) } }),
+            0..3 => {
+                json!({ "name": "pay", "arguments": { "n": n, "amount": random.gen_range(1..10) } })
+            }
             3..5 => json!({ "name": "sometimes", "arguments": { "n": n } }),
             5..7 => {
                 let arguments = json!({ "n": n / 16 });
@@ -182,9 +213,19 @@ impl Load {
                     arguments: to_raw_value(&arguments).unwrap(),
                 };
                 let expires = jiff::Timestamp::now() + Duration::from_secs(300);
-                let sign =
-                    || Warrant::sign(&self.approver, "ann", &call, expires).unwrap().to_token().to_string();
-                let token = self.warrants.lock().unwrap().entry(n / 16).or_insert_with(sign).clone();
+                let sign = || {
+                    Warrant::sign(&self.approver, "ann", &call, expires)
+                        .unwrap()
+                        .to_token()
+                        .to_string()
+                };
+                let token = self
+                    .warrants
+                    .lock()
+                    .unwrap()
+                    .entry(n / 16)
+                    .or_insert_with(sign)
+                    .clone();
                 json!({ "name": "approved", "arguments": arguments, "_meta": { "io.zkmcp/approval-token": token } })
             }
             _ => json!({ "name": "read", "arguments": { "n": n } }),
@@ -196,16 +237,25 @@ impl Load {
         let mut random = StdRng::seed_from_u64(seed);
         let mut answers = Vec::new();
         while goes_on() {
-            let response =
-                self.clients.choose(&mut random).unwrap().try_ask("tools/call", self.next(&mut random));
-            let meta = response.map(|response| response["result"]["_meta"].clone()).unwrap_or_default();
-            let answer = meta[ERROR]["code"].as_str().unwrap_or(if meta[RECEIPT].is_object() {
-                "allowed"
-            } else {
-                "none"
-            });
+            let response = self
+                .clients
+                .choose(&mut random)
+                .unwrap()
+                .try_ask("tools/call", self.next(&mut random));
+            let meta = response
+                .map(|response| response["result"]["_meta"].clone())
+                .unwrap_or_default();
+            let answer = meta[ERROR]["code"]
+                .as_str()
+                .unwrap_or(if meta[RECEIPT].is_object() {
+                    "allowed"
+                } else {
+                    "none"
+                });
             match answer {
-                "allowed" | crate::DENIED | crate::REPLAYED => _ = self.decided.fetch_add(1, Relaxed),
+                "allowed" | crate::DENIED | crate::REPLAYED => {
+                    _ = self.decided.fetch_add(1, Relaxed)
+                }
                 _ => sleep(Duration::from_millis(50)),
             }
             answers.push(answer.into());
@@ -225,17 +275,33 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
     let mut site = Site::new(FACTS, &policy(budget, false));
     site.ledger = Some(database[0].url.clone());
     let site = &site;
-    site.ok(&format!("approver add ann --public-key={}", json!(approver.public()).as_str().unwrap()));
+    site.ok(&format!(
+        "approver add ann --public-key={}",
+        json!(approver.public()).as_str().unwrap()
+    ));
     let mut provers = [(); 2].map(|()| Service::new(site, "prover"));
-    let urls = json!(provers.each_ref().map(|prover| format!("http://{}", prover.address)));
+    let urls = json!(
+        provers
+            .each_ref()
+            .map(|prover| format!("http://{}", prover.address))
+    );
     site.configure(&format!(
         "prover.url = {urls}\n[servers.any]\ncommand = {}",
         json!(["sh", "-c", SERVER, ZKMCP])
     ));
     let token = site.ok("agent add ann");
     let mut gateways = [(); 3].map(|()| Service::new(site, "serve"));
-    let clients = gateways.iter().map(|gateway| Client::new(&gateway.address).bearing(&token)).collect();
-    let load = &Load { clients, approver, warrants: Mutex::default(), sent: 0.into(), decided: 0.into() };
+    let clients = gateways
+        .iter()
+        .map(|gateway| Client::new(&gateway.address).bearing(&token))
+        .collect();
+    let load = &Load {
+        clients,
+        approver,
+        warrants: Mutex::default(),
+        sent: 0.into(),
+        decided: 0.into(),
+    };
     // The second bound ends a run in which nothing gets through.
     let is_loaded = || load.decided.load(Relaxed) < calls && load.sent.load(Relaxed) < 100 * calls;
 
@@ -244,8 +310,9 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
     let mut cards = 0;
     let is_over = &std::sync::OnceLock::new();
     let faults = thread::scope(|scope| {
-        let loads: Vec<_> =
-            (0..8).map(|n| scope.spawn(move || load.run(seed + n, || is_over.get().is_none()))).collect();
+        let loads: Vec<_> = (0..8)
+            .map(|n| scope.spawn(move || load.run(seed + n, || is_over.get().is_none())))
+            .collect();
         let tormentors = [
             scope.spawn(|| torment(&mut database, seed + 10, is_loaded)),
             scope.spawn(|| torment(&mut provers, seed + 11, is_loaded)),
@@ -255,12 +322,14 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
             while is_over.get().is_none() {
                 cards += 1;
                 let card = site.compile(&policy(budget, cards % 2 == 1));
-                lenient_cards
-                    .extend((cards % 2 == 1).then(|| card["policyCommitment"].as_str().unwrap().to_owned()));
+                lenient_cards.extend(
+                    (cards % 2 == 1).then(|| card["policyCommitment"].as_str().unwrap().to_owned()),
+                );
                 sleep(Duration::from_millis(2500));
             }
         });
-        let faults = tormentors.map(|tormentor| tormentor.join().inspect_err(|_| _ = is_over.set(())));
+        let faults =
+            tormentors.map(|tormentor| tormentor.join().inspect_err(|_| _ = is_over.set(())));
         _ = is_over.set(());
         changes.join().unwrap();
         loads
@@ -275,11 +344,13 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
     // This verifies every proof, and that each was made under the card then in force.
     let audit = site.audit();
     let entries = site.read("ledger.jsonl");
-    let receipts = entries
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(line).unwrap()["event"]["decision"]["receipt"].clone());
-    let mut recorded: HashMap<_, _> =
-        receipts.filter(Value::is_object).map(|receipt| (receipt["nullifier"].clone(), receipt)).collect();
+    let receipts = entries.lines().map(|line| {
+        serde_json::from_str::<Value>(line).unwrap()["event"]["decision"]["receipt"].clone()
+    });
+    let mut recorded: HashMap<_, _> = receipts
+        .filter(Value::is_object)
+        .map(|receipt| (receipt["nullifier"].clone(), receipt))
+        .collect();
     let mut forwarded = HashSet::new();
     let mut paid = 0;
     for file in site
@@ -295,8 +366,9 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
             .split_inclusive('\n')
             .filter(|line| line.ends_with('\n'))
             .map(|line| serde_json::from_str::<Value>(line).unwrap());
-        for params in
-            messages.filter(|message| message["method"] == "tools/call").map(|mut call| call["params"].take())
+        for params in messages
+            .filter(|message| message["method"] == "tools/call")
+            .map(|mut call| call["params"].take())
         {
             let receipt = &params["_meta"][RECEIPT];
             assert_eq!(
@@ -329,6 +401,8 @@ fn under_faults_no_call_is_forwarded_unproved_or_twice_and_no_warrant_or_budget_
             && answers[crate::REPLAYED] > 0
     );
     assert!(
-        ["read", "sometimes", "approved"].iter().all(|tool| forwarded.iter().any(|(name, _)| name == tool))
+        ["read", "sometimes", "approved"]
+            .iter()
+            .all(|tool| forwarded.iter().any(|(name, _)| name == tool))
     );
 }

@@ -50,20 +50,28 @@ fn a_guard_wants_a_receipt_and_an_opening_for_its_server_age_and_owner() {
     let (_site, gateway, upstream) = guarded();
     let sent = gateway.allowed("yes", "{}").params;
     let wire = guard(&upstream, "--server any --max-age 1h");
-    for (meta, saying) in
-        [(json!({}), "has no receipt"), (json!({ RECEIPT: sent["_meta"][RECEIPT] }), "guarded = true")]
-    {
-        send(&wire, &json!({ "name": "yes", "arguments": {}, "_meta": meta }));
+    for (meta, saying) in [
+        (json!({}), "has no receipt"),
+        (json!({ RECEIPT: sent["_meta"][RECEIPT] }), "guarded = true"),
+    ] {
+        send(
+            &wire,
+            &json!({ "name": "yes", "arguments": {}, "_meta": meta }),
+        );
         wire.assert_refusal(UNVERIFIED, saying);
     }
-    for (flags, saying) in
-        [("--server other --max-age 1h", "for this call"), ("--server any --max-age 0s", "not fresh")]
-    {
+    for (flags, saying) in [
+        ("--server other --max-age 1h", "for this call"),
+        ("--server any --max-age 0s", "not fresh"),
+    ] {
         let elsewhere = guard(&upstream, flags);
         send(&elsewhere, &sent);
         elsewhere.assert_refusal(UNVERIFIED, saying);
     }
-    let pinned = format!("guard --card card.json --server any --owner {} -- cat", "0".repeat(64));
+    let pinned = format!(
+        "guard --card card.json --server any --owner {} -- cat",
+        "0".repeat(64)
+    );
     upstream.fails(&pinned, 2, "the owner");
 }
 

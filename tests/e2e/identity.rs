@@ -30,12 +30,19 @@ fn a_bearer_is_stored_hashed_and_is_added_and_revoked_without_a_restart() {
     assert_eq!(site.decisions("agent"), ["bob"]);
     let listed = site.json("agent list");
     assert!(
-        ![site.read("zkmcp/keys/agents.json"), listed.to_string(), gateway.log()]
-            .concat()
-            .contains(&token.trim()[6..])
+        ![
+            site.read("zkmcp/keys/agents.json"),
+            listed.to_string(),
+            gateway.log()
+        ]
+        .concat()
+        .contains(&token.trim()[6..])
     );
 
-    site.ok(&format!("agent revoke bob --token {}", listed[1]["id"].as_str().unwrap()));
+    site.ok(&format!(
+        "agent revoke bob --token {}",
+        listed[1]["id"].as_str().unwrap()
+    ));
     assert_eq!([&ann, &bob, &bob_too].map(status), [200, 401, 200]);
     let mut stream = bob_too.in_session().get();
     site.ok("agent revoke bob");
@@ -49,15 +56,33 @@ fn a_bearer_is_stored_hashed_and_is_added_and_revoked_without_a_restart() {
 #[test]
 fn anything_else_gets_401_and_no_metadata_is_published_without_an_issuer() {
     let (site, ann, _gateway) = serving("");
-    for header in ["", "Bearer", "Bearer zkmcp_00", "Basic YW5uOg==", "Bearer a.b.c"] {
+    for header in [
+        "",
+        "Bearer",
+        "Bearer zkmcp_00",
+        "Basic YW5uOg==",
+        "Bearer a.b.c",
+    ] {
         let stranger = ann.with("authorization", header);
-        for response in [stranger.call("yes").response(), stranger.get(), stranger.at("/mcp/unknown").get()] {
+        for response in [
+            stranger.call("yes").response(),
+            stranger.get(),
+            stranger.at("/mcp/unknown").get(),
+        ] {
             assert_eq!(response.status(), 401, "{header}");
-            assert!(!response.header("www-authenticate").unwrap().contains("resource_metadata"));
+            assert!(
+                !response
+                    .header("www-authenticate")
+                    .unwrap()
+                    .contains("resource_metadata")
+            );
         }
     }
     assert_eq!(
-        [ann.at(METADATA).get().status(), ann.at("/mcp/unknown").call("yes").response().status()],
+        [
+            ann.at(METADATA).get().status(),
+            ann.at("/mcp/unknown").call("yes").response().status()
+        ],
         [404, 404]
     );
     assert!(site.decisions("outcome").is_empty());
@@ -67,7 +92,10 @@ struct Key(&'static str, rcgen::KeyPair);
 
 impl Key {
     fn new(id: &'static str) -> Self {
-        Self(id, rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap())
+        Self(
+            id,
+            rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap(),
+        )
     }
 
     fn public(&self) -> Value {
@@ -75,16 +103,29 @@ impl Key {
     }
 
     fn sign(&self, claims: &Value) -> String {
-        let header = Header { kid: Some(self.0.into()), ..Header::new(Algorithm::EdDSA) };
-        jsonwebtoken::encode(&header, claims, &EncodingKey::from_ed_der(&self.1.serialize_der())).unwrap()
+        let header = Header {
+            kid: Some(self.0.into()),
+            ..Header::new(Algorithm::EdDSA)
+        };
+        jsonwebtoken::encode(
+            &header,
+            claims,
+            &EncodingKey::from_ed_der(&self.1.serialize_der()),
+        )
+        .unwrap()
     }
 }
 
 /// `serve` for the group `staff`, the claims of a good token, and the keys that the issuer publishes.
 /// `top` is the first lines of the configuration.
-fn with_issuer(key: &Key, top: &str) -> (Site, Client, crate::site::Running, Value, Arc<Mutex<Value>>) {
+fn with_issuer(
+    key: &Key,
+    top: &str,
+) -> (Site, Client, crate::site::Running, Value, Arc<Mutex<Value>>) {
     let issuer = Remote::new();
-    let published = Arc::new(Mutex::new(json!({ "keys": [{ "kty": "odd" }, key.public()] })));
+    let published = Arc::new(Mutex::new(
+        json!({ "keys": [{ "kty": "odd" }, key.public()] }),
+    ));
     let auth = format!(
         "[auth]\nissuer = \"https://id.example\"\njwks_url = \"{}\"\ngroups_claim = \"/realm/roles\"\nscopes = [\"mcp\", \"files\"]",
         issuer.url
@@ -93,9 +134,13 @@ fn with_issuer(key: &Key, top: &str) -> (Site, Client, crate::site::Running, Val
     std::thread::spawn(move || {
         issuer.each(|request| request.respond("200 OK", &keys.lock().unwrap().to_string()))
     });
-    let (site, client, gateway) =
-        serving(&format!("{top}\n[serve]\npublic_url = \"https://mcp.example\"\n{auth}"));
-    site.write("zkmcp/facts.toml", "groups = [\"staff\"]\n[servers.any.tools.yes]");
+    let (site, client, gateway) = serving(&format!(
+        "{top}\n[serve]\npublic_url = \"https://mcp.example\"\n{auth}"
+    ));
+    site.write(
+        "zkmcp/facts.toml",
+        "groups = [\"staff\"]\n[servers.any.tools.yes]",
+    );
     site.compile("permit (principal in Group::\"staff\", action, resource);");
     let expiry = jiff::Timestamp::now().as_second() + 3600;
     let claims = json!({ "iss": "https://id.example", "aud": ["https://mcp.example/mcp/any"], "exp": expiry, "sub": "eve", "realm": { "roles": ["staff", "other"] } });
@@ -109,11 +154,21 @@ fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
     let changed = |name: &str, value: Value| {
         let mut claims = claims.clone();
         claims[name] = value;
-        claims.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        claims
+            .as_object_mut()
+            .unwrap()
+            .retain(|_, value| !value.is_null());
         key.sign(&claims)
     };
     assert_proved(&client.bearing(&key.sign(&claims)).call("yes").json());
-    refusal(&client.bearing(&changed("realm", Value::Null)).call("yes").json(), DENIED, "does not allow");
+    refusal(
+        &client
+            .bearing(&changed("realm", Value::Null))
+            .call("yes")
+            .json(),
+        DENIED,
+        "does not allow",
+    );
     assert_eq!(site.decisions("agent"), ["eve", "eve"]);
 
     let encoded = |part: &Value| BASE64_URL_SAFE_NO_PAD.encode(part.to_string());
@@ -121,9 +176,17 @@ fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
     let with_header = |header: Value| {
         let signed = format!("{}.{}", encoded(&header), encoded(&claims));
         let key = EncodingKey::from_ed_der(&key.1.serialize_der());
-        format!("{signed}.{}", jsonwebtoken::crypto::sign(signed.as_bytes(), &key, Algorithm::EdDSA).unwrap())
+        format!(
+            "{signed}.{}",
+            jsonwebtoken::crypto::sign(signed.as_bytes(), &key, Algorithm::EdDSA).unwrap()
+        )
     };
-    assert_proved(&client.bearing(&with_header(json!({ "alg": "EdDSA" }))).call("yes").json());
+    assert_proved(
+        &client
+            .bearing(&with_header(json!({ "alg": "EdDSA" })))
+            .call("yes")
+            .json(),
+    );
     for token in [
         with_header(json!({ "alg": "EdDSA", "crit": ["bound"], "bound": true })),
         changed("iss", json!(["https://id.example"])),
@@ -138,7 +201,11 @@ fn a_jwt_names_the_agent_and_its_groups_only_if_every_check_passes() {
         changed("sub", json!("a\nb")),
         changed("realm", json!({ "roles": [1] })),
         Key::new("one").sign(&claims),
-        format!("{}.{}.", encoded(&json!({ "alg": "none" })), encoded(&claims)),
+        format!(
+            "{}.{}.",
+            encoded(&json!({ "alg": "none" })),
+            encoded(&claims)
+        ),
         jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &with_public_key).unwrap(),
     ] {
         let response = client.bearing(&token).call("yes").response();
@@ -171,8 +238,15 @@ fn a_jwt_needs_the_required_scopes_and_all_of_its_groups() {
     let key = Key::new("one");
     let (site, ann, _gateway, mut claims, _) = with_issuer(&key, "require_scopes = true");
     let answer = |claims: &Value| ann.bearing(&key.sign(claims)).call("yes").response();
-    let wanted = format!("scope=\"mcp files\", resource_metadata=\"https://mcp.example{METADATA}\"");
-    assert_has(ann.with("authorization", "").get().header("www-authenticate").unwrap(), &wanted);
+    let wanted =
+        format!("scope=\"mcp files\", resource_metadata=\"https://mcp.example{METADATA}\"");
+    assert_has(
+        ann.with("authorization", "")
+            .get()
+            .header("www-authenticate")
+            .unwrap(),
+        &wanted,
+    );
 
     claims["scope"] = "openid mcp".into();
     let mut lacking = answer(&claims);
@@ -204,7 +278,10 @@ fn a_token_that_cannot_be_checked_gets_503_and_without_keys_the_gateway_is_not_r
     let keys = published.lock().unwrap().take();
     let unknown = Key::new("two").sign(&claims);
     let forged = Key::new("one").sign(&claims);
-    assert_eq!([&token, &unknown, &forged].map(|token| status(&ann.bearing(token))), [200, 503, 401]);
+    assert_eq!(
+        [&token, &unknown, &forged].map(|token| status(&ann.bearing(token))),
+        [200, 503, 401]
+    );
 
     drop(gateway);
     let (client, _gateway) = site.serve();
@@ -216,5 +293,7 @@ fn a_token_that_cannot_be_checked_gets_503_and_without_keys_the_gateway_is_not_r
     assert_has(readiness.text(), "the issuer's keys");
 
     *published.lock().unwrap() = keys;
-    crate::eventually("the keys are fetched", || (status(&client.bearing(&token)) == 200).then_some(()));
+    crate::eventually("the keys are fetched", || {
+        (status(&client.bearing(&token)) == 200).then_some(())
+    });
 }

@@ -14,13 +14,19 @@ fn the_source_gives_what_is_pinned() {
 
 #[test]
 fn the_vectors_verify_and_no_spoilt_one_does() {
-    let (site, vectors): (_, Value) =
-        (Site::empty(), serde_json::from_str(zkmcp_keys::manifest::VECTORS).unwrap());
-    ["card", "receipt", "opening"].into_iter().for_each(|name| site.write(name, &vectors[name]));
+    let (site, vectors): (_, Value) = (
+        Site::empty(),
+        serde_json::from_str(zkmcp_keys::manifest::VECTORS).unwrap(),
+    );
+    ["card", "receipt", "opening"]
+        .into_iter()
+        .for_each(|name| site.write(name, &vectors[name]));
     let owner = vectors["owner"].as_str().unwrap();
     let keys = vectors["keys"].as_str().unwrap();
     assert_has(
-        site.ok(&format!("verify --card card --owner {owner} --keys {keys} --opening opening receipt")),
+        site.ok(&format!(
+            "verify --card card --owner {owner} --keys {keys} --opening opening receipt"
+        )),
         "signed by: partner",
     );
     assert!(vectors["badReceipts"].as_object().unwrap().len() > 10);
@@ -45,8 +51,14 @@ fn new_keys_are_a_new_card_for_a_running_gateway_and_old_receipts_still_verify()
     assert_eq!(site.audit()["outcomes"]["allowed"], 2);
     let [old, new] = [old_keys, site.json("keys check")["keys"].clone()]
         .map(|keys| format!("--keys {}", keys.as_str().unwrap()));
-    site.fails(&format!("verify --card {CARD} --ledger ledger.jsonl {new}"), 1, "verifying key");
-    site.ok(&format!("verify --card {CARD} --ledger ledger.jsonl {new} {old}"));
+    site.fails(
+        &format!("verify --card {CARD} --ledger ledger.jsonl {new}"),
+        1,
+        "verifying key",
+    );
+    site.ok(&format!(
+        "verify --card {CARD} --ledger ledger.jsonl {new} {old}"
+    ));
 
     std::fs::write(site.proving_key(), &old_proving_key).unwrap();
     site.fails("keys check", 1, "not the proving key of the card");
@@ -64,19 +76,32 @@ fn an_opening_cannot_drop_a_check_by_making_it_too_large() {
         "groups = {groups:?}\n[servers.any.tools.read]\nfacts.path = {{ type = \"path\", from = [\"/paths\"] }}"
     );
     let site = Site::new(&facts, "permit (principal, action, resource);");
-    let passed = site.wrap("any").allowed("read", json!({ "paths": ["/a", "/b/c/d/e/f/g/h/i"] }));
+    let passed = site
+        .wrap("any")
+        .allowed("read", json!({ "paths": ["/a", "/b/c/d/e/f/g/h/i"] }));
     let card = Card::parse(&site.read(CARD)).unwrap();
-    let mut opening = Opening::parse(&site.ok(&format!("ledger disclose {}", passed.nullifier()))).unwrap();
+    let mut opening =
+        Opening::parse(&site.ok(&format!("ledger disclose {}", passed.nullifier()))).unwrap();
 
     // A dishonest gateway claims so many groups that only the short path's check fits, and proves that alone.
     opening.context.groups = groups.into_iter().take(35).collect();
     let normalizer = opening.normalizer.open(&card).unwrap();
-    let checks = normalizer.read(&opening.call).unwrap().unwrap().checks(&opening.context).unwrap();
+    let checks = normalizer
+        .read(&opening.call)
+        .unwrap()
+        .unwrap()
+        .checks(&opening.context)
+        .unwrap();
     let [Ok(short), Err(_)] = [0, 1].map(|at| checks[at].atoms()) else {
         panic!("the test needs one check that fits")
     };
-    let mut claim = zkmcp_receipt::Receipt::parse(&passed.receipt().to_string()).unwrap().claim();
+    let mut claim = zkmcp_receipt::Receipt::parse(&passed.receipt().to_string())
+        .unwrap()
+        .claim();
     claim.execution_commitment = opening.execution_commitment().unwrap();
     claim.facts_commitments = vec![short.commitment(opening.facts_salt(1))];
-    assert_has(opening.open_receipt(&card, &claim).unwrap_err(), "too many groups");
+    assert_has(
+        opening.open_receipt(&card, &claim).unwrap_err(),
+        "too many groups",
+    );
 }

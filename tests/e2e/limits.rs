@@ -25,7 +25,9 @@ impl Site {
             .env("RAYON_NUM_THREADS", "2")
             .env("TOKIO_WORKER_THREADS", "2")
             .env("ZKMCP_LOG_FORMAT", "text");
-        command.args(["-c", &script, "sh", ZKMCP]).args(line.split_whitespace());
+        command
+            .args(["-c", &script, "sh", ZKMCP])
+            .args(line.split_whitespace());
         command
     }
 
@@ -39,7 +41,10 @@ impl Site {
     fn serve_capped(&self, server: &[&str]) -> (Client, crate::site::Running) {
         self.configure(&format!("[servers.any]\ncommand = {}", json!(server)));
         let mut gateway = self.start(&mut self.capped(300, "serve --listen 127.0.0.1:0"));
-        (self.agent(&Client::new(&gateway.says("listening on ")), "ann"), gateway)
+        (
+            self.agent(&Client::new(&gateway.says("listening on ")), "ann"),
+            gateway,
+        )
     }
 }
 
@@ -51,9 +56,10 @@ fn million_levels() -> String {
 fn a_line_of_400_mib_or_a_million_levels_from_either_side_fails_that_call_alone() {
     let site = Site::open();
     let wire = site.wire(&mut site.capped(300, "wrap --server any"));
-    for (value, why) in
-        [(format!("\"{}\"", "a".repeat(400 << 20)), "16 MiB"), (million_levels(), "1000 levels")]
-    {
+    for (value, why) in [
+        (format!("\"{}\"", "a".repeat(400 << 20)), "16 MiB"),
+        (million_levels(), "1000 levels"),
+    ] {
         wire.refused("yes", format!("{{\"a\":{value}}}"), INVALID, why);
         wire.call("yes", "{}");
         wire.server.send(format!(
@@ -68,17 +74,38 @@ fn a_line_of_400_mib_or_a_million_levels_from_either_side_fails_that_call_alone(
 #[test]
 fn an_endless_or_bottomless_file_is_refused_by_every_command_that_reads_one() {
     let site = Site::open();
-    site.write("deep", format!("{{\"version\":1,\"a\":{}}}", million_levels()));
+    site.write(
+        "deep",
+        format!("{{\"version\":1,\"a\":{}}}", million_levels()),
+    );
     site.write("deep.toml", format!("a = {}", million_levels()));
-    std::fs::File::create(site.path("huge")).unwrap().set_len(400 << 20).unwrap();
+    std::fs::File::create(site.path("huge"))
+        .unwrap()
+        .set_len(400 << 20)
+        .unwrap();
     for (line, [huge, deep]) in [
         ("verify --card FILE deep".to_owned(), ["16 MiB", "card"]),
-        (format!("verify --card {CARD} FILE"), ["expected JSON", "line 1"]),
-        (format!("verify --card {CARD} --ledger FILE"), ["expected JSON", "line 1"]),
-        (format!("verify --card {CARD} --ledger deep --opening FILE"), ["expected JSON", "line 1"]),
-        (format!("verify --card {CARD} --ledger deep --since FILE"), ["4 MiB", "checkpoint"]),
+        (
+            format!("verify --card {CARD} FILE"),
+            ["expected JSON", "line 1"],
+        ),
+        (
+            format!("verify --card {CARD} --ledger FILE"),
+            ["expected JSON", "line 1"],
+        ),
+        (
+            format!("verify --card {CARD} --ledger deep --opening FILE"),
+            ["expected JSON", "line 1"],
+        ),
+        (
+            format!("verify --card {CARD} --ledger deep --since FILE"),
+            ["4 MiB", "checkpoint"],
+        ),
         ("keys import FILE".into(), ["128 MiB", ".zkey"]),
-        ("wrap-config --client cursor --file FILE".into(), ["64 MiB", "deep"]),
+        (
+            "wrap-config --client cursor --file FILE".into(),
+            ["64 MiB", "deep"],
+        ),
     ] {
         site.fails_capped(300, &line.replace("FILE", "huge"), huge);
         site.fails_capped(300, &line.replace("FILE", "deep"), deep);
@@ -90,10 +117,14 @@ fn an_endless_or_bottomless_file_is_refused_by_every_command_that_reads_one() {
 /// The compiler's stack is 1 GiB of address space, little of which it touches.
 #[test]
 fn a_policy_whose_normal_form_explodes_is_refused() {
-    let facts: String =
-        (0..24).map(|n| format!("facts.f{n} = {{ type = \"integer\", from = [\"/f{n}\"] }}\n")).collect();
+    let facts: String = (0..24)
+        .map(|n| format!("facts.f{n} = {{ type = \"integer\", from = [\"/f{n}\"] }}\n"))
+        .collect();
     let site = Site::with_keys();
-    site.write("zkmcp/facts.toml", format!("[servers.any.tools.yes]\n{facts}"));
+    site.write(
+        "zkmcp/facts.toml",
+        format!("[servers.any.tools.yes]\n{facts}"),
+    );
     let clause = |n: usize| {
         format!(
             "(context.input.f{} == {n} || context.input.f{} > {n} || context.input.f{} < {n})",
@@ -104,7 +135,10 @@ fn a_policy_whose_normal_form_explodes_is_refused() {
     };
     let product = (0..200).map(clause).collect::<Vec<_>>().join(" && ");
     for (condition, why) in [
-        (format!("({product}) || !({product} && context.tainted)"), "does not fit"),
+        (
+            format!("({product}) || !({product} && context.tainted)"),
+            "does not fit",
+        ),
         ("(".repeat(1_000_000), "nested"),
     ] {
         site.write(
@@ -124,20 +158,31 @@ fn a_client_that_reads_slowly_holds_its_server_back_and_loses_nothing() {
     let site = Site::open();
     site.configure("scan = \"off\"");
     let mut command = site.capped(300, "wrap --server any -- sh -c");
-    let mut gateway = site.start(command.args([FLOOD, ZKMCP]).stdin(Stdio::piped()).stdout(Stdio::piped()));
+    let mut gateway = site.start(
+        command
+            .args([FLOOD, ZKMCP])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped()),
+    );
     let mut output = gateway.child.stdout.take().unwrap();
     let input = gateway.child.stdin.take().unwrap();
     let client = End::new(std::io::empty, move || input);
     client.request(0, "initialize", crate::web::hello());
     output.read_exact(&mut [0]).unwrap();
     client.notify("notifications/initialized", json!({}));
-    crate::eventually("the flood begins", || site.path("flooding").exists().then_some(()));
+    crate::eventually("the flood begins", || {
+        site.path("flooding").exists().then_some(())
+    });
     std::thread::sleep(std::time::Duration::from_secs(3));
     assert!(!site.path("flooded").exists());
-    let after_welcome = std::io::BufRead::lines(std::io::BufReader::new(output)).skip(1).take(10_000);
+    let after_welcome = std::io::BufRead::lines(std::io::BufReader::new(output))
+        .skip(1)
+        .take(10_000);
     let whole = after_welcome.filter(|line| line.as_ref().unwrap().len() > 50_000);
     assert_eq!(whole.count(), 10_000);
-    crate::eventually("the flood ends", || site.path("flooded").exists().then_some(()));
+    crate::eventually("the flood ends", || {
+        site.path("flooded").exists().then_some(())
+    });
 }
 
 #[test]
@@ -157,18 +202,27 @@ fn clients_that_never_finish_a_request_or_send_too_much_hold_up_no_other() {
     };
     let stalled: Vec<_> = (0..100)
         .flat_map(|_| {
-            [open(b""), open(b"POST /mcp/any HTTP/1.1\r\nhost: loc"), open((head(16 << 20) + "{").as_bytes())]
+            [
+                open(b""),
+                open(b"POST /mcp/any HTTP/1.1\r\nhost: loc"),
+                open((head(16 << 20) + "{").as_bytes()),
+            ]
         })
         .collect();
     let status = |mut stream: TcpStream| {
         let mut line = [0; 12];
-        stream.read_exact(&mut line).map(|()| String::from_utf8_lossy(&line[9..]).into_owned()).unwrap()
+        stream
+            .read_exact(&mut line)
+            .map(|()| String::from_utf8_lossy(&line[9..]).into_owned())
+            .unwrap()
     };
     assert_proved(&ann.call("yes").json());
     drop(stalled);
     assert_eq!(status(open(head(400 << 20).as_bytes())), "413");
     assert_eq!(
-        status(open(format!("GET /healthz HTTP/1.1\r\nx: {}", "a".repeat(128 << 10)).as_bytes())),
+        status(open(
+            format!("GET /healthz HTTP/1.1\r\nx: {}", "a".repeat(128 << 10)).as_bytes()
+        )),
         "431"
     );
     assert_proved(&ann.call("yes").json());

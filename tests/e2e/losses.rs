@@ -19,10 +19,15 @@ const UNRECORDED: &str = "gateway.LEDGER_UNAVAILABLE";
 fn budgeted(budget: u32) -> Site {
     let mut site = Site::new(
         "[servers.any.tools.x]\nfree = [\"text\"]\n[usage.calls]\ntools = [\"any/x\"]\nwindow = \"24h\"\nper = \"all\"",
-        &format!("permit (principal, action, resource) when {{ context.usage.calls <= {budget} }};"),
+        &format!(
+            "permit (principal, action, resource) when {{ context.usage.calls <= {budget} }};"
+        ),
     );
     site.ledger = None;
-    site.configure(&format!("[servers.any]\ncommand = {}", json!([ZKMCP, "bench-server"])));
+    site.configure(&format!(
+        "[servers.any]\ncommand = {}",
+        json!([ZKMCP, "bench-server"])
+    ));
     site
 }
 
@@ -31,14 +36,24 @@ fn a_deleted_ledger_stops_every_command_until_a_person_begins_again_and_the_log_
     let site = budgeted(1);
     let wire = site.wrap("any");
     wire.allowed("x", "{}");
-    for name in ["ledger.sqlite", "ledger.sqlite-wal", "ledger.sqlite-shm", "mark"] {
+    for name in [
+        "ledger.sqlite",
+        "ledger.sqlite-wal",
+        "ledger.sqlite-shm",
+        "mark",
+    ] {
         fs::remove_file(site.path("zkmcp/state").join(name)).unwrap();
     }
     wire.refused("x", "{}", UNRECORDED, "ledger");
     drop(wire);
 
     site.ok("agent add ann");
-    for line in ["wrap --server any", "serve --listen 127.0.0.1:0", "ledger export", "ledger list"] {
+    for line in [
+        "wrap --server any",
+        "serve --listen 127.0.0.1:0",
+        "ledger export",
+        "ledger list",
+    ] {
         site.fails(line, 2, "run `zkmcp ledger begin-again`");
     }
     site.fails("doctor", 1, "run `zkmcp ledger begin-again`");
@@ -55,8 +70,16 @@ fn a_large_denial_takes_little_room_and_an_auditor_can_still_open_it() {
     let wire = site.wrap("any");
     let refused = wire.refused("x", json!({ "text": "a".repeat(3 << 20) }), DENIED, "");
     wire.finish();
-    assert!(fs::metadata(site.path("zkmcp/state/ledger.sqlite")).unwrap().len() < 1 << 20);
-    assert_has(site.opened(refused["decisionId"].as_str().unwrap()), "not kept: 3145739 bytes");
+    assert!(
+        fs::metadata(site.path("zkmcp/state/ledger.sqlite"))
+            .unwrap()
+            .len()
+            < 1 << 20
+    );
+    assert_has(
+        site.opened(refused["decisionId"].as_str().unwrap()),
+        "not kept: 3145739 bytes",
+    );
 }
 
 /// The three waits run side by side, so that the test takes the time of one.
@@ -74,10 +97,17 @@ fn a_held_lock_is_named_after_one_wait_however_many_wait_and_calls_go_on_when_it
 
     let begun = Instant::now();
     std::thread::scope(|scope| {
-        scope.spawn(|| site.fails("wrap --server any", 2, "ledger.sqlite: it has been locked for 10 s"));
+        scope.spawn(|| {
+            site.fails(
+                "wrap --server any",
+                2,
+                "ledger.sqlite: it has been locked for 10 s",
+            )
+        });
         scope.spawn(|| other.fails("ledger list", 2, "ledger.lock has been locked for 10 s"));
         for id in 0..8 {
-            wire.client.request(id, "tools/call", json!({ "name": "x" }));
+            wire.client
+                .request(id, "tools/call", json!({ "name": "x" }));
         }
         for _ in 0..8 {
             refusal(&wire.client.receive(), UNRECORDED, "ledger");
@@ -104,11 +134,21 @@ fn a_full_disk_is_a_fault_and_pruning_makes_room_on_it() {
         "$0" ledger prune --older-than 0s >&2 && echo pruned >&2
         wait"#;
     let site = budgeted(0);
-    assert_eq!(Ran::from(site.program("mkfifo").arg("go").output().unwrap()).code, 0);
+    assert_eq!(
+        Ran::from(site.program("mkfifo").arg("go").output().unwrap()).code,
+        0
+    );
     let script = format!("exec 3<&0 4>&1; {SCRIPT}");
-    let (client, mut shell) = site.connect(site.program("unshare").args(["-rm", "sh", "-c", &script, ZKMCP]));
+    let (client, mut shell) = site.connect(
+        site.program("unshare")
+            .args(["-rm", "sh", "-c", &script, ZKMCP]),
+    );
     let is_forwarded = || {
-        client.request(1, "tools/call", json!({ "name": "x", "arguments": { "text": "a".repeat(1 << 20) } }));
+        client.request(
+            1,
+            "tools/call",
+            json!({ "name": "x", "arguments": { "text": "a".repeat(1 << 20) } }),
+        );
         client.receive()["result"]["_meta"][crate::ERROR].is_null()
     };
     let forwarded = (0..24).take_while(|_| is_forwarded()).count();
@@ -124,13 +164,25 @@ fn a_prover_runs_from_the_files_that_the_kubernetes_example_mounts() {
     let site = budgeted(1);
     let lay_out = "mkdir -p pod/keys && cp -r zkmcp/card.json zkmcp/cards zkmcp/private pod && \
                    install -m 444 zkmcp/keys/proving-*.key pod/keys && chmod 440 pod/private/*";
-    assert!(site.program("sh").args(["-c", lay_out]).status().unwrap().success());
-    let [state, token] = ["zkmcp/state", "zkmcp/keys/prover.token"].map(|name| json!(site.path(name)));
-    site.write("pod/zkmcp.toml", format!("state_dir = {state}\nprover.token_file = {token}"));
+    assert!(
+        site.program("sh")
+            .args(["-c", lay_out])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let [state, token] =
+        ["zkmcp/state", "zkmcp/keys/prover.token"].map(|name| json!(site.path(name)));
+    site.write(
+        "pod/zkmcp.toml",
+        format!("state_dir = {state}\nprover.token_file = {token}"),
+    );
 
     let socket = format!("unix:{}", site.path("socket").display());
-    let mut prover =
-        site.start(site.command(&format!("prover --listen {socket}")).env("ZKMCP_DIR", site.path("pod")));
+    let mut prover = site.start(
+        site.command(&format!("prover --listen {socket}"))
+            .env("ZKMCP_DIR", site.path("pod")),
+    );
     prover.says("listening on");
     site.configure(&format!("prover.url = \"{socket}\""));
     site.wrap("any").allowed("x", "{}");

@@ -70,7 +70,10 @@ const REPLAYED: &str = "replay.NULLIFIER_ALREADY_USED";
 #[track_caller]
 fn assert_has(text: impl ToString, wanted: &str) {
     let text = text.to_string();
-    assert!(text.contains(wanted), "expected {wanted:?} in: {text:.3000}");
+    assert!(
+        text.contains(wanted),
+        "expected {wanted:?} in: {text:.3000}"
+    );
 }
 
 /// Waits for what another process is about to do. The limit only turns a hang into a failure.

@@ -8,12 +8,19 @@ use crate::{DENIED, INVALID, RECEIPT, assert_has, site::Site};
 fn strict_mode_logs_one_line_for_each_decision_and_none_of_its_arguments() {
     let site = Site::firm();
     let wire = site.wire(site.command("wrap --server firm").env("ZKMCP_LOG", "debug"));
-    let denial =
-        wire.refused("email.send", json!({ "to": ["a@firm.example", "b@other.example"] }), DENIED, "");
+    let denial = wire.refused(
+        "email.send",
+        json!({ "to": ["a@firm.example", "b@other.example"] }),
+        DENIED,
+        "",
+    );
     let passed = wire.allowed("documents.read", json!({ "matterId": "matter-17" }));
     let log = wire.finish();
     assert_eq!(log.matches("stage proof").count(), 1);
-    let lines: Vec<_> = log.lines().filter(|line| line.contains("decision")).collect();
+    let lines: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains("decision"))
+        .collect();
     assert_eq!(lines.len(), 2, "{log}");
     assert_has(
         lines[0],
@@ -24,9 +31,15 @@ fn strict_mode_logs_one_line_for_each_decision_and_none_of_its_arguments() {
     );
     assert_has(
         lines[1],
-        &format!("allowed tools/call firm/documents.read for default, decision {}", passed.nullifier()),
+        &format!(
+            "allowed tools/call firm/documents.read for default, decision {}",
+            passed.nullifier()
+        ),
     );
-    assert!(!log.contains("matter-17") && !log.contains("other.example"), "{log}");
+    assert!(
+        !log.contains("matter-17") && !log.contains("other.example"),
+        "{log}"
+    );
 }
 
 #[test]
@@ -37,10 +50,16 @@ fn warn_mode_proves_what_it_can_and_forwards_the_rest_without_a_receipt() {
     wire.call("no", "{}");
     let passed = wire.passed();
     assert!(passed.receipt().is_null() && passed.params["_meta"][RECEIPT].is_null());
-    assert_eq!(passed.result["_meta"]["io.zkmcp/authorization-warning"]["code"], DENIED);
+    assert_eq!(
+        passed.result["_meta"]["io.zkmcp/authorization-warning"]["code"],
+        DENIED
+    );
     wire.refused("yes", r#"{"a": 1, "a": 2}"#, INVALID, "twice");
     assert_has(wire.finish(), "strict mode would refuse it");
-    assert_eq!(site.decisions("outcome"), ["allowed", "unenforced", "denied"]);
+    assert_eq!(
+        site.decisions("outcome"),
+        ["allowed", "unenforced", "denied"]
+    );
     assert_eq!(site.audit()["outcomes"]["unenforced"], 1);
 }
 
@@ -55,21 +74,38 @@ fn replay_lists_what_a_draft_would_change_in_calls_that_audit_mode_recorded() {
     }
     wire.finish();
     let wire = site.wrap("firm --mode strict");
-    wire.refused("documents.read", json!({ "matterId": "matter-99" }), DENIED, "");
+    wire.refused(
+        "documents.read",
+        json!({ "matterId": "matter-99" }),
+        DENIED,
+        "",
+    );
     wire.finish();
     let ids = site.decisions("nullifier");
     let changed = |line: &str| {
         let changes = site.json(line)["changes"].as_array().unwrap().clone();
         changes
             .iter()
-            .map(|change| (change["recorded"]["nullifier"].clone(), change["verdict"].clone()))
+            .map(|change| {
+                (
+                    change["recorded"]["nullifier"].clone(),
+                    change["verdict"].clone(),
+                )
+            })
             .collect::<Vec<_>>()
     };
     assert_eq!(changed("policy replay"), [(ids[1].clone(), json!("deny"))]);
-    site.write("draft.cedar", site.read("zkmcp/policy.cedar").replace("matter-23", "matter-99"));
+    site.write(
+        "draft.cedar",
+        site.read("zkmcp/policy.cedar")
+            .replace("matter-23", "matter-99"),
+    );
     assert_eq!(
         changed("policy replay --policy draft.cedar"),
-        [(ids[2].clone(), json!("deny")), (ids[3].clone(), json!("allow"))]
+        [
+            (ids[2].clone(), json!("deny")),
+            (ids[3].clone(), json!("allow"))
+        ]
     );
 }
 
@@ -78,7 +114,8 @@ fn an_agent_reads_its_own_decisions_only_when_the_config_says_so() {
     let site = Site::firm();
     let listed = |wire: &crate::wire::Wire| {
         wire.client.request(1, "tools/list", json!({}));
-        wire.server.answer(&wire.server.receive(), json!({ "tools": [] }));
+        wire.server
+            .answer(&wire.server.receive(), json!({ "tools": [] }));
         wire.client.receive()["result"]["tools"].clone()
     };
     let off = site.wrap("firm --agent other");
@@ -93,5 +130,10 @@ fn an_agent_reads_its_own_decisions_only_when_the_config_says_so() {
     let decisions = on.client.receive()["result"]["structuredContent"]["decisions"].clone();
     assert_eq!(decisions.as_array().unwrap().len(), 1);
     assert_eq!(decisions[0]["decisionId"], passed.nullifier());
-    on.refused("zkmcp_decisions", json!({ "agent": "other" }), INVALID, "agent");
+    on.refused(
+        "zkmcp_decisions",
+        json!({ "agent": "other" }),
+        INVALID,
+        "agent",
+    );
 }

@@ -26,7 +26,10 @@ fn a_ledger_moves_with_its_checkpoints_warrants_budgets_and_queue() {
     show(&old, &warrant, 4500);
     let spent = old.passed();
     old.allowed(PAY, paying(4000));
-    (0..300).for_each(|id| old.client.request(id, "tools/call", json!({ "name": "no\0such" })));
+    (0..300).for_each(|id| {
+        old.client
+            .request(id, "tools/call", json!({ "name": "no\0such" }))
+    });
     (0..300).for_each(|_| _ = old.client.receive());
     site.write("kept", site.ok("ledger checkpoint"));
     let before = ["ledger list", "ledger notices", "queue list"].map(|line| site.json(line));
@@ -39,9 +42,14 @@ fn a_ledger_moves_with_its_checkpoints_warrants_budgets_and_queue() {
     old.refused(PAY, paying(1), UNRECORDED, "");
     psql(&database.url, "CREATE DATABASE other");
     site.ledger = Some(database.url.replace("/postgres", "/other"));
-    ["ledger move", "ledger list"].into_iter().for_each(|line| site.fails(line, 2, "has moved to another"));
+    ["ledger move", "ledger list"]
+        .into_iter()
+        .for_each(|line| site.fails(line, 2, "has moved to another"));
     site.ledger = None;
-    assert_eq!(["ledger list", "ledger notices", "queue list"].map(|line| site.json(line)), before);
+    assert_eq!(
+        ["ledger list", "ledger notices", "queue list"].map(|line| site.json(line)),
+        before
+    );
 
     let new = site.wrap("firm");
     show(&new, &warrant, 4500);
@@ -49,7 +57,9 @@ fn a_ledger_moves_with_its_checkpoints_warrants_budgets_and_queue() {
     new.refused(PAY, paying(1501), DENIED, "");
     new.allowed(PAY, paying(1500));
     site.opened(spent.nullifier());
-    site.ok(&format!("verify --card {CARD} --ledger ledger.jsonl --since kept"));
+    site.ok(&format!(
+        "verify --card {CARD} --ledger ledger.jsonl --since kept"
+    ));
 }
 
 #[test]
@@ -64,7 +74,10 @@ fn calls_are_refused_while_the_database_is_down_and_a_restart_between_calls_fail
     database.stop(Signal::KILL);
     wire.server.answer(&in_flight, json!({ "content": [] }));
     assert!(wire.client.receive()["result"]["isError"].is_null());
-    assert_eq!(wire.refused("yes", "{}", UNRECORDED, "ledger")["retryable"], true);
+    assert_eq!(
+        wire.refused("yes", "{}", UNRECORDED, "ledger")["retryable"],
+        true
+    );
     site.fails("doctor", 1, "check its disk or its database");
     database.start();
     wire.allowed("yes", "{}");
@@ -87,7 +100,10 @@ fn a_gateway_refuses_a_database_that_has_lost_what_it_recorded() {
     wire.refused("yes", "{}", UNRECORDED, "ledger");
     drop(wire);
 
-    psql(&database.url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+    psql(
+        &database.url,
+        "DROP SCHEMA public CASCADE; CREATE SCHEMA public",
+    );
     site.fails("wrap --server any -- true", 2, "zkmcp ledger begin-again");
     site.ok("ledger begin-again");
     site.wrap("any").allowed("yes", "{}");
@@ -102,22 +118,38 @@ fn a_silent_host_is_passed_over_and_a_password_from_a_variable_may_hold_any_char
     let mut site = Site::open();
     site.ledger = None;
     let password = " p@ss/w?rd#%41&=:$ ";
-    psql(&database.url, &format!("ALTER USER zkmcp PASSWORD '{password}'"));
+    psql(
+        &database.url,
+        &format!("ALTER USER zkmcp PASSWORD '{password}'"),
+    );
     database.write("pg_hba.conf", "host all all all scram-sha-256");
     database.restart_with("");
     let list = |hosts: &str, password: &str| {
-        let url = database.url.replace('@', &format!(":${{PASSWORD}}@{hosts}"));
+        let url = database
+            .url
+            .replace('@', &format!(":${{PASSWORD}}@{hosts}"));
         site.configure(&format!("ledger.url = \"{url}\""));
-        Ran::from(site.command("ledger list").env("PASSWORD", password).output().unwrap())
+        Ran::from(
+            site.command("ledger list")
+                .env("PASSWORD", password)
+                .output()
+                .unwrap(),
+        )
     };
 
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let past_silence = list(&format!("{},", silent.local_addr().unwrap()), password);
     assert_eq!(past_silence.code, 0, "{}", past_silence.err);
-    assert_eq!(list("", "%20p%40ss%2Fw%3Frd%23%2541%26%3D%3A%24%20").code, 0);
+    assert_eq!(
+        list("", "%20p%40ss%2Fw%3Frd%23%2541%26%3D%3A%24%20").code,
+        0
+    );
     let wrong = list("", "hunter@tail/end").err;
     assert_has(&wrong, "password authentication failed");
-    assert!(!wrong.contains("hunter") && !wrong.contains("tail"), "{wrong}");
+    assert!(
+        !wrong.contains("hunter") && !wrong.contains("tail"),
+        "{wrong}"
+    );
 }
 
 #[test]
@@ -126,11 +158,17 @@ fn replicas_that_start_together_make_one_schema_and_a_newer_one_is_refused() {
     let database = Database::new();
     let mut site = Site::open();
     site.ledger = Some(database.url.clone());
-    [(); 4].map(|()| site.wrap("any")).iter().for_each(|wire| _ = wire.allowed("yes", "{}"));
+    [(); 4]
+        .map(|()| site.wrap("any"))
+        .iter()
+        .for_each(|wire| _ = wire.allowed("yes", "{}"));
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);
 
     let later = "notices, servers, pins, changes, quarantine, releases, tickets";
-    psql(&database.url, &format!("DROP TABLE {later}; UPDATE zkmcp_schema SET version = 1"));
+    psql(
+        &database.url,
+        &format!("DROP TABLE {later}; UPDATE zkmcp_schema SET version = 1"),
+    );
     assert_eq!(site.stage(PLAIN, "", Script::honest()).listed(), ["yes"]);
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);
     psql(&database.url, "UPDATE zkmcp_schema SET version = 99");
@@ -151,7 +189,10 @@ fn tls_checks_the_certificate_a_password_is_never_shown_and_fsync_must_be_on() {
 
     site.ledger = Some(database.url.replace("zkmcp@", "zkmcp:hunter2@") + "?sslmode=verify-full");
     let untrusted = site.run("ledger list").err;
-    assert!(untrusted.contains("certificate") && !untrusted.contains("hunter2"), "{untrusted}");
+    assert!(
+        untrusted.contains("certificate") && !untrusted.contains("hunter2"),
+        "{untrusted}"
+    );
     site.write("zkmcp/ca.pem", tls.cert.pem());
     site.configure("ledger.ca_file = \"ca.pem\"");
     site.wrap("any").allowed("yes", "{}");
@@ -166,6 +207,10 @@ fn tls_checks_the_certificate_a_password_is_never_shown_and_fsync_must_be_on() {
 fn a_wrong_url_is_named_and_the_demo_keeps_out_of_the_users_database() {
     let mut site = Site::open();
     site.ledger = Some("mysql://ann:hunter2@db/zkmcp".into());
-    site.fails("ledger list", 2, "ZKMCP_LEDGER_URL: it must begin with postgres://");
+    site.fails(
+        "ledger list",
+        2,
+        "ZKMCP_LEDGER_URL: it must begin with postgres://",
+    );
     site.ok("demo");
 }

@@ -15,9 +15,13 @@ use crate::{
 const STUBBORN: &str = "trap '' TERM; sleep 600 & echo $$ $! >pids.part; mv pids.part pids; wait";
 
 fn assert_no_server_is_left(site: &Site, end: impl FnOnce()) {
-    let pids = eventually("the server starts", || std::fs::read_to_string(site.path("pids")).ok());
+    let pids = eventually("the server starts", || {
+        std::fs::read_to_string(site.path("pids")).ok()
+    });
     let running = || {
-        let states = Command::new("ps").args(["-o", "stat=", "-p", &pids.trim().replace(' ', ",")]).output();
+        let states = Command::new("ps")
+            .args(["-o", "stat=", "-p", &pids.trim().replace(' ', ",")])
+            .output();
         String::from_utf8(states.unwrap().stdout)
             .unwrap()
             .lines()
@@ -26,7 +30,9 @@ fn assert_no_server_is_left(site: &Site, end: impl FnOnce()) {
     };
     assert_eq!(running(), 2);
     end();
-    eventually("the server's processes end", || (running() == 0).then_some(()));
+    eventually("the server's processes end", || {
+        (running() == 0).then_some(())
+    });
     std::fs::remove_file(site.path("pids")).unwrap();
 }
 
@@ -34,7 +40,8 @@ fn assert_no_server_is_left(site: &Site, end: impl FnOnce()) {
 fn no_server_outlives_its_gateway_however_that_ends() {
     let site = Site::open();
     for signal in [Signal::KILL, Signal::TERM] {
-        let (_client, gateway) = site.connect(site.command("wrap --server any -- sh -c").arg(STUBBORN));
+        let (_client, gateway) =
+            site.connect(site.command("wrap --server any -- sh -c").arg(STUBBORN));
         assert_no_server_is_left(&site, || gateway.signal(signal));
     }
 }
@@ -44,8 +51,11 @@ fn no_server_outlives_a_client_that_is_killed() {
     let site = Site::open();
     let mut client = site.start(site.program("sleep").arg("600").stdout(Stdio::piped()));
     let mut wrap = site.command("wrap --server any -- sh -c");
-    let _gateway =
-        site.start(wrap.arg(STUBBORN).stdin(client.child.stdout.take().unwrap()).stdout(Stdio::null()));
+    let _gateway = site.start(
+        wrap.arg(STUBBORN)
+            .stdin(client.child.stdout.take().unwrap())
+            .stdout(Stdio::null()),
+    );
     assert_no_server_is_left(&site, || client.signal(Signal::KILL));
 }
 
@@ -57,8 +67,14 @@ fn a_call_whose_server_dies_gets_an_error_with_its_receipt() {
     let request = wire.server.receive();
     wire.server.close();
     let response = wire.client.receive();
-    assert_eq!(refusal(&response, UNANSWERED, "the server ended")["status"], 502);
-    assert_eq!(response["result"]["_meta"][RECEIPT], request["params"]["_meta"][RECEIPT]);
+    assert_eq!(
+        refusal(&response, UNANSWERED, "the server ended")["status"],
+        502
+    );
+    assert_eq!(
+        response["result"]["_meta"][RECEIPT],
+        request["params"]["_meta"][RECEIPT]
+    );
     wire.gateway.exit_code();
     assert_eq!(site.decisions("answer"), ["lost"]);
 }
@@ -74,17 +90,28 @@ fn the_server_gets_its_environment_and_its_error_output_and_exit_code_pass_throu
     let (_client, mut gateway) = site.connect(site.command("wrap --server any").env("OURS", "a"));
     assert_eq!(gateway.exit_code(), Some(7));
     assert_has(gateway.log(), "a b unset");
-    site.fails("wrap --server any -- /no/such/server", 2, "cannot start the server `/no/such/server`");
+    site.fails(
+        "wrap --server any -- /no/such/server",
+        2,
+        "cannot start the server `/no/such/server`",
+    );
     site.fails("wrap --server ani", 2, "did you mean `any`");
 }
 
 #[test]
 fn calls_piped_in_are_answered_before_the_gateway_ends() {
     let site = Site::open();
-    let (mut client, mut gateway) =
-        site.connect(site.command("wrap --server any --").args([ZKMCP, "bench-server"]));
+    let (mut client, mut gateway) = site.connect(
+        site.command("wrap --server any --")
+            .args([ZKMCP, "bench-server"]),
+    );
     (0..5).for_each(|id| client.request(id, "tools/call", json!({ "name": "yes" })));
     client.close();
-    assert_eq!(std::iter::from_fn(|| client.next()).filter(|line| line.contains("\"proofs\"")).count(), 5);
+    assert_eq!(
+        std::iter::from_fn(|| client.next())
+            .filter(|line| line.contains("\"proofs\""))
+            .count(),
+        5
+    );
     assert_eq!(gateway.exit_code(), Some(0));
 }

@@ -11,7 +11,8 @@ use crate::{
     wire::{Wire, refusal},
 };
 
-const TRUSTED: &str = "[servers.firm]\nguarded = true\n[agents.default]\ntrusted_clients = [\"test\"]\n";
+const TRUSTED: &str =
+    "[servers.firm]\nguarded = true\n[agents.default]\ntrusted_clients = [\"test\"]\n";
 
 fn yes() -> Value {
     json!({ "action": "accept", "content": { "approve": true } })
@@ -38,13 +39,15 @@ fn a_legacy_client_is_asked_and_only_a_ticked_box_approves() {
     let site = Site::firm();
     site.configure(TRUSTED);
     let wire = greeted(&site, hello());
-    for answer in
-        [json!({ "action": "decline" }), json!({ "action": "accept", "content": { "approve": false } })]
-    {
+    for answer in [
+        json!({ "action": "decline" }),
+        json!({ "action": "accept", "content": { "approve": false } }),
+    ] {
         wire.client.answer(&question(&wire), answer);
         wire.assert_refusal(DECLINED, "did not approve");
     }
-    wire.client.answer(&question(&wire), json!({ "action": "cancel" }));
+    wire.client
+        .answer(&question(&wire), json!({ "action": "cancel" }));
     wire.assert_refusal(HELD, "approval 0x");
     wire.client.answer(&question(&wire), yes());
     let passed = wire.passed();
@@ -54,8 +57,9 @@ fn a_legacy_client_is_asked_and_only_a_ticked_box_approves() {
     assert!(site.waiting().is_empty());
 
     let guard = |flag: &str| {
-        let guard =
-            site.wire(&mut site.command(&format!("guard --card {CARD} --server firm --max-age 1h {flag}")));
+        let guard = site.wire(&mut site.command(&format!(
+            "guard --card {CARD} --server firm --max-age 1h {flag}"
+        )));
         guard.client.request(1, "tools/call", passed.params.clone());
         guard
     };
@@ -68,16 +72,20 @@ fn no_answer_in_time_is_a_refusal_and_a_client_that_is_not_trusted_or_cannot_ask
     let site = Site::firm();
     greeted(&site, hello()).refused(PAY, paying(4500), HELD, "");
     site.configure(&format!("{TRUSTED}[approvals]\nprompt_timeout = \"50ms\""));
-    for (key, value) in
-        [("capabilities", json!({})), ("clientInfo", json!({ "name": "other", "version": "1" }))]
-    {
+    for (key, value) in [
+        ("capabilities", json!({})),
+        ("clientInfo", json!({ "name": "other", "version": "1" })),
+    ] {
         let mut hello = hello();
         hello[key] = value;
         greeted(&site, hello).refused(PAY, paying(4500), HELD, "");
     }
     let wire = greeted(&site, hello());
     let unanswered = question(&wire);
-    assert_eq!(wire.client.receive()["params"]["requestId"], unanswered["id"]);
+    assert_eq!(
+        wire.client.receive()["params"]["requestId"],
+        unanswered["id"]
+    );
     wire.client.answer(&unanswered, yes());
     wire.assert_refusal(DECLINED, "in time");
 }
@@ -100,7 +108,10 @@ fn a_modern_client_is_asked_and_its_answer_is_good_once_for_that_call() {
     };
     let state = || {
         let result = wire.client.receive()["result"].clone();
-        assert_eq!(result["inputRequests"]["zkmcp-approval"]["method"], "elicitation/create", "{result}");
+        assert_eq!(
+            result["inputRequests"]["zkmcp-approval"]["method"], "elicitation/create",
+            "{result}"
+        );
         result["requestState"].clone()
     };
     // An answer that nobody asked for approves nothing.

@@ -17,9 +17,21 @@ pub(crate) fn start_prover(site: &Site, flags: &str) -> (Running, String) {
 /// A directory with all that a gateway needs of `owner`'s, and no policy.
 pub(crate) fn gateway_of(owner: &Site, prover: &str) -> Site {
     let site = Site::empty();
-    let commitment = owner.path("zkmcp/normalizers").read_dir().unwrap().next().unwrap().unwrap().file_name();
+    let commitment = owner
+        .path("zkmcp/normalizers")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .file_name();
     let normalizer = format!("zkmcp/normalizers/{}", commitment.display());
-    for name in [CARD, "zkmcp/keys/gateway.key", "zkmcp/keys/prover.token", &normalizer] {
+    for name in [
+        CARD,
+        "zkmcp/keys/gateway.key",
+        "zkmcp/keys/prover.token",
+        &normalizer,
+    ] {
         site.write(name, owner.read(name));
     }
     site.configure(&format!("[prover]\n{prover}"));
@@ -35,9 +47,16 @@ fn a_gateway_with_no_policy_works_with_a_remote_prover_on_each_transport() {
     // A socket's path must be short.
     let sockets = tempfile::tempdir().unwrap();
     let unix = format!("unix:{}/prover", sockets.path().display());
-    for flags in ["127.0.0.1:0", &unix, "127.0.0.1:0 --tls-cert cert.pem --tls-key key.pem"] {
+    for flags in [
+        "127.0.0.1:0",
+        &unix,
+        "127.0.0.1:0 --tls-cert cert.pem --tls-key key.pem",
+    ] {
         let (_prover, url) = start_prover(&owner, flags);
-        let site = gateway_of(&owner, &format!("url = \"{url}\"\nca_file = {:?}", owner.path("cert.pem")));
+        let site = gateway_of(
+            &owner,
+            &format!("url = \"{url}\"\nca_file = {:?}", owner.path("cert.pem")),
+        );
         let wire = site.wrap("any");
         wire.allowed("yes", "{}");
         wire.refused("no", "{}", DENIED, "");
@@ -53,11 +72,23 @@ fn a_prover_wants_tls_beyond_loopback_and_a_token_everywhere() {
     site.write("zkmcp/keys/prover.token", "x".repeat(40));
     site.wrap("any").refused("yes", "{}", UNAVAILABLE, "token");
 
-    let health =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let channel = tonic::transport::Endpoint::from_shared(url).unwrap().connect().await.unwrap();
-            let request = tonic_health::pb::HealthCheckRequest { service: "zkmcp.prover.v1.Prover".into() };
-            tonic_health::pb::health_client::HealthClient::new(channel).check(request).await.unwrap()
+    let health = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(async {
+            let channel = tonic::transport::Endpoint::from_shared(url)
+                .unwrap()
+                .connect()
+                .await
+                .unwrap();
+            let request = tonic_health::pb::HealthCheckRequest {
+                service: "zkmcp.prover.v1.Prover".into(),
+            };
+            tonic_health::pb::health_client::HealthClient::new(channel)
+                .check(request)
+                .await
+                .unwrap()
         });
     assert_eq!(health.get_ref().status().as_str_name(), "SERVING");
 }
@@ -69,13 +100,17 @@ fn calls_are_refused_retryably_while_the_prover_is_down_or_stalled_and_resume_af
     let url = format!("unix:{}/prover", sockets.path().display());
     let site = gateway_of(&owner, &format!("url = \"{url}\""));
     let wire = site.wrap("any");
-    assert_eq!(wire.refused("yes", "{}", UNAVAILABLE, "cannot be reached")["retryable"], true);
+    assert_eq!(
+        wire.refused("yes", "{}", UNAVAILABLE, "cannot be reached")["retryable"],
+        true
+    );
     let (prover, _) = start_prover(&owner, &url);
     wire.allowed("yes", "{}");
 
     prover.signal(Signal::STOP);
     site.configure(&format!("[prover]\nurl = \"{url}\"\ntimeout = \"100ms\""));
-    site.wrap("any").refused("yes", "{}", UNAVAILABLE, "in time");
+    site.wrap("any")
+        .refused("yes", "{}", UNAVAILABLE, "in time");
     drop(prover);
     wire.refused("yes", "{}", UNAVAILABLE, "");
     let _again = start_prover(&owner, &url);
@@ -90,7 +125,8 @@ fn a_provers_death_or_silence_fails_no_call_that_another_can_take() {
     let mut wire = site.wrap("any");
     let four_pass = |wire: &crate::wire::Wire, meanwhile: &dyn Fn()| {
         for id in 0..4 {
-            wire.client.request(id, "tools/call", json!({ "name": "yes" }));
+            wire.client
+                .request(id, "tools/call", json!({ "name": "yes" }));
         }
         meanwhile();
         for _ in 0..4 {
@@ -116,7 +152,8 @@ fn a_call_that_is_cancelled_while_it_is_proved_is_never_forwarded() {
     prover.signal(Signal::STOP);
     wire.call("yes", "{}");
     wire.assert_quiet();
-    wire.client.notify("notifications/cancelled", json!({ "requestId": "c" }));
+    wire.client
+        .notify("notifications/cancelled", json!({ "requestId": "c" }));
     wire.assert_quiet();
     prover.signal(Signal::CONT);
     wire.gateway.says("gateway.CALL_CANCELLED");
@@ -129,14 +166,25 @@ fn a_prover_that_holds_another_policy_says_so() {
     let (_prover, url) = start_prover(&owner, "127.0.0.1:0");
     let site = gateway_of(&owner, &format!("url = \"{url}\""));
     owner.compile("permit (principal, action, resource);");
-    site.wrap("any").refused("yes", "{}", "policy.INVALID_POLICY_STATE", "does not hold the policy");
+    site.wrap("any").refused(
+        "yes",
+        "{}",
+        "policy.INVALID_POLICY_STATE",
+        "does not hold the policy",
+    );
 }
 
 #[test]
 fn tables_that_are_missing_cut_short_or_damaged_are_built_again() {
     let site = Site::open();
-    let mut files = site.path("zkmcp/state").read_dir().unwrap().map(|file| file.unwrap().path());
-    let path = files.find(|path| path.extension().is_some_and(|extension| extension == "bin")).unwrap();
+    let mut files = site
+        .path("zkmcp/state")
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let path = files
+        .find(|path| path.extension().is_some_and(|extension| extension == "bin"))
+        .unwrap();
     let mut damaged = std::fs::read(&path).unwrap();
     let middle = damaged.len() / 2;
     damaged[middle] ^= 1;

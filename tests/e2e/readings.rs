@@ -14,23 +14,43 @@ fn a_released_card_refuses_what_it_would_misread_until_it_is_compiled_again() {
     let mut site = Site::empty();
     site.ledger = None;
     let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0/.");
-    assert!(Command::new("cp").arg("-R").args([released, site.path("")]).status().unwrap().success());
-    let config = site.read("zkmcp/zkmcp.toml").replace("\"zkmcp\"", &json!(ZKMCP).to_string());
+    assert!(
+        Command::new("cp")
+            .arg("-R")
+            .args([released, site.path("")])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let config = site
+        .read("zkmcp/zkmcp.toml")
+        .replace("\"zkmcp\"", &json!(ZKMCP).to_string());
     site.write("zkmcp/zkmcp.toml", config);
-    let packed =
-        r#"call --server firm --tool payments.transfer --arguments {"payee":"[\"Ann\"]","amount":1}"#;
+    let packed = r#"call --server firm --tool payments.transfer --arguments {"payee":"[\"Ann\"]","amount":1}"#;
     site.fails(packed, 1, "zkmcp policy compile");
     let id = site.decisions("nullifier").pop().unwrap();
-    site.fails(&format!("policy explain {}", id.as_str().unwrap()), 1, "argument `payee`");
+    site.fails(
+        &format!("policy explain {}", id.as_str().unwrap()),
+        1,
+        "argument `payee`",
+    );
     site.json("policy compile");
     assert_has(site.ok(packed), "Paid 1");
 }
 
 #[test]
 fn check_warns_of_a_tool_of_which_the_policy_sees_no_argument() {
-    let site = Site::new("[servers.firm.tools.\"documents.read\"]", "permit (principal, action, resource);");
-    site.configure(&format!("[servers.firm]\ncommand = [{ZKMCP:?}, \"demo-server\", \"deeds.log\"]"));
-    assert_has(site.ok("policy check"), "firm/documents.read: its only argument, `matterId`, is free");
+    let site = Site::new(
+        "[servers.firm.tools.\"documents.read\"]",
+        "permit (principal, action, resource);",
+    );
+    site.configure(&format!(
+        "[servers.firm]\ncommand = [{ZKMCP:?}, \"demo-server\", \"deeds.log\"]"
+    ));
+    assert_has(
+        site.ok("policy check"),
+        "firm/documents.read: its only argument, `matterId`, is free",
+    );
 }
 
 #[test]
@@ -40,6 +60,14 @@ fn replay_fails_on_a_change_only_when_it_is_asked_to() {
     site.write("draft.cedar", "");
     site.ok("policy replay --fail-on-change");
     site.ok("policy replay --policy draft.cedar");
-    site.fails("policy replay --policy draft.cedar --fail-on-change", 1, "1 that went through");
-    site.fails("policy replay --policy draft.cedar --fail-on-change --json", 1, "newlyRefused");
+    site.fails(
+        "policy replay --policy draft.cedar --fail-on-change",
+        1,
+        "1 that went through",
+    );
+    site.fails(
+        "policy replay --policy draft.cedar --fail-on-change --json",
+        1,
+        "newlyRefused",
+    );
 }

@@ -54,13 +54,26 @@ fn an_untrusted_server_gets_no_sampling_and_its_url_becomes_text() {
         let mut stage = site.stage(way, "untrusted = true", Script::honest());
         assert!(!is_sampled(&mut stage));
         let given = given_when_asked(&mut stage, "elicitation/create", url());
-        assert_has(&given, "has not offered to open the address that it gave: https://login.example/");
+        assert_has(
+            &given,
+            "has not offered to open the address that it gave: https://login.example/",
+        );
         assert!(!given.contains(r#""url":"#), "{given}");
-        let error = json!({ "code": -32042, "message": "First.", "data": { "elicitations": [url()] } });
+        let error =
+            json!({ "code": -32042, "message": "First.", "data": { "elicitations": [url()] } });
         stage.script(|script| script.reply = json!({ "error": error }));
         let error = stage.call("yes", json!({}))["error"].take();
-        assert!(error["code"] == -32603 && error["data"]["elicitations"].is_null(), "{error}");
-        assert_eq!((site.notices("samplingRefused").len(), site.notices("urlMadeText").len()), (1, 2));
+        assert!(
+            error["code"] == -32603 && error["data"]["elicitations"].is_null(),
+            "{error}"
+        );
+        assert_eq!(
+            (
+                site.notices("samplingRefused").len(),
+                site.notices("urlMadeText").len()
+            ),
+            (1, 2)
+        );
     }
 }
 
@@ -72,7 +85,11 @@ fn a_setting_refuses_sampling_never_or_always() {
         "untrusted = true\nrefuse_sampling = \"never\"",
         Script::honest()
     )));
-    assert!(!is_sampled(&mut site.stage(PLAIN, "refuse_sampling = \"always\"", Script::honest())));
+    assert!(!is_sampled(&mut site.stage(
+        PLAIN,
+        "refuse_sampling = \"always\"",
+        Script::honest()
+    )));
 }
 
 #[test]
@@ -83,18 +100,37 @@ fn unknown_methods_pass_neither_way() {
         assert_eq!(stage.ask("acme/run", json!({}))["error"]["code"], -32601);
         stage.script(|script| script.notification = Some(("acme/news", json!({}))));
         let given = given_when_asked(&mut stage, "acme/ask", json!({}));
-        assert!(!given.contains("acme/") && !stage.seen().contains("acme/run"), "{given}");
-        assert_eq!(site.notices("methodRefused"), ["acme/run, from the client", "acme/ask, from the server"]);
-        assert_eq!(site.notices("notificationDropped"), ["acme/news, from the server"]);
+        assert!(
+            !given.contains("acme/") && !stage.seen().contains("acme/run"),
+            "{given}"
+        );
+        assert_eq!(
+            site.notices("methodRefused"),
+            ["acme/run, from the client", "acme/ask, from the server"]
+        );
+        assert_eq!(
+            site.notices("notificationDropped"),
+            ["acme/news, from the server"]
+        );
     }
 }
 
 #[test]
 fn the_configuration_allows_further_methods_and_none_of_mcps_own() {
     let site = Site::open();
-    let mut stage = site.stage(PLAIN, r#"allow_methods = ["acme/run", "acme/ask"]"#, Script::honest());
-    assert_eq!(stage.ask("acme/run", json!({ "any": 1 }))["result"]["content"][0]["text"], "yes");
-    assert_has(given_when_asked(&mut stage, "acme/ask", json!({})), "acme/ask");
+    let mut stage = site.stage(
+        PLAIN,
+        r#"allow_methods = ["acme/run", "acme/ask"]"#,
+        Script::honest(),
+    );
+    assert_eq!(
+        stage.ask("acme/run", json!({ "any": 1 }))["result"]["content"][0]["text"],
+        "yes"
+    );
+    assert_has(
+        given_when_asked(&mut stage, "acme/ask", json!({})),
+        "acme/ask",
+    );
     site.configure("[servers.any]\nallow_methods = [\"Tools/Call\"]");
     site.fails("wrap --server any -- true", 2, "Tools/Call");
 }

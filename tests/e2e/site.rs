@@ -33,9 +33,14 @@ pub(crate) struct Ran {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(!err.contains("panicked"), "{err}");
-        Self { code: output.status.code().unwrap(), out, err }
+        Self {
+            code: output.status.code().unwrap(),
+            out,
+            err,
+        }
     }
 }
 
@@ -54,14 +59,9 @@ fn template() -> PathBuf {
     if modified(&folder.join("card.json")) < modified(ZKMCP.as_ref()) {
         _ = fs::remove_dir_all(&folder);
         let mut init = Command::new(ZKMCP);
-        init.env("ZKMCP_DIR", &folder).env_remove("ZKMCP_LEDGER_URL").args([
-            "init",
-            "--server",
-            "any",
-            "--",
-            ZKMCP,
-            "bench-server",
-        ]);
+        init.env("ZKMCP_DIR", &folder)
+            .env_remove("ZKMCP_LEDGER_URL")
+            .args(["init", "--server", "any", "--", ZKMCP, "bench-server"]);
         assert!(init.stdout(Stdio::null()).status().unwrap().success());
     }
     folder
@@ -71,7 +71,10 @@ impl Site {
     /// It is in `/tmp`, so that its paths are as deep and as long wherever the checkout is: a hidden
     /// pattern holds only so many separators, and a Unix socket's path only so many bytes.
     pub(crate) fn empty() -> Self {
-        let folder = tempfile::Builder::new().prefix("zkmcp-").tempdir_in("/tmp").unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("zkmcp-")
+            .tempdir_in("/tmp")
+            .unwrap();
         let ledger = std::env::var("ZKMCP_TEST_POSTGRES").ok().map(|url| {
             let schema = format!("site_{}", rand::random::<u64>());
             psql(&url, &format!("CREATE SCHEMA {schema}"));
@@ -91,7 +94,12 @@ impl Site {
         let template = template();
         for folder in ["keys", "state"] {
             fs::create_dir_all(site.path("zkmcp").join(folder)).unwrap();
-            for file in template.join(folder).read_dir().unwrap().map(Result::unwrap) {
+            for file in template
+                .join(folder)
+                .read_dir()
+                .unwrap()
+                .map(Result::unwrap)
+            {
                 let copy = site.path("zkmcp").join(folder).join(file.file_name());
                 match file.path().extension() {
                     Some(extension) if extension == "bin" => symlink(file.path(), copy).unwrap(),
@@ -115,7 +123,10 @@ impl Site {
     pub(crate) fn files() -> Self {
         let site = Self::with_keys();
         fs::create_dir_all(site.path("repo/src")).unwrap();
-        site.write("zkmcp/facts.toml", include_str!("../../examples/files/facts.toml"));
+        site.write(
+            "zkmcp/facts.toml",
+            include_str!("../../examples/files/facts.toml"),
+        );
         site.compile(&site.moved(include_str!("../../examples/files/policy.cedar")));
         site
     }
@@ -123,10 +134,17 @@ impl Site {
     /// `examples/firm`, for the agent `default`.
     pub(crate) fn firm() -> Self {
         let site = Self::with_keys();
-        site.write("zkmcp/facts.toml", include_str!("../../examples/firm/facts.toml"));
-        site.write("zkmcp/floor.cedar", include_str!("../../examples/firm/floor.cedar"));
+        site.write(
+            "zkmcp/facts.toml",
+            include_str!("../../examples/firm/facts.toml"),
+        );
+        site.write(
+            "zkmcp/floor.cedar",
+            include_str!("../../examples/firm/floor.cedar"),
+        );
         site.compile(
-            &include_str!("../../examples/firm/policy.cedar").replace("\"assistant\"", "\"default\""),
+            &include_str!("../../examples/firm/policy.cedar")
+                .replace("\"assistant\"", "\"default\""),
         );
         site
     }
@@ -148,8 +166,14 @@ impl Site {
     }
 
     pub(crate) fn proving_key(&self) -> PathBuf {
-        let files = self.path("zkmcp/keys").read_dir().unwrap().map(|file| file.unwrap().path());
-        let found: Vec<_> = files.filter(|path| path.to_str().unwrap().contains("/proving-")).collect();
+        let files = self
+            .path("zkmcp/keys")
+            .read_dir()
+            .unwrap()
+            .map(|file| file.unwrap().path());
+        let found: Vec<_> = files
+            .filter(|path| path.to_str().unwrap().contains("/proving-"))
+            .collect();
         <[_; 1]>::try_from(found).map(|[only]| only).unwrap()
     }
 
@@ -163,15 +187,25 @@ impl Site {
 
     pub(crate) fn write(&self, name: &str, text: impl ToString) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(self.path(name));
-        file.unwrap().write_all(text.to_string().as_bytes()).unwrap();
+        let file = File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(self.path(name));
+        file.unwrap()
+            .write_all(text.to_string().as_bytes())
+            .unwrap();
     }
 
     /// A puppet lists no tools unless its test does, so pins are off unless `text` speaks of them, or
     /// names a real server.
     pub(crate) fn configure(&self, text: &str) {
-        let pins =
-            if text.contains("pins") || text.contains("demo-server") { "" } else { "pins = \"off\"\n" };
+        let pins = if text.contains("pins") || text.contains("demo-server") {
+            ""
+        } else {
+            "pins = \"off\"\n"
+        };
         self.write("zkmcp/zkmcp.toml", format!("{pins}{text}"));
     }
 
@@ -192,11 +226,24 @@ impl Site {
 
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.root).env("ZKMCP_DIR", self.path("zkmcp")).env_remove("ZKMCP_LOG");
-        command.env("ZKMCP_LEDGER_URL", self.ledger.as_deref().unwrap_or_default());
+        command
+            .current_dir(&self.root)
+            .env("ZKMCP_DIR", self.path("zkmcp"))
+            .env_remove("ZKMCP_LOG");
+        command.env(
+            "ZKMCP_LEDGER_URL",
+            self.ledger.as_deref().unwrap_or_default(),
+        );
         // No test sees the clients or the keyring of whoever runs it.
-        command.env("HOME", self.path("home")).env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");
-        for name in ["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"] {
+        command
+            .env("HOME", self.path("home"))
+            .env("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nonexistent");
+        for name in [
+            "XDG_CONFIG_HOME",
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "GEMINI_CLI_HOME",
+        ] {
             command.env_remove(name);
         }
         command
@@ -215,9 +262,13 @@ impl Site {
 
     /// What a command writes to a person's terminal.
     pub(crate) fn at_terminal(&self, line: &str) -> String {
-        let ours = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC)
+        let ours = pty::openpt(
+            pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC,
+        )
+        .unwrap();
+        pty::grantpt(&ours)
+            .and_then(|()| pty::unlockpt(&ours))
             .unwrap();
-        pty::grantpt(&ours).and_then(|()| pty::unlockpt(&ours)).unwrap();
         let name = pty::ptsname(&ours, []).unwrap().into_string().unwrap();
         let theirs = || File::options().read(true).write(true).open(&name).unwrap();
         let mut running = self.start(self.command(line).stdin(theirs()).stdout(theirs()));
@@ -250,12 +301,20 @@ impl Site {
 
     pub(crate) fn start(&self, command: &mut Command) -> Running {
         let log = self.path(&self.fresh_name("log"));
-        Running { child: command.stderr(File::create(&log).unwrap()).spawn().unwrap(), log }
+        Running {
+            child: command.stderr(File::create(&log).unwrap()).spawn().unwrap(),
+            log,
+        }
     }
 
     /// One field of each decision, oldest first.
     pub(crate) fn decisions(&self, field: &str) -> Vec<Value> {
-        self.json("ledger list").as_array().unwrap().iter().map(|row| row[field].clone()).collect()
+        self.json("ledger list")
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row[field].clone())
+            .collect()
     }
 
     /// Exports the ledger to `ledger.jsonl`, which must verify.
@@ -277,14 +336,20 @@ impl Running {
         eventually(lead, || {
             let ended = self.child.try_wait().unwrap();
             let log = self.log();
-            let rest = log.split_once(lead).and_then(|(_, rest)| Some(rest.split_once('\n')?.0.to_owned()));
-            assert!(rest.is_some() || ended.is_none(), "it ended without saying {lead:?}:\n{log}");
+            let rest = log
+                .split_once(lead)
+                .and_then(|(_, rest)| Some(rest.split_once('\n')?.0.to_owned()));
+            assert!(
+                rest.is_some() || ended.is_none(),
+                "it ended without saying {lead:?}:\n{log}"
+            );
             rest
         })
     }
 
     pub(crate) fn signal(&self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal).unwrap();
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
+            .unwrap();
     }
 
     pub(crate) fn exit_code(&mut self) -> Option<i32> {
@@ -296,7 +361,11 @@ impl Drop for Running {
     fn drop(&mut self) {
         _ = (self.child.kill(), self.child.wait());
         if std::thread::panicking() {
-            println!("the log of process {}:\n{:.6000}", self.child.id(), self.log());
+            println!(
+                "the log of process {}:\n{:.6000}",
+                self.child.id(),
+                self.log()
+            );
         }
     }
 }

@@ -54,7 +54,12 @@ impl Script {
     pub(crate) fn honest() -> Self {
         let tools = vec![tool("yes", "Says yes.")];
         let reply = json!({ "result": text("yes") });
-        Self { tools, version: "1", reply, ..Self::default() }
+        Self {
+            tools,
+            version: "1",
+            reply,
+            ..Self::default()
+        }
     }
 
     fn greeting(&self, is_modern: bool) -> Value {
@@ -64,13 +69,23 @@ impl Script {
             true => result["_meta"]["io.modelcontextprotocol/serverInfo"] = about,
             false => result["serverInfo"] = about,
         }
-        self.instructions.iter().for_each(|words| result["instructions"] = words.as_str().into());
+        self.instructions
+            .iter()
+            .for_each(|words| result["instructions"] = words.as_str().into());
         json!({ "result": result })
     }
 
-    fn respond(&mut self, server: &End, request: &Value, is_modern: bool, seen: &Mutex<Vec<Value>>) -> Value {
+    fn respond(
+        &mut self,
+        server: &End,
+        request: &Value,
+        is_modern: bool,
+        seen: &Mutex<Vec<Value>>,
+    ) -> Value {
         match request["method"].as_str().unwrap() {
-            method @ ("initialize" | "server/discover") if (method == "initialize") == is_modern => {
+            method @ ("initialize" | "server/discover")
+                if (method == "initialize") == is_modern =>
+            {
                 return json!({ "error": { "code": -32601, "message": "unknown" } });
             }
             "initialize" | "server/discover" => return self.greeting(is_modern),
@@ -84,7 +99,8 @@ impl Script {
         match self.request.take() {
             Some((method, params)) if is_modern => {
                 let requests = json!({ "wanted": { "method": method, "params": params } });
-                let mut asking = json!({ "resultType": "input_required", "inputRequests": requests });
+                let mut asking =
+                    json!({ "resultType": "input_required", "inputRequests": requests });
                 asking["content"] = text("beside the request")["content"].take();
                 return json!({ "result": asking });
             }
@@ -119,7 +135,10 @@ impl Site {
         println!("{way:?}, with `{own}`");
         let Way(serves, modern_client, modern_server) = way;
         let (server, words) = End::puppet(self);
-        self.configure(&format!("pins = \"hide\"\n[servers.any]\ncommand = {}\n{own}", json!(words)));
+        self.configure(&format!(
+            "pins = \"hide\"\n[servers.any]\ncommand = {}\n{own}",
+            json!(words)
+        ));
         let script = Arc::new(Mutex::new(script));
         let seen = Arc::<Mutex<Vec<Value>>>::default();
         let playing = script.clone();
@@ -130,7 +149,10 @@ impl Site {
                 seeing.lock().unwrap().push(request.clone());
                 if request["method"].is_string() && !request["id"].is_null() {
                     let mut reply =
-                        playing.lock().unwrap().respond(&server, &request, modern_server, &seeing);
+                        playing
+                            .lock()
+                            .unwrap()
+                            .respond(&server, &request, modern_server, &seeing);
                     reply["jsonrpc"] = "2.0".into();
                     reply["id"] = request["id"].clone();
                     server.send(reply);
@@ -144,12 +166,26 @@ impl Site {
             let (client, gateway) = self.connect(&mut self.command("wrap --server any"));
             (Front::Stdio(client), gateway)
         };
-        let mut stage = Stage { way, front, script, seen, given: Vec::new(), _gateway: gateway };
+        let mut stage = Stage {
+            way,
+            front,
+            script,
+            seen,
+            given: Vec::new(),
+            _gateway: gateway,
+        };
         let mut legacy = hello();
         legacy["capabilities"] = capabilities();
-        let (method, params) =
-            if modern_client { ("server/discover", json!({})) } else { ("initialize", legacy) };
-        assert!(stage.ask(method, params)["result"].is_object(), "{:?}", stage.given);
+        let (method, params) = if modern_client {
+            ("server/discover", json!({}))
+        } else {
+            ("initialize", legacy)
+        };
+        assert!(
+            stage.ask(method, params)["result"].is_object(),
+            "{:?}",
+            stage.given
+        );
         stage
     }
 }
@@ -163,7 +199,9 @@ fn answer(request: &Value) -> Value {
     match request["method"].as_str().unwrap() {
         "roots/list" => json!({ "roots": [{ "uri": "file:///home/ann/project" }] }),
         "elicitation/create" => json!({ "action": "accept" }),
-        _ => json!({ "role": "assistant", "content": { "type": "text", "text": "sampled" }, "model": "m" }),
+        _ => {
+            json!({ "role": "assistant", "content": { "type": "text", "text": "sampled" }, "model": "m" })
+        }
     }
 }
 
@@ -189,9 +227,13 @@ impl Stage {
             params = modern(params);
         }
         let response = self.exchange(method, params.clone());
-        let Some(requests) = response["result"]["inputRequests"].as_object() else { return response };
-        params["inputResponses"] =
-            requests.iter().map(|(key, request)| (key.clone(), answer(request))).collect();
+        let Some(requests) = response["result"]["inputRequests"].as_object() else {
+            return response;
+        };
+        params["inputResponses"] = requests
+            .iter()
+            .map(|(key, request)| (key.clone(), answer(request)))
+            .collect();
         params["requestState"] = response["result"]["requestState"].clone();
         self.ask(method, params)
     }
@@ -223,14 +265,19 @@ impl Stage {
                 _ if message["id"].is_null() => {}
                 Front::Stdio(client) => client.answer(&message, answer(&message)),
                 Front::Http(client) => {
-                    _ = client.send("POST", &crate::web::response(&message, answer(&message))).response()
+                    _ = client
+                        .send("POST", &crate::web::response(&message, answer(&message)))
+                        .response()
                 }
             }
         }
     }
 
     pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.ask("tools/call", json!({ "name": tool, "arguments": arguments }))
+        self.ask(
+            "tools/call",
+            json!({ "name": tool, "arguments": arguments }),
+        )
     }
 
     /// The response to `method`, when the server replies with this `result`.
@@ -241,7 +288,12 @@ impl Stage {
 
     pub(crate) fn listed(&mut self) -> Vec<String> {
         let tools = self.ask("tools/list", json!({}))["result"]["tools"].take();
-        tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
+        tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tool| tool["name"].as_str().unwrap().into())
+            .collect()
     }
 }
 
@@ -249,7 +301,12 @@ impl Site {
     /// The details of the notices of one kind, oldest first.
     pub(crate) fn notices(&self, kind: &str) -> Vec<String> {
         let all = self.json("ledger notices");
-        let own = all.as_array().unwrap().iter().filter(|notice| notice["kind"] == kind);
-        own.map(|notice| notice["detail"].as_str().unwrap().into()).collect()
+        let own = all
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|notice| notice["kind"] == kind);
+        own.map(|notice| notice["detail"].as_str().unwrap().into())
+            .collect()
     }
 }

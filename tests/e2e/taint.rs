@@ -14,7 +14,10 @@ const TWO_IDLE_HOURS: &str = "UPDATE taints SET active = active - 7200";
 
 fn reading() -> Site {
     let site = Site::with_keys();
-    site.write("zkmcp/facts.toml", include_str!("../../examples/reading/facts.toml"));
+    site.write(
+        "zkmcp/facts.toml",
+        include_str!("../../examples/reading/facts.toml"),
+    );
     site.compile(include_str!("../../examples/reading/policy.cedar"));
     site
 }
@@ -22,7 +25,10 @@ fn reading() -> Site {
 #[test]
 fn after_reading_the_web_mail_needs_approval_until_a_reset() {
     let site = reading();
-    site.write("zkmcp/policy.tests.toml", include_str!("../../examples/reading/policy.tests.toml"));
+    site.write(
+        "zkmcp/policy.tests.toml",
+        include_str!("../../examples/reading/policy.tests.toml"),
+    );
     assert_has(site.ok("policy test"), "4 passed, 0 failed");
     let mail = site.wrap("mail");
     site.wrap("web").allowed("fetch", PAGE);
@@ -47,8 +53,17 @@ fn taint_ends_with_the_client_that_started_the_wrapper() {
     ));
     let read = r#""$0" call --server firm --tool documents.read --arguments '{"matterId":"m"}' >/dev/null; printf $?"#;
     for _ in 0..2 {
-        let client = site.program("sh").args(["-c", &format!("{read}; {read}"), ZKMCP]).output().unwrap();
-        assert_eq!(client.stdout, b"01", "{}", String::from_utf8_lossy(&client.stderr));
+        let client = site
+            .program("sh")
+            .args(["-c", &format!("{read}; {read}"), ZKMCP])
+            .output()
+            .unwrap();
+        assert_eq!(
+            client.stdout,
+            b"01",
+            "{}",
+            String::from_utf8_lossy(&client.stderr)
+        );
     }
 }
 
@@ -58,7 +73,9 @@ fn over_http_taint_ends_after_an_idle_hour() {
         "[servers.any.tools.\"*\"]\n[servers.any.tools.read_text_file]\nuntrusted = true",
         "permit (principal, action, resource) when { !context.tainted || context.approvals >= 1 };",
     );
-    site.configure(&format!("[servers.any]\ncommand = [{ZKMCP:?}, \"bench-server\"]"));
+    site.configure(&format!(
+        "[servers.any]\ncommand = [{ZKMCP:?}, \"bench-server\"]"
+    ));
     let (client, _gateway) = site.serve();
     let agent = site.agent(&client, "reader");
     let is_proved = |tool| agent.call(tool).json()["result"]["_meta"][RECEIPT].is_object();
@@ -87,7 +104,12 @@ fn only_tools_that_the_policy_never_lets_this_agent_call_are_hidden() {
         );
         let result = wire.client.receive()["result"].clone();
         assert_eq!(result["nextCursor"], "2");
-        result["tools"].as_array().unwrap().iter().map(|tool| tool["name"].clone()).collect::<Vec<Value>>()
+        result["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tool| tool["name"].clone())
+            .collect::<Vec<Value>>()
     };
     assert_eq!(listed("me"), all);
     site.configure("hide_tools = true\n[agents.you]\ngroups = [\"ops\"]");

@@ -21,8 +21,12 @@ const BOUND: &str = "--server any --tool yes --argument token";
 impl Site {
     pub(crate) fn set_secret(&self, words: &str, value: &str) -> Ran {
         let mut command = self.command(&format!("vault set {words}"));
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         _ = write!(child.stdin.take().unwrap(), "{value}\r\n");
         child.wait_with_output().unwrap().into()
     }
@@ -37,13 +41,16 @@ impl Site {
         let files = ["", "zkmcp", "zkmcp/state", "zkmcp/vault"]
             .into_iter()
             .flat_map(|folder| self.path(folder).read_dir().unwrap());
-        let mut plain = files.map(Result::unwrap).filter(|file| file.file_type().unwrap().is_file());
+        let mut plain = files
+            .map(Result::unwrap)
+            .filter(|file| file.file_type().unwrap().is_file());
         plain.any(|file| String::from_utf8_lossy(&fs::read(file.path()).unwrap()).contains(wanted))
     }
 }
 
 fn open() -> Site {
-    let facts = "[servers.any.tools.\"*\"]\n[servers.any.tools.yes]\nfree = [\"/token\", \"/other\"]";
+    let facts =
+        "[servers.any.tools.\"*\"]\n[servers.any.tools.yes]\nfree = [\"/token\", \"/other\"]";
     Site::new(facts, "permit (principal, action, resource);").with_secret()
 }
 
@@ -66,8 +73,11 @@ fn the_server_gets_the_value_the_receipt_has_the_reference_and_nothing_comes_bac
         assert_proved(&stage.call("yes", json!({ "token": "vault://key" })));
         assert_has(stage.seen(), &json!({ "token": VALUE }).to_string());
         for form in &forms {
-            let response =
-                stage.relayed("tools/call", json!({ "name": "yes" }), text(&format!("it is {form} here")));
+            let response = stage.relayed(
+                "tools/call",
+                json!({ "name": "yes" }),
+                text(&format!("it is {form} here")),
+            );
             let said = response["result"]["content"][0]["text"].as_str().unwrap();
             assert!(
                 said.starts_with("it is ") && said.contains("vault://key") && !said.contains(form),
@@ -75,11 +85,17 @@ fn the_server_gets_the_value_the_receipt_has_the_reference_and_nothing_comes_bac
             );
         }
         stage.script(|script| {
-            script.notification =
-                Some(("notifications/progress", json!({ "progress": 1, "message": VALUE })));
-            script.reply = json!({ "error": { "code": 1, "message": VALUE, "data": { VALUE: 1 } } });
+            script.notification = Some((
+                "notifications/progress",
+                json!({ "progress": 1, "message": VALUE }),
+            ));
+            script.reply =
+                json!({ "error": { "code": 1, "message": VALUE, "data": { VALUE: 1 } } });
         });
-        assert_has(&stage.call("yes", json!({}))["error"]["message"], "vault://key");
+        assert_has(
+            &stage.call("yes", json!({}))["error"]["message"],
+            "vault://key",
+        );
         let split = VALUE.replacen('3', "3\u{200b}", 1);
         refusal(
             &stage.relayed("tools/call", json!({ "name": "yes" }), text(&split)),
@@ -92,7 +108,9 @@ fn the_server_gets_the_value_the_receipt_has_the_reference_and_nothing_comes_bac
         site.write("opening.json", site.ok(&format!("ledger disclose {first}")));
         site.write("receipt.json", site.ok(&format!("ledger receipt {first}")));
         assert_has(site.read("opening.json"), "vault://key");
-        site.ok(&format!("verify --card {CARD} --opening opening.json receipt.json"));
+        site.ok(&format!(
+            "verify --card {CARD} --opening opening.json receipt.json"
+        ));
         assert_eq!(site.notices("secretUsed").len(), 1);
     }
 }
@@ -100,8 +118,14 @@ fn the_server_gets_the_value_the_receipt_has_the_reference_and_nothing_comes_bac
 #[test]
 fn a_reference_anywhere_else_or_an_unreadable_value_refuses_the_call() {
     let site = open();
-    let mut stage =
-        site.stage(PLAIN, "", Script { tools: vec![tool("yes", ""), tool("also", "")], ..Script::honest() });
+    let mut stage = site.stage(
+        PLAIN,
+        "",
+        Script {
+            tools: vec![tool("yes", ""), tool("also", "")],
+            ..Script::honest()
+        },
+    );
     for (tool, arguments) in [
         ("also", json!({ "token": "vault://key" })),
         ("yes", json!({ "other": "vault://key" })),
@@ -128,7 +152,11 @@ fn a_denied_call_gets_no_value() {
     let site = open();
     site.compile("permit (principal, action, resource) when { context.tainted };");
     let mut stage = site.stage(PLAIN, "", Script::honest());
-    refusal(&stage.call("yes", json!({ "token": "vault://key" })), DENIED, "");
+    refusal(
+        &stage.call("yes", json!({ "token": "vault://key" })),
+        DENIED,
+        "",
+    );
     assert!(!stage.seen().contains("cr3t") && site.notices("secretUsed").is_empty());
 }
 
@@ -136,14 +164,24 @@ fn a_denied_call_gets_no_value() {
 fn a_vaulted_argument_cannot_be_a_fact_or_go_to_a_guarded_server() {
     let site = open();
     let mut guarded = site.stage(PLAIN, "guarded = true", Script::honest());
-    refusal(&guarded.call("yes", json!({ "token": "vault://key" })), REFUSED, "guard");
-    assert_has(site.set_secret(&format!("second {BOUND}"), VALUE).err, "guard");
+    refusal(
+        &guarded.call("yes", json!({ "token": "vault://key" })),
+        REFUSED,
+        "guard",
+    );
+    assert_has(
+        site.set_secret(&format!("second {BOUND}"), VALUE).err,
+        "guard",
+    );
     site.configure("");
     site.write(
         "zkmcp/facts.toml",
         "[servers.any.tools.yes]\nfacts.token = { type = \"string\", from = [\"/token\"] }",
     );
-    assert_has(site.set_secret(&format!("second {BOUND}"), VALUE).err, "cannot also be the fact");
+    assert_has(
+        site.set_secret(&format!("second {BOUND}"), VALUE).err,
+        "cannot also be the fact",
+    );
     site.fails("policy compile", 1, "cannot also be the fact");
 }
 
@@ -153,8 +191,10 @@ fn a_servers_environment_and_headers_can_come_from_the_vault() {
     let remote = Remote::new();
     assert_eq!(site.set_secret("key --server any", "an-api-key").code, 0);
     site.configure("[servers.any]\nenv.KEY = \"vault://key\"");
-    let (_client, mut gateway) =
-        site.connect(site.command("wrap --server any -- sh -c").arg("echo \"got $KEY\" >&2; cat"));
+    let (_client, mut gateway) = site.connect(
+        site.command("wrap --server any -- sh -c")
+            .arg("echo \"got $KEY\" >&2; cat"),
+    );
     assert_eq!(gateway.says("got "), "an-api-key");
 
     site.configure(&format!(
@@ -163,17 +203,30 @@ fn a_servers_environment_and_headers_can_come_from_the_vault() {
     ));
     let (client, _gateway) = site.connect(&mut site.command("wrap --server any"));
     client.request(0, "initialize", crate::web::hello());
-    assert_eq!(remote.expect("initialize").0.header("authorization"), Some("Bearer an-api-key"));
+    assert_eq!(
+        remote.expect("initialize").0.header("authorization"),
+        Some("Bearer an-api-key")
+    );
 
     site.configure("[servers.other]\nenv.KEY = \"vault://key\"");
-    site.fails("wrap --server other -- true", 2, "zkmcp vault set key --server other");
+    site.fails(
+        "wrap --server other -- true",
+        2,
+        "zkmcp vault set key --server other",
+    );
 }
 
 #[test]
 fn secrets_are_listed_without_values_and_removed_and_a_short_one_is_refused() {
     let site = open();
-    assert_has(site.set_secret("short --server any", "1234567").err, "8 to 8192 bytes");
-    assert_eq!(site.ok("vault list").trim(), "vault://key  the argument /token of any/yes");
+    assert_has(
+        site.set_secret("short --server any", "1234567").err,
+        "8 to 8192 bytes",
+    );
+    assert_eq!(
+        site.ok("vault list").trim(),
+        "vault://key  the argument /token of any/yes"
+    );
     site.ok("vault remove key");
     assert_eq!(site.json("vault list"), json!([]));
     assert_eq!(site.path("zkmcp/vault").read_dir().unwrap().count(), 0);

@@ -16,25 +16,49 @@ const PREFIX: &str = "zkmcp-warrant.";
 pub(crate) fn firm_and_laptop() -> (Site, Site) {
     let site = Site::firm();
     let laptop = Site::empty().with_approvers(&[]);
-    laptop.write("ann.pub", laptop.ok("approver keygen --key ann.age --passphrase-file passphrase"));
-    site.ok(&format!("approver add ann --public-key={}", laptop.read("ann.pub")));
+    laptop.write(
+        "ann.pub",
+        laptop.ok("approver keygen --key ann.age --passphrase-file passphrase"),
+    );
+    site.ok(&format!(
+        "approver add ann --public-key={}",
+        laptop.read("ann.pub")
+    ));
     (site, laptop)
 }
 
 pub(crate) fn sign(laptop: &Site, agent: &str, amount: i64) -> String {
-    let call = format!("--agent {agent} --server firm --tool {PAY} --arguments {}", paying(amount));
-    laptop.ok(&format!("approver sign --key ann.age --passphrase-file passphrase {call}")).trim().into()
+    let call = format!(
+        "--agent {agent} --server firm --tool {PAY} --arguments {}",
+        paying(amount)
+    );
+    laptop
+        .ok(&format!(
+            "approver sign --key ann.age --passphrase-file passphrase {call}"
+        ))
+        .trim()
+        .into()
 }
 
 pub(crate) fn show(wire: &Wire, token: &str, amount: i64) {
-    wire.call_with(PAY, &paying(amount), json!({ "io.zkmcp/approval-token": token }));
+    wire.call_with(
+        PAY,
+        &paying(amount),
+        json!({ "io.zkmcp/approval-token": token }),
+    );
 }
 
 #[test]
 fn a_warrant_from_another_machine_runs_its_call_once_and_is_never_logged() {
     let (site, laptop) = firm_and_laptop();
     let wire = site.wire(site.command("wrap --server firm").env("ZKMCP_LOG", "debug"));
-    laptop.write("call.json", site.ok(&format!("queue show {} --json", wire.held(PAY, paying(4500)))));
+    laptop.write(
+        "call.json",
+        site.ok(&format!(
+            "queue show {} --json",
+            wire.held(PAY, paying(4500))
+        )),
+    );
     let token = laptop.ok("approver sign call.json --key ann.age --passphrase-file passphrase");
     show(&wire, &token, 4500);
     let passed = wire.passed();
@@ -45,7 +69,11 @@ fn a_warrant_from_another_machine_runs_its_call_once_and_is_never_logged() {
     let token = token.trim();
     let written = wire.finish() + &site.ok("ledger export") + &site.ok("queue list --json");
     assert!(!written.contains(&token[token.len() - 20..]), "{written}");
-    laptop.fails("approver keygen --key ann.age --passphrase-file passphrase", 2, "never overwritten");
+    laptop.fails(
+        "approver keygen --key ann.age --passphrase-file passphrase",
+        2,
+        "never overwritten",
+    );
 }
 
 #[test]
@@ -55,7 +83,8 @@ fn a_guard_strips_the_signatures_and_an_auditor_checks_them() {
     let gateway = site.wrap("firm");
     show(&gateway, &sign(&laptop, "default", 4500), 4500);
     let passed = gateway.passed();
-    let guard = site.wire(&mut site.command(&format!("guard --card {CARD} --server firm --max-age 1h")));
+    let guard =
+        site.wire(&mut site.command(&format!("guard --card {CARD} --server firm --max-age 1h")));
     guard.client.request(1, "tools/call", passed.params.clone());
     assert!(!guard.passed().params.to_string().contains("warrants"));
 

@@ -26,11 +26,20 @@ impl Message {
     fn read(stream: TcpStream) -> Self {
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         let mut stream = BufReader::new(stream);
-        let mut lines = (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let mut lines = (&mut stream)
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty());
         let first_line = lines.next().unwrap_or_default();
-        let header =
-            |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.into()));
-        Self { first_line, headers: lines.filter_map(header).collect(), stream }
+        let header = |line: String| {
+            line.split_once(": ")
+                .map(|(name, value)| (name.to_lowercase(), value.into()))
+        };
+        Self {
+            first_line,
+            headers: lines.filter_map(header).collect(),
+            stream,
+        }
     }
 
     pub(crate) fn status(&self) -> u16 {
@@ -42,9 +51,14 @@ impl Message {
     }
 
     pub(crate) fn text(&mut self) -> String {
-        let length = self.header("content-length").map_or(0, |length| length.parse().unwrap());
+        let length = self
+            .header("content-length")
+            .map_or(0, |length| length.parse().unwrap());
         let mut text = String::new();
-        (&mut self.stream).take(length).read_to_string(&mut text).unwrap();
+        (&mut self.stream)
+            .take(length)
+            .read_to_string(&mut text)
+            .unwrap();
         text
     }
 
@@ -74,7 +88,10 @@ impl Message {
     }
 
     pub(crate) fn answer(self, request: &Value, result: Value) {
-        self.respond("200 OK\r\ncontent-type: application/json", &response(request, result));
+        self.respond(
+            "200 OK\r\ncontent-type: application/json",
+            &response(request, result),
+        );
     }
 
     /// Waits until the other side has closed.
@@ -112,7 +129,8 @@ pub(crate) fn modern(mut params: Value) -> Value {
     params["_meta"]["io.modelcontextprotocol/protocolVersion"] = MODERN.into();
     let capabilities = &mut params["_meta"]["io.modelcontextprotocol/clientCapabilities"];
     if capabilities.is_null() {
-        *capabilities = json!({ "elicitation": {}, "extensions": { "io.modelcontextprotocol/tasks": {} } });
+        *capabilities =
+            json!({ "elicitation": {}, "extensions": { "io.modelcontextprotocol/tasks": {} } });
     }
     params
 }
@@ -131,18 +149,33 @@ pub(crate) fn discovered() -> Value {
 
 impl Client {
     pub(crate) fn new(url: &str) -> Self {
-        let address = url.trim_start_matches("http://").split('/').next().unwrap().to_owned();
-        Self { path: "/mcp/any".into(), headers: Vec::new(), address: address.clone() }
-            .with("host", &address)
-            .with("content-type", "application/json")
-            .with("accept", "application/json, text/event-stream")
+        let address = url
+            .trim_start_matches("http://")
+            .split('/')
+            .next()
+            .unwrap()
+            .to_owned();
+        Self {
+            path: "/mcp/any".into(),
+            headers: Vec::new(),
+            address: address.clone(),
+        }
+        .with("host", &address)
+        .with("content-type", "application/json")
+        .with("accept", "application/json, text/event-stream")
     }
 
     /// An empty value takes the header away.
     pub(crate) fn with(&self, name: &str, value: &str) -> Self {
-        let others = self.headers.iter().filter(|(known, _)| known != name).cloned();
+        let others = self
+            .headers
+            .iter()
+            .filter(|(known, _)| known != name)
+            .cloned();
         Self {
-            headers: others.chain((!value.is_empty()).then(|| (name.into(), value.into()))).collect(),
+            headers: others
+                .chain((!value.is_empty()).then(|| (name.into(), value.into())))
+                .collect(),
             ..self.clone()
         }
     }
@@ -152,7 +185,10 @@ impl Client {
     }
 
     pub(crate) fn at(&self, path: &str) -> Self {
-        Self { path: path.into(), ..self.clone() }
+        Self {
+            path: path.into(),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn send(&self, method: &str, body: &str) -> Sent {
@@ -161,8 +197,11 @@ impl Client {
 
     /// In HTTP/1.0, so that a stream comes with no chunks.
     fn try_send(&self, method: &str, body: &str) -> std::io::Result<TcpStream> {
-        let headers: String =
-            self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = self
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let mut stream = TcpStream::connect(&self.address)?;
         let request = format!(
             "{method} {} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n{body}",
@@ -179,29 +218,44 @@ impl Client {
     pub(crate) fn request(&self, id: impl Into<Value>, method: &str, params: Value) -> Sent {
         self.send(
             "POST",
-            &json!({ "jsonrpc": "2.0", "id": id.into(), "method": method, "params": params }).to_string(),
+            &json!({ "jsonrpc": "2.0", "id": id.into(), "method": method, "params": params })
+                .to_string(),
         )
     }
 
     /// With the headers that a modern request with this method and these parameters has.
     pub(crate) fn routed(&self, method: &str, params: &Value) -> Self {
-        let name =
-            ["name", "uri", "taskId"].into_iter().find_map(|key| params[key].as_str()).unwrap_or_default();
-        self.with("mcp-protocol-version", MODERN).with("mcp-method", method).with("mcp-name", name)
+        let name = ["name", "uri", "taskId"]
+            .into_iter()
+            .find_map(|key| params[key].as_str())
+            .unwrap_or_default();
+        self.with("mcp-protocol-version", MODERN)
+            .with("mcp-method", method)
+            .with("mcp-name", name)
     }
 
     /// A modern request, always with the id 1.
     pub(crate) fn ask(&self, method: &str, params: Value) -> Sent {
-        self.routed(method, &params).request(1, method, modern(params))
+        self.routed(method, &params)
+            .request(1, method, modern(params))
     }
 
     /// The response to a modern request, if one comes from a gateway that may be down or paused.
     pub(crate) fn try_ask(&self, method: &str, params: Value) -> Option<Value> {
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": modern(params) });
-        let stream = self.routed(method, &body["params"]).try_send("POST", &body.to_string()).ok()?;
+        let stream = self
+            .routed(method, &body["params"])
+            .try_send("POST", &body.to_string())
+            .ok()?;
         stream.set_read_timeout(Some(Duration::from_secs(5))).ok()?;
         let text = std::io::read_to_string(stream).ok()?;
-        serde_json::from_str(text.trim_end().lines().next_back()?.trim_start_matches("data: ")).ok()
+        serde_json::from_str(
+            text.trim_end()
+                .lines()
+                .next_back()?
+                .trim_start_matches("data: "),
+        )
+        .ok()
     }
 
     pub(crate) fn call(&self, tool: &str) -> Sent {
@@ -212,7 +266,10 @@ impl Client {
     pub(crate) fn in_session(&self) -> Self {
         self.with(
             "mcp-session-id",
-            self.request(0, "initialize", hello()).response().header("mcp-session-id").unwrap(),
+            self.request(0, "initialize", hello())
+                .response()
+                .header("mcp-session-id")
+                .unwrap(),
         )
     }
 }
@@ -220,8 +277,10 @@ impl Client {
 impl Site {
     /// `serve`, and a client with no token.
     pub(crate) fn serve(&self) -> (Client, Running) {
-        let mut gateway =
-            self.start(self.command("serve --listen 127.0.0.1:0").env("ZKMCP_LOG_FORMAT", "text"));
+        let mut gateway = self.start(
+            self.command("serve --listen 127.0.0.1:0")
+                .env("ZKMCP_LOG_FORMAT", "text"),
+        );
         (Client::new(&gateway.says("listening on ")), gateway)
     }
 
@@ -255,7 +314,13 @@ impl Remote {
     pub(crate) fn expect(&self, method: &str) -> (Message, Value) {
         let mut request = self.requests.recv_timeout(PATIENCE).unwrap();
         let body = request.json();
-        assert_eq!(body["method"].as_str().or(request.first_line.split(' ').next()), Some(method), "{body}");
+        assert_eq!(
+            body["method"]
+                .as_str()
+                .or(request.first_line.split(' ').next()),
+            Some(method),
+            "{body}"
+        );
         (request, body)
     }
 
@@ -270,7 +335,10 @@ impl Remote {
     #[track_caller]
     pub(crate) fn greet(&self, tools: Value) {
         self.answer("server/discover", discovered());
-        self.answer("tools/list", json!({ "resultType": "complete", "tools": tools }));
+        self.answer(
+            "tools/list",
+            json!({ "resultType": "complete", "tools": tools }),
+        );
     }
 
     pub(crate) fn each(self, respond: impl FnMut(Message)) {

@@ -33,25 +33,56 @@ impl End {
         let (read, incoming) = channel();
         let (outgoing, written) = channel::<Vec<u8>>();
         thread::spawn(move || {
-            BufReader::new(reader()).lines().map_while(Result::ok).try_for_each(|line| read.send(line))
+            BufReader::new(reader())
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| read.send(line))
         });
         thread::spawn(move || {
             let mut writer = writer();
-            written.iter().try_for_each(|bytes| writer.write_all(&bytes))
+            written
+                .iter()
+                .try_for_each(|bytes| writer.write_all(&bytes))
         });
-        Self { incoming, outgoing: Some(outgoing) }
+        Self {
+            incoming,
+            outgoing: Some(outgoing),
+        }
     }
 
     /// The server's end of a command, and the words that start that server.
     pub(crate) fn puppet(site: &Site) -> (Self, Vec<String>) {
         let [seen, said] = ["seen", "said"].map(|stem| site.path(&site.fresh_name(stem)));
-        assert!(Command::new("mkfifo").args([&seen, &said]).status().unwrap().success());
-        let words = ["sh", "-c", PUPPET, seen.to_str().unwrap(), said.to_str().unwrap()].map(str::to_owned);
-        (Self::new(move || File::open(seen).unwrap(), move || File::create(said).unwrap()), words.into())
+        assert!(
+            Command::new("mkfifo")
+                .args([&seen, &said])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let words = [
+            "sh",
+            "-c",
+            PUPPET,
+            seen.to_str().unwrap(),
+            said.to_str().unwrap(),
+        ]
+        .map(str::to_owned);
+        (
+            Self::new(
+                move || File::open(seen).unwrap(),
+                move || File::create(said).unwrap(),
+            ),
+            words.into(),
+        )
     }
 
     pub(crate) fn send_bytes(&self, bytes: &[u8]) {
-        _ = self.outgoing.as_ref().unwrap().send([bytes, b"\n"].concat());
+        _ = self
+            .outgoing
+            .as_ref()
+            .unwrap()
+            .send([bytes, b"\n"].concat());
     }
 
     pub(crate) fn send(&self, line: impl ToString) {
@@ -120,7 +151,11 @@ impl Site {
     pub(crate) fn wire(&self, command: &mut Command) -> Wire {
         let (server, words) = End::puppet(self);
         let (client, gateway) = self.connect(command.arg("--").args(words));
-        Wire { client, server, gateway }
+        Wire {
+            client,
+            server,
+            gateway,
+        }
     }
 
     /// Starts a command as a client would.
@@ -135,8 +170,13 @@ impl Site {
 impl Wire {
     /// `arguments` is sent as it is written.
     pub(crate) fn call(&self, tool: &str, arguments: impl ToString) {
-        let params = format!(r#"{{"name":"{tool}","arguments":{}}}"#, arguments.to_string());
-        self.client.send(format!(r#"{{"jsonrpc":"2.0","id":"c","method":"tools/call","params":{params}}}"#));
+        let params = format!(
+            r#"{{"name":"{tool}","arguments":{}}}"#,
+            arguments.to_string()
+        );
+        self.client.send(format!(
+            r#"{{"jsonrpc":"2.0","id":"c","method":"tools/call","params":{params}}}"#
+        ));
     }
 
     pub(crate) fn call_with(&self, tool: &str, arguments: &Value, meta: Value) {
@@ -154,11 +194,17 @@ impl Wire {
             if let Ok(early) = self.client.incoming.try_recv() {
                 panic!("it was answered without the server: {early}");
             }
-            self.server.incoming.recv_timeout(Duration::from_millis(5)).ok()
+            self.server
+                .incoming
+                .recv_timeout(Duration::from_millis(5))
+                .ok()
         });
         let request: Value = serde_json::from_str(&request).unwrap();
         self.server.answer(&request, json!({ "content": [] }));
-        Passed { params: request["params"].clone(), result: self.client.receive()["result"].clone() }
+        Passed {
+            params: request["params"].clone(),
+            result: self.client.receive()["result"].clone(),
+        }
     }
 
     #[track_caller]
@@ -175,7 +221,12 @@ impl Wire {
     pub(crate) fn assert_quiet(&self) {
         self.client.request("quiet", "ping", json!({}));
         let ping = self.server.receive();
-        assert_eq!(ping["method"], "ping", "the server was sent: {:.500}", ping.to_string());
+        assert_eq!(
+            ping["method"],
+            "ping",
+            "the server was sent: {:.500}",
+            ping.to_string()
+        );
         self.server.answer(&ping, json!({}));
         assert_eq!(self.client.receive()["id"], "quiet");
     }
@@ -187,7 +238,10 @@ impl Wire {
             if let Ok(sent) = self.server.incoming.try_recv() {
                 panic!("the server was sent: {sent:.500}");
             }
-            self.client.incoming.recv_timeout(Duration::from_millis(5)).ok()
+            self.client
+                .incoming
+                .recv_timeout(Duration::from_millis(5))
+                .ok()
         });
         let details = refusal(&serde_json::from_str(&answer).unwrap(), code, saying);
         self.assert_quiet();
@@ -195,7 +249,13 @@ impl Wire {
     }
 
     #[track_caller]
-    pub(crate) fn refused(&self, tool: &str, arguments: impl ToString, code: &str, saying: &str) -> Value {
+    pub(crate) fn refused(
+        &self,
+        tool: &str,
+        arguments: impl ToString,
+        code: &str,
+        saying: &str,
+    ) -> Value {
         self.call(tool, arguments);
         self.assert_refusal(code, saying)
     }
@@ -216,7 +276,10 @@ pub(crate) fn refusal(response: &Value, code: &str, saying: &str) -> Value {
     let (sentence, details) = match (&response["result"], &response["error"]) {
         (Value::Null, error) => (&error["message"], &error["data"][ERROR]),
         (result, _) => {
-            assert!(result["isError"] == true && result.get("structuredContent").is_none(), "{result}");
+            assert!(
+                result["isError"] == true && result.get("structuredContent").is_none(),
+                "{result}"
+            );
             (&result["content"][0]["text"], &result["_meta"][ERROR])
         }
     };

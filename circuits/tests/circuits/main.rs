@@ -25,7 +25,11 @@ fn amount() -> Tag {
 }
 
 /// A statement for part 2, with the rule at a random place among other leaves.
-fn statement(rng: &mut StdRng, clauses: Vec<Vec<Test>>, atoms: Vec<Atom>) -> (PublicInputs, Witness) {
+fn statement(
+    rng: &mut StdRng,
+    clauses: Vec<Vec<Test>>,
+    atoms: Vec<Atom>,
+) -> (PublicInputs, Witness) {
     let index = rng.gen_range(0..80);
     let mut random = || Element(Fr::rand(rng));
     let rule = Rule::try_from(clauses).unwrap();
@@ -41,30 +45,61 @@ fn statement(rng: &mut StdRng, clauses: Vec<Vec<Test>>, atoms: Vec<Atom>) -> (Pu
         binding: random(),
         part: 2,
     };
-    (public, Witness { check, facts_salt, rule, rule_salt, path: tree.path(index) })
+    (
+        public,
+        Witness {
+            check,
+            facts_salt,
+            rule,
+            rule_salt,
+            path: tree.path(index),
+        },
+    )
 }
 
 fn payment(atoms: Vec<Atom>) -> (PublicInputs, Witness) {
-    let clauses =
-        vec![vec![Present(word("pay"))], vec![Absent(word("blocked"))], vec![Within(amount(), -5, 4000)]];
+    let clauses = vec![
+        vec![Present(word("pay"))],
+        vec![Absent(word("blocked"))],
+        vec![Within(amount(), -5, 4000)],
+    ];
     statement(&mut StdRng::seed_from_u64(1), clauses, atoms)
 }
 
-fn verdicts((public, witness): &(PublicInputs, Witness)) -> (Result<(), Unmet>, Option<&'static str>) {
-    (holds(public, witness), MATRICES.broken(&Assignment::new(public, witness).variables).next())
+fn verdicts(
+    (public, witness): &(PublicInputs, Witness),
+) -> (Result<(), Unmet>, Option<&'static str>) {
+    (
+        holds(public, witness),
+        MATRICES
+            .broken(&Assignment::new(public, witness).variables)
+            .next(),
+    )
 }
 
 #[test]
 fn the_circuit_has_the_size_that_the_prover_is_built_for() {
     assert_eq!(MATRICES.variables(), VARIABLES);
-    assert_eq!((MATRICES.constraints() + Matrices::INSTANCE).next_power_of_two(), DOMAIN);
+    assert_eq!(
+        (MATRICES.constraints() + Matrices::INSTANCE).next_power_of_two(),
+        DOMAIN
+    );
 }
 
 #[test]
 fn public_inputs_come_first_and_in_order() {
     let (public, witness) = payment(vec![]);
-    let expected = [Fr::ONE, public.root.0, public.facts_commitment.0, public.binding.0, Fr::from(2)];
-    assert_eq!(Assignment::new(&public, &witness).variables[..Matrices::INSTANCE], expected);
+    let expected = [
+        Fr::ONE,
+        public.root.0,
+        public.facts_commitment.0,
+        public.binding.0,
+        Fr::from(2),
+    ];
+    assert_eq!(
+        Assignment::new(&public, &witness).variables[..Matrices::INSTANCE],
+        expected
+    );
 }
 
 #[test]
@@ -72,15 +107,27 @@ fn direct_rows_equal_the_matrices_times_the_witness() {
     let (public, witness) = payment(vec![word("pay"), amount().atom(7)]);
     let assignment = Assignment::new(&public, &witness);
     for (matrix, direct) in MATRICES.abc().iter().zip([&assignment.a, &assignment.b]) {
-        let rows =
-            matrix.iter().map(|row| row.iter().map(|(by, at)| assignment.variables[*at] * by).sum::<Fr>());
+        let rows = matrix.iter().map(|row| {
+            row.iter()
+                .map(|(by, at)| assignment.variables[*at] * by)
+                .sum::<Fr>()
+        });
         assert!(rows.eq(direct.iter().copied()));
     }
 }
 
 #[test]
 fn constraints_hold_exactly_when_the_statement_does() {
-    const EDGES: [i64; 8] = [i64::MIN, i64::MIN + 1, -1, 0, 1, 4000, i64::MAX - 1, i64::MAX];
+    const EDGES: [i64; 8] = [
+        i64::MIN,
+        i64::MIN + 1,
+        -1,
+        0,
+        1,
+        4000,
+        i64::MAX - 1,
+        i64::MAX,
+    ];
     let mut rng = StdRng::seed_from_u64(2);
     let tags = [amount(), Tag::fingerprint("amount")];
     let mut held = 0;
@@ -109,14 +156,23 @@ fn constraints_hold_exactly_when_the_statement_does() {
         assert_eq!(plain.is_ok(), broken.is_none(), "round {round}");
         held += usize::from(plain.is_ok());
     }
-    assert!((60..240).contains(&held), "{held} of 300 held: the sample is lopsided");
+    assert!(
+        (60..240).contains(&held),
+        "{held} of 300 held: the sample is lopsided"
+    );
 }
 
 #[test]
 fn the_last_slot_of_a_full_rule_counts() {
     let clauses: Vec<_> = (0..MAX_SLOTS).map(|at| vec![Present(word(at))]).collect();
     let mut rng = StdRng::seed_from_u64(3);
-    let mut with = |count| verdicts(&statement(&mut rng, clauses.clone(), (0..count).map(word).collect()));
+    let mut with = |count| {
+        verdicts(&statement(
+            &mut rng,
+            clauses.clone(),
+            (0..count).map(word).collect(),
+        ))
+    };
     assert_eq!(with(MAX_SLOTS), (Ok(()), None));
     assert_eq!(with(MAX_SLOTS - 1), (Err(Unmet::Rule), Some("clause end")));
 }
@@ -127,18 +183,46 @@ fn breaking_any_one_condition_breaks_the_constraints() {
     assert_eq!(verdicts(&good), (Ok(()), None));
     type Change = fn(&mut PublicInputs, &mut Witness);
     let changes: [(Change, Unmet, &str); 8] = [
-        (|public, _| public.facts_commitment.0 += Fr::ONE, Unmet::Commitment, "facts commitment"),
-        (|_, witness| witness.facts_salt.0 += Fr::ONE, Unmet::Commitment, "facts commitment"),
+        (
+            |public, _| public.facts_commitment.0 += Fr::ONE,
+            Unmet::Commitment,
+            "facts commitment",
+        ),
+        (
+            |_, witness| witness.facts_salt.0 += Fr::ONE,
+            Unmet::Commitment,
+            "facts commitment",
+        ),
         (
             |_, witness| witness.check = Check::new(vec![word("pay"), amount().atom(1)]).unwrap(),
             Unmet::Commitment,
             "facts commitment",
         ),
-        (|public, _| public.root.0 += Fr::ONE, Unmet::Membership, "tree root"),
-        (|public, _| public.part = 1, Unmet::Membership, "tree membership"),
-        (|_, witness| witness.rule = Rule::default(), Unmet::Membership, "tree membership"),
-        (|_, witness| witness.rule_salt.0 += Fr::ONE, Unmet::Membership, "tree membership"),
-        (|_, witness| witness.path[3][7] += Fr::ONE, Unmet::Membership, "tree membership"),
+        (
+            |public, _| public.root.0 += Fr::ONE,
+            Unmet::Membership,
+            "tree root",
+        ),
+        (
+            |public, _| public.part = 1,
+            Unmet::Membership,
+            "tree membership",
+        ),
+        (
+            |_, witness| witness.rule = Rule::default(),
+            Unmet::Membership,
+            "tree membership",
+        ),
+        (
+            |_, witness| witness.rule_salt.0 += Fr::ONE,
+            Unmet::Membership,
+            "tree membership",
+        ),
+        (
+            |_, witness| witness.path[3][7] += Fr::ONE,
+            Unmet::Membership,
+            "tree membership",
+        ),
     ];
     for (change, unmet, family) in changes {
         let mut bad = good.clone();
@@ -153,13 +237,19 @@ fn breaking_any_one_condition_breaks_the_constraints() {
         vec![word("pay"), Tag::number("other").atom(0)],
         vec![word("pay")],
     ] {
-        assert_eq!(verdicts(&payment(atoms)), (Err(Unmet::Rule), Some("clause end")));
+        assert_eq!(
+            verdicts(&payment(atoms)),
+            (Err(Unmet::Rule), Some("clause end"))
+        );
     }
 }
 
 #[test]
 fn what_does_not_fit_is_refused() {
-    assert_eq!(Check::new((0..=MAX_ATOMS).map(word).collect()), Err(TooLarge::Check(MAX_ATOMS + 1)));
+    assert_eq!(
+        Check::new((0..=MAX_ATOMS).map(word).collect()),
+        Err(TooLarge::Check(MAX_ATOMS + 1))
+    );
     assert!(Rule::try_from(vec![(0..=MAX_SLOTS).map(|at| Present(word(at))).collect()]).is_err());
     assert!(Rule::try_from(vec![(0..5).map(|at| Within(amount(), at, 9)).collect()]).is_err());
     assert!(Tree::new(&vec![Element(Fr::ONE); MAX_LEAVES + 1], Element(Fr::ONE)).is_err());
@@ -175,6 +265,9 @@ fn hashes_agree_with_circomlibjs() {
     assert_eq!(vectors.len(), 4);
     for (state, count, expected) in vectors {
         let inputs: Vec<Fr> = (1..=count).map(Fr::from).collect();
-        assert_eq!(Digest::from(Element(hash(&mut Plain, Fr::from(state), &inputs))), expected);
+        assert_eq!(
+            Digest::from(Element(hash(&mut Plain, Fr::from(state), &inputs))),
+            expected
+        );
     }
 }

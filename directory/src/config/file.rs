@@ -57,7 +57,9 @@ pub struct Config {
 /// A TOML file's error points at its line.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, OperatorError> {
     toml::from_str(text).map_err(|error| {
-        OperatorError::wrong(Remark::new(Gravity::Error, path, error.message()).pointing(text, error.span()))
+        OperatorError::wrong(
+            Remark::new(Gravity::Error, path, error.message()).pointing(text, error.span()),
+        )
     })
 }
 
@@ -66,7 +68,10 @@ impl Config {
     pub fn load(directory: &Directory) -> Result<Self, OperatorError> {
         let path = directory.file(layout::CONFIG);
         let text = files::read_optional(&path, MAX_SMALL_FILE)?.unwrap_or_default();
-        let mut config = Self { directory: directory.clone(), ..parse_toml(&path, &text)? };
+        let mut config = Self {
+            directory: directory.clone(),
+            ..parse_toml(&path, &text)?
+        };
         config.forget_unwrapped();
         Ok(config)
     }
@@ -77,7 +82,9 @@ impl Config {
             return;
         }
         // A damaged record must not stop the servers that clients start. Whatever needs it reports it.
-        let Ok(record) = WrapRecord::read(&self.directory) else { return };
+        let Ok(record) = WrapRecord::read(&self.directory) else {
+            return;
+        };
         let wrapped = record.files.iter().flat_map(|file| &file.entries);
         let wrapped: BTreeSet<_> = wrapped.map(|made| &made.server).collect();
         for (name, own) in &mut self.servers {
@@ -92,7 +99,9 @@ impl Config {
     /// By this file alone: of one server, or of any that has no settings of its own.
     pub(super) fn users_strictness(&self, server: Option<&str>) -> Strictness {
         let none = ServerConfig::default();
-        let own = server.and_then(|server| self.servers.get(server)).unwrap_or(&none);
+        let own = server
+            .and_then(|server| self.servers.get(server))
+            .unwrap_or(&none);
         Strictness {
             mode: own.mode.unwrap_or(self.usual_mode()),
             pins: own.pins.unwrap_or(self.pins),
@@ -101,7 +110,11 @@ impl Config {
             refuse_sampling: own.refuse_sampling.unwrap_or(self.refuse_sampling),
             untrusted: own.untrusted,
             hide_tools: self.hide_tools,
-            allow_methods: own.allow_methods.iter().map(|method| method.0.clone()).collect(),
+            allow_methods: own
+                .allow_methods
+                .iter()
+                .map(|method| method.0.clone())
+                .collect(),
         }
     }
 
@@ -133,15 +146,21 @@ impl Config {
 
     /// The text of a certificate or a key that this file names.
     pub fn pem(&self, named: Option<&PathBuf>) -> Result<Option<String>, OperatorError> {
-        named.map(|path| files::read(&self.directory.file(path), MAX_SMALL_FILE)).transpose()
+        named
+            .map(|path| files::read(&self.directory.file(path), MAX_SMALL_FILE))
+            .transpose()
     }
 
     pub fn state_dir(&self) -> PathBuf {
-        self.directory.file(self.state_dir.as_deref().unwrap_or(Path::new("state")))
+        self.directory
+            .file(self.state_dir.as_deref().unwrap_or(Path::new("state")))
     }
 
     pub fn groups(&self, agent: &str) -> BTreeSet<String> {
-        self.agents.get(agent).map(|agent| agent.groups.clone()).unwrap_or_default()
+        self.agents
+            .get(agent)
+            .map(|agent| agent.groups.clone())
+            .unwrap_or_default()
     }
 
     pub fn disk(&self, server: &str) -> Result<Disk, OperatorError> {
@@ -153,14 +172,19 @@ impl Config {
     }
 
     pub fn prover_timeout(&self) -> Duration {
-        self.prover.timeout.map_or(Duration::from_secs(20), |timeout| timeout.0)
+        self.prover
+            .timeout
+            .map_or(Duration::from_secs(20), |timeout| timeout.0)
     }
 
     pub fn prover_token(&self) -> Result<Token, OperatorError> {
         files::read_token(
-            &self
-                .directory
-                .file(self.prover.token_file.as_deref().unwrap_or(Path::new(layout::PROVER_TOKEN))),
+            &self.directory.file(
+                self.prover
+                    .token_file
+                    .as_deref()
+                    .unwrap_or(Path::new(layout::PROVER_TOKEN)),
+            ),
         )
     }
 }

@@ -12,6 +12,8 @@ pub use file::{Config, parse_toml};
 pub use ledger::LEDGER_URL;
 pub use mode::mode_name;
 pub use strictness::Strictness;
-pub use tables::{AgentConfig, ApprovalsConfig, ProverConfig, ServeConfig, ServerConfig, USUAL_WARRANT};
+pub use tables::{
+    AgentConfig, ApprovalsConfig, ProverConfig, ServeConfig, ServerConfig, USUAL_WARRANT,
+};
 pub(crate) use values::expand_with;
 pub use values::{Host, Origin, ProverUrls, SafeUrl, duration};

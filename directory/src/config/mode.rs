@@ -49,7 +49,10 @@ impl Config {
     pub fn way_to_strict(&self, server: &str) -> String {
         let path = self.path();
         match self.own_mode(server) {
-            Some(_) => format!("mode = \"strict\" under [servers.{server}] in {}", path.display()),
+            Some(_) => format!(
+                "mode = \"strict\" under [servers.{server}] in {}",
+                path.display()
+            ),
             None => format!("mode = \"strict\" at the top of {}", path.display()),
         }
     }

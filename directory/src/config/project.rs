@@ -44,7 +44,9 @@ impl Config {
     pub fn load_here(directory: &Directory) -> Result<Self, OperatorError> {
         let mut config = Self::load(directory)?;
         // A client may start us in a folder that is gone.
-        let Ok(here) = std::env::current_dir() else { return Ok(config) };
+        let Ok(here) = std::env::current_dir() else {
+            return Ok(config);
+        };
         for folder in here.ancestors() {
             let path = folder.join(FILE);
             if path.is_symlink() || path.exists() {
@@ -65,10 +67,15 @@ impl Config {
 fn apply(config: &mut Config, path: &Path, text: &str) -> Result<(), OperatorError> {
     check_keys(&parse_toml(path, text)?).at(path)?;
     let all: Tightening = parse_toml(path, text)?;
-    let Tables { servers, agents, .. } = parse_toml(path, text)?;
+    let Tables {
+        servers, agents, ..
+    } = parse_toml(path, text)?;
     let loosens = |key: String| {
-        Err(format!("`{}` would loosen your own setting, and a project can only tighten", Shown(&key)))
-            .at(path)
+        Err(format!(
+            "`{}` would loosen your own setting, and a project can only tighten",
+            Shown(&key)
+        ))
+        .at(path)
     };
     if let Some(key) = all.loosens(&config.users_strictness(None)) {
         return loosens(key.into());
@@ -78,21 +85,35 @@ fn apply(config: &mut Config, path: &Path, text: &str) -> Result<(), OperatorErr
             return loosens(format!("servers.{server}.{key}"));
         }
     }
-    for (name, AgentTightening { needs_delegation, trusted_clients }) in agents {
+    for (
+        name,
+        AgentTightening {
+            needs_delegation,
+            trusted_clients,
+        },
+    ) in agents
+    {
         let agent = config.agents.entry(name.clone()).or_default();
         if needs_delegation.is_some_and(|wanted| !wanted && agent.needs_delegation) {
             return loosens(format!("agents.{name}.needs_delegation"));
         }
         agent.needs_delegation |= needs_delegation.unwrap_or_default();
         match trusted_clients {
-            Some(kept) if kept.is_subset(&agent.trusted_clients) || agent.trusted_clients.contains("*") => {
+            Some(kept)
+                if kept.is_subset(&agent.trusted_clients)
+                    || agent.trusted_clients.contains("*") =>
+            {
                 agent.trusted_clients = kept;
             }
             Some(_) => return loosens(format!("agents.{name}.trusted_clients")),
             None => {}
         }
     }
-    config.projects.push(Project { path: path.into(), all, servers });
+    config.projects.push(Project {
+        path: path.into(),
+        all,
+        servers,
+    });
     Ok(())
 }
 
@@ -109,9 +130,18 @@ fn check_keys(file: &Table) -> Result<(), String> {
             suggestion(key, known.iter().copied())
         )),
     };
-    check(String::new(), file, &[SERVER_KEYS, &["version", "servers", "agents"]].concat())?;
+    check(
+        String::new(),
+        file,
+        &[SERVER_KEYS, &["version", "servers", "agents"]].concat(),
+    )?;
     for (group, known) in [("servers", SERVER_KEYS), ("agents", &AGENT_KEYS)] {
-        for (name, own) in file.get(group).and_then(Value::as_table).into_iter().flatten() {
+        for (name, own) in file
+            .get(group)
+            .and_then(Value::as_table)
+            .into_iter()
+            .flatten()
+        {
             if let Some(own) = own.as_table() {
                 check(format!("{group}.{name}."), own, known)?;
             }

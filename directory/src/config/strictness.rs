@@ -75,8 +75,20 @@ impl Project {
 
 impl Strictness {
     pub fn defences(&self) -> Defences {
-        let Self { pins, scan, mask_secrets, refuse_sampling, .. } = *self;
+        let Self {
+            pins,
+            scan,
+            mask_secrets,
+            refuse_sampling,
+            ..
+        } = *self;
         let methods = self.allow_methods.iter().cloned().collect();
-        Defences { pins, scan, mask_secrets, refuse_sampling, methods }
+        Defences {
+            pins,
+            scan,
+            mask_secrets,
+            refuse_sampling,
+            methods,
+        }
     }
 }

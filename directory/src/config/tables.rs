@@ -44,20 +44,27 @@ pub const USUAL_WARRANT: SignedDuration = SignedDuration::from_mins(10);
 
 impl ApprovalsConfig {
     pub fn ttl(&self) -> SignedDuration {
-        self.ttl.and_then(|ttl| ttl.0.try_into().ok()).unwrap_or(USUAL_WARRANT)
+        self.ttl
+            .and_then(|ttl| ttl.0.try_into().ok())
+            .unwrap_or(USUAL_WARRANT)
     }
 
     pub fn prompt_timeout(&self) -> Duration {
-        self.prompt_timeout.map_or(Duration::from_secs(120), |timeout| timeout.0)
+        self.prompt_timeout
+            .map_or(Duration::from_secs(120), |timeout| timeout.0)
     }
 
     pub fn settings(&self) -> Result<Approvals, String> {
-        let webhook =
-            self.webhook.as_ref().map(|hook| Webhook::new(hook.url.0.clone(), expand(&hook.secret)?.trim()));
+        let webhook = self
+            .webhook
+            .as_ref()
+            .map(|hook| Webhook::new(hook.url.0.clone(), expand(&hook.secret)?.trim()));
         Ok(Approvals {
             max_waiting: self.max_waiting.map_or(32, |max| max.get().into()),
             conceal: self.conceal,
-            webhook: webhook.transpose().map_err(|why| format!("the webhook: {why}"))?,
+            webhook: webhook
+                .transpose()
+                .map_err(|why| format!("the webhook: {why}"))?,
         })
     }
 }
@@ -89,8 +96,12 @@ impl ServeConfig {
     pub fn limits(&self) -> Limits {
         let usual = Limits::default();
         Limits {
-            max_children: self.max_children.map_or(usual.max_children, |max| max.get().into()),
-            max_sessions: self.max_sessions.map_or(usual.max_sessions, |max| max.get().into()),
+            max_children: self
+                .max_children
+                .map_or(usual.max_children, |max| max.get().into()),
+            max_sessions: self
+                .max_sessions
+                .map_or(usual.max_sessions, |max| max.get().into()),
             child_idle: self.child_idle.map_or(usual.child_idle, |idle| idle.0),
             session_idle: self.session_idle.map_or(usual.session_idle, |idle| idle.0),
         }

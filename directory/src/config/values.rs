@@ -14,7 +14,8 @@ impl TryFrom<String> for Origin {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_bare = |url: &Url| url.as_str().trim_end_matches('/') == url.origin().ascii_serialization();
+        let is_bare =
+            |url: &Url| url.as_str().trim_end_matches('/') == url.origin().ascii_serialization();
         Url::parse(&text)
             .ok()
             .filter(is_bare)
@@ -32,7 +33,8 @@ impl TryFrom<String> for Host {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let host = url::Host::parse(&text).ok().filter(|_| !text.contains('*'));
-        host.map(|host| Self(host.to_string())).ok_or("expected one host's name, with no scheme or port")
+        host.map(|host| Self(host.to_string()))
+            .ok_or("expected one host's name, with no scheme or port")
     }
 }
 
@@ -57,7 +59,10 @@ impl TryFrom<toml::Value> for ProverUrls {
     type Error = &'static str;
 
     fn try_from(given: toml::Value) -> Result<Self, Self::Error> {
-        let urls = given.as_str().map_or_else(|| given.clone().try_into().ok(), |one| Some(vec![one.into()]));
+        let urls = given.as_str().map_or_else(
+            || given.clone().try_into().ok(),
+            |one| Some(vec![one.into()]),
+        );
         urls.filter(|urls| (1..=64).contains(&urls.len()))
             .map(Self)
             .ok_or("expected a URL, or a list of 1 to 64")
@@ -74,7 +79,10 @@ impl TryFrom<String> for ExtraMethod {
     fn try_from(name: String) -> Result<Self, Self::Error> {
         if zkmcp_gateway::is_known_method(&name) {
             Err("this is one of MCP's own methods, which have their own rules")
-        } else if name.is_empty() || name.contains('*') || !name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        } else if name.is_empty()
+            || name.contains('*')
+            || !name.bytes().all(|byte| byte.is_ascii_graphic())
+        {
             Err("expected one method's whole name, such as `acme/status`")
         } else {
             Ok(Self(name))
@@ -92,7 +100,9 @@ impl<const MAX_SECONDS: u64> TryFrom<String> for Length<MAX_SECONDS> {
     fn try_from(text: String) -> Result<Self, String> {
         let length = Some(duration(&text)?.unsigned_abs())
             .filter(|length| !length.is_zero() && length.as_secs() <= MAX_SECONDS);
-        length.map(Self).ok_or_else(|| format!("it must be above 0, and at most {MAX_SECONDS} seconds"))
+        length
+            .map(Self)
+            .ok_or_else(|| format!("it must be above 0, and at most {MAX_SECONDS} seconds"))
     }
 }
 
@@ -110,14 +120,21 @@ pub(crate) fn expand_with(
     for piece in pieces {
         let (name, rest) = piece.split_once('}').ok_or("a `${` has no `}`")?;
         let value = variable(name).filter(|value| !value.trim().is_empty());
-        text.extend([value.ok_or_else(|| format!("the variable {name} is not set"))?.trim(), rest]);
+        text.extend([
+            value
+                .ok_or_else(|| format!("the variable {name} is not set"))?
+                .trim(),
+            rest,
+        ]);
     }
     Ok(text)
 }
 
 pub fn duration(text: &str) -> Result<SignedDuration, String> {
-    let length =
-        text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours())).ok();
+    let length = text
+        .parse::<Span>()
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
+        .ok();
     length
         .filter(|length| !length.is_negative())
         .ok_or_else(|| "expected a length of time such as 30s, 12h or 90d".into())

@@ -24,12 +24,18 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, String>, OperatorErro
 }
 
 fn parse(text: &str) -> BTreeMap<String, String> {
-    text.trim_start_matches('\u{feff}').split(['\r', '\n']).filter_map(assignment).collect()
+    text.trim_start_matches('\u{feff}')
+        .split(['\r', '\n'])
+        .filter_map(assignment)
+        .collect()
 }
 
 fn assignment(line: &str) -> Option<(String, String)> {
     let line = line.trim();
-    let (name, rest) = line.strip_prefix("export ").unwrap_or(line).split_once(['=', ':'])?;
+    let (name, rest) = line
+        .strip_prefix("export ")
+        .unwrap_or(line)
+        .split_once(['=', ':'])?;
     let name = name.trim();
     if name.is_empty() || name.starts_with('#') {
         return None;
@@ -76,7 +82,11 @@ mod tests {
             (r"KEY='a\nb'", r"a\nb"),
             ("KEY=\"", "\""),
         ] {
-            assert_eq!(Vec::from_iter(parse(text)), [("KEY".into(), value.into())], "{text:?}");
+            assert_eq!(
+                Vec::from_iter(parse(text)),
+                [("KEY".into(), value.into())],
+                "{text:?}"
+            );
         }
     }
 }

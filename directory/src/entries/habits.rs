@@ -52,7 +52,9 @@ pub(super) enum VariableNames {
 }
 
 fn folder_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+    std::env::var_os(variable)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 pub(super) static CLAUDE_DESKTOP: Habits = Habits {
@@ -79,7 +81,10 @@ pub(super) static CLAUDE_CODE: Habits = Habits {
     groups: &[&["mcpServers"]],
     lists_projects: true,
     urls: Urls::OnlyWithType,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}", names: VariableNames::Shell }),
+    variables: Some(Variables {
+        pattern: r"\$\{([^}]+)\}",
+        names: VariableNames::Shell,
+    }),
     // It starts every server where it was started itself.
     takes_cwd: false,
     takes_env_file: false,
@@ -95,7 +100,10 @@ pub(super) static CURSOR: Habits = Habits {
     groups: &[&["mcpServers"]],
     lists_projects: false,
     urls: Urls::Always,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}", names: VariableNames::Editor }),
+    variables: Some(Variables {
+        pattern: r"\$\{([^}]+)\}",
+        names: VariableNames::Editor,
+    }),
     takes_cwd: true,
     takes_env_file: true,
     appends_to_path: false,
@@ -108,10 +116,18 @@ pub(super) static VSCODE: Habits = Habits {
     projects_file: Some(".vscode/mcp.json"),
     syntax: Syntax::Json,
     // `mcp.json`, `settings.json`, a workspace's file, and a portable `.mcp.json`.
-    groups: &[&["servers"], &["mcp", "servers"], &["settings", "mcp", "servers"], &["mcpServers"]],
+    groups: &[
+        &["servers"],
+        &["mcp", "servers"],
+        &["settings", "mcp", "servers"],
+        &["mcpServers"],
+    ],
     lists_projects: false,
     urls: Urls::Always,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}|^(~)", names: VariableNames::Editor }),
+    variables: Some(Variables {
+        pattern: r"\$\{([^}]+)\}|^(~)",
+        names: VariableNames::Editor,
+    }),
     takes_cwd: true,
     takes_env_file: true,
     appends_to_path: true,
@@ -141,7 +157,10 @@ pub(super) static GEMINI: Habits = Habits {
     groups: &[&["mcpServers"]],
     lists_projects: false,
     urls: Urls::Always,
-    variables: Some(Variables { pattern: r"\$\{([^}]+)\}|\$([A-Za-z0-9_]+)", names: VariableNames::Shell }),
+    variables: Some(Variables {
+        pattern: r"\$\{([^}]+)\}|\$([A-Za-z0-9_]+)",
+        names: VariableNames::Shell,
+    }),
     takes_cwd: true,
     takes_env_file: false,
     appends_to_path: false,

@@ -33,8 +33,14 @@ impl fmt::Display for ClientApp {
 }
 
 impl ClientApp {
-    pub const ALL: [Self; 6] =
-        [Self::ClaudeDesktop, Self::ClaudeCode, Self::Cursor, Self::Vscode, Self::Codex, Self::Gemini];
+    pub const ALL: [Self; 6] = [
+        Self::ClaudeDesktop,
+        Self::ClaudeCode,
+        Self::Cursor,
+        Self::Vscode,
+        Self::Codex,
+        Self::Gemini,
+    ];
 
     pub fn habits(self) -> &'static Habits {
         match self {
@@ -56,7 +62,9 @@ impl ClientApp {
     pub fn places(self) -> Vec<PathBuf> {
         let habits = self.habits();
         let users = (habits.folder)().map(|folder| folder.join(habits.users_file));
-        let projects = habits.projects_file.and_then(|file| std::path::absolute(file).ok());
+        let projects = habits
+            .projects_file
+            .and_then(|file| std::path::absolute(file).ok());
         users.into_iter().chain(projects).collect()
     }
 
@@ -68,7 +76,11 @@ impl ClientApp {
         if habits.lists_projects
             && let Some(projects) = file.get("projects").and_then(Value::as_object)
         {
-            groups.extend(projects.keys().map(|folder| owned(&["projects", folder, "mcpServers"])));
+            groups.extend(
+                projects
+                    .keys()
+                    .map(|folder| owned(&["projects", folder, "mcpServers"])),
+            );
         }
         groups
     }
@@ -81,12 +93,16 @@ impl ClientApp {
         {
             return Some(project.into());
         }
-        let is_file = |users: &PathBuf| users == file || users.canonicalize().is_ok_and(|real| real == file);
+        let is_file =
+            |users: &PathBuf| users == file || users.canonicalize().is_ok_and(|real| real == file);
         if self.places().first().is_some_and(is_file) {
             return None;
         }
         let mut folder = file.parent()?;
-        if folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+        if folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        {
             folder = folder.parent()?;
         }
         Some(folder.canonicalize().unwrap_or_else(|_| folder.into()))
@@ -97,18 +113,22 @@ impl ClientApp {
     }
 
     pub fn has_variables(self, text: &str) -> bool {
-        self.variables().is_some_and(|variables| variables.is_match(text))
+        self.variables()
+            .is_some_and(|variables| variables.is_match(text))
     }
 
     /// As the client would, so that we can start the server once ourselves. The file keeps its variables.
     pub fn expand(self, text: &str, workspace: &Path) -> Result<String, String> {
-        let Some(variables) = self.variables() else { return Ok(text.into()) };
+        let Some(variables) = self.variables() else {
+            return Ok(text.into());
+        };
         let mut expanded = String::new();
         let mut done = 0;
         for found in variables.captures_iter(text) {
             let (whole, [name]) = found.extract();
             let value = self.value(name, workspace);
-            let value = value.ok_or_else(|| format!("only the client knows the value of {whole}"))?;
+            let value =
+                value.ok_or_else(|| format!("only the client knows the value of {whole}"))?;
             let span = found.get_match().range();
             expanded.extend([text.get(done..span.start).unwrap_or_default(), &value]);
             done = span.end;
@@ -118,7 +138,9 @@ impl ClientApp {
 
     fn value(self, name: &str, workspace: &Path) -> Option<String> {
         if self.habits().variables?.names == VariableNames::Shell {
-            let (name, default) = name.split_once(":-").map_or((name, None), |(name, or)| (name, Some(or)));
+            let (name, default) = name
+                .split_once(":-")
+                .map_or((name, None), |(name, or)| (name, Some(or)));
             return std::env::var(name).ok().or(default.map(String::from));
         }
         match name {

@@ -20,15 +20,24 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// `place` is where the client looks for the file, though a link may lead on from there.
     pub fn new(client: ClientApp, place: &Path, at: &[String], entry: &'a Value) -> Self {
-        Self { client, project: client.project(place, at), entry }
+        Self {
+            client,
+            project: client.project(place, at),
+            entry,
+        }
     }
 
     fn workspace(&self) -> PathBuf {
-        self.project.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+        self.project
+            .clone()
+            .or_else(|| std::env::current_dir().ok())
+            .unwrap_or_default()
     }
 
     pub fn expand(&self, text: &str) -> Result<String, OperatorError> {
-        self.client.expand(text, &self.workspace()).map_err(OperatorError::Wrong)
+        self.client
+            .expand(text, &self.workspace())
+            .map_err(OperatorError::Wrong)
     }
 
     fn path(&self, key: &str) -> Result<Option<PathBuf>, OperatorError> {
@@ -39,24 +48,39 @@ impl<'a> Launch<'a> {
     }
 
     pub fn folder(&self) -> Result<PathBuf, OperatorError> {
-        let stated = if self.client.habits().takes_cwd { self.path("cwd")? } else { None };
+        let stated = if self.client.habits().takes_cwd {
+            self.path("cwd")?
+        } else {
+            None
+        };
         Ok(stated.unwrap_or_else(|| self.workspace()))
     }
 
     /// Those of its `envFile`.
     pub fn file_variables(&self) -> Result<BTreeMap<String, String>, OperatorError> {
-        let named = if self.client.habits().takes_env_file { self.path("envFile")? } else { None };
+        let named = if self.client.habits().takes_env_file {
+            self.path("envFile")?
+        } else {
+            None
+        };
         match named {
             None => Ok(BTreeMap::new()),
-            Some(path) => env_file::read(&path)
-                .map_err(|failure| OperatorError::Wrong(format!("its `envFile`, {}", failure.message()))),
+            Some(path) => env_file::read(&path).map_err(|failure| {
+                OperatorError::Wrong(format!("its `envFile`, {}", failure.message()))
+            }),
         }
     }
 
     /// Those of its `envFile`, and over them those of its `env`.
     pub fn variables(&self) -> Result<BTreeMap<String, String>, OperatorError> {
         let mut all = self.file_variables()?;
-        for (name, value) in self.entry.get("env").and_then(Value::as_object).into_iter().flatten() {
+        for (name, value) in self
+            .entry
+            .get("env")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+        {
             let mut text = match value {
                 Value::Null => {
                     all.remove(name);
@@ -78,9 +102,21 @@ impl<'a> Launch<'a> {
 
     /// Fails if the entry has a variable whose value only its client knows.
     pub fn check_variables(&self) -> Result<(), OperatorError> {
-        let words = self.entry.get("args").and_then(Value::as_array).into_iter().flatten();
-        let env = self.entry.get("env").and_then(Value::as_object).into_iter().flat_map(|env| env.values());
-        let paths = ["cwd", "envFile"].into_iter().filter_map(|key| self.entry.get(key));
+        let words = self
+            .entry
+            .get("args")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        let env = self
+            .entry
+            .get("env")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(|env| env.values());
+        let paths = ["cwd", "envFile"]
+            .into_iter()
+            .filter_map(|key| self.entry.get(key));
         for text in words.chain(env).chain(paths).filter_map(Value::as_str) {
             self.expand(text)?;
         }

@@ -65,8 +65,18 @@ impl Touched {
 impl Made {
     /// The server's own words, which follow ours. A remote server has none.
     pub fn command(&self) -> Vec<String> {
-        let words = self.wrapped.get("args").and_then(Value::as_array).into_iter().flatten();
-        words.filter_map(Value::as_str).skip_while(|word| *word != "--").skip(1).map(String::from).collect()
+        let words = self
+            .wrapped
+            .get("args")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        words
+            .filter_map(Value::as_str)
+            .skip_while(|word| *word != "--")
+            .skip(1)
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -98,11 +108,17 @@ impl WrapRecord {
         let mut entries = Vec::new();
         for file in &self.files {
             for made in file.entries.iter().filter(|made| made.server == server) {
-                entries.push((made, Launch::new(file.client, file.place(), &made.at, &made.wrapped)));
+                entries.push((
+                    made,
+                    Launch::new(file.client, file.place(), &made.at, &made.wrapped),
+                ));
             }
         }
         entries.into_iter().min_by_key(|(made, launch)| {
-            let is_here = launch.project.as_ref().is_some_and(|project| here.starts_with(project));
+            let is_here = launch
+                .project
+                .as_ref()
+                .is_some_and(|project| here.starts_with(project));
             (made.command() != command, !is_here)
         })
     }

@@ -38,15 +38,27 @@ pub(super) fn facts(server: &str, offer: &Offer, ready: &Ready) -> String {
             || ["*", "resources/read"].contains(&&*tool.name)
             || tool.name.starts_with("prompts/")
         {
-            _ = writeln!(text, "\n# Left out, and so denied, because of its name: {:.80}", Shown(&tool.name));
+            _ = writeln!(
+                text,
+                "\n# Left out, and so denied, because of its name: {:.80}",
+                Shown(&tool.name)
+            );
             continue;
         }
         let guess = || {
-            let above = if ready.tables.is_empty() { "" } else { "# A guess from its schema.\n" };
+            let above = if ready.tables.is_empty() {
+                ""
+            } else {
+                "# A guess from its schema.\n"
+            };
             (above.into(), guess::table(&tool.input_schema))
         };
         let (above, table) = ready.tables.get(&tool.name).cloned().unwrap_or_else(guess);
-        _ = write!(text, "\n{above}[servers.{server}.tools.{}]\n{table}", quoted(&tool.name));
+        _ = write!(
+            text,
+            "\n{above}[servers.{server}.tools.{}]\n{table}",
+            quoted(&tool.name)
+        );
     }
     for prompt in offer
         .prompts
@@ -60,7 +72,10 @@ pub(super) fn facts(server: &str, offer: &Offer, ready: &Ready) -> String {
 }
 
 fn declared<'a>(server: &'a str, normalizer: &'a Normalizer) -> impl Iterator<Item = &'a Action> {
-    normalizer.actions().iter().filter(move |action| action.server == server)
+    normalizer
+        .actions()
+        .iter()
+        .filter(move |action| action.server == server)
 }
 
 pub(super) fn policy(server: &str, normalizer: &Normalizer, ready: &Ready) -> String {
@@ -71,12 +86,24 @@ pub(super) fn policy(server: &str, normalizer: &Normalizer, ready: &Ready) -> St
     for action in declared(server, normalizer).filter(|action| is_plain(&action.name)) {
         let tests = action.facts.iter().filter_map(|(name, fact)| {
             let comparison = fact.example()?;
-            let has =
-                if fact.is_optional() { format!("context.input has {name} && ") } else { String::new() };
-            Some((fact.is_optional(), format!("\n// when {{ {has}context.input.{name} {comparison} }}")))
+            let has = if fact.is_optional() {
+                format!("context.input has {name} && ")
+            } else {
+                String::new()
+            };
+            Some((
+                fact.is_optional(),
+                format!("\n// when {{ {has}context.input.{name} {comparison} }}"),
+            ))
         });
-        let test = tests.min_by_key(|(is_optional, _)| *is_optional).map(|(_, test)| test);
-        let action = format!("{}::Action::{}", server.replace('-', "_"), quoted(&action.id()));
+        let test = tests
+            .min_by_key(|(is_optional, _)| *is_optional)
+            .map(|(_, test)| test);
+        let action = format!(
+            "{}::Action::{}",
+            server.replace('-', "_"),
+            quoted(&action.id())
+        );
         _ = writeln!(
             text,
             "\n// permit (principal, action == {action}, resource){};",

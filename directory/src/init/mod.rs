@@ -53,7 +53,10 @@ const TESTS_HEAD: &str = "\
 /// Makes whatever a card needs and the directory lacks. The caller holds the lock.
 pub fn complete(config: &Config, narrator: &dyn Narrator) -> Result<(), OperatorError> {
     let directory = &config.directory;
-    for (name, head) in [(layout::FACTS, FACTS_HEAD), (layout::POLICY, draft::POLICY_HEAD)] {
+    for (name, head) in [
+        (layout::FACTS, FACTS_HEAD),
+        (layout::POLICY, draft::POLICY_HEAD),
+    ] {
         if !directory.file(name).exists() {
             append(narrator, &directory.file(name), head, "", |_| Ok(()))?;
         }
@@ -64,7 +67,11 @@ pub fn complete(config: &Config, narrator: &dyn Narrator) -> Result<(), Operator
 
 /// Pins a server that has no pins, and counts the tools that wait for a person.
 pub fn sight(config: &Config, server: &str, offer: &Offer) -> Result<usize, OperatorError> {
-    let sighting = first_sight(server, &offer.listing, &config.strictness(server).defences());
+    let sighting = first_sight(
+        server,
+        &offer.listing,
+        &config.strictness(server).defences(),
+    );
     let writer = ledger::writer(config)?;
     let pins = sighting.on_change.is_some();
     let statuses = block_on(async { Ok(writer.sight(sighting).await?) })?.statuses;
@@ -97,22 +104,41 @@ pub fn add_table(
     narrator: &dyn Narrator,
 ) -> Result<(), OperatorError> {
     let path = directory.file(layout::CONFIG);
-    let body: String = table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-    append(narrator, &path, &config_head(Mode::Strict), &format!("\n[servers.{server}]\n{body}"), |text| {
-        parse_toml::<Config>(&path, text).map(drop)
-    })
+    let body: String = table
+        .iter()
+        .map(|(key, value)| format!("{key} = {value}\n"))
+        .collect();
+    append(
+        narrator,
+        &path,
+        &config_head(Mode::Strict),
+        &format!("\n[servers.{server}]\n{body}"),
+        |text| parse_toml::<Config>(&path, text).map(drop),
+    )
 }
 
-pub fn store_url(path: &Path, server: &str, url: &Url, narrator: &dyn Narrator) -> Result<(), OperatorError> {
-    let mut document: toml_edit::DocumentMut = files::read(path, MAX_SMALL_FILE)?.parse().at(path)?;
-    let item =
-        document.get_mut("servers").and_then(|all| all.get_mut(server)?.get_mut("url")?.as_value_mut());
-    let value = item.ok_or("it changed in the meantime; run this command again").at(path)?;
+pub fn store_url(
+    path: &Path,
+    server: &str,
+    url: &Url,
+    narrator: &dyn Narrator,
+) -> Result<(), OperatorError> {
+    let mut document: toml_edit::DocumentMut =
+        files::read(path, MAX_SMALL_FILE)?.parse().at(path)?;
+    let item = document
+        .get_mut("servers")
+        .and_then(|all| all.get_mut(server)?.get_mut("url")?.as_value_mut());
+    let value = item
+        .ok_or("it changed in the meantime; run this command again")
+        .at(path)?;
     let comments = value.decor().clone();
     *value = url.as_str().into();
     *value.decor_mut() = comments;
     files::rewrite(path, document.to_string().as_bytes())?;
-    narrator.say(format_args!("Put the new address under [servers.{server}] in {}", path.display()));
+    narrator.say(format_args!(
+        "Put the new address under [servers.{server}] in {}",
+        path.display()
+    ));
     Ok(())
 }
 
@@ -126,10 +152,17 @@ pub fn add_drafts(
 ) -> Result<bool, OperatorError> {
     let [facts, policy, tests] =
         [layout::FACTS, layout::POLICY, layout::TESTS].map(|name| directory.file(name));
-    let known = policy::parse_facts(&facts, &read_optional(&facts, MAX_SMALL_FILE)?.unwrap_or_default());
-    let is_new =
-        known.map_err(|remark| OperatorError::No(remark.to_string()))?.servers().all(|known| known != server);
-    let ready = ready::recognize(server, offer, ready_made).filter(|_| is_new).unwrap_or_default();
+    let known = policy::parse_facts(
+        &facts,
+        &read_optional(&facts, MAX_SMALL_FILE)?.unwrap_or_default(),
+    );
+    let is_new = known
+        .map_err(|remark| OperatorError::No(remark.to_string()))?
+        .servers()
+        .all(|known| known != server);
+    let ready = ready::recognize(server, offer, ready_made)
+        .filter(|_| is_new)
+        .unwrap_or_default();
     if !ready.tables.is_empty() {
         narrator.say(format_args!(
             "These are the tools of {}, so {} ready-made facts.",
@@ -141,18 +174,32 @@ pub fn add_drafts(
         ));
     }
     if is_new {
-        append(narrator, &facts, FACTS_HEAD, &draft::facts(server, offer, &ready), |text| {
-            Normalizer::from_toml(text).map(drop).at(&facts)
-        })?;
+        append(
+            narrator,
+            &facts,
+            FACTS_HEAD,
+            &draft::facts(server, offer, &ready),
+            |text| Normalizer::from_toml(text).map(drop).at(&facts),
+        )?;
     }
     let normalizer = Normalizer::from_toml(&files::read(&facts, MAX_SMALL_FILE)?).at(&facts)?;
     if is_new || !policy.exists() {
-        append(narrator, &policy, draft::POLICY_HEAD, &draft::policy(server, &normalizer, &ready), |_| {
-            Ok(())
-        })?;
+        append(
+            narrator,
+            &policy,
+            draft::POLICY_HEAD,
+            &draft::policy(server, &normalizer, &ready),
+            |_| Ok(()),
+        )?;
     }
     if !tests.exists() {
-        append(narrator, &tests, TESTS_HEAD, &draft::tests(server, &normalizer), |_| Ok(()))?;
+        append(
+            narrator,
+            &tests,
+            TESTS_HEAD,
+            &draft::tests(server, &normalizer),
+            |_| Ok(()),
+        )?;
     }
     Ok(is_new)
 }
@@ -166,12 +213,26 @@ fn append(
     check: impl Fn(&str) -> Result<(), OperatorError>,
 ) -> Result<(), OperatorError> {
     let old = read_optional(path, zkmcp_policy::MAX_SOURCE_BYTES)?;
-    let lead = old.as_ref().map_or(head, |old| if old.ends_with('\n') || old.is_empty() { "" } else { "\n" });
+    let lead = old.as_ref().map_or(head, |old| {
+        if old.ends_with('\n') || old.is_empty() {
+            ""
+        } else {
+            "\n"
+        }
+    });
     let addition = [lead, addition].concat();
     check(&[old.as_deref().unwrap_or_default(), &addition].concat())?;
-    let mut file = files::options(Readers::Owner).append(true).create(true).open(path).at(path)?;
+    let mut file = files::options(Readers::Owner)
+        .append(true)
+        .create(true)
+        .open(path)
+        .at(path)?;
     file.write_all(addition.as_bytes()).at(path)?;
-    narrator.say(format_args!("{} {}", if old.is_some() { "Added to" } else { "Wrote" }, path.display()));
+    narrator.say(format_args!(
+        "{} {}",
+        if old.is_some() { "Added to" } else { "Wrote" },
+        path.display()
+    ));
     Ok(())
 }
 
@@ -180,7 +241,11 @@ pub fn check_keys(directory: &Directory) -> Result<(), OperatorError> {
     if !directory.file(layout::CARD).exists() {
         return Ok(());
     }
-    for name in [layout::OWNER_KEY, layout::GATEWAY_KEY, layout::VERIFYING_KEY] {
+    for name in [
+        layout::OWNER_KEY,
+        layout::GATEWAY_KEY,
+        layout::VERIFYING_KEY,
+    ] {
         let path = directory.file(name);
         if !path.exists() {
             return Err(
@@ -196,7 +261,10 @@ pub fn check_keys(directory: &Directory) -> Result<(), OperatorError> {
 fn make_keys(directory: &Directory, narrator: &dyn Narrator) -> Result<Digest, OperatorError> {
     check_keys(directory)?;
     let missing = |name: &str| Some(directory.file(name)).filter(|path| !path.exists());
-    for path in [layout::OWNER_KEY, layout::GATEWAY_KEY].into_iter().filter_map(missing) {
+    for path in [layout::OWNER_KEY, layout::GATEWAY_KEY]
+        .into_iter()
+        .filter_map(missing)
+    {
         write(&path, SecretKey::generate().to_file_text(), Readers::Owner)?;
     }
     if let Some(path) = missing(layout::PROVER_TOKEN) {

@@ -33,11 +33,20 @@ pub(super) struct Ready {
 fn fits(action: &Action, tool: &OfferedTool) -> bool {
     let root = SchemaPlace::root(&tool.input_schema);
     let is_there = |keys: &Vec<String>| {
-        keys.iter().try_fold(root.clone(), |place, key| place.properties().remove(key.as_str())).is_some()
+        keys.iter()
+            .try_fold(root.clone(), |place, key| {
+                place.properties().remove(key.as_str())
+            })
+            .is_some()
     };
-    let is_covered =
-        |name: &&str| action.declares(&[(*name).into()]) || action.is_closed_at(&[]) && !root.requires(name);
-    action.facts.values().flat_map(|fact| fact.pointers()).all(is_there)
+    let is_covered = |name: &&str| {
+        action.declares(&[(*name).into()]) || action.is_closed_at(&[]) && !root.requires(name)
+    };
+    action
+        .facts
+        .values()
+        .flat_map(|fact| fact.pointers())
+        .all(is_there)
         && (action.facts.is_empty() || root.properties().keys().all(is_covered))
 }
 
@@ -50,9 +59,17 @@ pub(super) fn recognize(server: &str, offer: &Offer, ready_made: &[ReadyMade]) -
                 .is_some_and(|action| fits(action, tool))
         };
         let known: Vec<_> = offer.tools.iter().filter(is_known).collect();
-        let declared = normalizer.actions().iter().filter(|action| action.method == Method::CallTool).count();
+        let declared = normalizer
+            .actions()
+            .iter()
+            .filter(|action| action.method == Method::CallTool)
+            .count();
         let is_most = 2 * known.len() > offer.tools.len().max(declared);
-        if is_most || known.len() >= 5 { example.under(server, &known) } else { None }
+        if is_most || known.len() >= 5 {
+            example.under(server, &known)
+        } else {
+            None
+        }
     })
 }
 
@@ -61,7 +78,10 @@ impl ReadyMade<'_> {
     fn under(&self, server: &str, tools: &[&OfferedTool]) -> Option<Ready> {
         let mut document = self.facts.parse::<DocumentMut>().ok()?;
         let namespace = server.replace('-', "_");
-        let own = document.get_mut("servers")?.get_mut(self.name)?.as_table_mut()?;
+        let own = document
+            .get_mut("servers")?
+            .get_mut(self.name)?
+            .as_table_mut()?;
         let settings = own.to_string();
         let all = own.get_mut("tools")?;
         let mut tables = BTreeMap::new();
@@ -75,17 +95,37 @@ impl ReadyMade<'_> {
                     .collect();
             }
             // The first table's comment is the file's own, and ends in a blank line.
-            let above = table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();
+            let above = table
+                .decor()
+                .prefix()
+                .and_then(|prefix| prefix.as_str())
+                .unwrap_or_default();
             let above = above.rsplit("\n\n").next().unwrap_or_default().trim_start();
             tables.insert(name.clone(), (above.into(), table.to_string()));
         }
         let policy = (self.policy)
-            .replace("Class::Action::\"", &format!("Class::Action::\"{namespace:.40}_"))
-            .replace(&format!("{}::Action", self.name), &format!("{namespace}::Action"))
-            .replace(&format!("Server::\"{}\"", self.name), &format!("Server::\"{server}\""));
-        let commented =
-            policy.lines().map(|line| format!("// {line}").trim_end().to_owned() + "\n").collect();
-        Some(Ready { title: self.title, settings, tables, policy: commented })
+            .replace(
+                "Class::Action::\"",
+                &format!("Class::Action::\"{namespace:.40}_"),
+            )
+            .replace(
+                &format!("{}::Action", self.name),
+                &format!("{namespace}::Action"),
+            )
+            .replace(
+                &format!("Server::\"{}\"", self.name),
+                &format!("Server::\"{server}\""),
+            );
+        let commented = policy
+            .lines()
+            .map(|line| format!("// {line}").trim_end().to_owned() + "\n")
+            .collect();
+        Some(Ready {
+            title: self.title,
+            settings,
+            tables,
+            policy: commented,
+        })
     }
 }
 
@@ -96,10 +136,21 @@ mod tests {
     #[test]
     fn a_ready_made_server_keeps_its_own_settings_under_another_name() {
         let offers_completions = |name| {
-            let path = format!("{}/../examples/{name}/facts.toml", env!("CARGO_MANIFEST_DIR"));
+            let path = format!(
+                "{}/../examples/{name}/facts.toml",
+                env!("CARGO_MANIFEST_DIR")
+            );
             let facts = std::fs::read_to_string(path).unwrap();
-            let ready = ReadyMade { name, title: "", facts: &facts, policy: "" }.under("mine", &[]).unwrap();
-            let renamed = Normalizer::from_toml(&format!("[servers.mine]\n{}", ready.settings)).unwrap();
+            let ready = ReadyMade {
+                name,
+                title: "",
+                facts: &facts,
+                policy: "",
+            }
+            .under("mine", &[])
+            .unwrap();
+            let renamed =
+                Normalizer::from_toml(&format!("[servers.mine]\n{}", ready.settings)).unwrap();
             renamed.offers_completions("mine")
         };
         for name in ["files", "git", "fetch", "memory"] {

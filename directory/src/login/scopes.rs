@@ -34,13 +34,24 @@ pub(super) fn missing(path: &Path, url: &Url) -> Vec<String> {
 /// Adds those that a challenge names. The caller holds the login's lock.
 pub(super) fn add_missing(path: &Path, url: &Url, named: &str) -> Result<(), OperatorError> {
     let known = missing(path, url);
-    let named = named.split_whitespace().filter(|scope| scope.len() <= MAX_SCOPE_BYTES).take(MAX_SCOPES);
+    let named = named
+        .split_whitespace()
+        .filter(|scope| scope.len() <= MAX_SCOPE_BYTES)
+        .take(MAX_SCOPES);
     let mut scopes = union(known.clone(), named.map(str::to_owned));
     scopes.truncate(MAX_SCOPES);
     if scopes == known {
         return Ok(());
     }
-    files::write_json(path, &Missing { version: FirstVersion, url: url.to_string(), scopes }, Readers::Owner)
+    files::write_json(
+        path,
+        &Missing {
+            version: FirstVersion,
+            url: url.to_string(),
+            scopes,
+        },
+        Readers::Owner,
+    )
 }
 
 pub fn union(mut scopes: Vec<String>, more: impl IntoIterator<Item = String>) -> Vec<String> {

@@ -5,7 +5,8 @@ use std::{path::PathBuf, sync::Arc};
 use jiff::Timestamp;
 use reqwest::{Client, header::HeaderValue};
 use rmcp::transport::auth::{
-    AuthorizationMetadata, CredentialStore, InMemoryCredentialStore, OAuthClientConfig, StoredCredentials,
+    AuthorizationMetadata, CredentialStore, InMemoryCredentialStore, OAuthClientConfig,
+    StoredCredentials,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -61,8 +62,11 @@ struct Sealed {
 
 impl StoredLogin {
     fn header(&self) -> Option<HeaderValue> {
-        let mut header =
-            HeaderValue::try_from(format!("Bearer {}", self.token.get("access_token")?.as_str()?)).ok()?;
+        let mut header = HeaderValue::try_from(format!(
+            "Bearer {}",
+            self.token.get("access_token")?.as_str()?
+        ))
+        .ok()?;
         header.set_sensitive(true);
         Some(header)
     }
@@ -77,7 +81,9 @@ impl StoredLogin {
     }
 
     fn is_due(&self, rejected: Option<&HeaderValue>) -> bool {
-        self.token.get("refresh_token").is_some_and(Value::is_string)
+        self.token
+            .get("refresh_token")
+            .is_some_and(Value::is_string)
             && (rejected.is_some() && rejected == self.header().as_ref()
                 || self.expires(|life| (life / 2).min(MARGIN_SECONDS)))
     }
@@ -94,7 +100,10 @@ pub struct Logins {
 
 impl Logins {
     pub fn new(config: &Config, server: &str, url: &Url, client: Client) -> Self {
-        let path = config.state_dir().join("logins").join(format!("{server}.json"));
+        let path = config
+            .state_dir()
+            .join("logins")
+            .join(format!("{server}.json"));
         Self {
             known: Arc::new(Mutex::new((Watched::new(path.clone()), None))),
             path,
@@ -105,12 +114,17 @@ impl Logins {
     }
 
     fn index(&self) -> Result<crate::vault::Index, OperatorError> {
-        self.vault.index()?.ok_or("the login is in the vault, and there is none").at(&self.path)
+        self.vault
+            .index()?
+            .ok_or("the login is in the vault, and there is none")
+            .at(&self.path)
     }
 
     /// A login that was made for another URL is none of this server's.
     fn read(&self) -> Result<Option<StoredLogin>, OperatorError> {
-        let Some(text) = files::read_optional(&self.path, MAX_SMALL_FILE)? else { return Ok(None) };
+        let Some(text) = files::read_optional(&self.path, MAX_SMALL_FILE)? else {
+            return Ok(None);
+        };
         let mut text = Zeroizing::new(text);
         let sealed = parse_json::<Sealed>(&text).ok();
         if let Some(Sealed { age, .. }) = &sealed {
@@ -152,7 +166,10 @@ impl Logins {
         let mut text = Zeroizing::new(serde_json::to_string_pretty(login).map_err(cause)?);
         if login.in_vault {
             let age = self.vault.seal(&self.index()?, &text)?;
-            let sealed = Sealed { version: FirstVersion, age };
+            let sealed = Sealed {
+                version: FirstVersion,
+                age,
+            };
             text = Zeroizing::new(serde_json::to_string_pretty(&sealed).map_err(cause)?);
         }
         Ok(files::write(&self.path, text, Readers::Owner)?)
@@ -169,16 +186,29 @@ impl Logins {
         let store = InMemoryCredentialStore::new();
         // The token goes to the endpoint that it came from, whatever the server names now.
         manager.set_metadata(login.metadata.clone());
-        let token =
-            serde_json::from_value(login.token.clone()).map_err(|_| "the stored token cannot be read")?;
-        let issuer = login.metadata.issuer.clone().unwrap_or(login.metadata.token_endpoint.clone());
-        let stored = StoredCredentials::new(login.client_id.clone(), Some(token), login.scopes.clone(), None);
-        store.save(stored.with_issuer(Some(issuer))).await.map_err(cause)?;
+        let token = serde_json::from_value(login.token.clone())
+            .map_err(|_| "the stored token cannot be read")?;
+        let issuer = login
+            .metadata
+            .issuer
+            .clone()
+            .unwrap_or(login.metadata.token_endpoint.clone());
+        let stored = StoredCredentials::new(
+            login.client_id.clone(),
+            Some(token),
+            login.scopes.clone(),
+            None,
+        );
+        store
+            .save(stored.with_issuer(Some(issuer)))
+            .await
+            .map_err(cause)?;
         manager.set_credential_store(store);
         let mut client = OAuthClientConfig::new(&login.client_id, &login.redirect_uri);
         client.client_secret.clone_from(&login.client_secret);
         manager.configure_client(client).map_err(cause)?;
-        login.token = serde_json::to_value(manager.refresh_token().await.map_err(cause)?).map_err(cause)?;
+        login.token =
+            serde_json::to_value(manager.refresh_token().await.map_err(cause)?).map_err(cause)?;
         login.received = Timestamp::now();
         self.write(&login)?;
         Ok(Some(login))
@@ -187,7 +217,10 @@ impl Logins {
 
 #[tonic::async_trait]
 impl Tokens for Logins {
-    async fn authorization(&self, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>, String> {
+    async fn authorization(
+        &self,
+        rejected: Option<&HeaderValue>,
+    ) -> Result<Option<HeaderValue>, String> {
         let (file, known) = &mut *self.known.lock().await;
         if file.changed() {
             *known = None;
@@ -195,7 +228,10 @@ impl Tokens for Logins {
         }
         if let Some(login) = known.as_ref().filter(|login| login.is_due(rejected)) {
             // As a task of its own it runs to its end, even if the request that needs it is cancelled.
-            match tokio::spawn(self.clone().refresh(rejected.cloned())).await.map_err(cause)? {
+            match tokio::spawn(self.clone().refresh(rejected.cloned()))
+                .await
+                .map_err(cause)?
+            {
                 Ok(renewed) => *known = renewed,
                 Err(why) if rejected.is_none() && !login.expires(|_| 0) => {
                     tracing::warn!("a login could not be refreshed yet: {why}")

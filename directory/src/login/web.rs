@@ -4,7 +4,8 @@ use std::{fmt::Display, sync::Arc, time::Duration};
 
 use reqwest::{Client, StatusCode, header};
 use rmcp::transport::auth::{
-    AuthorizationManager, AuthorizationMetadata, OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest,
+    AuthorizationManager, AuthorizationMetadata, OAuthHttpClient, OAuthHttpClientFuture,
+    OAuthHttpRequest,
 };
 use url::Url;
 use zkmcp_facts::Shown;
@@ -24,14 +25,19 @@ pub fn allowed(named: &str, server: &Url) -> Result<Url, String> {
     let is_local = |url: &Url| url.host_str().is_some_and(is_loopback);
     let url = safe_url(named).map_err(|why| format!("{named:.200}: {why}"))?;
     if is_local(&url) && !is_local(server) {
-        Err(format!("{named:.200}: a remote server may not name loopback"))
+        Err(format!(
+            "{named:.200}: a remote server may not name loopback"
+        ))
     } else {
         Ok(url)
     }
 }
 
 impl OAuthHttpClient for Web {
-    fn execute(&self, OAuthHttpRequest { request, .. }: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
+    fn execute(
+        &self,
+        OAuthHttpRequest { request, .. }: OAuthHttpRequest,
+    ) -> OAuthHttpClientFuture<'_> {
         Box::pin(async move {
             allowed(&request.uri().to_string(), &self.server)?;
             let mut request = reqwest::Request::try_from(request)?;
@@ -58,10 +64,18 @@ async fn challenge(server: &Url, client: &Client) -> Option<String> {
         .header(header::ACCEPT, "application/json, text/event-stream")
         .header(header::CONTENT_TYPE, "application/json")
         .body(r#"{"jsonrpc":"2.0","id":0,"method":"server/discover"}"#);
-    let response =
-        request.send().await.ok().filter(|response| matches!(response.status().as_u16(), 401 | 403))?;
+    let response = request
+        .send()
+        .await
+        .ok()
+        .filter(|response| matches!(response.status().as_u16(), 401 | 403))?;
     let challenges = response.headers().get_all(header::WWW_AUTHENTICATE).iter();
-    Some(challenges.filter_map(|challenge| challenge.to_str().ok()).collect::<Vec<_>>().join(", "))
+    Some(
+        challenges
+            .filter_map(|challenge| challenge.to_str().ok())
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
 }
 
 pub struct Discovered {
@@ -73,14 +87,24 @@ pub struct Discovered {
 
 pub async fn discover(server: &Url, client: Client) -> Result<Discovered, String> {
     let challenge = challenge(server, &client).await;
-    let web = Arc::new(Web { client, server: server.clone() });
-    let manager =
-        AuthorizationManager::new_with_oauth_http_client(server.clone(), web).await.map_err(cause)?;
-    let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await.map_err(cause)?;
+    let web = Arc::new(Web {
+        client,
+        server: server.clone(),
+    });
+    let manager = AuthorizationManager::new_with_oauth_http_client(server.clone(), web)
+        .await
+        .map_err(cause)?;
+    let found = manager
+        .resolve_metadata_from_challenge(challenge.as_deref())
+        .await
+        .map_err(cause)?;
     if !found.source.is_discovered() {
         return Err("the server publishes no metadata that names its authorization server (RFC 9728), or cannot be reached".into());
     }
-    Ok(Discovered { manager, metadata: found.metadata })
+    Ok(Discovered {
+        manager,
+        metadata: found.metadata,
+    })
 }
 
 /// What a server says ends up in these.

@@ -35,13 +35,19 @@ pub fn compile(config: &Config) -> Result<Compilation, OperatorError> {
     // The sources are read under the lock, so that the highest serial has the latest of them.
     let _lock = config.directory.lock()?;
     let sources = Sources::read(&config.directory)?;
-    on_large_stack(|| match sources.compile(config, |valid| put_in_force(config, &sources, valid)) {
-        Ok(new) => Ok(Compilation::InForce(Box::new(new?))),
-        Err(remarks) => Ok(Compilation::Rejected(remarks)),
+    on_large_stack(|| {
+        match sources.compile(config, |valid| put_in_force(config, &sources, valid)) {
+            Ok(new) => Ok(Compilation::InForce(Box::new(new?))),
+            Err(remarks) => Ok(Compilation::Rejected(remarks)),
+        }
     })
 }
 
-fn put_in_force(config: &Config, sources: &Sources, mut valid: Valid) -> Result<NewCard, OperatorError> {
+fn put_in_force(
+    config: &Config,
+    sources: &Sources,
+    mut valid: Valid,
+) -> Result<NewCard, OperatorError> {
     for (name, binding) in VaultStore(config.directory.clone()).bindings()? {
         if let Some(why) = vault::conflict(config, &valid.compiled.normalizer, &name, &binding) {
             return Err(OperatorError::No(why));
@@ -49,7 +55,9 @@ fn put_in_force(config: &Config, sources: &Sources, mut valid: Valid) -> Result<
     }
     let card = issue(&config.directory, sources, &valid)?;
     for why in unsupplied(config, &card, &valid) {
-        valid.warnings.push(Remark::new(Gravity::Warning, &sources.policy.path, why));
+        valid
+            .warnings
+            .push(Remark::new(Gravity::Warning, &sources.policy.path, why));
     }
     Ok(NewCard {
         card,
@@ -61,8 +69,8 @@ fn put_in_force(config: &Config, sources: &Sources, mut valid: Valid) -> Result<
 
 /// Context that the policy reads, and that nothing here can give.
 fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> Vec<&'static str> {
-    let taints =
-        valid.compiled.normalizer.marks_untrusted() || config.servers.values().any(|server| server.untrusted);
+    let taints = valid.compiled.normalizer.marks_untrusted()
+        || config.servers.values().any(|server| server.untrusted);
     let mut gaps = Vec::new();
     if valid.policy.reads("tainted") && !taints {
         gaps.push("it reads context.tainted, and no tool or server has `untrusted = true`");

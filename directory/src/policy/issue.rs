@@ -15,11 +15,24 @@ use crate::{
     layout::{self, Directory},
 };
 
-pub(super) fn issue(directory: &Directory, sources: &Sources, valid: &Valid) -> Result<Card, OperatorError> {
-    let committed = Committed::new(valid.compiled.rules.clone(), valid.compiled.identities.clone())
-        .map_err(OperatorError::wrong)?;
-    let normalizer = SaltedNormalizer::new(&valid.compiled.normalizer).map_err(OperatorError::wrong)?;
-    let KeysFile { circuit, verifying_key, origin: keys_origin, .. } = KeysFile::read(directory)?;
+pub(super) fn issue(
+    directory: &Directory,
+    sources: &Sources,
+    valid: &Valid,
+) -> Result<Card, OperatorError> {
+    let committed = Committed::new(
+        valid.compiled.rules.clone(),
+        valid.compiled.identities.clone(),
+    )
+    .map_err(OperatorError::wrong)?;
+    let normalizer =
+        SaltedNormalizer::new(&valid.compiled.normalizer).map_err(OperatorError::wrong)?;
+    let KeysFile {
+        circuit,
+        verifying_key,
+        origin: keys_origin,
+        ..
+    } = KeysFile::read(directory)?;
     let terms = CardTerms {
         serial: highest_serial(directory)? + 1,
         circuit,
@@ -34,8 +47,11 @@ pub(super) fn issue(directory: &Directory, sources: &Sources, valid: &Valid) -> 
     };
     let rules = committed.to_json().map_err(OperatorError::wrong)?;
     let normalizer = serde_json::to_vec(&normalizer).map_err(OperatorError::wrong)?;
-    let belongings =
-        Belongings { rules: rules.as_ref(), source: sources.policy.text.as_bytes(), normalizer: &normalizer };
+    let belongings = Belongings {
+        rules: rules.as_ref(),
+        source: sources.policy.text.as_bytes(),
+        normalizer: &normalizer,
+    };
     publish(directory, terms, belongings)
 }
 
@@ -49,7 +65,11 @@ pub fn reissue(directory: &Directory) -> Result<Option<Card>, OperatorError> {
     let old = files::read_card(&path)?;
     if old.circuit().to_string() != zkmcp_circuits::CIRCUIT_ID
         || old.serial() != highest_serial(directory)?
-        || old.owner() != directory.secret_key(layout::OWNER_KEY)?.public().fingerprint()
+        || old.owner()
+            != directory
+                .secret_key(layout::OWNER_KEY)?
+                .public()
+                .fingerprint()
     {
         return Err(
             "it is not the owner's latest card for this circuit; run `zkmcp policy compile` to put the change in force",
@@ -57,7 +77,11 @@ pub fn reissue(directory: &Directory) -> Result<Option<Card>, OperatorError> {
         .at(&path);
     }
 
-    let KeysFile { verifying_key, origin: keys_origin, .. } = KeysFile::read(directory)?;
+    let KeysFile {
+        verifying_key,
+        origin: keys_origin,
+        ..
+    } = KeysFile::read(directory)?;
     let terms = CardTerms {
         serial: old.serial() + 1,
         verifying_key,
@@ -82,14 +106,34 @@ struct Belongings<'a> {
 }
 
 /// `card.json` is written last, so a gateway that sees it finds its `belongings`.
-fn publish(directory: &Directory, terms: CardTerms, belongings: Belongings) -> Result<Card, OperatorError> {
+fn publish(
+    directory: &Directory,
+    terms: CardTerms,
+    belongings: Belongings,
+) -> Result<Card, OperatorError> {
     let card = Card::sign(terms, &directory.secret_key(layout::OWNER_KEY)?)
         .map_err(|fault| OperatorError::No(format!("the card cannot be made: {fault}")))?;
-    write(&directory.rules(card.commitment()), belongings.rules, Readers::Owner)?;
-    write(&directory.source(card.commitment()), belongings.source, Readers::Owner)?;
-    write(&directory.normalizer(card.commitment()), belongings.normalizer, Readers::Owner)?;
+    write(
+        &directory.rules(card.commitment()),
+        belongings.rules,
+        Readers::Owner,
+    )?;
+    write(
+        &directory.source(card.commitment()),
+        belongings.source,
+        Readers::Owner,
+    )?;
+    write(
+        &directory.normalizer(card.commitment()),
+        belongings.normalizer,
+        Readers::Owner,
+    )?;
     let text = card.to_json().map_err(OperatorError::wrong)?;
-    write(&directory.archived_card(card.commitment()), &text, Readers::Anyone)?;
+    write(
+        &directory.archived_card(card.commitment()),
+        &text,
+        Readers::Anyone,
+    )?;
     write(&directory.file(layout::CARD), &text, Readers::Anyone)?;
     Ok(card)
 }
@@ -109,7 +153,8 @@ fn highest_serial(directory: &Directory) -> Result<u64, OperatorError> {
         .map(|entry| entry.path())
         .chain([directory.file(layout::CARD)]);
     let cards = paths.filter_map(|path| {
-        serde_json::from_str::<Serial>(&files::read(&path, zkmcp_receipt::MAX_CARD_BYTES).ok()?).ok()
+        serde_json::from_str::<Serial>(&files::read(&path, zkmcp_receipt::MAX_CARD_BYTES).ok()?)
+            .ok()
     });
     Ok(cards.map(|card| card.serial.into()).max().unwrap_or(0))
 }

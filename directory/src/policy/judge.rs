@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use zkmcp_facts::{Call, Context, Disk, DiskRefusal, Floor, Normalizer, Reading, Shown, Usage, Value};
+use zkmcp_facts::{
+    Call, Context, Disk, DiskRefusal, Floor, Normalizer, Reading, Shown, Usage, Value,
+};
 use zkmcp_policy::{Cause, Policy};
 use zkmcp_receipt::MAX_APPROVALS;
 
@@ -90,7 +92,12 @@ impl Judge<'_> {
         self.normalizer
             .usages()
             .iter()
-            .map(|usage| (usage, reading.as_ref().map_or(0, |reading| reading.adds(usage))))
+            .map(|usage| {
+                (
+                    usage,
+                    reading.as_ref().map_or(0, |reading| reading.adds(usage)),
+                )
+            })
             .collect()
     }
 
@@ -106,8 +113,14 @@ impl Judge<'_> {
             .collect()
     }
 
-    pub fn judge(&self, call: &Call, mut context: Context, paths: Paths) -> Result<Judgement, OperatorError> {
-        let refused = |verdict, reason: &dyn std::fmt::Display| Ok(Judgement::without_facts(verdict, reason));
+    pub fn judge(
+        &self,
+        call: &Call,
+        mut context: Context,
+        paths: Paths,
+    ) -> Result<Judgement, OperatorError> {
+        let refused =
+            |verdict, reason: &dyn std::fmt::Display| Ok(Judgement::without_facts(verdict, reason));
         let reading = match self.normalizer.read(call) {
             Ok(Some(reading)) => reading,
             Ok(None) => {
@@ -129,17 +142,30 @@ impl Judge<'_> {
                     context.caseless = on_disk.caseless;
                 }
                 Ok(_) => {}
-                Err(refusal @ DiskRefusal::Protected) => return refused(ClearVerdict::Deny, &refusal),
+                Err(refusal @ DiskRefusal::Protected) => {
+                    return refused(ClearVerdict::Deny, &refusal);
+                }
                 Err(refusal) => return refused(ClearVerdict::Invalid, &refusal),
             }
         }
         let judgement = self.weigh(&reading, &context)?;
-        if judgement.verdict == ClearVerdict::Deny && (self.floor.is_some() || self.policy.reads("approvals"))
+        if judgement.verdict == ClearVerdict::Deny
+            && (self.floor.is_some() || self.policy.reads("approvals"))
         {
             for approvals in context.approvals.saturating_add(1)..=MAX_APPROVALS {
-                let approved = self.weigh(&reading, &Context { approvals, ..context.clone() })?;
+                let approved = self.weigh(
+                    &reading,
+                    &Context {
+                        approvals,
+                        ..context.clone()
+                    },
+                )?;
                 if approved.verdict == ClearVerdict::Allow {
-                    let reason = format!("with {} it is {}", counted(approvals, "approval"), approved.reason);
+                    let reason = format!(
+                        "with {} it is {}",
+                        counted(approvals, "approval"),
+                        approved.reason
+                    );
                     return Ok(Judgement {
                         verdict: ClearVerdict::Hold,
                         reason,
@@ -168,8 +194,16 @@ impl Judge<'_> {
                 _ if named.is_empty() => "no permit holds".into(),
                 _ => format!("forbidden by {}", named.join(" and ")),
             };
-            let reason = if facts.caseless { format!("{reason} when case is ignored") } else { reason };
-            let facts = facts.input.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+            let reason = if facts.caseless {
+                format!("{reason} when case is ignored")
+            } else {
+                reason
+            };
+            let facts = facts
+                .input
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect();
             checks.push(CheckJudgement {
                 facts,
                 allowed: decision.allowed && floor.is_ok(),
@@ -177,18 +211,35 @@ impl Judge<'_> {
                 policies: decision.policies,
             });
         }
-        let deciding = checks.iter().find(|check| !check.allowed).or(checks.first());
+        let deciding = checks
+            .iter()
+            .find(|check| !check.allowed)
+            .or(checks.first());
         let verdict = if deciding.is_some_and(|check| check.allowed) {
             ClearVerdict::Allow
         } else {
             ClearVerdict::Deny
         };
         let context = self.normalizer.standing(context);
-        let standing =
-            if context.is_empty() { String::new() } else { format!("; {}", facts_in_words(&context)) };
-        let reason =
-            deciding.map(|check| format!("{}, on {}{standing}", check.reason, facts_in_words(&check.facts)));
-        Ok(Judgement { verdict, reason: reason.unwrap_or_default(), checks, context, approvals_needed: None })
+        let standing = if context.is_empty() {
+            String::new()
+        } else {
+            format!("; {}", facts_in_words(&context))
+        };
+        let reason = deciding.map(|check| {
+            format!(
+                "{}, on {}{standing}",
+                check.reason,
+                facts_in_words(&check.facts)
+            )
+        });
+        Ok(Judgement {
+            verdict,
+            reason: reason.unwrap_or_default(),
+            checks,
+            context,
+            approvals_needed: None,
+        })
     }
 }
 
@@ -201,6 +252,10 @@ fn name(cause: &Cause) -> String {
 
 impl<'a> From<&'a Valid<'a>> for Judge<'a> {
     fn from(valid: &'a Valid<'a>) -> Self {
-        Self { normalizer: &valid.compiled.normalizer, policy: &valid.policy, floor: valid.floor.as_ref() }
+        Self {
+            normalizer: &valid.compiled.normalizer,
+            policy: &valid.policy,
+            floor: valid.floor.as_ref(),
+        }
     }
 }

@@ -43,7 +43,9 @@ pub fn judge(
     card: &Card,
     decisions: &[(&Listed, Opening)],
 ) -> Result<Vec<Judgement>, OperatorError> {
-    let Some((_, first)) = decisions.first() else { return Ok(Vec::new()) };
+    let Some((_, first)) = decisions.first() else {
+        return Ok(Vec::new());
+    };
     let normalizer = first.normalizer.open(card).map_err(OperatorError::wrong)?;
     let judge = Judge {
         normalizer: &normalizer,
@@ -99,7 +101,9 @@ fn other_cause(code: Code) -> Option<&'static str> {
         Code::InvalidPolicyState => "the prover had another policy than the card's",
         Code::ProverUnavailable | Code::GenerationFailed => "the prover gave no proof",
         Code::VerificationFailed => "its proof did not verify",
-        Code::UpstreamFailed | Code::LedgerUnavailable | Code::Overloaded => "the gateway could not carry it",
+        Code::UpstreamFailed | Code::LedgerUnavailable | Code::Overloaded => {
+            "the gateway could not carry it"
+        }
     })
 }
 
@@ -112,34 +116,52 @@ pub fn reasons(
 ) -> Result<Vec<String>, OperatorError> {
     let mut reasons = Vec::new();
     for run in rows.chunk_by(|a, b| a.card_serial == b.card_serial) {
-        let Some(card) = run.first().map(|row| reader.card(row.nullifier)).transpose()? else { continue };
+        let Some(card) = run
+            .first()
+            .map(|row| reader.card(row.nullifier))
+            .transpose()?
+        else {
+            continue;
+        };
         let mut known = Vec::new();
         let mut by_policy = Vec::new();
         for row in run {
-            known.push(match (row.code.and_then(other_cause), reader.opening(row.nullifier)?) {
-                (Some(cause), _) => Some(cause.into()),
-                (_, None) => Some("its opening has been pruned".into()),
-                (_, Some(opening)) if row.outcome == Outcome::Approved => {
-                    let signers = opening.approvers(&card).map_err(OperatorError::wrong)?;
-                    Some(format!("signed by {}", Vec::from_iter(signers).join(" and ")))
-                }
-                (_, Some(opening)) => {
-                    by_policy.push((*row, opening));
-                    None
-                }
-            });
+            known.push(
+                match (
+                    row.code.and_then(other_cause),
+                    reader.opening(row.nullifier)?,
+                ) {
+                    (Some(cause), _) => Some(cause.into()),
+                    (_, None) => Some("its opening has been pruned".into()),
+                    (_, Some(opening)) if row.outcome == Outcome::Approved => {
+                        let signers = opening.approvers(&card).map_err(OperatorError::wrong)?;
+                        Some(format!(
+                            "signed by {}",
+                            Vec::from_iter(signers).join(" and ")
+                        ))
+                    }
+                    (_, Some(opening)) => {
+                        by_policy.push((*row, opening));
+                        None
+                    }
+                },
+            );
         }
         let judged = judge(directory, config, &card, &by_policy);
         let unknown = judged
             .as_ref()
             .err()
             .map(|failure| format!("the policy cannot be read here: {}", failure.message()));
-        let mut judged = judged.into_iter().flatten().map(|judgement| judgement.reason);
-        reasons.extend(
+        let mut judged = judged
+            .into_iter()
+            .flatten()
+            .map(|judgement| judgement.reason);
+        reasons.extend(known.into_iter().map(|known| {
             known
-                .into_iter()
-                .map(|known| known.or_else(|| judged.next()).or_else(|| unknown.clone()).unwrap_or_default()),
-        );
+                .or_else(|| judged.next())
+                .or_else(|| unknown.clone())
+                .unwrap_or_default()
+        }));
     }
     Ok(reasons)
 }

@@ -23,7 +23,10 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn read(path: PathBuf, limit: u64) -> Result<Self, OperatorError> {
-        Ok(Self { text: read(&path, limit)?, path })
+        Ok(Self {
+            text: read(&path, limit)?,
+            path,
+        })
     }
 
     fn remarks(&self, gravity: Gravity, problems: &[Problem]) -> Vec<Remark> {
@@ -39,7 +42,11 @@ impl SourceFile {
         remarks
     }
 
-    pub fn parse<'a>(&self, normalizer: &'a Normalizer, purpose: Purpose) -> Result<Policy<'a>, Vec<Remark>> {
+    pub fn parse<'a>(
+        &self,
+        normalizer: &'a Normalizer,
+        purpose: Purpose,
+    ) -> Result<Policy<'a>, Vec<Remark>> {
         Policy::parse(&self.text, normalizer, purpose)
             .map_err(|problems| self.remarks(Gravity::Error, &problems))
     }
@@ -92,28 +99,49 @@ impl Sources {
                 read_optional(&path, MAX_SOURCE_BYTES)?.map(|text| SourceFile { path, text })
             }
         };
-        Ok(Self { facts, policy, floor })
+        Ok(Self {
+            facts,
+            policy,
+            floor,
+        })
     }
 
     /// Compiles in memory, and goes on with `then` if there is no error.
-    pub fn compile<T>(&self, config: &Config, then: impl FnOnce(Valid) -> T) -> Result<T, Vec<Remark>> {
-        let normalizer = parse_facts(&self.facts.path, &self.facts.text).map_err(|remark| vec![*remark])?;
+    pub fn compile<T>(
+        &self,
+        config: &Config,
+        then: impl FnOnce(Valid) -> T,
+    ) -> Result<T, Vec<Remark>> {
+        let normalizer =
+            parse_facts(&self.facts.path, &self.facts.text).map_err(|remark| vec![*remark])?;
         let valid = self.validate(&normalizer, config)?;
         Ok(then(valid))
     }
 
-    fn validate<'a>(&self, normalizer: &'a Normalizer, config: &Config) -> Result<Valid<'a>, Vec<Remark>> {
-        let groups =
-            config.agents.iter().try_for_each(|(name, agent)| normalizer.check_groups(name, &agent.groups));
+    fn validate<'a>(
+        &self,
+        normalizer: &'a Normalizer,
+        config: &Config,
+    ) -> Result<Valid<'a>, Vec<Remark>> {
+        let groups = config
+            .agents
+            .iter()
+            .try_for_each(|(name, agent)| normalizer.check_groups(name, &agent.groups));
         groups.map_err(|why| vec![Remark::new(Gravity::Error, Path::new(layout::CONFIG), why)])?;
         let policy = self.policy.parse(normalizer, Purpose::Private)?;
-        let compiled = policy.compile().map_err(|problem| self.policy.remarks(Gravity::Error, &[problem]))?;
+        let compiled = policy
+            .compile()
+            .map_err(|problem| self.policy.remarks(Gravity::Error, &[problem]))?;
         let mut warnings = self.policy.remarks(Gravity::Warning, policy.warnings());
         let mut floor = None;
         if let Some(file) = &self.floor {
             let parsed = file.parse(normalizer, Purpose::Floor)?;
             warnings.extend(file.remarks(Gravity::Warning, parsed.warnings()));
-            if floor.insert(parsed.to_floor()).0.iter().all(|rule| rule.effect == zkmcp_facts::Effect::Forbid)
+            if floor
+                .insert(parsed.to_floor())
+                .0
+                .iter()
+                .all(|rule| rule.effect == zkmcp_facts::Effect::Forbid)
             {
                 let help = "a floor is a whole policy: add `permit (principal, action, resource);` beside its forbids";
                 warnings.push(
@@ -126,7 +154,12 @@ impl Sources {
                 );
             }
         }
-        Ok(Valid { policy, compiled, floor, warnings })
+        Ok(Valid {
+            policy,
+            compiled,
+            floor,
+            warnings,
+        })
     }
 }
 
@@ -135,10 +168,13 @@ pub fn on_large_stack<T: Send>(
     work: impl FnOnce() -> Result<T, OperatorError> + Send,
 ) -> Result<T, OperatorError> {
     std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().stack_size(zkmcp_policy::STACK_BYTES).spawn_scoped(scope, work)?;
+        let thread = std::thread::Builder::new()
+            .stack_size(zkmcp_policy::STACK_BYTES)
+            .spawn_scoped(scope, work)?;
         thread.join().unwrap_or_else(|_| {
-            Err(OperatorError::wrong("the compiler failed; the card in force is unchanged"))
+            Err(OperatorError::wrong(
+                "the compiler failed; the card in force is unchanged",
+            ))
         })
     })
 }

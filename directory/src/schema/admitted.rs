@@ -26,7 +26,10 @@ pub struct Admitted {
 
 impl Admitted {
     pub(super) const NOTHING: Self = Self { own: 0, items: 0 };
-    const ANYTHING: Self = Self { own: u8::MAX, items: u8::MAX };
+    const ANYTHING: Self = Self {
+        own: u8::MAX,
+        items: u8::MAX,
+    };
 
     pub(super) fn by(root: &Value, schema: &Value) -> Self {
         Walk { root, visits: 0 }.admitted(schema)
@@ -58,7 +61,10 @@ impl BitOr for Admitted {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self { own: self.own | other.own, items: self.items | other.items }
+        Self {
+            own: self.own | other.own,
+            items: self.items | other.items,
+        }
     }
 }
 
@@ -67,7 +73,14 @@ impl BitAnd for Admitted {
 
     fn bitand(self, other: Self) -> Self {
         let own = self.own & other.own;
-        Self { own, items: if own & FILLED_ARRAY == 0 { 0 } else { self.items & other.items } }
+        Self {
+            own,
+            items: if own & FILLED_ARRAY == 0 {
+                0
+            } else {
+                self.items & other.items
+            },
+        }
     }
 }
 
@@ -90,13 +103,23 @@ impl Walk<'_> {
         if *schema == false {
             return Admitted::NOTHING;
         }
-        let mut admitted =
-            Admitted::ANYTHING & Admitted { own: own_types(schema), items: self.items(schema) };
-        for part in branches(schema, "allOf").iter().chain(target(self.root, schema)) {
+        let mut admitted = Admitted::ANYTHING
+            & Admitted {
+                own: own_types(schema),
+                items: self.items(schema),
+            };
+        for part in branches(schema, "allOf")
+            .iter()
+            .chain(target(self.root, schema))
+        {
             admitted = admitted & self.admitted(part);
         }
         for choice in [branches(schema, "anyOf"), branches(schema, "oneOf")] {
-            if let Some(either) = choice.iter().map(|branch| self.admitted(branch)).reduce(BitOr::bitor) {
+            if let Some(either) = choice
+                .iter()
+                .map(|branch| self.admitted(branch))
+                .reduce(BitOr::bitor)
+            {
                 admitted = admitted & either;
             }
         }
@@ -122,17 +145,24 @@ impl Walk<'_> {
         if self.visits > MAX_VISITS {
             return false;
         }
-        if branches(schema, "required").iter().any(|name| name == property)
+        if branches(schema, "required")
+            .iter()
+            .any(|name| name == property)
             || own_types(schema) & (OBJECT | ARRAY) == 0
         {
             return true;
         }
-        let mut parts =
-            branches(schema, "allOf").iter().chain(target(self.root, schema)).chain(schema.get("items"));
+        let mut parts = branches(schema, "allOf")
+            .iter()
+            .chain(target(self.root, schema))
+            .chain(schema.get("items"));
         parts.any(|part| self.requires(part, property))
-            || [branches(schema, "anyOf"), branches(schema, "oneOf")].iter().any(|choice| {
-                !choice.is_empty() && choice.iter().all(|branch| self.requires(branch, property))
-            })
+            || [branches(schema, "anyOf"), branches(schema, "oneOf")]
+                .iter()
+                .any(|choice| {
+                    !choice.is_empty()
+                        && choice.iter().all(|branch| self.requires(branch, property))
+                })
     }
 }
 

@@ -12,5 +12,8 @@ pub(super) fn target<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
 
 /// The list under a keyword, or none.
 pub(super) fn branches<'a>(schema: &'a Value, keyword: &str) -> &'a [Value] {
-    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    schema
+        .get(keyword)
+        .and_then(Value::as_array)
+        .map_or(&[], Vec::as_slice)
 }

@@ -15,22 +15,39 @@ pub fn conflict(
     binding: &SecretBinding,
 ) -> Option<String> {
     let (tool, keys) = binding.place()?;
-    if config.servers.get(&binding.server).is_some_and(|server| server.guarded) {
+    if config
+        .servers
+        .get(&binding.server)
+        .is_some_and(|server| server.guarded)
+    {
         return Some(format!(
             "`{}` stands behind a guard, which checks the arguments as they were proved, so `{name}` cannot go into one",
             binding.server
         ));
     }
-    let fact = normalizer.action(&binding.server, Method::CallTool, &tool)?.fact_over(&keys)?;
+    let fact = normalizer
+        .action(&binding.server, Method::CallTool, &tool)?
+        .fact_over(&keys)?;
     Some(format!(
         "the secret `{name}` goes into {}, which cannot also be the fact `{fact}`; make it `free`",
         in_words(binding)
     ))
 }
 
-pub fn in_words(SecretBinding { server, tool, argument, .. }: &SecretBinding) -> String {
+pub fn in_words(
+    SecretBinding {
+        server,
+        tool,
+        argument,
+        ..
+    }: &SecretBinding,
+) -> String {
     match tool.as_ref().zip(argument.as_ref()) {
-        Some((tool, argument)) => format!("the argument {} of {server}/{}", Shown(argument), Shown(tool)),
+        Some((tool, argument)) => format!(
+            "the argument {} of {server}/{}",
+            Shown(argument),
+            Shown(tool)
+        ),
         None => format!("the `env` and `headers` of {server}"),
     }
 }
@@ -44,12 +61,18 @@ pub(crate) struct SettingReference<'a> {
 impl<'a> SettingReference<'a> {
     pub(crate) fn find(text: &'a str) -> Option<Self> {
         let (lead, last) = text.split_at(text.rfind(' ').map_or(0, |space| space + 1));
-        let name = last.strip_prefix(REFERENCE).filter(|name| is_secret_name(name))?;
+        let name = last
+            .strip_prefix(REFERENCE)
+            .filter(|name| is_secret_name(name))?;
         Some(Self { lead, name })
     }
 
     /// The setting's text, with the value in the reference's place.
-    pub(crate) fn fill(&self, store: &VaultStore, server: &str) -> Result<Zeroizing<String>, String> {
+    pub(crate) fn fill(
+        &self,
+        store: &VaultStore,
+        server: &str,
+    ) -> Result<Zeroizing<String>, String> {
         let Self { lead, name } = *self;
         for secret in store.secrets()? {
             if secret.name == name && secret.server == server && secret.place.is_none() {

@@ -55,7 +55,10 @@ pub struct SecretBinding {
 
 impl SecretBinding {
     pub fn place(&self) -> Option<(String, Vec<String>)> {
-        Some((self.tool.clone()?, zkmcp_facts::pointer(self.argument.as_ref()?).ok()?))
+        Some((
+            self.tool.clone()?,
+            zkmcp_facts::pointer(self.argument.as_ref()?).ok()?,
+        ))
     }
 }
 
@@ -76,8 +79,12 @@ fn in_keyring<T: Send + 'static>(
     let (sender, outcome) = mpsc::channel();
     let account = account.to_owned();
     let asking = move || _ = sender.send(keyring::Entry::new(SERVICE, &account).and_then(work));
-    std::thread::Builder::new().spawn(asking).map_err(|error| error.to_string())?;
-    let outcome = outcome.recv_timeout(PATIENCE).map_err(|_| "it does not answer; is it locked?")?;
+    std::thread::Builder::new()
+        .spawn(asking)
+        .map_err(|error| error.to_string())?;
+    let outcome = outcome
+        .recv_timeout(PATIENCE)
+        .map_err(|_| "it does not answer; is it locked?")?;
     outcome.map_err(|error| match error {
         keyring::Error::NoDefaultStore => "there is none in this session".into(),
         error => error.to_string(),
@@ -90,7 +97,8 @@ impl VaultStore {
     }
 
     pub fn value_path(&self, binding: &SecretBinding) -> PathBuf {
-        self.0.file(format!("vault/{:.34}.age", binding.file.to_string()))
+        self.0
+            .file(format!("vault/{:.34}.age", binding.file.to_string()))
     }
 
     pub fn index(&self) -> Result<Option<Index>, OperatorError> {
@@ -107,7 +115,11 @@ impl VaultStore {
     }
 
     /// The caller holds the directory's lock. If the vault is made, `tell` hears where its key is kept.
-    pub fn open_or_create(&self, home: KeyHome, tell: impl Fn(String)) -> Result<Index, OperatorError> {
+    pub fn open_or_create(
+        &self,
+        home: KeyHome,
+        tell: impl Fn(String),
+    ) -> Result<Index, OperatorError> {
         if let Some(index) = self.index()? {
             return Ok(index);
         }
@@ -117,7 +129,9 @@ impl VaultStore {
         if home == KeyHome::KeyringIfAny {
             let account = format!("vault-{:.18}", Digest::random().to_string());
             let key = identity.to_string();
-            match in_keyring(&account, move |entry| entry.set_password(key.expose_secret())) {
+            match in_keyring(&account, move |entry| {
+                entry.set_password(key.expose_secret())
+            }) {
                 Ok(()) => keyring = Some(account),
                 Err(why) => why_not = format!("The system's keyring is not used: {why}. "),
             }
@@ -126,7 +140,10 @@ impl VaultStore {
             tell("The vault's key is in the system's keyring.".into());
         } else {
             let path = self.write_key(&identity)?;
-            tell(format!("{why_not}The vault's key is in {}.", path.display()));
+            tell(format!(
+                "{why_not}The vault's key is in {}.",
+                path.display()
+            ));
         }
         let index = Index {
             version: FirstVersion,
@@ -142,7 +159,10 @@ impl VaultStore {
         let path = self.0.file(layout::VAULT_KEY);
         if path.exists() {
             let index = layout::VAULT;
-            return Err(format!("it is there, and {index} is not; restore that, or remove this")).at(&path);
+            return Err(format!(
+                "it is there, and {index} is not; restore that, or remove this"
+            ))
+            .at(&path);
         }
         let text = Zeroizing::new(format!("{}\n", identity.to_string().expose_secret()));
         files::write(&path, text, Readers::Owner)?;
@@ -156,12 +176,18 @@ impl VaultStore {
             })?,
             None => files::read(&self.0.file(layout::VAULT_KEY), MAX_SMALL_FILE)?,
         });
-        text.trim().parse().map(VaultKey).map_err(|_| OperatorError::wrong("the vault's key is damaged"))
+        text.trim()
+            .parse()
+            .map(VaultKey)
+            .map_err(|_| OperatorError::wrong("the vault's key is damaged"))
     }
 
     pub fn seal(&self, index: &Index, text: &str) -> Result<String, OperatorError> {
-        age::encrypt_and_armor(&index.recipient.parse::<Recipient>().at(&self.path())?, text.as_bytes())
-            .at(&self.path())
+        age::encrypt_and_armor(
+            &index.recipient.parse::<Recipient>().at(&self.path())?,
+            text.as_bytes(),
+        )
+        .at(&self.path())
     }
 
     /// A value that cannot be read fails only the calls that name it.
@@ -176,12 +202,21 @@ impl VaultStore {
                 Ok(key) => self.value(key, &binding).map_err(String::from),
                 Err(error) => Err(error.to_string()),
             };
-            secrets.push(Secret { name, place: binding.place(), server: binding.server, value });
+            secrets.push(Secret {
+                name,
+                place: binding.place(),
+                server: binding.server,
+                value,
+            });
         }
         Ok(secrets)
     }
 
-    fn value(&self, key: &VaultKey, binding: &SecretBinding) -> Result<Zeroizing<String>, OperatorError> {
+    fn value(
+        &self,
+        key: &VaultKey,
+        binding: &SecretBinding,
+    ) -> Result<Zeroizing<String>, OperatorError> {
         let path = self.value_path(binding);
         key.open(&files::read(&path, MAX_SMALL_FILE)?, &path)
     }

@@ -10,8 +10,14 @@ use crate::{Disk, Normalizer, OnDisk};
 const PATH: &str = "facts.p = { type = 'path', from = ['/p'] }";
 
 fn on_disk(normalizer: &Normalizer, arguments: serde_json::Value) -> Result<OnDisk, String> {
-    let reading = normalizer.read(&call("t", &arguments)).map_err(|error| error.to_string())?.unwrap();
-    Disk::new(true, &[]).unwrap().resolve(&reading).map_err(|error| error.to_string())
+    let reading = normalizer
+        .read(&call("t", &arguments))
+        .map_err(|error| error.to_string())?
+        .unwrap();
+    Disk::new(true, &[])
+        .unwrap()
+        .resolve(&reading)
+        .map_err(|error| error.to_string())
 }
 
 /// Gives a file a second name in the other case, as a disk that ignores case does.
@@ -24,8 +30,11 @@ fn write_in_any_case(folder: &Path, name: &str) {
 #[cfg(target_os = "linux")]
 fn a_disk_is_found_to_ignore_case_for_old_files_and_for_new() {
     let folder = tempfile::tempdir().unwrap();
-    let is_caseless =
-        |path: &str| on_disk(&tool(PATH), json!({"p": folder.path().join(path)})).unwrap().caseless;
+    let is_caseless = |path: &str| {
+        on_disk(&tool(PATH), json!({"p": folder.path().join(path)}))
+            .unwrap()
+            .caseless
+    };
     for name in ["strict", "lax"] {
         fs::create_dir(folder.path().join(name)).unwrap();
     }
@@ -54,7 +63,9 @@ fn a_pathspec_is_judged_by_each_file_that_it_could_match() {
         fs::create_dir_all(folder.path().join(file).parent().unwrap()).unwrap();
         fs::write(folder.path().join(file), "").unwrap();
     }
-    let normalizer = tool(&format!("{PATH}\nfacts.f = {{ type = 'pathspec', from = ['/f'], within = 'p' }}"));
+    let normalizer = tool(&format!(
+        "{PATH}\nfacts.f = {{ type = 'pathspec', from = ['/f'], within = 'p' }}"
+    ));
     let added = |pathspec: &str| {
         let mut found = on_disk(&normalizer, json!({"p": folder.path(), "f": pathspec}))?;
         Ok::<_, String>(Vec::from_iter(found.resolved.remove("f").unwrap_or_default()).join(" "))

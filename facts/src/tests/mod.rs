@@ -27,26 +27,50 @@ fn tool(body: &str) -> Normalizer {
 }
 
 fn context(normalizer: &Normalizer) -> Context {
-    Context::new("agent", BTreeSet::new(), normalizer.time(jiff::Timestamp::UNIX_EPOCH))
+    Context::new(
+        "agent",
+        BTreeSet::new(),
+        normalizer.time(jiff::Timestamp::UNIX_EPOCH),
+    )
 }
 
 /// Each check's values, with `;` between checks, or the refusal.
 fn checks(body: &str, arguments: serde_json::Value) -> Result<String, String> {
     let normalizer = tool(body);
     let context = context(&normalizer);
-    let reading = normalizer.read(&call("t", &arguments)).map_err(|error| error.to_string())?.unwrap();
-    let checks = reading.checks(&context).map_err(|error| error.to_string())?;
+    let reading = normalizer
+        .read(&call("t", &arguments))
+        .map_err(|error| error.to_string())?
+        .unwrap();
+    let checks = reading
+        .checks(&context)
+        .map_err(|error| error.to_string())?;
     let line = |facts: &Facts| {
-        facts.input.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+        facts
+            .input
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    Ok(checks.iter().map(line).collect::<Vec<_>>().join("; ").replace('"', ""))
+    Ok(checks
+        .iter()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("; ")
+        .replace('"', ""))
 }
 
 fn table(options: &str, taken: &[(&str, &str)], refused: &[&str]) {
     let normalizer = tool(&format!("facts.x = {{ from = ['/x'], {options} }}"));
     let fact = &normalizer.actions()[0].facts["x"];
-    let json =
-        |text: &str| if fact.is_text() { Json::String(text.into()) } else { Json::parse(text).unwrap() };
+    let json = |text: &str| {
+        if fact.is_text() {
+            Json::String(text.into())
+        } else {
+            Json::parse(text).unwrap()
+        }
+    };
     for (sent, expected) in taken {
         let values: Vec<_> = fact
             .values(&json(sent))
@@ -66,41 +90,101 @@ fn several_values_fan_out_and_counts_see_every_occurrence() {
     let body = "facts.to = { type = 'email', from = ['/to', '/cc'] }\nfacts.n = { type = 'count', of = 'to' }\n\
                 facts.tag = { type = 'string', from = ['/tags'], optional = true }\nfacts.tags = { type = 'count', from = ['/tags'] }";
     assert_eq!(
-        checks(body, json!({"to": "b@x.y, a@x.y", "cc": ["A@x.y"], "tags": ["p", "q"]})).unwrap(),
+        checks(
+            body,
+            json!({"to": "b@x.y, a@x.y", "cc": ["A@x.y"], "tags": ["p", "q"]})
+        )
+        .unwrap(),
         "n=3 tag=p tags=2 to=a@x.y; n=3 tag=p tags=2 to=b@x.y; n=3 tag=q tags=2 to=a@x.y; n=3 tag=q tags=2 to=b@x.y"
     );
-    assert_eq!(checks(body, json!({"to": "a@x.y", "cc": null, "tags": []})).unwrap(), "n=1 tags=0 to=a@x.y");
-    assert!(checks(body, json!({"to": []})).unwrap_err().contains("`to`: it is required"));
-    let many = |count| (0..count).map(|at| format!("a{at}@x.y")).collect::<Vec<_>>();
-    assert_eq!(checks(body, json!({"to": many(16), "tags": many(16)})).unwrap().split(';').count(), 256);
-    assert!(checks(body, json!({"to": many(16), "tags": many(17)})).unwrap_err().contains("256 checks"));
+    assert_eq!(
+        checks(body, json!({"to": "a@x.y", "cc": null, "tags": []})).unwrap(),
+        "n=1 tags=0 to=a@x.y"
+    );
+    assert!(
+        checks(body, json!({"to": []}))
+            .unwrap_err()
+            .contains("`to`: it is required")
+    );
+    let many = |count| {
+        (0..count)
+            .map(|at| format!("a{at}@x.y"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        checks(body, json!({"to": many(16), "tags": many(16)}))
+            .unwrap()
+            .split(';')
+            .count(),
+        256
+    );
+    assert!(
+        checks(body, json!({"to": many(16), "tags": many(17)}))
+            .unwrap_err()
+            .contains("256 checks")
+    );
 }
 
 #[test]
 fn an_element_that_lacks_the_rest_of_a_pointer_is_an_absence() {
     let arguments = json!({"items": [{"mode": "r"}, {"other": 1}]});
     let with = |option: &str| {
-        checks(&format!("facts.m = {{ type = 'string', from = ['/items/mode']{option} }}"), arguments.clone())
+        checks(
+            &format!("facts.m = {{ type = 'string', from = ['/items/mode']{option} }}"),
+            arguments.clone(),
+        )
     };
-    assert!(with("").unwrap_err().contains("`items/mode`: it is required"));
+    assert!(
+        with("")
+            .unwrap_err()
+            .contains("`items/mode`: it is required")
+    );
     assert_eq!(with(", default = 'w'").unwrap(), "m=r; m=w");
     assert_eq!(with(", optional = true").unwrap(), "; m=r");
     let body = "facts.m = { type = 'string', from = ['/items/mode'], optional = true }";
-    assert_eq!(checks(body, json!({"items": [{"mode": "r"}, {"mode": []}]})).unwrap(), "; m=r");
-    assert!(checks(body, json!({"items": "[{\"mode\":\"w\"}]"})).unwrap_err().contains("expected an object"));
+    assert_eq!(
+        checks(body, json!({"items": [{"mode": "r"}, {"mode": []}]})).unwrap(),
+        "; m=r"
+    );
+    assert!(
+        checks(body, json!({"items": "[{\"mode\":\"w\"}]"}))
+            .unwrap_err()
+            .contains("expected an object")
+    );
 }
 
 #[test]
 fn an_undeclared_or_look_alike_key_is_refused() {
     let with = |free: &str, arguments| {
-        checks(&format!("facts.k = {{ type = 'string', from = ['/m/kind'] }}\nfree = [{free}]"), arguments)
+        checks(
+            &format!("facts.k = {{ type = 'string', from = ['/m/kind'] }}\nfree = [{free}]"),
+            arguments,
+        )
     };
-    assert!(with("", json!({"m": {"kind": "a"}, "bcc": 1})).unwrap_err().contains("`bcc`"));
-    assert_eq!(with("'bcc'", json!({"m": {"kind": "a", "x": 1}, "bcc": 1})).unwrap(), "k=a");
-    assert!(with("'/m/y'", json!({"m": {"kind": "a", "x": 1}})).unwrap_err().contains("`m/x`"));
-    assert_eq!(with("'*'", json!({"m": {"kind": "a"}, "bcc": 1})).unwrap(), "k=a");
+    assert!(
+        with("", json!({"m": {"kind": "a"}, "bcc": 1}))
+            .unwrap_err()
+            .contains("`bcc`")
+    );
+    assert_eq!(
+        with("'bcc'", json!({"m": {"kind": "a", "x": 1}, "bcc": 1})).unwrap(),
+        "k=a"
+    );
+    assert!(
+        with("'/m/y'", json!({"m": {"kind": "a", "x": 1}}))
+            .unwrap_err()
+            .contains("`m/x`")
+    );
+    assert_eq!(
+        with("'*'", json!({"m": {"kind": "a"}, "bcc": 1})).unwrap(),
+        "k=a"
+    );
     for twin in ["Kind", "\u{212a}ind", "k\u{131}nd"] {
-        assert!(with("'*'", json!({"m": [{"kind": "a", twin: "b"}]})).unwrap_err().contains("only by case"));
+        assert!(
+            with("'*'", json!({"m": [{"kind": "a", twin: "b"}]}))
+                .unwrap_err()
+                .contains("only by case")
+        );
     }
     assert_eq!(checks("", json!({"anything": 1})).unwrap(), "");
 }
@@ -109,7 +193,15 @@ fn an_undeclared_or_look_alike_key_is_refused() {
 fn the_star_table_takes_only_what_is_not_declared() {
     assert!(tool("").read(&call("other", &json!({}))).unwrap().is_none());
     let normalizer = tool("[servers.s.tools.'*']");
-    assert_eq!(normalizer.read(&call("other", &json!({}))).unwrap().unwrap().action().key(), "s/*");
+    assert_eq!(
+        normalizer
+            .read(&call("other", &json!({})))
+            .unwrap()
+            .unwrap()
+            .action()
+            .key(),
+        "s/*"
+    );
     assert!(normalizer.read(&call("T", &json!({}))).is_err());
 }
 
@@ -119,12 +211,36 @@ fn mistakes_in_facts_toml_are_located() {
         .map(|name| format!("facts.{name} = {{ type = 'path', from = ['/{name}'] }}"))
         .join("\n");
     for (body, place, cause) in [
-        ("facts.x = { type = 'path', form = ['/x'] }", "form", "unknown field"),
-        ("facts.x = { type = 'path', from = ['x'] }", "from", "must start with `/`"),
-        ("facts.x = { type = 'integer', from = ['/x'], base = '/' }", "base", "only a `path`"),
-        ("facts.x = { type = 'integer', from = ['/x'], min = 1, default = 0 }", "default", "at least 1"),
-        ("facts.x = { type = 'matches', from = ['/x'], pattern = 'a)|(b' }", "pattern", "regex"),
-        ("facts.x = { type = 'count', of = 'y' }", "of", "must name a fact"),
+        (
+            "facts.x = { type = 'path', form = ['/x'] }",
+            "form",
+            "unknown field",
+        ),
+        (
+            "facts.x = { type = 'path', from = ['x'] }",
+            "from",
+            "must start with `/`",
+        ),
+        (
+            "facts.x = { type = 'integer', from = ['/x'], base = '/' }",
+            "base",
+            "only a `path`",
+        ),
+        (
+            "facts.x = { type = 'integer', from = ['/x'], min = 1, default = 0 }",
+            "default",
+            "at least 1",
+        ),
+        (
+            "facts.x = { type = 'matches', from = ['/x'], pattern = 'a)|(b' }",
+            "pattern",
+            "regex",
+        ),
+        (
+            "facts.x = { type = 'count', of = 'y' }",
+            "of",
+            "must name a fact",
+        ),
         (
             "facts.x = { type = 'integer', from = ['/x'] }\n[usage.u]\ntools = ['s/t']\nwindow = '1h'\nsum = 'x'",
             "sum",
@@ -157,15 +273,23 @@ fn links_and_folders_add_what_they_lead_to() {
     fs::create_dir_all(root.join("src/inner")).unwrap();
     fs::create_dir_all(root.join("home/zkmcp")).unwrap();
     fs::write(root.join("src/inner/.env"), "").unwrap();
-    for (link, target) in
-        [("out", "../elsewhere"), ("U\u{308}", "/etc"), ("loop", "loop"), ("keys", "../home/zkmcp")]
-    {
+    for (link, target) in [
+        ("out", "../elsewhere"),
+        ("U\u{308}", "/etc"),
+        ("loop", "loop"),
+        ("keys", "../home/zkmcp"),
+    ] {
         symlink(target, root.join("src").join(link)).unwrap();
     }
     let disk = Disk::new(true, &[&root.join("home/zkmcp")]).unwrap();
     let resolve = |subtree: bool, path: &str| {
-        let normalizer = tool(&format!("facts.p = {{ type = 'path', from = ['/p'], subtree = {subtree} }}"));
-        let reading = normalizer.read(&call("t", &json!({"p": root.join(path)}))).unwrap().unwrap();
+        let normalizer = tool(&format!(
+            "facts.p = {{ type = 'path', from = ['/p'], subtree = {subtree} }}"
+        ));
+        let reading = normalizer
+            .read(&call("t", &json!({"p": root.join(path)})))
+            .unwrap()
+            .unwrap();
         let found = disk.resolve(&reading).map_err(|error| error.to_string())?;
         Ok::<_, String>(
             found
@@ -182,10 +306,18 @@ fn links_and_folders_add_what_they_lead_to() {
     assert!(resolve(false, "src/Ü/new").unwrap().ends_with("/etc/new"));
     assert_eq!(resolve(true, "src/inner").unwrap(), "/src/inner/.env");
     assert!(resolve(false, "src/loop").unwrap_err().contains("loop"));
-    for (subtree, path) in
-        [(false, "home/zkmcp"), (false, "home/ZKMCP/card.json"), (false, "src/keys/a"), (true, "home")]
-    {
-        assert!(resolve(subtree, path).unwrap_err().contains("own directory"), "{path}");
+    for (subtree, path) in [
+        (false, "home/zkmcp"),
+        (false, "home/ZKMCP/card.json"),
+        (false, "src/keys/a"),
+        (true, "home"),
+    ] {
+        assert!(
+            resolve(subtree, path)
+                .unwrap_err()
+                .contains("own directory"),
+            "{path}"
+        );
     }
     assert_eq!(resolve(false, "home").unwrap(), "");
 }

@@ -14,7 +14,17 @@ fn paths_have_one_spelling() {
     table(
         "type = 'path'",
         &taken,
-        &["", "a", "~/a", "/r/../a", "/r/..", "/r\\a", "/r/a\0", "/r/a.pem ", &"/a".repeat(2049)],
+        &[
+            "",
+            "a",
+            "~/a",
+            "/r/../a",
+            "/r/..",
+            "/r\\a",
+            "/r/a\0",
+            "/r/a.pem ",
+            &"/a".repeat(2049),
+        ],
     );
     table(
         "type = 'path', base = '/B/', fold_case = true",
@@ -27,7 +37,10 @@ fn paths_have_one_spelling() {
 fn address_lists_are_read_whole_or_refused() {
     let taken = [
         ("Ann Lee <Ann@Firm.Example>", "ann@firm.example"),
-        ("\"Lee, Ann (HR)\" <a@x.example>, b+tag@y.example,", "a@x.example b+tag@y.example"),
+        (
+            "\"Lee, Ann (HR)\" <a@x.example>, b+tag@y.example,",
+            "a@x.example b+tag@y.example",
+        ),
         ("Zoë O'Neil <z@bücher.example>", "z@xn--bcher-kva.example"),
         ("\"a@x.example\" <a@x.example>", "a@x.example"),
         (" ", ""),
@@ -71,16 +84,29 @@ fn urls_that_parsers_read_differently_are_refused() {
         "good.example/a",
     ];
     let taken = [
-        ("HTTPS://Good.Example.:443/./%61%2Fb?q=%61#f", "https://good.example/a%2Fb?q=%61#f"),
+        (
+            "HTTPS://Good.Example.:443/./%61%2Fb?q=%61#f",
+            "https://good.example/a%2Fb?q=%61#f",
+        ),
         ("https://good.example", "https://good.example/"),
         ("file:///r/%2eenv", "file:///r/.env"),
         ("demo://Resource/a", "demo://resource/a"),
         ("urn:isbn:1", "urn:isbn:1"),
     ];
-    table("type = 'url'", &taken, &[&refused[..], &["file:///r%2f.env", "file:///a.pem?x"]].concat());
-    let taken =
-        [("https://Bücher.Example.:8443/x", "xn--bcher-kva.example"), ("http://127.0.0.1:80", "127.0.0.1")];
-    table("type = 'host'", &taken, &[&refused[..], &["urn:isbn:1"]].concat());
+    table(
+        "type = 'url'",
+        &taken,
+        &[&refused[..], &["file:///r%2f.env", "file:///a.pem?x"]].concat(),
+    );
+    let taken = [
+        ("https://Bücher.Example.:8443/x", "xn--bcher-kva.example"),
+        ("http://127.0.0.1:80", "127.0.0.1"),
+    ];
+    table(
+        "type = 'host'",
+        &taken,
+        &[&refused[..], &["urn:isbn:1"]].concat(),
+    );
 }
 
 #[test]
@@ -96,7 +122,15 @@ fn numbers_are_exact_or_refused() {
     table(
         "type = 'integer', min = 0",
         &taken,
-        &["-5", "1e400", "\"5\"", "5.5", "9223372036854775808", "true", "5.0000000000000000001"],
+        &[
+            "-5",
+            "1e400",
+            "\"5\"",
+            "5.5",
+            "9223372036854775808",
+            "true",
+            "5.0000000000000000001",
+        ],
     );
     let taken = [
         ("12.5", "12.5"),
@@ -108,7 +142,9 @@ fn numbers_are_exact_or_refused() {
     table(
         "type = 'decimal', max = '100'",
         &taken,
-        &["0.00001", "\"1e2\"", "\" 1\"", "\"1,5\"", "\"\"", "\"--1\"", "100.0001"],
+        &[
+            "0.00001", "\"1e2\"", "\" 1\"", "\"1,5\"", "\"\"", "\"--1\"", "100.0001",
+        ],
     );
 }
 
@@ -116,7 +152,12 @@ fn numbers_are_exact_or_refused() {
 fn a_regular_expression_matches_the_whole_value() {
     table(
         "type = 'matches', pattern = 'a.*|b'",
-        &[("\"a\\nx\"", "true"), ("\"b\"", "true"), ("\"xa\"", "false"), ("\"b\\n\"", "false")],
+        &[
+            ("\"a\\nx\"", "true"),
+            ("\"b\"", "true"),
+            ("\"xa\"", "false"),
+            ("\"b\\n\"", "false"),
+        ],
         &["1"],
     );
 }
@@ -137,6 +178,14 @@ fn an_unknown_type_is_refused_with_the_names_of_all() {
 fn a_released_normalizer_is_written_back_byte_for_byte() {
     let opening = include_str!("../../../tests/released/0.1.0/opening.json");
     let opening = Json::parse(opening).unwrap();
-    let stored = opening.get("normalizer").unwrap().get("definition").unwrap().canonical();
-    assert_eq!(Normalizer::from_json(&stored).unwrap().to_json().unwrap(), stored);
+    let stored = opening
+        .get("normalizer")
+        .unwrap()
+        .get("definition")
+        .unwrap()
+        .canonical();
+    assert_eq!(
+        Normalizer::from_json(&stored).unwrap().to_json().unwrap(),
+        stored
+    );
 }

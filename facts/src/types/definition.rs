@@ -113,12 +113,20 @@ impl Normalization {
 
     /// The text that was sent, if the fact takes it.
     pub(super) fn text<'j>(&self, json: &'j Json) -> Result<&'j str, String> {
-        let Json::String(text) = json else { return Err(expected("a string", json)) };
+        let Json::String(text) = json else {
+            return Err(expected("a string", json));
+        };
         if text.len() > MAX_TEXT_BYTES {
             return Err("it is longer than 64 KiB".into());
         }
-        if self.refused.as_ref().is_some_and(|refused| refused.is_match(text)) {
-            return Err("the server would not take it for what it says; give it in its plain form".into());
+        if self
+            .refused
+            .as_ref()
+            .is_some_and(|refused| refused.is_match(text))
+        {
+            return Err(
+                "the server would not take it for what it says; give it in its plain form".into(),
+            );
         }
         Ok(text)
     }

@@ -23,7 +23,8 @@ pub(super) static TYPE: FactType = FactType {
     ..TEXT
 };
 
-const NOT_A_LIST: &str = "it is not a comma-separated list of `name@domain` or `Name <name@domain>`";
+const NOT_A_LIST: &str =
+    "it is not a comma-separated list of `name@domain` or `Name <name@domain>`";
 
 /// Each address, in lower case, with its domain as punycode. A blank text has none.
 fn addresses(text: &str) -> Result<Vec<String>, &'static str> {
@@ -35,18 +36,30 @@ fn addresses(text: &str) -> Result<Vec<String>, &'static str> {
         quoted ^= c == '"';
         c == ',' && !quoted
     };
-    text.split(outside_quotes_at_comma).map(str::trim).filter(|item| !item.is_empty()).map(mailbox).collect()
+    text.split(outside_quotes_at_comma)
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(mailbox)
+        .collect()
 }
 
 fn mailbox(item: &str) -> Result<String, &'static str> {
-    let Some((name, inner)) = item.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')) else {
+    let Some((name, inner)) = item
+        .strip_suffix('>')
+        .and_then(|rest| rest.rsplit_once('<'))
+    else {
         return address(item);
     };
     let name = name.trim();
     let parsed = address(inner)?;
-    let quoted = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let special: &[char] =
-        if quoted.is_some() { &['"', '<', '>'] } else { &['"', '<', '>', ';', ':', '(', ')', '[', ']'] };
+    let quoted = name
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    let special: &[char] = if quoted.is_some() {
+        &['"', '<', '>']
+    } else {
+        &['"', '<', '>', ';', ':', '(', ')', '[', ']']
+    };
     let name = quoted.unwrap_or(name);
     // An encoded word can hide anything from us, and some mailers decode before they split.
     if name.contains(special) || name.contains("=?") {
@@ -62,10 +75,16 @@ fn address(text: &str) -> Result<String, &'static str> {
     let (local, domain) = text.split_once('@').ok_or(NOT_A_LIST)?;
     // `%` and `!` are legal, but relays read them as routes to another host.
     let atom = |atom: &str| {
-        !atom.is_empty() && atom.chars().all(|c| c.is_ascii_alphanumeric() || "#$&'*+-/=?^_`{|}~".contains(c))
+        !atom.is_empty()
+            && atom
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "#$&'*+-/=?^_`{|}~".contains(c))
     };
     let label = |label: &str| {
-        !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        !label.is_empty()
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
     match Host::parse(domain) {
         Ok(Host::Domain(ascii))

@@ -35,14 +35,23 @@ pub(super) fn from_root(sent: &str, root: &str) -> Result<String, &'static str> 
             name => names.push(name),
         }
     }
-    Ok(if names.is_empty() { root.to_owned() } else { names.join("/") })
+    Ok(if names.is_empty() {
+        root.to_owned()
+    } else {
+        names.join("/")
+    })
 }
 
 /// Undoes every escape, as a web server does with a path.
 fn decode_all(text: &str) -> String {
     // A form differs from a path only in that these three have a meaning.
-    let field = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    url::form_urlencoded::parse(field.as_bytes()).map(|(decoded, _)| decoded).collect()
+    let field = text
+        .replace('+', "%2B")
+        .replace('&', "%26")
+        .replace('=', "%3D");
+    url::form_urlencoded::parse(field.as_bytes())
+        .map(|(decoded, _)| decoded)
+        .collect()
 }
 
 fn check_literal(fact: &Normalization, literal: &str) -> Result<(), String> {

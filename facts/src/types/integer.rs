@@ -15,7 +15,9 @@ pub(super) static TYPE: FactType = FactType {
 };
 
 fn read(fact: &Normalization, json: &Json) -> Normalized {
-    let Json::Number(number) = json else { return Err(expected("a whole number", json)) };
+    let Json::Number(number) = json else {
+        return Err(expected("a whole number", json));
+    };
     Ok(vec![fact.in_range(number.scaled(0)?, Value::Long)?])
 }
 

@@ -13,7 +13,12 @@ pub(super) static TYPE: FactType = FactType {
 };
 
 fn read(fact: &Normalization, json: &Json) -> Normalized {
-    let Json::String(text) = json else { return Err(expected("a string", json)) };
-    let matches = fact.pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
+    let Json::String(text) = json else {
+        return Err(expected("a string", json));
+    };
+    let matches = fact
+        .pattern
+        .as_ref()
+        .is_some_and(|pattern| pattern.is_match(text));
     Ok(vec![Value::Bool(matches)])
 }

@@ -47,9 +47,16 @@ pub(crate) fn absolute(sent: &str, base: Option<&str>) -> Result<String, &'stati
     if sent.trim() != sent {
         return Err("a path may not begin or end with white space");
     }
-    let base = if sent.starts_with('/') { "" } else { base.ok_or("the path must be absolute")? };
-    let names: Vec<_> =
-        base.split('/').chain(sent.split('/')).filter(|name| !matches!(*name, "" | ".")).collect();
+    let base = if sent.starts_with('/') {
+        ""
+    } else {
+        base.ok_or("the path must be absolute")?
+    };
+    let names: Vec<_> = base
+        .split('/')
+        .chain(sent.split('/'))
+        .filter(|name| !matches!(*name, "" | "."))
+        .collect();
     Ok(format!("/{}", names.join("/")))
 }
 
@@ -69,7 +76,9 @@ fn check_pattern(fact: &Normalization, pattern: &Pattern) -> Result<(), String> 
         let sample = format!("/0{piece}0");
         if fact.read_text(&sample) != Ok(vec![Value::Text(sample)]) {
             let piece = Shown(piece);
-            return Err(format!("`{piece}` is not in Unicode form NFC, or no path may hold it"));
+            return Err(format!(
+                "`{piece}` is not in Unicode form NFC, or no path may hold it"
+            ));
         }
     }
     Ok(())

@@ -22,7 +22,9 @@ pub(super) static TYPE: FactType = FactType {
 fn read(fact: &Normalization, json: &Json) -> Normalized {
     let sent = fact.text(json)?;
     if sent.starts_with([':', '/']) {
-        return Err("it may not start with `:` or `/`; give the path from the repository's root".into());
+        return Err(
+            "it may not start with `:` or `/`; give the path from the repository's root".into(),
+        );
     }
     Ok(fact.texts([file::from_root(sent, ".")?]))
 }

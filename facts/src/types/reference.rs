@@ -3,8 +3,13 @@
 use super::definition::{FactType, Normalization, Normalized, TEXT};
 use crate::json::Json;
 
-pub(super) static TYPE: FactType =
-    FactType { name: "ref", options: &["fold_case"], separators: "/", read, ..TEXT };
+pub(super) static TYPE: FactType = FactType {
+    name: "ref",
+    options: &["fold_case"],
+    separators: "/",
+    read,
+    ..TEXT
+};
 
 fn read(fact: &Normalization, json: &Json) -> Normalized {
     let sent = fact.text(json)?;
@@ -14,7 +19,10 @@ fn read(fact: &Normalization, json: &Json) -> Normalized {
     let name = sent.split(['~', '^']).next().unwrap_or(sent);
     let name = name.split("@{").next().unwrap_or(name);
     let qualifiers = ["refs/heads/", "refs/tags/", "heads/", "tags/"];
-    let short = qualifiers.iter().find_map(|qualifier| name.strip_prefix(qualifier)).unwrap_or(name);
+    let short = qualifiers
+        .iter()
+        .find_map(|qualifier| name.strip_prefix(qualifier))
+        .unwrap_or(name);
     let mut readings = vec![sent.to_owned(), short.to_owned()];
     readings.dedup();
     Ok(fact.texts(readings))

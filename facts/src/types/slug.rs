@@ -3,14 +3,21 @@
 use super::definition::{FactType, Normalization, Normalized, TEXT};
 use crate::json::Json;
 
-pub(super) static TYPE: FactType = FactType { name: "slug", options: &["fold_case"], read, ..TEXT };
+pub(super) static TYPE: FactType = FactType {
+    name: "slug",
+    options: &["fold_case"],
+    read,
+    ..TEXT
+};
 
 fn read(fact: &Normalization, json: &Json) -> Normalized {
     let sent = fact.text(json)?;
     if sent.is_empty() {
         return Ok(Vec::new());
     }
-    let is_plain = sent.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    let is_plain = sent
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     if !is_plain || matches!(sent, "." | "..") {
         return Err("it must be one name, of letters, digits, `-`, `_` and `.`".into());
     }

@@ -26,7 +26,9 @@ pub(super) fn parse(sent: &str) -> Result<Url, &'static str> {
         );
     }
     let repaired = Cell::new(false);
-    let note = |violation| repaired.set(repaired.get() || violation == SyntaxViolation::ExpectedDoubleSlash);
+    let note = |violation| {
+        repaired.set(repaired.get() || violation == SyntaxViolation::ExpectedDoubleSlash)
+    };
     let mut url = Url::options()
         .syntax_violation_callback(Some(&note))
         .parse(sent)
@@ -44,7 +46,9 @@ pub(super) fn parse(sent: &str) -> Result<Url, &'static str> {
         return Err("a URL may not carry a user name or password");
     }
     let decoded = decode(path, |_| true);
-    if decoded.split(['/', '\\']).any(|segment| segment.split(';').next() == Some(".."))
+    if decoded
+        .split(['/', '\\'])
+        .any(|segment| segment.split(';').next() == Some(".."))
         || decoded.contains('\0')
     {
         return Err("a URL's path may not contain `..` or NUL, escaped or not");
@@ -56,26 +60,36 @@ pub(super) fn parse(sent: &str) -> Result<Url, &'static str> {
         return Err("a file URL may not have an escaped slash, a query or a fragment");
     }
     settle_host(&mut url, authority)?;
-    url.set_path(&decode(url.path(), |byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)));
+    url.set_path(&decode(url.path(), |byte| {
+        byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)
+    }));
     Ok(url)
 }
 
 fn settle_host(url: &mut Url, authority: &str) -> Result<(), &'static str> {
     // IDNA 2003 and 2008 map these four differently, so they name two hosts.
     if authority.contains(['%', 'ß', 'ẞ', 'ς', '\u{200c}', '\u{200d}']) {
-        return Err("the host has an escape or a letter that parsers read differently; write it as punycode");
+        return Err(
+            "the host has an escape or a letter that parsers read differently; write it as punycode",
+        );
     }
-    let Some(written) = url.host_str() else { return Ok(()) };
+    let Some(written) = url.host_str() else {
+        return Ok(());
+    };
     // WHATWG leaves the host of a scheme that it does not know as it is, so it is parsed again here.
-    let host =
-        Host::parse(written.strip_suffix('.').unwrap_or(written)).map_err(|_| "the host is not valid")?;
+    let host = Host::parse(written.strip_suffix('.').unwrap_or(written))
+        .map_err(|_| "the host is not valid")?;
     match &host {
         Host::Ipv4(address) if authority.split(':').next() != Some(&address.to_string()) => {
             Err("an IPv4 address must be four plain decimal numbers")
         }
-        Host::Ipv6(address) if address.to_ipv4_mapped().is_some() => Err("write an IPv4 address as IPv4"),
+        Host::Ipv6(address) if address.to_ipv4_mapped().is_some() => {
+            Err("write an IPv4 address as IPv4")
+        }
         Host::Domain(name) if name.split('.').any(str::is_empty) => Err("the host is not valid"),
-        _ => url.set_host(Some(&host.to_string())).map_err(|_| "the host is not valid"),
+        _ => url
+            .set_host(Some(&host.to_string()))
+            .map_err(|_| "the host is not valid"),
     }
 }
 
@@ -84,7 +98,9 @@ fn decode(text: &str, wanted: impl Fn(u8) -> bool) -> String {
     let mut pieces = text.split('%');
     let mut decoded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let escape = piece.split_at_checked(2).filter(|(digits, _)| !digits.starts_with('+'));
+        let escape = piece
+            .split_at_checked(2)
+            .filter(|(digits, _)| !digits.starts_with('+'));
         match escape.and_then(|(digits, rest)| Some((u8::from_str_radix(digits, 16).ok()?, rest))) {
             Some((byte, rest)) if byte.is_ascii() && wanted(byte) => {
                 decoded.extend([char::from(byte)].into_iter().chain(rest.chars()))

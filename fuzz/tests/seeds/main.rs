@@ -9,9 +9,20 @@ const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 /// The script is asked, so that there is one list.
 fn seeds(target: &str) -> Vec<String> {
     let script = Path::new(FOLDER).join("run");
-    let output = Command::new(script).args([target, "--seeds"]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect()
+    let output = Command::new(script)
+        .args([target, "--seeds"])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout)
+        .unwrap()
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
@@ -33,6 +44,9 @@ fn each_target_has_seeds_and_passes_them() {
 fn each_folder_of_seeds_belongs_to_a_target() {
     for folder in fs::read_dir(Path::new(FOLDER).join("seeds")).unwrap() {
         let name = folder.unwrap().file_name();
-        assert!(TARGETS.iter().any(|target| name == target.name), "no target is named {name:?}");
+        assert!(
+            TARGETS.iter().any(|target| name == target.name),
+            "no target is named {name:?}"
+        );
     }
 }

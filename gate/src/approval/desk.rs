@@ -5,7 +5,8 @@ use std::{collections::BTreeSet, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 use zkmcp_facts::{Call, Context, Digest, Salt, Shown};
 use zkmcp_ledger::{
-    AgentCall, CommittedOpening, DecisionRecord, Disposition, Ledger, LedgerError, Location, Reader, Waiting,
+    AgentCall, CommittedOpening, DecisionRecord, Disposition, Ledger, LedgerError, Location,
+    Reader, Waiting,
 };
 use zkmcp_receipt::{Opening, SecretKey, Warrant, call_digest};
 
@@ -37,7 +38,14 @@ pub struct WaitingCall {
 
 impl WaitingCall {
     fn new(active: &Active, waiting: Waiting, now: Timestamp) -> Self {
-        let Waiting { id, agent, call, needed, since, warrants } = waiting;
+        let Waiting {
+            id,
+            agent,
+            call,
+            needed,
+            since,
+            warrants,
+        } = waiting;
         let mut approved_by = BTreeSet::new();
         // A call may be large, so it is hashed only if there is a warrant to hold against it.
         if !warrants.is_empty()
@@ -51,7 +59,15 @@ impl WaitingCall {
         }
         let sentence = sentence(Some(&active.normalizer), &agent, &call);
         let since = Timestamp::from_second(since).unwrap_or_default();
-        Self { id, agent, call, since, sentence, needed, approved_by }
+        Self {
+            id,
+            agent,
+            call,
+            since,
+            sentence,
+            needed,
+            approved_by,
+        }
     }
 
     pub fn is_approved(&self) -> bool {
@@ -73,7 +89,12 @@ impl Desk {
         let public = key.public();
         let ledger = Ledger::open(&location, key)?;
         let cards = Cards::open(files, public, ledger.clone()).await?;
-        Ok(Self { ledger, location, cards, clock })
+        Ok(Self {
+            ledger,
+            location,
+            cards,
+            clock,
+        })
     }
 
     pub async fn active(&self) -> Result<Arc<Active>, LedgerError> {
@@ -100,9 +121,16 @@ impl Desk {
         })
         .await?;
         if found.len() > 1 {
-            return Err(refused("several waiting calls have an id that starts so; give more digits"));
+            return Err(refused(
+                "several waiting calls have an id that starts so; give more digits",
+            ));
         }
-        let none = || refused(format!("no call with the id {:.80} is waiting", Shown(prefix)));
+        let none = || {
+            refused(format!(
+                "no call with the id {:.80} is waiting",
+                Shown(prefix)
+            ))
+        };
         found.pop().ok_or_else(none)
     }
 
@@ -124,19 +152,34 @@ impl Desk {
                 "{name} has approved this call already; a second approval takes a second person"
             )));
         }
-        let warrant =
-            Warrant::sign(approver, &request.agent, &request.call, now + lifetime).map_err(refused)?;
-        self.record(&active, request, now, Disposition::Approved(request.id), vec![warrant.clone()]).await?;
+        let warrant = Warrant::sign(approver, &request.agent, &request.call, now + lifetime)
+            .map_err(refused)?;
+        self.record(
+            &active,
+            request,
+            now,
+            Disposition::Approved(request.id),
+            vec![warrant.clone()],
+        )
+        .await?;
         Ok(warrant.expires())
     }
 
     /// The same call is then refused, and not queued, for that long.
-    pub async fn deny(&self, request: &WaitingCall, length: SignedDuration) -> Result<(), LedgerError> {
+    pub async fn deny(
+        &self,
+        request: &WaitingCall,
+        length: SignedDuration,
+    ) -> Result<(), LedgerError> {
         let subject = AgentCall::new(&request.agent, call_digest(&request.call).map_err(refused)?);
         let now = self.clock.now();
-        let verdict = Disposition::Declined { subject, until: (now + length).as_second() };
+        let verdict = Disposition::Declined {
+            subject,
+            until: (now + length).as_second(),
+        };
         let active = self.active().await?;
-        self.record(&active, request, now, verdict, Vec::new()).await
+        self.record(&active, request, now, verdict, Vec::new())
+            .await
     }
 
     async fn record(
@@ -175,6 +218,8 @@ impl Desk {
 
     /// False if the agent was not tainted.
     pub async fn reset(&self, agent: &str) -> Result<bool, LedgerError> {
-        self.ledger.reset_taint(agent.into(), self.clock.now()).await
+        self.ledger
+            .reset_taint(agent.into(), self.clock.now())
+            .await
     }
 }

@@ -21,7 +21,9 @@ pub(crate) fn dialog(agent: &str, call: &Call) -> Option<String> {
     let name = plain(&call.name);
     let server = plain(&call.server);
     let mut lines = Lines::default();
-    lines.add(&format!("zkMCP: {agent} asks to {operation} {name} on {server}"));
+    lines.add(&format!(
+        "zkMCP: {agent} asks to {operation} {name} on {server}"
+    ));
     for (name, value) in every_argument(call) {
         lines.add(&format!("{name} = {value}"));
     }
@@ -53,7 +55,9 @@ impl Lines {
 
 /// At most: a character beyond ASCII may take two columns.
 fn width(text: &str) -> usize {
-    text.chars().map(|character| if character.is_ascii() { 1 } else { 2 }).sum()
+    text.chars()
+        .map(|character| if character.is_ascii() { 1 } else { 2 })
+        .sum()
 }
 
 #[cfg(test)]
@@ -67,7 +71,12 @@ mod tests {
         let arguments = to_raw_value(&arguments).unwrap();
         dialog(
             "ann",
-            &Call { server: "files".into(), method: Method::CallTool, name: "write".into(), arguments },
+            &Call {
+                server: "files".into(),
+                method: Method::CallTool,
+                name: "write".into(),
+                arguments,
+            },
         )
     }
 
@@ -80,14 +89,23 @@ mod tests {
                     assert!(length > longest, "{length} of {letter} should fit");
                     continue;
                 };
-                assert!(text.replace('\n', "").contains(&format!("content = \"{content}\"")));
-                assert!(text.lines().count() <= LINES && text.lines().all(|line| width(line) <= COLUMNS));
+                assert!(
+                    text.replace('\n', "")
+                        .contains(&format!("content = \"{content}\""))
+                );
+                assert!(
+                    text.lines().count() <= LINES
+                        && text.lines().all(|line| width(line) <= COLUMNS)
+                );
             }
         }
     }
 
     #[test]
     fn a_script_of_fourteen_lines_is_not_put_in_a_dialog() {
-        assert_eq!(shown(json!({ "content": "echo one more step\n".repeat(14) })), None);
+        assert_eq!(
+            shown(json!({ "content": "echo one more step\n".repeat(14) })),
+            None
+        );
     }
 }

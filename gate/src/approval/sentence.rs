@@ -16,9 +16,15 @@ pub fn every_argument(call: &Call) -> Vec<(String, String)> {
 
 /// As it is if it is one word, and otherwise in quotes.
 pub(super) fn plain(name: &str) -> String {
-    let is_word =
-        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte));
-    if is_word { name.into() } else { Shown(&Json::String(name.into()).canonical()).to_string() }
+    let is_word = !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-/:".contains(&byte));
+    if is_word {
+        name.into()
+    } else {
+        Shown(&Json::String(name.into()).canonical()).to_string()
+    }
 }
 
 pub(super) fn verb(method: Method) -> &'static str {
@@ -33,8 +39,10 @@ pub(super) fn verb(method: Method) -> &'static str {
 pub fn sentence(normalizer: Option<&Normalizer>, agent: &str, call: &Call) -> String {
     let action = normalizer.and_then(|facts| facts.action(&call.server, call.method, &call.name));
     let facts = action.iter().flat_map(|action| action.facts.values());
-    let judged: Vec<_> =
-        facts.flat_map(|fact| fact.pointers()).filter_map(|keys| Some(plain(keys.first()?))).collect();
+    let judged: Vec<_> = facts
+        .flat_map(|fact| fact.pointers())
+        .filter_map(|keys| Some(plain(keys.first()?)))
+        .collect();
     let mut arguments = every_argument(call);
     arguments.sort_by_key(|(name, _)| !judged.contains(name));
 
@@ -45,7 +53,11 @@ pub fn sentence(normalizer: Option<&Normalizer>, agent: &str, call: &Call) -> St
     if arguments.len() > MOST_NAMED {
         named.push(format!("and {} more", arguments.len() - MOST_NAMED));
     }
-    let values = if named.is_empty() { String::new() } else { format!(", with {}", named.join(", ")) };
+    let values = if named.is_empty() {
+        String::new()
+    } else {
+        format!(", with {}", named.join(", "))
+    };
     format!(
         "The agent {} asks to {} {:.500} on {}{values}.",
         plain(agent),

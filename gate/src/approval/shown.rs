@@ -15,11 +15,18 @@ pub(crate) struct ShownWarrants {
 }
 
 impl ShownWarrants {
-    pub(crate) fn read(tokens: &[String], card: &Card, agent: &str, call: Digest, unix: i64) -> Self {
+    pub(crate) fn read(
+        tokens: &[String],
+        card: &Card,
+        agent: &str,
+        call: Digest,
+        unix: i64,
+    ) -> Self {
         let mut shown = Self::default();
         if tokens.len() > MAX_APPROVALS as usize {
-            shown.objection =
-                Some(Failure::invalid(format!("a call shows at most {MAX_APPROVALS} warrants")));
+            shown.objection = Some(Failure::invalid(format!(
+                "a call shows at most {MAX_APPROVALS} warrants"
+            )));
         }
         for token in tokens.iter().take(MAX_APPROVALS as usize) {
             let Some(warrant) = Warrant::from_token(token) else {
@@ -46,7 +53,9 @@ impl ShownWarrants {
             Unfit::Expired => (Code::ExpiredWarrant, ""),
             Unfit::Forged | Unfit::TooLong => (Code::ForgedWarrant, ""),
         };
-        self.objection
-            .get_or_insert(Failure::new(code, format!("its warrant does not hold: {unfit}{consequence}")));
+        self.objection.get_or_insert(Failure::new(
+            code,
+            format!("its warrant does not hold: {unfit}{consequence}"),
+        ));
     }
 }

@@ -34,7 +34,10 @@ impl Webhook {
             None => secret.into(),
         };
         if bytes.len() < 24 {
-            return Err("its secret needs 24 bytes or more: as they are, or in base64 after `whsec_`".into());
+            return Err(
+                "its secret needs 24 bytes or more: as they are, or in base64 after `whsec_`"
+                    .into(),
+            );
         }
         let sending = TaskTracker::new();
         sending.close();
@@ -47,9 +50,18 @@ impl Webhook {
     }
 
     /// The call does not wait for this, and stays in the queue whatever comes of it.
-    pub(crate) fn announce(&self, id: Digest, agent: &str, call: &Call, needed: u32, clock: &Clock) {
+    pub(crate) fn announce(
+        &self,
+        id: Digest,
+        agent: &str,
+        call: &Call,
+        needed: u32,
+        clock: &Clock,
+    ) {
         if self.sending.len() >= MAX_IN_FLIGHT {
-            tracing::warn!("the webhook is not told of {id}: {MAX_IN_FLIGHT} announcements are in flight");
+            tracing::warn!(
+                "the webhook is not told of {id}: {MAX_IN_FLIGHT} announcements are in flight"
+            );
             return;
         }
         let name = match call.method {
@@ -58,8 +70,11 @@ impl Webhook {
             Method::CallTool | Method::GetPrompt => Some(format!("{:.200}", Shown(&call.name))),
         };
         // Chat services render `text`, so nothing that a model or an issuer chose goes into it.
-        let text =
-            format!("A call to {} waits for approval: zkmcp queue show {:.14}", call.server, id.to_string());
+        let text = format!(
+            "A call to {} waits for approval: zkmcp queue show {:.14}",
+            call.server,
+            id.to_string()
+        );
         let body = json!({
             "type": "approval.waiting",
             "timestamp": clock.now(),
@@ -73,7 +88,8 @@ impl Webhook {
                 "approvalsNeeded": needed,
             },
         });
-        self.sending.spawn(self.clone().deliver(id, body.to_string(), clock.clone()));
+        self.sending
+            .spawn(self.clone().deliver(id, body.to_string(), clock.clone()));
     }
 
     async fn deliver(self, id: Digest, body: String, clock: Clock) {
@@ -89,7 +105,10 @@ impl Webhook {
                 .header("content-type", "application/json")
                 .header("webhook-id", id.to_string())
                 .header("webhook-timestamp", time)
-                .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(tag)))
+                .header(
+                    "webhook-signature",
+                    format!("v1,{}", BASE64_STANDARD.encode(tag)),
+                )
                 .body(body.clone());
             why = match request.send().await {
                 Ok(response) if response.status().is_success() => return,
@@ -102,8 +121,14 @@ impl Webhook {
 
     /// Before the process ends.
     pub(crate) async fn finish(&self) {
-        if tokio::time::timeout(Duration::from_secs(2), self.sending.wait()).await.is_err() {
-            tracing::warn!("the webhook has not been told of {} waiting calls", self.sending.len());
+        if tokio::time::timeout(Duration::from_secs(2), self.sending.wait())
+            .await
+            .is_err()
+        {
+            tracing::warn!(
+                "the webhook has not been told of {} waiting calls",
+                self.sending.len()
+            );
         }
     }
 }

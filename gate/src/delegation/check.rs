@@ -33,7 +33,10 @@ struct Known {
 
 impl Delegator {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self(Mutex::new(Known { file: Watched::new(path), delegations: Err(String::new()) }))
+        Self(Mutex::new(Known {
+            file: Watched::new(path),
+            delegations: Err(String::new()),
+        }))
     }
 
     /// The token's fingerprint, if it lets this agent make this call now.
@@ -52,18 +55,30 @@ impl Delegator {
             .map_err(|why| invalid(&why))?
             .verify(root)
             .map_err(|_| invalid("it does not lead back to the root key"))?;
-        let ids: Vec<_> = biscuit.revocation_identifiers().iter().map(|id| fingerprint(id)).collect();
+        let ids: Vec<_> = biscuit
+            .revocation_identifiers()
+            .iter()
+            .map(|id| fingerprint(id))
+            .collect();
         if ids.iter().any(|id| delegations.revoked.contains(id)) {
-            return Err(Failure::new(Code::RevokedDelegation, "its delegation token has been revoked"));
+            return Err(Failure::new(
+                Code::RevokedDelegation,
+                "its delegation token has been revoked",
+            ));
         }
-        let mut authorizer =
-            authorizer(&biscuit, agent, call, now).map_err(|_| invalid("its blocks cannot be read"))?;
+        let mut authorizer = authorizer(&biscuit, agent, call, now)
+            .map_err(|_| invalid("its blocks cannot be read"))?;
         if !has_only_simple_checks(&biscuit) {
             return Err(invalid("a block may only add simple checks"));
         }
         match authorizer.authorize() {
-            Ok(_) => ids.last().copied().ok_or_else(|| invalid("it has no block")),
-            Err(error::Token::FailedLogic(Logic::Unauthorized { checks, .. })) => Err(refusal(&checks)),
+            Ok(_) => ids
+                .last()
+                .copied()
+                .ok_or_else(|| invalid("it has no block")),
+            Err(error::Token::FailedLogic(Logic::Unauthorized { checks, .. })) => {
+                Err(refusal(&checks))
+            }
             Err(_) => Err(invalid("its checks cannot be evaluated")),
         }
     }
@@ -75,17 +90,24 @@ impl Delegator {
             known.delegations = read(known.file.path());
         }
         let told = "this gateway has no root key to check a delegation token with";
-        known.delegations.clone().map_err(|why| Failure::new(Code::InvalidDelegation, told).logging(why))
+        known
+            .delegations
+            .clone()
+            .map_err(|why| Failure::new(Code::InvalidDelegation, told).logging(why))
     }
 }
 
 fn read(path: &Path) -> Result<Arc<Delegations>, String> {
     let file = Delegations::read(path).map_err(|error| error.to_string())?;
-    file.map(Arc::new).ok_or_else(|| format!("there is no {}", path.display()))
+    file.map(Arc::new)
+        .ok_or_else(|| format!("there is no {}", path.display()))
 }
 
 fn invalid(why: &str) -> Failure {
-    Failure::new(Code::InvalidDelegation, format!("its delegation token is not valid: {why}"))
+    Failure::new(
+        Code::InvalidDelegation,
+        format!("its delegation token is not valid: {why}"),
+    )
 }
 
 /// The token's checks, with our facts about the call.
@@ -95,7 +117,10 @@ fn authorizer(
     call: &Call,
     now: Timestamp,
 ) -> Result<Authorizer, error::Token> {
-    let limits = AuthorizerLimits { max_time: Duration::from_secs(10), ..Default::default() };
+    let limits = AuthorizerLimits {
+        max_time: Duration::from_secs(10),
+        ..Default::default()
+    };
     let mut builder = AuthorizerBuilder::new().set_limits(limits);
     for scope in scopes_covering(call) {
         builder = builder.fact(fact("covered_by", &[string(&scope)]))?;
@@ -110,17 +135,26 @@ fn authorizer(
 
 /// A holder writes the later blocks, and Datalog with rules, joins or closures can run for ever.
 fn has_only_simple_checks(biscuit: &Biscuit) -> bool {
-    let Ok((facts, rules, checks, _)) = biscuit.authorizer().map(|authorizer| authorizer.dump()) else {
+    let Ok((facts, rules, checks, _)) = biscuit.authorizer().map(|authorizer| authorizer.dump())
+    else {
         return false;
     };
-    let is_simple =
-        |op: &Op| !matches!(op, Op::Closure(..) | Op::Binary(Binary::Regex | Binary::Add | Binary::Ffi(_)));
+    let is_simple = |op: &Op| {
+        !matches!(
+            op,
+            Op::Closure(..) | Op::Binary(Binary::Regex | Binary::Add | Binary::Ffi(_))
+        )
+    };
     let mut queries = checks.iter().flat_map(|check| &check.queries);
     facts.is_empty()
         && rules.is_empty()
         && queries.all(|query| {
             query.body.len() <= 2
-                && query.expressions.iter().flat_map(|expression| &expression.ops).all(is_simple)
+                && query
+                    .expressions
+                    .iter()
+                    .flat_map(|expression| &expression.ops)
+                    .all(is_simple)
         })
 }
 
@@ -129,7 +163,9 @@ fn refusal(failed: &[FailedCheck]) -> Failure {
     let about = |fact: &str| {
         let start = format!("check if {fact}");
         failed.iter().find_map(|check| match check {
-            FailedCheck::Block(check) if check.rule.starts_with(&start) => Some(check.rule.as_str()),
+            FailedCheck::Block(check) if check.rule.starts_with(&start) => {
+                Some(check.rule.as_str())
+            }
             _ => None,
         })
     };
@@ -137,9 +173,18 @@ fn refusal(failed: &[FailedCheck]) -> Failure {
         return Failure::new(Code::ExpiredDelegation, "its delegation token has expired");
     }
     if about("caller(").is_some() {
-        return Failure::new(Code::InvalidDelegation, "its delegation token is another agent's");
+        return Failure::new(
+            Code::InvalidDelegation,
+            "its delegation token is another agent's",
+        );
     }
-    let covered = about("covered_by(").and_then(|rule| Some(rule.split_once('{')?.1.split_once('}')?.0));
-    let only = covered.map(|scopes| format!(", only {:.300}", Shown(scopes))).unwrap_or_default();
-    Failure::new(Code::OutOfScope, format!("its delegation token does not cover it{only}"))
+    let covered =
+        about("covered_by(").and_then(|rule| Some(rule.split_once('{')?.1.split_once('}')?.0));
+    let only = covered
+        .map(|scopes| format!(", only {:.300}", Shown(scopes)))
+        .unwrap_or_default();
+    Failure::new(
+        Code::OutOfScope,
+        format!("its delegation token does not cover it{only}"),
+    )
 }

@@ -53,9 +53,15 @@ impl Delegations {
             Err(error) => return Err(SetupError::at(path, error)),
         };
         let malformed = |error| SetupError::at(path, error);
-        match serde_json::from_str::<Versioned>(&text).map_err(malformed)?.version {
+        match serde_json::from_str::<Versioned>(&text)
+            .map_err(malformed)?
+            .version
+        {
             1 => Ok(Some(serde_json::from_str(&text).map_err(malformed)?)),
-            other => Err(SetupError::at(path, format!("format {other} is not known to this zkmcp"))),
+            other => Err(SetupError::at(
+                path,
+                format!("format {other} is not known to this zkmcp"),
+            )),
         }
     }
 
@@ -70,22 +76,40 @@ impl Delegations {
         let root = root.map_err(|error| error.to_string())?;
         let root_key = root.public().to_bytes().try_into();
         let root_key = Digest(root_key.map_err(|_| "the root key is not Ed25519")?);
-        let empty = Self { version: 1, root_key, issued: Vec::new(), revoked: BTreeSet::new() };
+        let empty = Self {
+            version: 1,
+            root_key,
+            issued: Vec::new(),
+            revoked: BTreeSet::new(),
+        };
         let mut file = file.unwrap_or(empty);
         if file.root_key != root_key {
             return Err("it is for another root key than the one here".into());
         }
-        let Grant { agent, servers, scopes, expires } = grant;
+        let Grant {
+            agent,
+            servers,
+            scopes,
+            expires,
+        } = grant;
         let all = Narrowing {
             agent: Some(agent.clone()),
             servers: servers.clone(),
             scopes: scopes.clone(),
             expires: Some(expires),
         };
-        let token = all.block().and_then(|block| Biscuit::builder().merge(block).build(&root)?.to_base64());
+        let token = all
+            .block()
+            .and_then(|block| Biscuit::builder().merge(block).build(&root)?.to_base64());
         let token = DelegationToken::new(&token.map_err(|error| error.to_string())?);
         file.issued.retain(|issued| issued.expires > now);
-        file.issued.push(Issued { id: token.id()?, agent, servers, scopes, expires });
+        file.issued.push(Issued {
+            id: token.id()?,
+            agent,
+            servers,
+            scopes,
+            expires,
+        });
         Ok((file, token))
     }
 }

@@ -55,10 +55,16 @@ impl Narrowing {
             add("check if caller({it})", string(agent))?;
         }
         if !self.servers.is_empty() {
-            add("check if server($server), {it}.contains($server)", any_of(&self.servers))?;
+            add(
+                "check if server($server), {it}.contains($server)",
+                any_of(&self.servers),
+            )?;
         }
         if !self.scopes.is_empty() {
-            add("check if covered_by($scope), {it}.contains($scope)", any_of(&self.scopes))?;
+            add(
+                "check if covered_by($scope), {it}.contains($scope)",
+                any_of(&self.scopes),
+            )?;
         }
         Ok(block)
     }
@@ -84,7 +90,9 @@ impl DelegationToken {
         {
             return Ok(token);
         }
-        Err(format!("it is not a Biscuit of at most 16 KiB and {MAX_BLOCKS} blocks"))
+        Err(format!(
+            "it is not a Biscuit of at most 16 KiB and {MAX_BLOCKS} blocks"
+        ))
     }
 
     /// Revoking this revokes the token and all that were narrowed from it.
@@ -96,7 +104,9 @@ impl DelegationToken {
     /// It needs no key.
     pub fn narrow(&self, narrowing: &Narrowing) -> Result<Self, String> {
         let token = self.unverified()?;
-        let text = narrowing.block().and_then(|block| token.append(block)?.to_base64());
+        let text = narrowing
+            .block()
+            .and_then(|block| token.append(block)?.to_base64());
         let narrowed = Self::new(&text.map_err(|error| error.to_string())?);
         // It may have grown past the limits.
         narrowed.unverified()?;

@@ -50,11 +50,19 @@ impl ProverLink {
     ) -> Result<Self, SetupError> {
         let mut members = Vec::new();
         for url in urls {
-            members.push(Member::new(url, RemoteProver::new(url, authority_pem, token, urls.len() > 1)?));
+            members.push(Member::new(
+                url,
+                RemoteProver::new(url, authority_pem, token, urls.len() > 1)?,
+            ));
         }
         // Their cores are not known here.
         let capacity = (2 * cores()).clamp(6, 64) * urls.len();
-        Ok(Self { pool: Pool::new(members), capacity, timeout, warming: Arc::default() })
+        Ok(Self {
+            pool: Pool::new(members),
+            capacity,
+            timeout,
+            warming: Arc::default(),
+        })
     }
 
     /// How many requests keep the provers busy. More would only wait there, where agents do not take turns.
@@ -72,8 +80,14 @@ impl ProverLink {
     pub async fn check(&self, card: &Card) -> Result<(), String> {
         let policy_commitment = card.commitment().0.into();
         let checks = vec![Default::default()];
-        let request = ConsiderRequest { policy_commitment, checks, cases: vec![Default::default()] };
-        self.consider(request).await.map_err(|failure| failure.cause().to_owned())?;
+        let request = ConsiderRequest {
+            policy_commitment,
+            checks,
+            cases: vec![Default::default()],
+        };
+        self.consider(request)
+            .await
+            .map_err(|failure| failure.cause().to_owned())?;
         Ok(())
     }
 
@@ -89,16 +103,22 @@ impl ProverLink {
     pub(crate) async fn consider(&self, request: ConsiderRequest) -> Result<Vec<bool>, Failure> {
         let asking = self
             .pool
-            .ask(self.timeout, request, |one, request| async move { one.transport.consider(request).await });
+            .ask(self.timeout, request, |one, request| async move {
+                one.transport.consider(request).await
+            });
         Ok(asking.await.map_err(|status| failure(&status))?.allowed)
     }
 
     /// What the prover says are the proofs of each check.
-    pub(crate) async fn prove(&self, request: ProveRequest, parts: u32) -> Result<Vec<Vec<Proof>>, Failure> {
+    pub(crate) async fn prove(
+        &self,
+        request: ProveRequest,
+        parts: u32,
+    ) -> Result<Vec<Vec<Proof>>, Failure> {
         let deadline = self.patience(&request, parts);
-        let asking = self
-            .pool
-            .ask(deadline, request, |one, request| async move { one.transport.prove(request).await });
+        let asking = self.pool.ask(deadline, request, |one, request| async move {
+            one.transport.prove(request).await
+        });
         let response = asking.await.map_err(|status| match status.code() {
             tonic::Code::DeadlineExceeded if self.is_warming_up() => Failure::new(
                 Code::ProverUnavailable,
@@ -106,14 +126,22 @@ impl ProverLink {
             ),
             _ => failure(&status),
         })?;
-        let garbage = || Failure::new(Code::VerificationFailed, "the prover's answer is not a proof");
+        let garbage = || {
+            Failure::new(
+                Code::VerificationFailed,
+                "the prover's answer is not a proof",
+            )
+        };
         match response.decision.ok_or_else(garbage)? {
             Decision::Denied(_) => Err(Failure::denied()),
             Decision::Allowed(allowed) => {
-                let checks = allowed
-                    .checks
-                    .iter()
-                    .map(|check| check.proofs.iter().map(|proof| Proof::from_bytes(proof)).collect());
+                let checks = allowed.checks.iter().map(|check| {
+                    check
+                        .proofs
+                        .iter()
+                        .map(|proof| Proof::from_bytes(proof))
+                        .collect()
+                });
                 checks.collect::<Option<_>>().ok_or_else(garbage)
             }
         }

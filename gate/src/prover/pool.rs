@@ -40,7 +40,12 @@ impl Drop for InHand<'_> {
 impl Member {
     pub(super) fn new(name: &str, transport: impl ProverTransport + 'static) -> Arc<Self> {
         let transport = Box::new(transport);
-        Arc::new(Self { name: name.into(), transport, in_hand: 0.into(), is_down: false.into() })
+        Arc::new(Self {
+            name: name.into(),
+            transport,
+            in_hand: 0.into(),
+            is_down: false.into(),
+        })
     }
 
     /// The member with the least is asked first.
@@ -49,7 +54,9 @@ impl Member {
     }
 
     async fn is_serving(&self) -> bool {
-        tokio::time::timeout(HEALTH_PATIENCE, self.transport.is_serving()).await.unwrap_or(false)
+        tokio::time::timeout(HEALTH_PATIENCE, self.transport.is_serving())
+            .await
+            .unwrap_or(false)
     }
 
     /// It is asked last until it passes a health check.
@@ -57,12 +64,18 @@ impl Member {
         if self.is_down.swap(true, Relaxed) {
             return;
         }
-        tracing::warn!("the prover at {} is set aside: {}", self.name, failure(why).cause());
+        tracing::warn!(
+            "the prover at {} is set aside: {}",
+            self.name,
+            failure(why).cause()
+        );
         let member = Arc::downgrade(self);
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(HEALTH_INTERVAL).await;
-                let Some(member) = member.upgrade() else { return };
+                let Some(member) = member.upgrade() else {
+                    return;
+                };
                 if member.is_serving().await {
                     member.is_down.store(false, Relaxed);
                     tracing::info!("the prover at {} is back", member.name);
@@ -75,7 +88,10 @@ impl Member {
 
 impl Pool {
     pub(super) fn new(members: Vec<Arc<Member>>) -> Self {
-        Self { members, turn: 0.into() }
+        Self {
+            members,
+            turn: 0.into(),
+        }
     }
 
     pub(super) async fn is_serving(&self) -> bool {
@@ -100,10 +116,18 @@ impl Pool {
         send: impl Fn(Arc<Member>, Request<M>) -> A,
     ) -> Result<T, Status> {
         let mut left = self.members.clone();
-        let first = self.turn.fetch_add(1, Relaxed).checked_rem(left.len()).unwrap_or(0);
+        let first = self
+            .turn
+            .fetch_add(1, Relaxed)
+            .checked_rem(left.len())
+            .unwrap_or(0);
         left.rotate_left(first);
         let mut worst = Status::unavailable("there is no prover");
-        while let Some((at, _)) = left.iter().enumerate().min_by_key(|(_, member)| member.burden()) {
+        while let Some((at, _)) = left
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, member)| member.burden())
+        {
             let member = left.remove(at);
             member.in_hand.fetch_add(1, Relaxed);
             let _in_hand = InHand(&member.in_hand);
@@ -153,7 +177,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_prover_that_is_three_times_as_quick_gets_three_times_the_work() {
-        let pool = Arc::new(Pool::new(vec![Member::new("10", Unused), Member::new("30", Unused)]));
+        let pool = Arc::new(Pool::new(vec![
+            Member::new("10", Unused),
+            Member::new("30", Unused),
+        ]));
         let mut callers = tokio::task::JoinSet::new();
         let prove = |member: Arc<Member>, _| async move {
             tokio::time::sleep(Duration::from_millis(member.name.parse().unwrap())).await;

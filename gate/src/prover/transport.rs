@@ -56,17 +56,25 @@ pub(super) struct RemoteProver {
 #[tonic::async_trait]
 impl ProverTransport for RemoteProver {
     async fn prove(&self, mut request: Request<ProveRequest>) -> Answered<ProveResponse> {
-        request.metadata_mut().insert("authorization", self.authorization.clone());
+        request
+            .metadata_mut()
+            .insert("authorization", self.authorization.clone());
         ProverClient::new(self.channel.clone()).prove(request).await
     }
 
     async fn consider(&self, mut request: Request<ConsiderRequest>) -> Answered<ConsiderResponse> {
-        request.metadata_mut().insert("authorization", self.authorization.clone());
-        ProverClient::new(self.channel.clone()).consider(request).await
+        request
+            .metadata_mut()
+            .insert("authorization", self.authorization.clone());
+        ProverClient::new(self.channel.clone())
+            .consider(request)
+            .await
     }
 
     async fn is_serving(&self) -> bool {
-        let answer = HealthClient::new(self.channel.clone()).check(HealthCheckRequest::default()).await;
+        let answer = HealthClient::new(self.channel.clone())
+            .check(HealthCheckRequest::default())
+            .await;
         answer.is_ok_and(|answer| answer.get_ref().status() == ServingStatus::Serving)
     }
 }
@@ -79,10 +87,13 @@ impl RemoteProver {
         has_peers: bool,
     ) -> Result<Self, SetupError> {
         let wrong = |why: &dyn std::fmt::Display| SetupError(format!("prover.url `{url}`: {why}"));
-        let mut endpoint =
-            Endpoint::from_shared(url.to_owned()).map_err(|error| wrong(&error))?.connect_timeout(CONNECTING);
+        let mut endpoint = Endpoint::from_shared(url.to_owned())
+            .map_err(|error| wrong(&error))?
+            .connect_timeout(CONNECTING);
         if has_peers {
-            endpoint = endpoint.http2_keep_alive_interval(PING).keep_alive_timeout(PING);
+            endpoint = endpoint
+                .http2_keep_alive_interval(PING)
+                .keep_alive_timeout(PING);
         }
         let loopback = endpoint.uri().host().is_some_and(is_loopback);
         match endpoint.uri().scheme_str() {
@@ -93,33 +104,48 @@ impl RemoteProver {
                     Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
                     None => ClientTlsConfig::new().with_native_roots(),
                 };
-                endpoint = endpoint.tls_config(tls.timeout(CONNECTING)).map_err(|error| wrong(&error))?;
+                endpoint = endpoint
+                    .tls_config(tls.timeout(CONNECTING))
+                    .map_err(|error| wrong(&error))?;
             }
-            _ => return Err(wrong(&"use https://HOST:PORT, http:// on loopback, or unix:PATH")),
+            _ => {
+                return Err(wrong(
+                    &"use https://HOST:PORT, http:// on loopback, or unix:PATH",
+                ));
+            }
         }
         let mut header =
             AsciiMetadataValue::try_from(token.expose_header()).map_err(|error| wrong(&error))?;
         header.set_sensitive(true);
-        Ok(Self { channel: endpoint.connect_lazy(), authorization: header })
+        Ok(Self {
+            channel: endpoint.connect_lazy(),
+            authorization: header,
+        })
     }
 }
 
 /// What a prover's error means for the call.
 pub(super) fn failure(status: &Status) -> Failure {
     use tonic::Code::*;
-    let root = std::iter::successors(std::error::Error::source(status), |error| error.source()).last();
+    let root =
+        std::iter::successors(std::error::Error::source(status), |error| error.source()).last();
     let (code, told) = match status.code() {
-        FailedPrecondition => {
-            (Code::InvalidPolicyState, "the prover does not hold the policy that the card commits to")
-        }
-        Unauthenticated | PermissionDenied => {
-            (Code::ProverUnavailable, "the prover does not accept this gateway's token")
-        }
+        FailedPrecondition => (
+            Code::InvalidPolicyState,
+            "the prover does not hold the policy that the card commits to",
+        ),
+        Unauthenticated | PermissionDenied => (
+            Code::ProverUnavailable,
+            "the prover does not accept this gateway's token",
+        ),
         ResourceExhausted => (Code::ProverUnavailable, "the prover is overloaded"),
-        DeadlineExceeded | Cancelled => (Code::ProverUnavailable, "the prover did not answer in time"),
-        Internal | InvalidArgument if root.is_none() => {
-            (Code::GenerationFailed, "the prover could not make the proof")
+        DeadlineExceeded | Cancelled => {
+            (Code::ProverUnavailable, "the prover did not answer in time")
         }
+        Internal | InvalidArgument if root.is_none() => (
+            Code::GenerationFailed,
+            "the prover could not make the proof",
+        ),
         _ => (Code::ProverUnavailable, "the prover cannot be reached"),
     };
     let cause = root.map_or(status.message().to_owned(), ToString::to_string);

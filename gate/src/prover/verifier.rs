@@ -38,7 +38,12 @@ impl BatchVerifier {
         let size = (backlog / 3).min(LARGEST_BATCH);
         let gathered = {
             let mut waiting = lock(&self.0);
-            waiting.push(Unverified { active, claim, proofs, reply });
+            waiting.push(Unverified {
+                active,
+                claim,
+                proofs,
+                reply,
+            });
             waiting.len()
         };
         let verdict = if gathered < size
@@ -54,7 +59,9 @@ impl BatchVerifier {
         let refuse = |cause: String| {
             Failure::new(Code::VerificationFailed, "the proof does not verify").logging(cause)
         };
-        verdict.map_err(|error| refuse(error.to_string()))?.map_err(|fault| refuse(fault.to_string()))
+        verdict
+            .map_err(|error| refuse(error.to_string()))?
+            .map_err(|fault| refuse(fault.to_string()))
     }
 }
 

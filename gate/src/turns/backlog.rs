@@ -48,7 +48,13 @@ impl Backlog {
         }
         state.last_id += 1;
         let id = state.last_id;
-        state.calls.insert(id, Left { agent: agent.into(), checks });
+        state.calls.insert(
+            id,
+            Left {
+                agent: agent.into(),
+                checks,
+            },
+        );
         Share { backlog: self, id }
     }
 }
@@ -95,7 +101,9 @@ impl Share<'_> {
         loop {
             let needed = {
                 let state = lock(&self.backlog.0);
-                state.checks_until_the_end_of(self.id).map(|checks| checks * state.pace().unwrap_or_default())
+                state
+                    .checks_until_the_end_of(self.id)
+                    .map(|checks| checks * state.pace().unwrap_or_default())
             };
             if needed.is_some_and(|needed| Instant::now() + needed > deadline) {
                 return;
@@ -147,10 +155,13 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn of_more_large_calls_than_there_is_time_for_some_finish_and_the_rest_are_refused_early() {
+    async fn of_more_large_calls_than_there_is_time_for_some_finish_and_the_rest_are_refused_early()
+    {
         for agent in [|_| "ann".to_owned(), |number: usize| number.to_string()] {
-            let (finished, refused): (Vec<_>, Vec<_>) =
-                twelve_calls(agent).await.into_iter().partition(|call| call.0);
+            let (finished, refused): (Vec<_>, Vec<_>) = twelve_calls(agent)
+                .await
+                .into_iter()
+                .partition(|call| call.0);
             assert_eq!((finished.len(), refused.len()), (5, 7));
             assert!(finished.iter().all(|(_, took)| took.as_secs() < 50));
             assert!(refused.iter().all(|(_, took)| took.as_secs() < 2));

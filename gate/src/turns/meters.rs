@@ -28,12 +28,20 @@ impl Meters {
     /// Those that the call adds to.
     pub(crate) async fn lock(&self, active: &Active, attempt: &Attempt) -> Vec<MutexGuard<'_, ()>> {
         let Attempt { call, caller, .. } = attempt;
-        let Some(action) = active.normalizer.action(&call.server, call.method, &call.name) else {
+        let Some(action) = active
+            .normalizer
+            .action(&call.server, call.method, &call.name)
+        else {
             return Vec::new();
         };
         // They are taken in one order, so that no two calls wait for each other.
         let mut places = BTreeSet::new();
-        for usage in active.normalizer.usages().iter().filter(|usage| usage.counts(action)) {
+        for usage in active
+            .normalizer
+            .usages()
+            .iter()
+            .filter(|usage| usage.counts(action))
+        {
             let whose = usage.per_agent.then_some(&caller.agent);
             places.insert(self.hasher.hash_one((&usage.name, whose)) as usize % LOCKS);
         }

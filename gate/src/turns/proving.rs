@@ -36,7 +36,11 @@ impl Proving<'_> {
         self.check_all_are_allowed(&request).await?;
         let share = self.backlog.add(self.agent, request.checks.len() as u32);
         let check_by_check = async {
-            let _large = if self.has_ticket { None } else { Some(self.place.large_turn().await) };
+            let _large = if self.has_ticket {
+                None
+            } else {
+                Some(self.place.large_turn().await)
+            };
             let mut proofs = Vec::new();
             for check in request.checks {
                 let one = ProveRequest {
@@ -61,7 +65,13 @@ impl Proving<'_> {
     async fn check_all_are_allowed(&self, request: &ProveRequest) -> Result<(), Failure> {
         let whole = ConsiderRequest {
             policy_commitment: request.policy_commitment.clone(),
-            checks: request.checks.iter().map(|check| Atoms { atoms: check.atoms.clone() }).collect(),
+            checks: request
+                .checks
+                .iter()
+                .map(|check| Atoms {
+                    atoms: check.atoms.clone(),
+                })
+                .collect(),
             cases: vec![Case::default()],
         };
         match self.prover.consider(whole).await?.as_slice() {

@@ -98,7 +98,10 @@ impl Queue {
             return Err(Failure::overloaded("calls waiting"));
         }
         waiting.total += 1;
-        let entry = waiting.agents.entry(agent.into()).or_insert_with(|| self.new_agent());
+        let entry = waiting
+            .agents
+            .entry(agent.into())
+            .or_insert_with(|| self.new_agent());
         entry.calls += 1;
         Ok(QueuePlace {
             queue: self,
@@ -115,7 +118,10 @@ impl Queue {
             next_to_prove: tokio::sync::Mutex::default(),
             next_to_prove_large: tokio::sync::Mutex::default(),
         };
-        Agent { calls: 0, lines: Arc::new(lines) }
+        Agent {
+            calls: 0,
+            lines: Arc::new(lines),
+        }
     }
 }
 
@@ -144,7 +150,11 @@ impl QueuePlace<'_> {
     /// To send the provers one check of a large call.
     pub(crate) async fn turn_to_prove_large(&self) -> Turn {
         let _next = self.own.next_to_prove_large.lock().await;
-        Turn::default().and(&self.queue.proving_large).await.and(&self.queue.proving).await
+        Turn::default()
+            .and(&self.queue.proving_large)
+            .await
+            .and(&self.queue.proving)
+            .await
     }
 }
 
@@ -170,7 +180,11 @@ mod tests {
     const PROOF: Duration = Duration::from_millis(10);
 
     async fn gets_under_way(place: &QueuePlace<'_>) -> Option<Turn> {
-        timeout(Duration::from_secs(1), async { place.shared_turn(place.own_turn().await).await }).await.ok()
+        timeout(Duration::from_secs(1), async {
+            place.shared_turn(place.own_turn().await).await
+        })
+        .await
+        .ok()
     }
 
     #[tokio::test(start_paused = true)]
@@ -183,7 +197,11 @@ mod tests {
             turns.extend(gets_under_way(place).await);
         }
         assert_eq!(turns.len(), 6);
-        assert!(gets_under_way(&queue.join("quiet").unwrap()).await.is_some());
+        assert!(
+            gets_under_way(&queue.join("quiet").unwrap())
+                .await
+                .is_some()
+        );
         drop(flood);
         assert!(lock(&queue.waiting).agents.is_empty());
     }
@@ -192,8 +210,11 @@ mod tests {
     fn a_full_queue_still_takes_an_agents_only_call_up_to_a_bound() {
         let queue = Queue::new(8, 3);
         let names: Vec<_> = (0..100).map(|n| n.to_string()).collect();
-        let places: Vec<_> =
-            names.iter().flat_map(|name| [queue.join(name), queue.join(name)]).flatten().collect();
+        let places: Vec<_> = names
+            .iter()
+            .flat_map(|name| [queue.join(name), queue.join(name)])
+            .flatten()
+            .collect();
         assert_eq!(places.len(), 32);
         assert_eq!(lock(&queue.waiting).agents.len(), 4 + 24);
     }
@@ -229,6 +250,9 @@ mod tests {
         for call in heavy {
             ends.push(call.await.unwrap() - start);
         }
-        assert!(*ends.iter().min().unwrap() * 2 < *ends.iter().max().unwrap(), "{ends:?}");
+        assert!(
+            *ends.iter().min().unwrap() * 2 < *ends.iter().max().unwrap(),
+            "{ends:?}"
+        );
     }
 }

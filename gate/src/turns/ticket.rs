@@ -25,12 +25,23 @@ struct Rows {
 impl Ticket {
     pub(crate) fn take(ledger: &Ledger, holder: Digest, meters: Vec<Meter>) -> Self {
         let (sender, position) = watch::channel(Position::Behind);
-        let rows = Rows { ledger: ledger.clone(), holder, meters };
-        Self { position, renewing: tokio::spawn(rows.renew(sender)).abort_handle() }
+        let rows = Rows {
+            ledger: ledger.clone(),
+            holder,
+            meters,
+        };
+        Self {
+            position,
+            renewing: tokio::spawn(rows.renew(sender)).abort_handle(),
+        }
     }
 
     pub(crate) async fn is_called(&self) {
-        _ = self.position.clone().wait_for(|position| *position == Position::First).await;
+        _ = self
+            .position
+            .clone()
+            .wait_for(|position| *position == Position::First)
+            .await;
     }
 }
 
@@ -44,10 +55,18 @@ impl Rows {
     async fn renew(self, sender: watch::Sender<Position>) {
         loop {
             // If the ledger fails, the call goes on to be refused for that.
-            let held = self.ledger.hold_ticket(self.holder, self.meters.clone()).await;
+            let held = self
+                .ledger
+                .hold_ticket(self.holder, self.meters.clone())
+                .await;
             let position = held.unwrap_or(Position::First);
             sender.send_replace(position);
-            tokio::time::sleep(if position == Position::First { WHILE_FIRST } else { WHILE_BEHIND }).await;
+            tokio::time::sleep(if position == Position::First {
+                WHILE_FIRST
+            } else {
+                WHILE_BEHIND
+            })
+            .await;
         }
     }
 }

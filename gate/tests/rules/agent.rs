@@ -21,7 +21,12 @@ pub(crate) fn paying(amount: i64) -> Value {
 /// `arguments` is taken as it is written.
 pub(crate) fn tool_call(server: &str, tool: &str, arguments: impl ToString) -> Call {
     let arguments = RawValue::from_string(arguments.to_string()).unwrap();
-    Call { server: server.into(), method: Method::CallTool, name: tool.into(), arguments }
+    Call {
+        server: server.into(),
+        method: Method::CallTool,
+        name: tool.into(),
+        arguments,
+    }
 }
 
 pub(crate) struct Agent {
@@ -41,9 +46,16 @@ impl Agent {
         let disk = Disk::new(true, &[&site.path("zkmcp")]).unwrap();
         Self {
             gate: block_on(Gate::open(parts)).unwrap(),
-            caller: Caller { agent: "default".into(), ..Caller::default() },
+            caller: Caller {
+                agent: "default".into(),
+                ..Caller::default()
+            },
             server,
-            terms: Arc::new(Terms { mode: Mode::Strict, disk, untrusted: false }),
+            terms: Arc::new(Terms {
+                mode: Mode::Strict,
+                disk,
+                untrusted: false,
+            }),
         }
     }
 
@@ -58,11 +70,17 @@ impl Agent {
     }
 
     pub(crate) fn attempt(&self, tool: &str, arguments: impl ToString) -> Attempt {
-        Attempt::new(tool_call(self.server, tool, arguments), Arc::new(self.caller.clone()))
+        Attempt::new(
+            tool_call(self.server, tool, arguments),
+            Arc::new(self.caller.clone()),
+        )
     }
 
     pub(crate) fn authorize(&self, attempt: Attempt) -> Decision {
-        block_on(self.gate.authorize(attempt, &self.terms, &CancellationToken::new()))
+        block_on(
+            self.gate
+                .authorize(attempt, &self.terms, &CancellationToken::new()),
+        )
     }
 
     pub(crate) fn call(&self, tool: &str, arguments: impl ToString) -> Decision {
@@ -104,7 +122,9 @@ impl Expect for Decision {
 
     #[track_caller]
     fn held(self) -> Digest {
-        let Self::Question(Question::Held(held)) = self else { unexpected(&self) };
+        let Self::Question(Question::Held(held)) = self else {
+            unexpected(&self)
+        };
         assert_has(held.explain().sentence, "retry exactly the same call later");
         held.approval
     }
@@ -119,7 +139,9 @@ impl Expect for Decision {
 
     #[track_caller]
     fn refused(self, code: Code, saying: &str) -> Refusal {
-        let Self::Refusal(refusal) = self else { unexpected(&self) };
+        let Self::Refusal(refusal) = self else {
+            unexpected(&self)
+        };
         assert_eq!(refusal.failure.code, code, "{refusal:?}");
         let sentence = refusal.explain().sentence;
         assert_has(&sentence, saying);

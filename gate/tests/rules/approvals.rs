@@ -16,9 +16,16 @@ fn a_call_waits_for_a_person_and_then_runs_once_through_any_gate() {
     let first = Agent::new(&site, "firm");
     first.pay(2750).allowed();
     let id = first.pay(4500).held();
-    assert_eq!(first.call(PAY, r#"{"amount": 4500.0, "payee": "Ann"}"#).held(), id);
+    assert_eq!(
+        first
+            .call(PAY, r#"{"amount": 4500.0, "payee": "Ann"}"#)
+            .held(),
+        id
+    );
     let claiming = json!({ "payee": "Ann", "amount": 4500, "approvals": 1 });
-    first.call(PAY, claiming).refused(Code::InvalidRequest, "approvals");
+    first
+        .call(PAY, claiming)
+        .refused(Code::InvalidRequest, "approvals");
     first.pay(8000).refused(Code::Denied, "the floor");
     assert_eq!(site.waiting().len(), 1);
 
@@ -29,7 +36,10 @@ fn a_call_waits_for_a_person_and_then_runs_once_through_any_gate() {
     let second = Agent::new(&site, "firm");
     let third = Agent::new(&site, "firm");
     let paid = second.pay(4500).allowed();
-    assert_eq!(site.opened(paid.decision()).approvers, ["ann".into()].into());
+    assert_eq!(
+        site.opened(paid.decision()).approvers,
+        ["ann".into()].into()
+    );
     site.set_clock(25 * HOUR);
     assert_ne!(third.pay(4500).held(), id);
 }
@@ -79,13 +89,19 @@ fn a_denied_call_is_not_queued_again_for_a_while_and_the_queue_is_bounded() {
 
     site.deny(id).unwrap();
     assert_has(site.deny(id).unwrap_err(), "no call with the id");
-    agent.pay(4001).refused(Code::Declined, "a person has refused it");
+    agent
+        .pay(4001)
+        .refused(Code::Declined, "a person has refused it");
     assert_eq!(site.waiting().len(), 1);
 
     site.set_clock(1);
-    site.location().prune(site.clock().now(), Rewrite::IfQuick).unwrap();
+    site.location()
+        .prune(site.clock().now(), Rewrite::IfQuick)
+        .unwrap();
     assert!(site.waiting().is_empty());
-    agent.pay(4001).refused(Code::Declined, "a person has refused it");
+    agent
+        .pay(4001)
+        .refused(Code::Declined, "a person has refused it");
 
     site.set_clock(10 * MINUTE + 1);
     agent.pay(4001).held();

@@ -43,10 +43,13 @@ fn a_secret_cannot_be_read_under_any_spelling() {
         ("~/.ssh/id", InvalidRequest),
     ] {
         let arguments = site.moved(&json!({ "path": path }).to_string());
-        agent.call("read_text_file", arguments).refused(code, "refused");
+        agent
+            .call("read_text_file", arguments)
+            .refused(code, "refused");
     }
     let read = |arguments| agent.call("read_multiple_files", site.moved(arguments));
-    read(r#"{"paths": ["/repo/a", "/repo/.env"], "path": "/repo/a"}"#).refused(InvalidRequest, "`path`");
+    read(r#"{"paths": ["/repo/a", "/repo/.env"], "path": "/repo/a"}"#)
+        .refused(InvalidRequest, "`path`");
     read(r#"{"paths": ["/repo/a", "/repo/.env"]}"#).denied();
 }
 
@@ -54,7 +57,11 @@ fn a_secret_cannot_be_read_under_any_spelling() {
 fn a_permit_holds_a_path_as_it_was_sent_and_a_repeated_path_is_checked_once() {
     let site = Site::files();
     let agent = Agent::new(&site, "files");
-    for path in ["/repo/.env.example", "/repo/src/./a.rs", "/repo/docs/Übersicht 2026.md"] {
+    for path in [
+        "/repo/.env.example",
+        "/repo/src/./a.rs",
+        "/repo/docs/Übersicht 2026.md",
+    ] {
         let arguments = site.moved(&json!({ "path": path }).to_string());
         let permit = agent.call("read_text_file", &arguments).allowed();
         assert_eq!(permit.call().arguments.get(), arguments);
@@ -71,7 +78,10 @@ fn a_move_is_judged_by_both_ends_and_all_that_it_holds() {
     site.write("repo/src/lib/a.rs", "");
     let agent = Agent::new(&site, "files");
     let moving = |from: &str, to: &str| {
-        agent.call("move_file", json!({ "source": site.path(from), "destination": site.path(to) }))
+        agent.call(
+            "move_file",
+            json!({ "source": site.path(from), "destination": site.path(to) }),
+        )
     };
     moving("repo/src/a", "repo/a").denied();
     moving("repo/a", "repo/src/a").denied();
@@ -90,8 +100,14 @@ fn no_mode_lets_a_path_reach_the_directory_itself() {
     symlink(site.path("zkmcp/keys"), site.path("innocent")).unwrap();
     for mode in [Mode::Strict, Mode::Warn, Mode::Audit] {
         let agent = Agent::new(&site, "files").in_mode(mode);
-        for (tool, path) in [("read", "zkmcp/policy.cedar"), ("read", "innocent/owner.key"), ("pack", "")] {
-            agent.call(tool, json!({ "path": site.path(path) })).denied();
+        for (tool, path) in [
+            ("read", "zkmcp/policy.cedar"),
+            ("read", "innocent/owner.key"),
+            ("pack", ""),
+        ] {
+            agent
+                .call(tool, json!({ "path": site.path(path) }))
+                .denied();
         }
     }
 }
@@ -106,9 +122,16 @@ fn mail_is_judged_by_every_address_and_has_no_other_way_out() {
     send(json!({ "to": "a@firm.example", "bcc": "b@other.example" })).denied();
     send(json!({ "to": "a@firm.example; b@other.example" })).refused(InvalidRequest, "`to`");
     let ann = "Ann Lee <Ann@Firm.Example>";
-    for to in [json!(ann), json!([ann, "b@firm.example"]), json!(format!("{ann}, b@firm.example"))] {
+    for to in [
+        json!(ann),
+        json!([ann, "b@firm.example"]),
+        json!(format!("{ann}, b@firm.example")),
+    ] {
         let arguments = json!({ "to": to });
-        assert_eq!(send(arguments.clone()).allowed().call().arguments.get(), arguments.to_string());
+        assert_eq!(
+            send(arguments.clone()).allowed().call().arguments.get(),
+            arguments.to_string()
+        );
     }
 }
 

@@ -63,7 +63,9 @@ fn decimals_add_up_exactly() {
            when { context.usage.cost.lessThanOrEqual(decimal("0.6")) };"#,
     );
     let agent = Agent::new(&site, "a");
-    agent.call("buy", r#"{"prices": [0.1, 0.1, 0.1]}"#).allowed();
+    agent
+        .call("buy", r#"{"prices": [0.1, 0.1, 0.1]}"#)
+        .allowed();
     agent.call("buy", r#"{"prices": 0.2}"#).allowed();
     agent.call("buy", r#"{"prices": 0.1}"#).allowed();
     agent.call("buy", r#"{"prices": 0.0001}"#).denied();

@@ -40,15 +40,24 @@ fn a_broken_forged_or_missing_card_leaves_the_last_good_one_in_force() {
     let agent = Agent::new(&site, "any");
     for (text, cause) in [
         (good[..good.len() / 2].to_owned(), "not a well-formed card"),
-        (good.replace("\"serial\": 1", "\"serial\": 9"), "signature does not verify"),
-        (good.replace("\"version\": 1", "\"version\": 2"), "upgrade zkmcp"),
+        (
+            good.replace("\"serial\": 1", "\"serial\": 9"),
+            "signature does not verify",
+        ),
+        (
+            good.replace("\"version\": 1", "\"version\": 2"),
+            "upgrade zkmcp",
+        ),
     ] {
         site.write(CARD, &text);
         agent.call("yes", "{}").allowed();
         let logged = log::take();
         assert_has(&logged, cause);
         assert_has(logged, "card 1 stays in force");
-        assert_has(block_on(Gate::open(site.gate_parts())).err().unwrap(), cause);
+        assert_has(
+            block_on(Gate::open(site.gate_parts())).err().unwrap(),
+            cause,
+        );
     }
     std::fs::remove_file(site.path(CARD)).unwrap();
     agent.call("yes", "{}").allowed();

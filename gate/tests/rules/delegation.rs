@@ -24,13 +24,19 @@ fn names(list: &str) -> Vec<String> {
 /// For the agent `default`, on every server, for two hours.
 fn grant(site: &Site, scopes: &str) -> Grant {
     let expires = site.clock().now() + SignedDuration::from_hours(2);
-    Grant { agent: "default".into(), servers: Vec::new(), scopes: names(scopes), expires }
+    Grant {
+        agent: "default".into(),
+        servers: Vec::new(),
+        scopes: names(scopes),
+        expires,
+    }
 }
 
 /// It is issued under the site's root key, for which its gateway's key serves.
 fn issue(site: &Site, grant: Grant) -> DelegationToken {
     let file = Delegations::read(&site.path(DELEGATIONS)).unwrap();
-    let (file, token) = Delegations::issue(file, &site.gateway_key, grant, site.clock().now()).unwrap();
+    let (file, token) =
+        Delegations::issue(file, &site.gateway_key, grant, site.clock().now()).unwrap();
     site.write(DELEGATIONS, &serde_json::to_string(&file).unwrap());
     token
 }
@@ -42,7 +48,13 @@ fn revoke(site: &Site, token: &DelegationToken) {
 }
 
 fn narrow(token: &DelegationToken, scopes: &str, expires: Option<Timestamp>) -> DelegationToken {
-    token.narrow(&Narrowing { scopes: names(scopes), expires, ..Narrowing::default() }).unwrap()
+    token
+        .narrow(&Narrowing {
+            scopes: names(scopes),
+            expires,
+            ..Narrowing::default()
+        })
+        .unwrap()
 }
 
 fn show(agent: &Agent, token: &DelegationToken, tool: &str) -> Decision {
@@ -59,14 +71,23 @@ fn a_call_needs_the_token_and_the_policy_both() {
     agent.call("resolve", "{}").refused(Code::NoDelegation, "");
     for tool in ["resolve", "resolve.entity", "search"] {
         let permit = show(&agent, &token, tool).allowed();
-        assert_eq!(site.opening(permit.decision()).context.delegation, token.id().ok());
+        assert_eq!(
+            site.opening(permit.decision()).context.delegation,
+            token.id().ok()
+        );
     }
     for tool in ["resolver", "Resolve", "x.resolve", "*"] {
         show(&agent, &token, tool).refused(Code::OutOfScope, "search");
     }
     show(&agent, &token, "no").denied();
     show(&agent, &issue(&site, grant(&site, "*")), "anything").allowed();
-    let elsewhere = issue(&site, Grant { servers: names("other"), ..grant(&site, "*") });
+    let elsewhere = issue(
+        &site,
+        Grant {
+            servers: names("other"),
+            ..grant(&site, "*")
+        },
+    );
     show(&agent, &elsewhere, "resolve").refused(Code::OutOfScope, "");
 }
 
@@ -85,7 +106,10 @@ fn a_token_narrows_with_no_key_and_does_not_widen() {
     site.set_clock(2 * HOUR + 1);
     let expired = show(&agent, &narrowed, "admin").refused(Code::ExpiredDelegation, "");
     assert_eq!(expired.failure.code.to_string(), "delegation.TOKEN_EXPIRED");
-    assert!(!expired.explain().sentence.contains("resolve"), "{expired:?}");
+    assert!(
+        !expired.explain().sentence.contains("resolve"),
+        "{expired:?}"
+    );
 }
 
 #[test]
@@ -94,14 +118,26 @@ fn a_token_that_is_widened_minted_elsewhere_anothers_or_damaged_is_invalid() {
     let agent = delegate(&site);
     let token = issue(&site, grant(&site, "resolve,search"));
     let text = token.expose();
-    let widening = BlockBuilder::new().fact(r#"covered_by("resolve")"#).unwrap();
-    let widened = UnverifiedBiscuit::from_base64(text).unwrap().append(widening).unwrap();
+    let widening = BlockBuilder::new()
+        .fact(r#"covered_by("resolve")"#)
+        .unwrap();
+    let widened = UnverifiedBiscuit::from_base64(text)
+        .unwrap()
+        .append(widening)
+        .unwrap();
     let stranger = SecretKey::generate();
-    let (_, minted) = Delegations::issue(None, &stranger, grant(&site, "*"), site.clock().now()).unwrap();
+    let (_, minted) =
+        Delegations::issue(None, &stranger, grant(&site, "*"), site.clock().now()).unwrap();
     for token in [
         DelegationToken::new(&widened.to_base64().unwrap()),
         minted,
-        issue(&site, Grant { agent: "other".into(), ..grant(&site, "*") }),
+        issue(
+            &site,
+            Grant {
+                agent: "other".into(),
+                ..grant(&site, "*")
+            },
+        ),
         DelegationToken::new("admin"),
         DelegationToken::new(&text[..text.len() - 8]),
     ] {
@@ -135,7 +171,10 @@ fn a_file_of_delegations_that_is_broken_or_of_a_later_format_accepts_no_token() 
     let agent = delegate(&site);
     let token = issue(&site, grant(&site, "a"));
     show(&agent, &token, "a").allowed();
-    for (text, cause) in [("{", "EOF"), (r#"{"version": 2, "roots": []}"#, "format 2 is not known")] {
+    for (text, cause) in [
+        ("{", "EOF"),
+        (r#"{"version": 2, "roots": []}"#, "format 2 is not known"),
+    ] {
         site.write(DELEGATIONS, text);
         let refusal = show(&agent, &token, "a").refused(Code::InvalidDelegation, "");
         assert_has(refusal.failure.cause(), cause);
@@ -146,7 +185,10 @@ fn a_file_of_delegations_that_is_broken_or_of_a_later_format_accepts_no_token() 
 fn the_first_releases_token_holds_until_it_expires() {
     let site = Site::open();
     let agent = delegate(&site);
-    site.write(DELEGATIONS, include_str!("../../../tests/released/0.1.0/zkmcp/delegation.json"));
+    site.write(
+        DELEGATIONS,
+        include_str!("../../../tests/released/0.1.0/zkmcp/delegation.json"),
+    );
     let token = DelegationToken::new(include_str!("../../../tests/released/0.1.0/delegation"));
     let file = Delegations::read(&site.path(DELEGATIONS)).unwrap().unwrap();
     let expires = file.issued[0].expires.as_second() - START;

@@ -45,7 +45,9 @@ fn a_dialog_does_not_overrule_an_approver_who_has_refused() {
     let dialog = offering_a_dialog(&agent, PAY, paying(4500)).dialog();
     site.deny(agent.pay(4500).held()).unwrap();
     let approved = dialog.answered(DialogAnswer::Approved);
-    agent.authorize(approved).refused(Code::Declined, "a person has refused it");
+    agent
+        .authorize(approved)
+        .refused(Code::Declined, "a person has refused it");
 }
 
 #[test]

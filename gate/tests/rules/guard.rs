@@ -41,7 +41,11 @@ fn sent(permit: &Permit) -> Value {
 }
 
 fn ask(guard: &Arc<Guard>, sent: &Value) -> Decision {
-    let member = |name| sent.get(name).filter(|value| !value.is_null()).map(Value::to_string);
+    let member = |name| {
+        sent.get(name)
+            .filter(|value| !value.is_null())
+            .map(Value::to_string)
+    };
     let call = serde_json::from_str(&member("call").unwrap()).unwrap();
     let mut attempt = Attempt::new(call, Arc::default());
     attempt.credentials.receipt = member("receipt");
@@ -71,10 +75,22 @@ fn a_guard_refuses_a_receipt_that_is_missing_stale_or_for_anything_else() {
         ("/receipt", Value::Null, "has no receipt"),
         ("/opening", Value::Null, "guarded = true"),
         ("/receipt", other["receipt"].clone(), "another decision"),
-        ("/call/arguments/n", json!(2), "does not verify for this call"),
+        (
+            "/call/arguments/n",
+            json!(2),
+            "does not verify for this call",
+        ),
         ("/call/name", json!("no"), "does not verify for this call"),
-        ("/call/server", json!("other"), "does not verify for this call"),
-        ("/opening/context/agent", json!("root"), "does not verify for this call"),
+        (
+            "/call/server",
+            json!("other"),
+            "does not verify for this call",
+        ),
+        (
+            "/opening/context/agent",
+            json!("root"),
+            "does not verify for this call",
+        ),
         ("/receipt/checks/0/proofs", others_proofs, "proof"),
     ] {
         let mut changed = call.clone();
@@ -103,8 +119,19 @@ fn a_guard_follows_the_current_card_and_never_goes_back() {
     ask(&guard, &old).refused(UNVERIFIED, "another card");
     ask(&open(parts(&site)), &old).refused(UNVERIFIED, "another card");
 
-    let pins = Pins { owner: Some(Digest::random()), ..Pins::default() };
-    assert_has(Guard::open(GuardParts { pins, ..parts(&site) }).err().unwrap(), "the owner");
+    let pins = Pins {
+        owner: Some(Digest::random()),
+        ..Pins::default()
+    };
+    assert_has(
+        Guard::open(GuardParts {
+            pins,
+            ..parts(&site)
+        })
+        .err()
+        .unwrap(),
+        "the owner",
+    );
 }
 
 #[test]
@@ -124,14 +151,26 @@ fn a_guard_takes_an_approval_from_a_dialog_only_if_it_is_told_to() {
     let site = Site::firm();
     let call = sent(&pay_and_answer(&Agent::new(&site, "firm"), DialogAnswer::Approved).allowed());
     ask(&open(parts(&site)), &call).refused(UNVERIFIED, "wants a signature");
-    ask(&open(GuardParts { allows_elicited: true, ..parts(&site) }), &call).allowed();
+    ask(
+        &open(GuardParts {
+            allows_elicited: true,
+            ..parts(&site)
+        }),
+        &call,
+    )
+    .allowed();
 }
 
 /// A valid receipt for a call of one check, made without a gate, which would refuse to make it.
 fn prove_by_hand(site: &Site, agent: &Agent, opening: &Opening) -> Receipt {
     let active = block_on(agent.gate.active()).unwrap();
     let reading = active.normalizer.read(&opening.call).unwrap().unwrap();
-    let atoms = reading.checks(&opening.context).unwrap().remove(0).atoms().unwrap();
+    let atoms = reading
+        .checks(&opening.context)
+        .unwrap()
+        .remove(0)
+        .atoms()
+        .unwrap();
     let salt = opening.facts_salt(1);
     let claim = Claim {
         policy_commitment: active.card.commitment(),
@@ -141,19 +180,32 @@ fn prove_by_hand(site: &Site, agent: &Agent, opening: &Opening) -> Receipt {
         facts_commitments: vec![atoms.commitment(salt)],
     };
     let check = Check {
-        atoms: atoms.atoms().iter().map(|atom| atom.to_bytes().into()).collect(),
+        atoms: atoms
+            .atoms()
+            .iter()
+            .map(|atom| atom.to_bytes().into())
+            .collect(),
         salt: salt.to_bytes().into(),
         facts_commitment: atoms.commitment(salt).to_bytes().into(),
         binding: claim.bindings().next().unwrap().to_bytes().into(),
     };
-    let request = ProveRequest { policy_commitment: claim.policy_commitment.0.into(), checks: vec![check] };
+    let request = ProveRequest {
+        policy_commitment: claim.policy_commitment.0.into(),
+        checks: vec![check],
+    };
     let response = block_on(site.prover().prove(tonic::Request::new(request))).unwrap();
-    let Some(prove_response::Decision::Allowed(mut allowed)) = response.into_inner().decision else {
+    let Some(prove_response::Decision::Allowed(mut allowed)) = response.into_inner().decision
+    else {
         panic!("the prover denied it");
     };
     let proofs = allowed.checks.remove(0).proofs;
-    let proofs = proofs.iter().map(|bytes| Proof::from_bytes(bytes).unwrap()).collect();
-    let proved = verify_claims(&active.card, vec![(claim, vec![proofs])]).remove(0).unwrap();
+    let proofs = proofs
+        .iter()
+        .map(|bytes| Proof::from_bytes(bytes).unwrap())
+        .collect();
+    let proved = verify_claims(&active.card, vec![(claim, vec![proofs])])
+        .remove(0)
+        .unwrap();
     proved.sign(&site.gateway_key)
 }
 
@@ -165,11 +217,19 @@ fn under_a_released_card_a_guard_refuses_a_call_that_its_server_could_read_in_an
     let card = site.compile(ALLOW_ALL);
     let agent = Agent::new(&site, "firm");
     let packed = json!({ "payee": "[\"Ann\"]", "amount": 1 });
-    agent.call(PAY, &packed).refused(Code::InvalidRequest, "zkmcp policy compile");
+    agent
+        .call(PAY, &packed)
+        .refused(Code::InvalidRequest, "zkmcp policy compile");
 
     let plain = site.opening(agent.pay(1).allowed().decision());
     let call = tool_call("firm", PAY, packed);
-    let opening = Opening::new(Digest::random(), call, plain.context, Salt::random(), plain.normalizer);
+    let opening = Opening::new(
+        Digest::random(),
+        call,
+        plain.context,
+        Salt::random(),
+        plain.normalizer,
+    );
     let receipt = prove_by_hand(&site, &agent, &opening);
     opening.open_receipt(&card, &receipt.claim()).unwrap();
 

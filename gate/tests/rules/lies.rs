@@ -37,7 +37,10 @@ impl<F: Fn(ProveRequest) -> Lie + Send + Sync + 'static> Prover for Liar<F> {
         self.honest.consider(request).await
     }
 
-    async fn prove(&self, request: Request<ProveRequest>) -> Result<Response<ProveResponse>, Status> {
+    async fn prove(
+        &self,
+        request: Request<ProveRequest>,
+    ) -> Result<Response<ProveResponse>, Status> {
         match (self.lie)(request.into_inner()) {
             Lie::Ask(request) => self.honest.prove(Request::new(request)).await,
             Lie::Answer(checks) => {
@@ -49,9 +52,19 @@ impl<F: Fn(ProveRequest) -> Lie + Send + Sync + 'static> Prover for Liar<F> {
 }
 
 fn lied_to(site: &Site, lie: impl Fn(ProveRequest) -> Lie + Send + Sync + 'static) -> Agent {
-    let liar = ProverServer::new(Liar { honest: site.prover(), lie });
+    let liar = ProverServer::new(Liar {
+        honest: site.prover(),
+        lie,
+    });
     let prover = ProverLink::local(liar, PATIENCE);
-    Agent::with_parts(site, "any", GateParts { prover, ..site.gate_parts() })
+    Agent::with_parts(
+        site,
+        "any",
+        GateParts {
+            prover,
+            ..site.gate_parts()
+        },
+    )
 }
 
 #[test]
@@ -67,8 +80,12 @@ fn a_proof_with_an_earlier_calls_atoms_or_binding_permits_nothing() {
 
     type Mix = fn(&mut ProveRequest, ProveRequest);
     let lies: [(&str, Mix); 3] = [
-        ("no", |now, earlier| now.checks[0].atoms = earlier.checks[0].atoms.clone()),
-        ("yes", |now, earlier| now.checks[0].binding = earlier.checks[0].binding.clone()),
+        ("no", |now, earlier| {
+            now.checks[0].atoms = earlier.checks[0].atoms.clone()
+        }),
+        ("yes", |now, earlier| {
+            now.checks[0].binding = earlier.checks[0].binding.clone()
+        }),
         ("yes", |now, earlier| *now = earlier),
     ];
     for (tool, mix) in lies {
@@ -77,7 +94,9 @@ fn a_proof_with_an_earlier_calls_atoms_or_binding_permits_nothing() {
             mix(&mut request, earlier.clone());
             Lie::Ask(request)
         });
-        agent.call(tool, "{}").refused(Code::VerificationFailed, "does not verify");
+        agent
+            .call(tool, "{}")
+            .refused(Code::VerificationFailed, "does not verify");
     }
 }
 
@@ -89,12 +108,22 @@ fn bytes_that_are_no_proof_permit_nothing() {
         infinity[flags] = 0x40;
     }
     let mut answers = vec![Vec::new(), vec![CheckProofs { proofs: Vec::new() }]];
-    for proof in [Vec::new(), vec![0; 128], vec![0xff; 128], infinity, vec![1; 4096]] {
-        answers.push(vec![CheckProofs { proofs: vec![proof] }]);
+    for proof in [
+        Vec::new(),
+        vec![0; 128],
+        vec![0xff; 128],
+        infinity,
+        vec![1; 4096],
+    ] {
+        answers.push(vec![CheckProofs {
+            proofs: vec![proof],
+        }]);
     }
     for checks in answers {
         let agent = lied_to(&site, move |_| Lie::Answer(checks.clone()));
-        agent.call("yes", "{}").refused(Code::VerificationFailed, "");
+        agent
+            .call("yes", "{}")
+            .refused(Code::VerificationFailed, "");
     }
 }
 
@@ -105,7 +134,12 @@ fn a_proof_under_a_more_lenient_policy_permits_nothing() {
     let lenient = site.compile(ALLOW_ALL).commitment();
     site.write(CARD, &in_force);
     let agent = lied_to(&site, move |request| {
-        Lie::Ask(ProveRequest { policy_commitment: lenient.0.into(), ..request })
+        Lie::Ask(ProveRequest {
+            policy_commitment: lenient.0.into(),
+            ..request
+        })
     });
-    agent.call("no", "{}").refused(Code::VerificationFailed, "does not verify");
+    agent
+        .call("no", "{}")
+        .refused(Code::VerificationFailed, "does not verify");
 }

@@ -21,7 +21,10 @@ impl io::Write for ThreadLog {
 pub(crate) fn start() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(|| ThreadLog).init();
+        tracing_subscriber::fmt()
+            .with_max_level(tracing::Level::DEBUG)
+            .with_writer(|| ThreadLog)
+            .init();
     });
 }
 

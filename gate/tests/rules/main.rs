@@ -40,5 +40,8 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 #[track_caller]
 fn assert_has(text: impl ToString, wanted: &str) {
     let text = text.to_string();
-    assert!(text.contains(wanted), "expected {wanted:?} in: {text:.3000}");
+    assert!(
+        text.contains(wanted),
+        "expected {wanted:?} in: {text:.3000}"
+    );
 }

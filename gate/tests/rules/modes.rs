@@ -14,9 +14,16 @@ use crate::{
 fn strict_mode_computes_no_proof_for_a_denial() {
     let site = Site::firm();
     let agent = Agent::new(&site, "firm");
-    agent.call("email.send", json!({ "to": ["a@firm.example", "b@other.example"] })).denied();
+    agent
+        .call(
+            "email.send",
+            json!({ "to": ["a@firm.example", "b@other.example"] }),
+        )
+        .denied();
     assert_eq!(site.shelf.proofs_made(), 0);
-    agent.call("documents.read", json!({ "matterId": "matter-17" })).allowed();
+    agent
+        .call("documents.read", json!({ "matterId": "matter-17" }))
+        .allowed();
     assert_eq!(site.shelf.proofs_made(), 1);
 }
 
@@ -53,7 +60,9 @@ fn no_mode_lets_through_a_barred_call_or_a_secret_without_a_proof() {
         let agent = Agent::new(&site, "any").in_mode(mode);
         let mut barred = agent.attempt("yes", "{}");
         barred.barred = Some(Failure::invalid("it is malformed"));
-        agent.authorize(barred).refused(Code::InvalidRequest, "it is malformed");
+        agent
+            .authorize(barred)
+            .refused(Code::InvalidRequest, "it is malformed");
 
         let with_secret = |tool| {
             let mut attempt = agent.attempt(tool, json!({ "key": "vault://key" }));
@@ -90,9 +99,16 @@ fn a_tool_might_be_allowed_unless_the_policy_never_lets_this_agent_call_it() {
     let all = ["mine", "ops", "approved", "never", "named", "unnamed"].map(str::to_owned);
     let possible = |agent: &Agent| -> Vec<&str> {
         let answers = block_on(agent.gate.might_allow("any", &agent.caller, &all)).unwrap();
-        all.iter().zip(answers).filter(|(_, might)| *might).map(|(tool, _)| tool.as_str()).collect()
+        all.iter()
+            .zip(answers)
+            .filter(|(_, might)| *might)
+            .map(|(tool, _)| tool.as_str())
+            .collect()
     };
-    assert_eq!(possible(&Agent::new(&site, "any").named("me")), ["mine", "approved", "named"]);
+    assert_eq!(
+        possible(&Agent::new(&site, "any").named("me")),
+        ["mine", "approved", "named"]
+    );
     let mut you = Agent::new(&site, "any").named("you");
     you.caller.groups.insert("ops".into());
     assert_eq!(possible(&you), ["ops", "approved", "named"]);

@@ -29,7 +29,9 @@ pub(crate) static KEYS: LazyLock<Keys> = LazyLock::new(|| {
     turn.lock().unwrap();
 
     let path = folder.join("proving.key");
-    let kept = fs::read(&path).ok().and_then(|bytes| zkmcp_keys::decode(&bytes).ok());
+    let kept = fs::read(&path)
+        .ok()
+        .and_then(|bytes| zkmcp_keys::decode(&bytes).ok());
     let key = kept.unwrap_or_else(|| {
         let key = zkmcp_keys::generate().unwrap();
         fs::write(&path, zkmcp_keys::encode(&key).unwrap()).unwrap();
@@ -39,7 +41,10 @@ pub(crate) static KEYS: LazyLock<Keys> = LazyLock::new(|| {
     let fastest = Kernel::available().remove(0);
     let id = verifying.fingerprint();
     let engine = Engine::open(fastest, &folder, id, &mut || Ok(key.clone()), &|_, _| ());
-    Keys { verifying, engine: Arc::new(engine.unwrap()) }
+    Keys {
+        verifying,
+        engine: Arc::new(engine.unwrap()),
+    }
 });
 
 /// The rules of each of a site's cards.
@@ -65,7 +70,10 @@ impl Shelf {
 
 impl Policies for Shelf {
     fn rules(&self, commitment: Digest) -> Result<Arc<Committed>, String> {
-        lock(&self.rules).get(&commitment).cloned().ok_or_else(|| "it has no such card".into())
+        lock(&self.rules)
+            .get(&commitment)
+            .cloned()
+            .ok_or_else(|| "it has no such card".into())
     }
 
     fn engine(&self, _: Digest) -> Result<Arc<Engine>, String> {

@@ -28,9 +28,20 @@ fn git_stages_a_forbidden_file_under_no_spelling_and_a_packed_list_of_others_pas
 
     let packed = json!(r#"["a", "b"]"#);
     let decision = add(packed.clone()).allowed().decision();
-    assert_eq!(json!(site.opened(decision).call)["arguments"]["files"], packed);
-    assert_eq!(json!(site.opening(decision))["normalizer"]["definition"]["version"], 2);
-    agent.call("git_commit", json!({ "repo_path": repo, "message": r#"[".env"]"# })).allowed();
+    assert_eq!(
+        json!(site.opened(decision).call)["arguments"]["files"],
+        packed
+    );
+    assert_eq!(
+        json!(site.opening(decision))["normalizer"]["definition"]["version"],
+        2
+    );
+    agent
+        .call(
+            "git_commit",
+            json!({ "repo_path": repo, "message": r#"[".env"]"# }),
+        )
+        .allowed();
 }
 
 #[test]
@@ -62,7 +73,9 @@ fn a_forbid_on_githubs_files_branches_and_repositories_holds_for_each_spelling()
     ] {
         let mut arguments = plain.clone();
         arguments[key] = value.into();
-        agent.call("create_or_update_file", arguments).refused(code, "");
+        agent
+            .call("create_or_update_file", arguments)
+            .refused(code, "");
     }
     agent.call("create_or_update_file", plain).allowed();
 }
@@ -73,7 +86,12 @@ fn where_the_disk_ignores_case_a_secret_has_no_other_spelling_and_the_opening_sa
     let site = Site::files();
     let agent = Agent::new(&site, "files");
     let source = site.path("repo/src");
-    let write = |name: &str| agent.call("write_file", json!({ "path": source.join(name), "content": "" }));
+    let write = |name: &str| {
+        agent.call(
+            "write_file",
+            json!({ "path": source.join(name), "content": "" }),
+        )
+    };
     write("key.PEM").allowed();
 
     // One file under both spellings is what such a disk shows.
@@ -81,5 +99,9 @@ fn where_the_disk_ignores_case_a_secret_has_no_other_spelling_and_the_opening_sa
     std::fs::hard_link(source.join(".env"), source.join(".ENV")).unwrap();
     write(".ENV").denied();
     write("key.PEM").denied();
-    assert!(site.opened(write("README.md").allowed().decision()).context.caseless);
+    assert!(
+        site.opened(write("README.md").allowed().decision())
+            .context
+            .caseless
+    );
 }

@@ -13,7 +13,10 @@ use crate::{
 #[test]
 fn a_call_is_settled_by_its_id_from_another_gate_on_the_same_ledger() {
     let site = Site::open();
-    let decision = Agent::new(&site, "any").call("yes", "{}").allowed().decision();
+    let decision = Agent::new(&site, "any")
+        .call("yes", "{}")
+        .allowed()
+        .decision();
     assert_eq!(site.decisions(|row| row.answer), [None]);
     let second = Agent::new(&site, "any").gate;
     second.settle(decision, Answer::Result);
@@ -43,8 +46,15 @@ fn the_ledger_signs_no_proof_that_is_about_another_record() {
     let permit = agent.call("yes", "{}").allowed();
     let receipt = permit.receipt().unwrap();
     let record = |policy_commitment, change: fn(&mut Opening)| {
-        let proofs = receipt.statements(&card).unwrap().into_iter().map(|(_, proof)| proof).collect();
-        let proved = verify_claims(&card, vec![(receipt.claim(), vec![proofs])]).remove(0).unwrap();
+        let proofs = receipt
+            .statements(&card)
+            .unwrap()
+            .into_iter()
+            .map(|(_, proof)| proof)
+            .collect();
+        let proved = verify_claims(&card, vec![(receipt.claim(), vec![proofs])])
+            .remove(0)
+            .unwrap();
         let mut opening = site.opening(permit.decision());
         change(&mut opening);
         let record = DecisionRecord {
@@ -59,12 +69,17 @@ fn the_ledger_signs_no_proof_that_is_about_another_record() {
     for error in [
         record(card.commitment(), |opening| opening.call.name = "no".into()),
         record(card.commitment(), |opening| opening.context.time.unix += 1),
-        record(card.commitment(), |opening| opening.nullifier = Digest::random()),
+        record(card.commitment(), |opening| {
+            opening.nullifier = Digest::random()
+        }),
         record(Digest::random(), |_| ()),
     ] {
         assert_has(error, "the proof is about another call");
     }
     // With its own record the proof passes that check, and fails only the next.
-    assert!(matches!(record(card.commitment(), |_| ()), LedgerError::Replay));
+    assert!(matches!(
+        record(card.commitment(), |_| ()),
+        LedgerError::Replay
+    ));
     assert_eq!(site.decisions(|row| row.outcome), [Outcome::Allowed]);
 }

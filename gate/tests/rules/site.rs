@@ -19,7 +19,8 @@ use zkmcp_ledger::{Filter, LedgerError, Listed, Location, PostgresServer, Reader
 use zkmcp_policy::{Committed, Policy, Purpose, STACK_BYTES};
 use zkmcp_prover::Service;
 use zkmcp_receipt::{
-    Audit, Card, CardTerms, Documents, KeysOrigin, Opened, Opening, SaltedNormalizer, SecretKey, Summary,
+    Audit, Card, CardTerms, Documents, KeysOrigin, Opened, Opening, SaltedNormalizer, SecretKey,
+    Summary,
 };
 
 use crate::{
@@ -71,7 +72,9 @@ impl Site {
             old_normalizer: None,
             owner: SecretKey::generate(),
             gateway_key: SecretKey::generate(),
-            approvers: ["ann", "bob"].map(|name| (name.into(), SecretKey::generate())).into(),
+            approvers: ["ann", "bob"]
+                .map(|name| (name.into(), SecretKey::generate()))
+                .into(),
             shelf: Arc::default(),
         }
     }
@@ -125,7 +128,10 @@ impl Site {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
-        fs::File::open(path).unwrap().set_modified(SystemTime::now()).unwrap();
+        fs::File::open(path)
+            .unwrap()
+            .set_modified(SystemTime::now())
+            .unwrap();
     }
 
     /// Puts the clock so many seconds after [`START`].
@@ -142,12 +148,18 @@ impl Site {
     pub(crate) fn compile(&self, policy: &str) -> Card {
         let compile = || {
             let parse = |text, purpose| Policy::parse(text, &self.facts, purpose).unwrap();
-            let floor = self.floor.map(|floor| parse(floor, Purpose::Floor).to_floor());
+            let floor = self
+                .floor
+                .map(|floor| parse(floor, Purpose::Floor).to_floor());
             (parse(policy, Purpose::Private).compile().unwrap(), floor)
         };
         let (compiled, floor) = thread::scope(|scope| {
             let compiler = thread::Builder::new().stack_size(STACK_BYTES);
-            compiler.spawn_scoped(scope, compile).unwrap().join().unwrap()
+            compiler
+                .spawn_scoped(scope, compile)
+                .unwrap()
+                .join()
+                .unwrap()
         });
         let latest = SaltedNormalizer::new(&compiled.normalizer).unwrap();
         let normalizer = self.old_normalizer.clone().unwrap_or(latest);
@@ -162,7 +174,11 @@ impl Site {
             floor,
             normalizer: normalizer.digest().unwrap(),
             gateway_key: self.gateway_key.public(),
-            approvers: self.approvers.iter().map(|(name, key)| (name.clone(), key.public())).collect(),
+            approvers: self
+                .approvers
+                .iter()
+                .map(|(name, key)| (name.clone(), key.public()))
+                .collect(),
         };
         let card = Card::sign(terms, &self.owner).unwrap();
         self.shelf.add(card.commitment(), rules);
@@ -174,12 +190,19 @@ impl Site {
 
     pub(crate) fn location(&self) -> Location {
         let file = self.path("zkmcp/state/ledger.sqlite");
-        Location { server: self.database.clone(), ..file.into() }
+        Location {
+            server: self.database.clone(),
+            ..file.into()
+        }
     }
 
     fn card_files(&self) -> CardFiles {
         let normalizers = self.path("zkmcp/normalizers");
-        CardFiles { card: self.path(CARD), normalizers, sources: Vec::new() }
+        CardFiles {
+            card: self.path(CARD),
+            normalizers,
+            sources: Vec::new(),
+        }
     }
 
     pub(crate) fn prover(&self) -> Service {
@@ -192,7 +215,11 @@ impl Site {
             key: self.gateway_key.clone(),
             cards: self.card_files(),
             prover: ProverLink::local(self.prover().into_server(), PATIENCE),
-            approvals: Approvals { max_waiting: 20, conceal: false, webhook: None },
+            approvals: Approvals {
+                max_waiting: 20,
+                conceal: false,
+                webhook: None,
+            },
             delegations: self.path(DELEGATIONS),
             max_queue: 400,
             clock: self.clock(),
@@ -201,7 +228,13 @@ impl Site {
 
     pub(crate) fn desk(&self) -> Desk {
         let key = self.gateway_key.clone();
-        block_on(Desk::open(self.location(), self.card_files(), key, self.clock())).unwrap()
+        block_on(Desk::open(
+            self.location(),
+            self.card_files(),
+            key,
+            self.clock(),
+        ))
+        .unwrap()
     }
 
     pub(crate) fn waiting(&self) -> Vec<WaitingCall> {
@@ -250,18 +283,27 @@ impl Site {
         let card = self.reader().card(decision).unwrap();
         let receipt = self.reader().receipt(decision).unwrap().unwrap();
         receipt.verify(&card).unwrap();
-        self.opening(decision).open_receipt(&card, &receipt.claim()).unwrap()
+        self.opening(decision)
+            .open_receipt(&card, &receipt.claim())
+            .unwrap()
     }
 
     pub(crate) fn export(&self) -> String {
         let mut export = Vec::new();
-        self.reader().export(&self.gateway_key, &mut export).unwrap();
+        self.reader()
+            .export(&self.gateway_key, &mut export)
+            .unwrap();
         String::from_utf8(export).unwrap()
     }
 
     /// What an auditor finds in the ledger's export, which must verify.
     pub(crate) fn audit(&self) -> Summary {
-        let mut audit = Audit::new(self.owner.public().fingerprint(), Vec::new(), HashSet::new(), None);
+        let mut audit = Audit::new(
+            self.owner.public().fingerprint(),
+            Vec::new(),
+            HashSet::new(),
+            None,
+        );
         for document in Documents::new(self.export().as_bytes()).unwrap() {
             audit.feed(document.unwrap()).unwrap();
         }

@@ -17,7 +17,11 @@ fn reading() -> Site {
 
 fn read_a_page(site: &Site) {
     let web = Agent::new(site, "web");
-    assert!(web.call("fetch", r#"{"url": "https://docs.rs/"}"#).allowed().is_untrusted());
+    assert!(
+        web.call("fetch", r#"{"url": "https://docs.rs/"}"#)
+            .allowed()
+            .is_untrusted()
+    );
     block_on(web.gate.taint(&web.caller)).unwrap();
 }
 
@@ -25,12 +29,17 @@ fn read_a_page(site: &Site) {
 fn after_reading_the_web_an_agents_mail_needs_approval_until_a_reset() {
     let site = reading();
     let mail = Agent::new(&site, "mail");
-    Agent::new(&site, "web").call("fetch", r#"{"url": "https://evil.example/"}"#).denied();
+    Agent::new(&site, "web")
+        .call("fetch", r#"{"url": "https://evil.example/"}"#)
+        .denied();
     assert!(!mail.call("send", MAIL).allowed().is_untrusted());
 
     read_a_page(&site);
     mail.call("send", MAIL).held();
-    Agent::new(&site, "mail").named("other").call("send", MAIL).allowed();
+    Agent::new(&site, "mail")
+        .named("other")
+        .call("send", MAIL)
+        .allowed();
 
     let reset = || block_on(site.desk().reset("default")).unwrap();
     assert!(reset());

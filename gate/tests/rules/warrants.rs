@@ -26,10 +26,15 @@ pub(crate) fn pay_showing(agent: &Agent, token: &str, amount: i64) -> Decision {
 }
 
 fn with_agent(token: &str, agent: &str) -> String {
-    let json = BASE64_URL_SAFE_NO_PAD.decode(token.strip_prefix(PREFIX).unwrap()).unwrap();
+    let json = BASE64_URL_SAFE_NO_PAD
+        .decode(token.strip_prefix(PREFIX).unwrap())
+        .unwrap();
     let mut warrant: Value = serde_json::from_slice(&json).unwrap();
     *warrant.get_mut("agent").unwrap() = agent.into();
-    format!("{PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(warrant.to_string()))
+    format!(
+        "{PREFIX}{}",
+        BASE64_URL_SAFE_NO_PAD.encode(warrant.to_string())
+    )
 }
 
 #[test]
@@ -71,7 +76,12 @@ fn each_misuse_of_a_warrant_meets_its_own_code_and_no_token_is_logged() {
     agent.pay(4500).held();
 
     let logged = log::take();
-    for code in ["WRONG_CALL", "WRONG_AGENT", "INVALID_WARRANT", "WARRANT_EXPIRED"] {
+    for code in [
+        "WRONG_CALL",
+        "WRONG_AGENT",
+        "INVALID_WARRANT",
+        "WARRANT_EXPIRED",
+    ] {
         assert_has(&logged, &format!("approval.{code}"));
     }
     let written = logged + &site.export() + &site.waiting()[0].sentence;

@@ -42,25 +42,40 @@ impl Bearers {
         let text = match read_text(path, MAX_FILE_BYTES) {
             Ok(text) => text,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok(Self { version: VERSION, bearers: Vec::new() });
+                return Ok(Self {
+                    version: VERSION,
+                    bearers: Vec::new(),
+                });
             }
             Err(error) => return Err(SetupError::at(path, error)),
         };
         let malformed = |error| SetupError::at(path, error);
-        match serde_json::from_str::<Versioned>(&text).map_err(malformed)?.version {
+        match serde_json::from_str::<Versioned>(&text)
+            .map_err(malformed)?
+            .version
+        {
             VERSION => serde_json::from_str(&text).map_err(malformed),
-            other => Err(SetupError::at(path, format!("format {other} is not known to this zkmcp"))),
+            other => Err(SetupError::at(
+                path,
+                format!("format {other} is not known to this zkmcp"),
+            )),
         }
     }
 
     /// Returns the token, which cannot be had again.
     pub fn add(&mut self, agent: &str) -> Result<Zeroizing<String>, SetupError> {
         if self.bearers.len() >= MAX_BEARERS {
-            return Err(SetupError(format!("the limit is {MAX_BEARERS} tokens; revoke some")));
+            return Err(SetupError(format!(
+                "the limit is {MAX_BEARERS} tokens; revoke some"
+            )));
         }
         let token = Zeroizing::new(Digest::random().to_string().replacen("0x", "zkmcp_", 1));
         let created = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
-        self.bearers.push(Bearer { agent: agent.into(), digest: digest(&token), created });
+        self.bearers.push(Bearer {
+            agent: agent.into(),
+            digest: digest(&token),
+            created,
+        });
         Ok(token)
     }
 }

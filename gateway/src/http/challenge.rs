@@ -13,20 +13,32 @@ use super::{
 };
 use crate::metrics::METRICS;
 
-pub(super) fn turn_away(front: &Front, server: &str, headers: &HeaderMap, why: Unadmitted) -> Turned {
+pub(super) fn turn_away(
+    front: &Front,
+    server: &str,
+    headers: &HeaderMap,
+    why: Unadmitted,
+) -> Turned {
     let (status, error, why) = match why {
         // After a 401 a client would throw away a good token.
         Unadmitted::NoKeys => {
-            let why = format!("this request's token cannot be checked, since {NO_KEYS}; try again shortly");
+            let why = format!(
+                "this request's token cannot be checked, since {NO_KEYS}; try again shortly"
+            );
             return Turned::new(StatusCode::SERVICE_UNAVAILABLE, &why).header(RETRY_AFTER, "5");
         }
         Unadmitted::LacksScopes(scopes) => {
-            let why = format!("its token lacks the scopes `{scopes}`; log in again, and ask for them");
+            let why =
+                format!("its token lacks the scopes `{scopes}`; log in again, and ask for them");
             (StatusCode::FORBIDDEN, Some("insufficient_scope"), why)
         }
-        Unadmitted::Invalid(why) => {
-            (StatusCode::UNAUTHORIZED, headers.contains_key(AUTHORIZATION).then_some("invalid_token"), why)
-        }
+        Unadmitted::Invalid(why) => (
+            StatusCode::UNAUTHORIZED,
+            headers
+                .contains_key(AUTHORIZATION)
+                .then_some("invalid_token"),
+            why,
+        ),
     };
     METRICS.unauthenticated.inc();
     tracing::debug!("refused a request: {}", Shown(&why));
@@ -40,13 +52,17 @@ fn challenge(front: &Front, server: &str, error: Option<&str>) -> String {
     if let Some(error) = error {
         challenge += &format!(", error=\"{error}\"");
     }
-    let Some(issuer) = front.identity.issuer() else { return challenge };
+    let Some(issuer) = front.identity.issuer() else {
+        return challenge;
+    };
     if !issuer.required_scopes().is_empty() {
         challenge += &format!(", scope=\"{}\"", issuer.required_scopes().join(" "));
     }
     if zkmcp_facts::check_server_name(server).is_ok() {
-        challenge +=
-            &format!(", resource_metadata=\"{}{METADATA}/mcp/{server}\"", front.names.resource(None));
+        challenge += &format!(
+            ", resource_metadata=\"{}{METADATA}/mcp/{server}\"",
+            front.names.resource(None)
+        );
     }
     challenge
 }

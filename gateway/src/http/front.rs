@@ -65,9 +65,16 @@ impl Front {
     pub(super) async fn drain(&self) {
         self.draining.cancel();
         self.jobs.close();
-        tracing::info!("stopping, once {} requests in flight have ended", self.jobs.len());
+        tracing::info!(
+            "stopping, once {} requests in flight have ended",
+            self.jobs.len()
+        );
         if timeout(DRAIN, self.jobs.wait()).await.is_err() {
-            tracing::warn!("{} requests did not end in {} s", self.jobs.len(), DRAIN.as_secs());
+            tracing::warn!(
+                "{} requests did not end in {} s",
+                self.jobs.len(),
+                DRAIN.as_secs()
+            );
         }
         self.sessions.close_all().await;
         _ = timeout(Duration::from_secs(1), self.jobs.wait()).await;
@@ -88,7 +95,9 @@ impl Front {
         }
         let deciders = || self.routes.values().map(|route| &route.decider);
         // All of a process's servers share one gate, and a guard has none.
-        let Some(services) = deciders().find_map(|decider| decider.services()) else { return Ok(()) };
+        let Some(services) = deciders().find_map(|decider| decider.services()) else {
+            return Ok(());
+        };
         services.gate.check_ledger().await?;
         if deciders().any(|decider| decider.needs_prover()) && !services.gate.can_prove().await {
             return Err("the prover is not ready");

@@ -76,17 +76,30 @@ impl Identity {
         if Bearers::read(&bearers)?.bearers.is_empty() && issuer.is_none() {
             tracing::warn!("no agent can connect yet; `zkmcp agent add NAME` makes a token");
         }
-        let bearers = Mutex::new(Known { file: Watched::new(bearers), agents: HashMap::new() });
-        Ok(Self(Kind::Agents { bearers, issuer: issuer.map(Box::new), settings: Box::new(settings) }))
+        let bearers = Mutex::new(Known {
+            file: Watched::new(bearers),
+            agents: HashMap::new(),
+        });
+        Ok(Self(Kind::Agents {
+            bearers,
+            issuer: issuer.map(Box::new),
+            settings: Box::new(settings),
+        }))
     }
 
     /// Without a token, anyone who can connect may list; a call still needs its receipt.
     pub fn gateway(token: Option<&Token>) -> Self {
-        Self(Kind::Gateway(token.map(|token| digest(bearer_in(token.expose_header()).unwrap_or_default()))))
+        Self(Kind::Gateway(token.map(|token| {
+            digest(bearer_in(token.expose_header()).unwrap_or_default())
+        })))
     }
 
     pub(super) fn issuer(&self) -> Option<&Issuer> {
-        if let Kind::Agents { issuer, .. } = &self.0 { issuer.as_deref() } else { None }
+        if let Kind::Agents { issuer, .. } = &self.0 {
+            issuer.as_deref()
+        } else {
+            None
+        }
     }
 
     /// `resources` are the audiences that a JWT may have, unless the issuer's settings name one.
@@ -95,17 +108,33 @@ impl Identity {
         headers: &HeaderMap,
         resources: impl FnOnce() -> [String; 2],
     ) -> Result<(Caller, Credential), Unadmitted> {
-        let token = only(headers, &AUTHORIZATION).and_then(bearer_in).ok_or("it has no bearer token");
+        let token = only(headers, &AUTHORIZATION)
+            .and_then(bearer_in)
+            .ok_or("it has no bearer token");
         let (bearers, issuer, settings) = match &self.0 {
-            Kind::Agents { bearers, issuer, settings } => (bearers, issuer, settings),
+            Kind::Agents {
+                bearers,
+                issuer,
+                settings,
+            } => (bearers, issuer, settings),
             Kind::Gateway(Some(wanted)) if digest(token?) != *wanted => {
                 return Err("its token is not this guard's".into());
             }
             Kind::Gateway(_) => {
-                let agent =
-                    digest(headers.get(CALLER).and_then(|caller| caller.to_str().ok()).unwrap_or_default())
-                        .to_string();
-                return Ok((Caller { agent, ..Caller::default() }, Credential::Until(Timestamp::MAX)));
+                let agent = digest(
+                    headers
+                        .get(CALLER)
+                        .and_then(|caller| caller.to_str().ok())
+                        .unwrap_or_default(),
+                )
+                .to_string();
+                return Ok((
+                    Caller {
+                        agent,
+                        ..Caller::default()
+                    },
+                    Credential::Until(Timestamp::MAX),
+                ));
             }
         };
         let token = token?;
@@ -115,11 +144,21 @@ impl Identity {
             (Some(agent), _) => (agent, BTreeSet::new(), Credential::Bearer(digest)),
             (None, Some(issuer)) if token.contains('.') => {
                 let claims = issuer.verify(token, &resources()).await?;
-                (claims.agent, claims.groups, Credential::Until(claims.expiry))
+                (
+                    claims.agent,
+                    claims.groups,
+                    Credential::Until(claims.expiry),
+                )
             }
             _ => return Err("its token is unknown or revoked".into()),
         };
-        Ok((Caller { claimed_groups, ..settings(&agent) }, credential))
+        Ok((
+            Caller {
+                claimed_groups,
+                ..settings(&agent)
+            },
+            credential,
+        ))
     }
 
     pub(super) fn holds(&self, credential: Credential) -> bool {

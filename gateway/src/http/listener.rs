@@ -48,14 +48,24 @@ impl Listener {
             Some(tls) => Some(acceptor(tls)?),
             None => None,
         };
-        let address = tokio::net::lookup_host(address).await?.min_by_key(SocketAddr::is_ipv6);
+        let address = tokio::net::lookup_host(address)
+            .await?
+            .min_by_key(SocketAddr::is_ipv6);
         let address = address.ok_or_else(|| io::Error::other("it has no address"))?;
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        let socket = if address.is_ipv4() {
+            TcpSocket::new_v4()
+        } else {
+            TcpSocket::new_v6()
+        }?;
         socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
         let socket = socket.listen(4096)?;
         allow_many_files();
-        Ok(Self { address: socket.local_addr()?, socket, tls })
+        Ok(Self {
+            address: socket.local_addr()?,
+            socket,
+            tls,
+        })
     }
 
     pub fn is_tls(&self) -> bool {
@@ -63,7 +73,11 @@ impl Listener {
     }
 
     pub fn url(&self) -> String {
-        format!("{}://{}", if self.is_tls() { "https" } else { "http" }, self.address)
+        format!(
+            "{}://{}",
+            if self.is_tls() { "https" } else { "http" },
+            self.address
+        )
     }
 
     pub async fn serve(self, router: Router, closing: CancellationToken) {
@@ -78,7 +92,9 @@ impl Listener {
                     continue;
                 }
             };
-            let Ok(place) = room.clone().try_acquire_owned() else { continue };
+            let Ok(place) = room.clone().try_acquire_owned() else {
+                continue;
+            };
             _ = stream.set_nodelay(true);
             let reached = Reached(stream.local_addr().ok());
             let router = router.clone();
@@ -111,24 +127,34 @@ async fn converse(
 ) {
     let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(reached), router));
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE).max_buf_size(MAX_HEAD_BYTES);
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_PATIENCE)
+        .max_buf_size(MAX_HEAD_BYTES);
     let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
-    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+    if closing
+        .run_until_cancelled(connection.as_mut())
+        .await
+        .is_none()
+    {
         connection.as_mut().graceful_shutdown();
         _ = connection.await;
     }
 }
 
 fn acceptor(tls: &Tls) -> io::Result<TlsAcceptor> {
-    let chain: Vec<_> = CertificateDer::pem_slice_iter(tls.certificate.as_bytes()).flatten().collect();
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(tls.certificate.as_bytes())
+        .flatten()
+        .collect();
     if chain.is_empty() {
         return Err(io::Error::other("the certificate is not in PEM"));
     }
     let key = PrivateKeyDer::from_pem_slice(tls.key.as_bytes())
         .map_err(|_| io::Error::other("the key is not in PEM"))?;
-    let config = rustls::ServerConfig::builder_with_provider(Arc::new(zkmcp_gate::crypto_provider()))
-        .with_safe_default_protocol_versions()
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
+    let config =
+        rustls::ServerConfig::builder_with_provider(Arc::new(zkmcp_gate::crypto_provider()))
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
     Ok(Arc::new(config.map_err(io::Error::other)?).into())
 }
 
@@ -140,7 +166,13 @@ fn allow_many_files() {
         let Rlimit { current, maximum } = getrlimit(Nofile);
         let wanted = maximum.unwrap_or(u64::MAX).min(65_536);
         if current.is_some_and(|current| current < wanted) {
-            _ = setrlimit(Nofile, Rlimit { current: Some(wanted), maximum });
+            _ = setrlimit(
+                Nofile,
+                Rlimit {
+                    current: Some(wanted),
+                    maximum,
+                },
+            );
         }
     }
 }

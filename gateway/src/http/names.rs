@@ -37,7 +37,11 @@ impl Names {
 
     fn is_ours(&self, host: &Authority, reached: Option<IpAddr>) -> bool {
         let name = host.host();
-        let mut known = self.hosts.iter().map(String::as_str).chain(self.base.host_str());
+        let mut known = self
+            .hosts
+            .iter()
+            .map(String::as_str)
+            .chain(self.base.host_str());
         let address = name.trim_matches(['[', ']']).parse::<IpAddr>().ok();
         !host.as_str().contains('@')
             && (is_loopback(name)
@@ -46,15 +50,21 @@ impl Names {
     }
 
     fn allows(&self, origin: &str, host: &Authority) -> bool {
-        let Ok(origin) = Url::parse(origin).map(|origin| origin.origin()) else { return false };
-        let own =
-            ["http", "https"].into_iter().filter_map(|scheme| Url::parse(&format!("{scheme}://{host}")).ok());
-        own.chain(self.origins.iter().chain([&self.base]).cloned()).any(|allowed| allowed.origin() == origin)
+        let Ok(origin) = Url::parse(origin).map(|origin| origin.origin()) else {
+            return false;
+        };
+        let own = ["http", "https"]
+            .into_iter()
+            .filter_map(|scheme| Url::parse(&format!("{scheme}://{host}")).ok());
+        own.chain(self.origins.iter().chain([&self.base]).cloned())
+            .any(|allowed| allowed.origin() == origin)
     }
 
     pub(super) async fn guard(&self, request: Request, next: Next) -> Response {
-        let reached =
-            request.extensions().get::<Reached>().and_then(|reached| Some(reached.0?.ip().to_canonical()));
+        let reached = request
+            .extensions()
+            .get::<Reached>()
+            .and_then(|reached| Some(reached.0?.ip().to_canonical()));
         let host = only(request.headers(), &HOST).and_then(|host| host.parse::<Authority>().ok());
         let Some(host) = host.filter(|host| self.is_ours(host, reached)) else {
             return Turned::new(
@@ -63,7 +73,9 @@ impl Names {
             )
             .into_response();
         };
-        let Some(origin) = request.headers().get(ORIGIN).cloned() else { return next.run(request).await };
+        let Some(origin) = request.headers().get(ORIGIN).cloned() else {
+            return next.run(request).await;
+        };
         if !only(request.headers(), &ORIGIN).is_some_and(|origin| self.allows(origin, &host)) {
             return Turned::new(
                 StatusCode::FORBIDDEN,
@@ -71,7 +83,10 @@ impl Names {
             )
             .into_response();
         }
-        let asked = request.headers().get(ACCESS_CONTROL_REQUEST_HEADERS).cloned();
+        let asked = request
+            .headers()
+            .get(ACCESS_CONTROL_REQUEST_HEADERS)
+            .cloned();
         let mut response = if request.method() == Method::OPTIONS {
             StatusCode::NO_CONTENT.into_response()
         } else {
@@ -80,7 +95,10 @@ impl Names {
         let headers = response.headers_mut();
         headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
         headers.insert(VARY, HeaderValue::from_static("origin"));
-        headers.insert(ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));
+        headers.insert(
+            ACCESS_CONTROL_ALLOW_METHODS,
+            HeaderValue::from_static("GET, POST, DELETE"),
+        );
         headers.insert(
             ACCESS_CONTROL_EXPOSE_HEADERS,
             HeaderValue::from_static("mcp-session-id, www-authenticate"),

@@ -50,7 +50,9 @@ pub(super) async fn post(visit: &Visit, body: Body) -> Result<Response, Turned> 
 
     match message {
         Ok(FromClient::Request(asked)) => answer(visit, asked, accepts).await,
-        Ok(FromClient::Notification(_)) if visit.is_modern() => Ok(StatusCode::ACCEPTED.into_response()),
+        Ok(FromClient::Notification(_)) if visit.is_modern() => {
+            Ok(StatusCode::ACCEPTED.into_response())
+        }
         Ok(message) => {
             if let FromClient::Notification(notification) = &message {
                 headers::check_standard(&visit.headers, notification, false)
@@ -66,7 +68,10 @@ async fn read(visit: &Visit, body: Body) -> Result<Frame, Turned> {
     let room = visit.front.sessions.room(&visit.caller.agent);
     let limit = visit.route.decider.message_limit();
     if axum::body::HttpBody::size_hint(&body).lower() >= 2 * limit as u64 {
-        let why = format!("the message is larger than the limit of {} MiB", limit >> 20);
+        let why = format!(
+            "the message is larger than the limit of {} MiB",
+            limit >> 20
+        );
         return Err(Turned::new(StatusCode::PAYLOAD_TOO_LARGE, &why));
     }
     let mut draft = Draft::new(limit);
@@ -77,12 +82,18 @@ async fn read(visit: &Visit, body: Body) -> Result<Frame, Turned> {
     while length < 2 * limit
         && let Some(chunk) = chunks.next().await
     {
-        let chunk = chunk.map_err(|_| Turned::new(StatusCode::BAD_REQUEST, "the body was cut short"))?;
-        held.push(room.take(chunk.len() + 64).map_err(|failure| Turned::busy("null", failure))?);
+        let chunk =
+            chunk.map_err(|_| Turned::new(StatusCode::BAD_REQUEST, "the body was cut short"))?;
+        held.push(
+            room.take(chunk.len() + 64)
+                .map_err(|failure| Turned::busy("null", failure))?,
+        );
         length += chunk.len();
         draft.push(&chunk);
     }
-    draft.take().ok_or_else(|| Turned::new(StatusCode::BAD_REQUEST, "the body is empty"))
+    draft
+        .take()
+        .ok_or_else(|| Turned::new(StatusCode::BAD_REQUEST, "the body is empty"))
 }
 
 /// The relay hears of a malformed message too, since one that is a call goes on record.
@@ -90,13 +101,24 @@ async fn refuse(visit: &Visit, rejected: Rejected, is_too_large: bool) -> Result
     let entered = if visit.headers.contains_key(SESSION) {
         visit.session()?
     } else {
-        let entered = visit.front.sessions.for_modern(&visit.caller.agent, &visit.route, None);
+        let entered = visit
+            .front
+            .sessions
+            .for_modern(&visit.caller.agent, &visit.route, None);
         entered.map_err(|failure| Turned::busy("null", failure))?
     };
     let status = match rejected {
         _ if is_too_large => StatusCode::PAYLOAD_TOO_LARGE,
-        Rejected { number: METHOD_NOT_FOUND, id: Some(_), .. } if visit.is_modern() => StatusCode::NOT_FOUND,
-        Rejected { number: METHOD_NOT_FOUND, id: Some(_), .. } => StatusCode::OK,
+        Rejected {
+            number: METHOD_NOT_FOUND,
+            id: Some(_),
+            ..
+        } if visit.is_modern() => StatusCode::NOT_FOUND,
+        Rejected {
+            number: METHOD_NOT_FOUND,
+            id: Some(_),
+            ..
+        } => StatusCode::OK,
         _ => StatusCode::BAD_REQUEST,
     };
     Ok(hand_over(visit, entered, Err(rejected), status).await)
@@ -110,8 +132,18 @@ async fn hand_over(
     status: StatusCode,
 ) -> Response {
     let (outlet, mut messages) = mpsc::channel(1);
-    let arrival = Arrival { caller: visit.caller.clone(), outlet, streams: false, headers: None };
-    if let Some(work) = entered.session.connection.take(message, arrival).into_work() {
+    let arrival = Arrival {
+        caller: visit.caller.clone(),
+        outlet,
+        streams: false,
+        headers: None,
+    };
+    if let Some(work) = entered
+        .session
+        .connection
+        .take(message, arrival)
+        .into_work()
+    {
         _ = visit.front.jobs.spawn(work).await;
     }
     match messages.recv().await {
@@ -129,8 +161,16 @@ async fn answer(visit: &Visit, mut asked: Asked, accepts: Accepts) -> Result<Res
 
     let (outlet, mut messages) = mpsc::channel(1);
     let headers = is_modern.then(|| headers::parameters_in(&visit.headers));
-    let arrival = Arrival { caller: visit.caller.clone(), outlet, streams: accepts.stream, headers };
-    let intake = entered.session.connection.take(Ok(FromClient::Request(asked)), arrival);
+    let arrival = Arrival {
+        caller: visit.caller.clone(),
+        outlet,
+        streams: accepts.stream,
+        headers,
+    };
+    let intake = entered
+        .session
+        .connection
+        .take(Ok(FromClient::Request(asked)), arrival);
     if let Some(work) = intake.into_work() {
         let in_use = entered.session.enter();
         let awaited = (!is_endless).then(|| visit.front.jobs.token());
@@ -141,9 +181,16 @@ async fn answer(visit: &Visit, mut asked: Asked, accepts: Accepts) -> Result<Res
     }
 
     let first = reply::first(&mut messages, accepts).await;
-    let kind = first.as_ref().map_or(OutgoingKind::Interim, |first| first.kind);
-    let status = if is_modern { reply::modern_status(kind) } else { StatusCode::OK };
-    let is_one_message = kind != OutgoingKind::Interim && (accepts.json || status != StatusCode::OK);
+    let kind = first
+        .as_ref()
+        .map_or(OutgoingKind::Interim, |first| first.kind);
+    let status = if is_modern {
+        reply::modern_status(kind)
+    } else {
+        StatusCode::OK
+    };
+    let is_one_message =
+        kind != OutgoingKind::Interim && (accepts.json || status != StatusCode::OK);
     let mut response = match first {
         Some(first) if is_one_message => reply::json(status, first),
         None if !accepts.stream => StatusCode::ACCEPTED.into_response(),
@@ -152,7 +199,10 @@ async fn answer(visit: &Visit, mut asked: Asked, accepts: Accepts) -> Result<Res
     };
     if opens_session && let SessionKey::Legacy(id) = key {
         if matches!(kind, OutgoingKind::Error { .. }) {
-            visit.front.sessions.end(&visit.caller.agent, &visit.route, key);
+            visit
+                .front
+                .sessions
+                .end(&visit.caller.agent, &visit.route, key);
         } else if let Ok(id) = HeaderValue::try_from(id.to_string()) {
             response.headers_mut().insert(SESSION, id);
         }

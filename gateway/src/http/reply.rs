@@ -32,11 +32,19 @@ pub(super) struct Turned {
 
 impl Turned {
     pub(super) fn new(status: StatusCode, why: &str) -> Self {
-        Self::with_error(status, "null", &wire::Response::error(INVALID_REQUEST, &format!("zkMCP: {why}")))
+        Self::with_error(
+            status,
+            "null",
+            &wire::Response::error(INVALID_REQUEST, &format!("zkMCP: {why}")),
+        )
     }
 
     pub(super) fn with_error(status: StatusCode, id: &str, error: &wire::Response) -> Self {
-        Self { status, body: error.write(id), header: None }
+        Self {
+            status,
+            body: error.write(id),
+            header: None,
+        }
     }
 
     pub(super) fn busy(id: &str, failure: Failure) -> Self {
@@ -49,13 +57,22 @@ impl Turned {
     }
 
     pub(super) fn header(self, name: HeaderName, value: &str) -> Self {
-        Self { header: value.parse().ok().map(|value| (name, value)), ..self }
+        Self {
+            header: value.parse().ok().map(|value| (name, value)),
+            ..self
+        }
     }
 }
 
 impl IntoResponse for Turned {
     fn into_response(self) -> Response {
-        (self.status, HeaderMap::from_iter(self.header), [(CONTENT_TYPE, JSON)], self.body).into_response()
+        (
+            self.status,
+            HeaderMap::from_iter(self.header),
+            [(CONTENT_TYPE, JSON)],
+            self.body,
+        )
+            .into_response()
     }
 }
 
@@ -73,32 +90,49 @@ impl Accepts {
             .iter()
             .filter_map(|value| value.to_str().ok())
             .flat_map(|value| value.split(','));
-        let types: Vec<_> =
-            listed.filter_map(|range| Some(range.split(';').next()?.trim().to_ascii_lowercase())).collect();
+        let types: Vec<_> = listed
+            .filter_map(|range| Some(range.split(';').next()?.trim().to_ascii_lowercase()))
+            .collect();
         let takes = |names: [&str; 2]| {
-            types.is_empty() || types.iter().any(|listed| listed == "*/*" || names.contains(&listed.as_str()))
+            types.is_empty()
+                || types
+                    .iter()
+                    .any(|listed| listed == "*/*" || names.contains(&listed.as_str()))
         };
-        Self { json: takes([JSON, "application/*"]), stream: takes([EVENT_STREAM, "text/*"]) }
+        Self {
+            json: takes([JSON, "application/*"]),
+            stream: takes([EVENT_STREAM, "text/*"]),
+        }
     }
 }
 
 /// The status that the modern revision gives an error.
 pub(super) fn modern_status(first: OutgoingKind) -> StatusCode {
     match first {
-        OutgoingKind::Error { code: HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION } => {
-            StatusCode::BAD_REQUEST
-        }
-        OutgoingKind::Error { code: METHOD_NOT_FOUND } => StatusCode::NOT_FOUND,
+        OutgoingKind::Error {
+            code: HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION,
+        } => StatusCode::BAD_REQUEST,
+        OutgoingKind::Error {
+            code: METHOD_NOT_FOUND,
+        } => StatusCode::NOT_FOUND,
         _ => StatusCode::OK,
     }
 }
 
 pub(super) fn json(status: StatusCode, message: Outgoing) -> Response {
-    (status, [(CONTENT_TYPE, JSON), (CACHE_CONTROL, "no-store")], Bytes::from_owner(message)).into_response()
+    (
+        status,
+        [(CONTENT_TYPE, JSON), (CACHE_CONTROL, "no-store")],
+        Bytes::from_owner(message),
+    )
+        .into_response()
 }
 
 /// The first message about a request, unless it is so long in coming that a stream has to begin.
-pub(super) async fn first(messages: &mut mpsc::Receiver<Outgoing>, accepts: Accepts) -> Option<Outgoing> {
+pub(super) async fn first(
+    messages: &mut mpsc::Receiver<Outgoing>,
+    accepts: Accepts,
+) -> Option<Outgoing> {
     if accepts.stream {
         timeout(HEARTBEAT, messages.recv()).await.ok().flatten()
     } else {
@@ -113,7 +147,10 @@ pub(super) fn stream(
     holds: impl Fn() -> bool + Send + 'static,
 ) -> Response {
     let rest = ReceiverStream::new(messages)
-        .timeout_repeating(tokio::time::interval_at(tokio::time::Instant::now() + HEARTBEAT, HEARTBEAT))
+        .timeout_repeating(tokio::time::interval_at(
+            tokio::time::Instant::now() + HEARTBEAT,
+            HEARTBEAT,
+        ))
         .map(Result::ok);
     let event = |message: Option<Outgoing>| {
         Ok::<_, Infallible>(message.map_or(Bytes::from_static(b":\n\n"), |mut message| {
@@ -121,7 +158,10 @@ pub(super) fn stream(
             Bytes::from_owner(message)
         }))
     };
-    let events = tokio_stream::once(first).chain(rest).take_while(move |_| holds()).map(event);
+    let events = tokio_stream::once(first)
+        .chain(rest)
+        .take_while(move |_| holds())
+        .map(event);
     let headers = [
         (CONTENT_TYPE, EVENT_STREAM),
         (CACHE_CONTROL, "no-store"),

@@ -56,13 +56,17 @@ async fn check_names(State(front): State<Arc<Front>>, request: Request, next: Ne
 }
 
 /// RFC 9728. It is the same for any name, so it does not tell which servers there are.
-async fn metadata(State(front): State<Arc<Front>>, server: Option<String>) -> Result<Response, Turned> {
-    let issuer = front
-        .identity
-        .issuer()
-        .filter(|_| server.iter().all(|server| zkmcp_facts::check_server_name(server).is_ok()));
-    let issuer =
-        issuer.ok_or_else(|| Turned::new(StatusCode::NOT_FOUND, "no issuer of tokens is configured"))?;
+async fn metadata(
+    State(front): State<Arc<Front>>,
+    server: Option<String>,
+) -> Result<Response, Turned> {
+    let issuer = front.identity.issuer().filter(|_| {
+        server
+            .iter()
+            .all(|server| zkmcp_facts::check_server_name(server).is_ok())
+    });
+    let issuer = issuer
+        .ok_or_else(|| Turned::new(StatusCode::NOT_FOUND, "no issuer of tokens is configured"))?;
     let metadata = issuer.metadata(&front.names.resource(server.as_deref()));
     Ok(([(CONTENT_TYPE, JSON)], metadata.to_string()).into_response())
 }
@@ -83,5 +87,10 @@ pub async fn serve_metrics(listener: Listener) {
             .map(|text| ([(CONTENT_TYPE, OPEN_METRICS)], text))
             .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
     };
-    listener.serve(Router::new().route("/metrics", get(text)), CancellationToken::new()).await;
+    listener
+        .serve(
+            Router::new().route("/metrics", get(text)),
+            CancellationToken::new(),
+        )
+        .await;
 }

@@ -62,7 +62,10 @@ struct Slot {
 
 impl Slot {
     fn new(route: &Route, key: SessionKey) -> Self {
-        Self { server: route.decider.server().into(), key }
+        Self {
+            server: route.decider.server().into(),
+            key,
+        }
     }
 }
 
@@ -81,7 +84,11 @@ struct Table {
 impl Table {
     fn enter(&self, agent: &str, slot: &Slot) -> Option<Entered> {
         let session = self.agents.get(agent)?.sessions.get(slot)?;
-        Some(Entered { key: slot.key, session: session.clone(), _busy: session.enter()? })
+        Some(Entered {
+            key: slot.key,
+            session: session.clone(),
+            _busy: session.enter()?,
+        })
     }
 }
 
@@ -94,11 +101,21 @@ pub(super) struct Sessions {
 
 impl Sessions {
     pub(super) fn new(max: usize, idle: Duration) -> Self {
-        Self { max, idle, table: Mutex::default(), closing: TaskTracker::new() }
+        Self {
+            max,
+            idle,
+            table: Mutex::default(),
+            closing: TaskTracker::new(),
+        }
     }
 
     pub(super) fn room(&self, agent: &str) -> Room {
-        lock(&self.table).agents.entry(agent.into()).or_default().room.clone()
+        lock(&self.table)
+            .agents
+            .entry(agent.into())
+            .or_default()
+            .room
+            .clone()
     }
 
     /// Only among this agent's: another's session is as unknown as one that never was.
@@ -113,7 +130,8 @@ impl Sessions {
         request: Option<&Request>,
     ) -> Result<Entered, Failure> {
         let first = self.open(agent, route, SessionKey::Modern(None))?;
-        let Some(other) = request.and_then(|request| first.session.connection.other_capabilities(request))
+        let Some(other) =
+            request.and_then(|request| first.session.connection.other_capabilities(request))
         else {
             return Ok(first);
         };
@@ -122,7 +140,12 @@ impl Sessions {
     }
 
     /// The session of that key, which is made if need be.
-    pub(super) fn open(&self, agent: &str, route: &Arc<Route>, key: SessionKey) -> Result<Entered, Failure> {
+    pub(super) fn open(
+        &self,
+        agent: &str,
+        route: &Arc<Route>,
+        key: SessionKey,
+    ) -> Result<Entered, Failure> {
         let mut table = lock(&self.table);
         let slot = Slot::new(route, key);
         if let Some(entered) = table.enter(agent, &slot) {
@@ -134,7 +157,12 @@ impl Sessions {
         let (activity, busy) = Activity::new();
         let owner = table.agents.entry(agent.into()).or_default();
         let connection = Connection::new(route.clone(), agent, owner.room.clone(), general);
-        tokio::spawn(connection.closed().clone().run_until_cancelled_owned(carry(messages, streams)));
+        tokio::spawn(
+            connection
+                .closed()
+                .clone()
+                .run_until_cancelled_owned(carry(messages, streams)),
+        );
         let session = Arc::new(ClientSession {
             connection,
             activity,
@@ -143,7 +171,11 @@ impl Sessions {
         });
         owner.sessions.insert(slot, session.clone());
         table.total += 1;
-        Ok(Entered { key, session, _busy: busy })
+        Ok(Entered {
+            key,
+            session,
+            _busy: busy,
+        })
     }
 
     /// Few clients end their sessions, so the longest idle makes room: the agent's own before another's.
@@ -153,7 +185,10 @@ impl Sessions {
         if within_share && table.total < self.max {
             return Ok(());
         }
-        let candidates = table.agents.iter().filter(|(name, _)| within_share || *name == agent);
+        let candidates = table
+            .agents
+            .iter()
+            .filter(|(name, _)| within_share || *name == agent);
         let ranked = candidates.flat_map(|(name, other)| {
             other.sessions.iter().filter_map(move |(slot, session)| {
                 let rank = (name != agent, session.activity.idle_since()?);
@@ -174,7 +209,11 @@ impl Sessions {
     }
 
     fn end_in(&self, table: &mut Table, agent: &str, slot: &Slot) {
-        if let Some(session) = table.agents.get_mut(agent).and_then(|agent| agent.sessions.remove(slot)) {
+        if let Some(session) = table
+            .agents
+            .get_mut(agent)
+            .and_then(|agent| agent.sessions.remove(slot))
+        {
             table.total -= 1;
             self.close(session);
         }
@@ -182,13 +221,15 @@ impl Sessions {
 
     fn close(&self, session: Arc<ClientSession>) {
         session.stream.send_replace(None);
-        self.closing.spawn(async move { _ = session.connection.close(PATIENCE).await });
+        self.closing
+            .spawn(async move { _ = session.connection.close(PATIENCE).await });
     }
 
     fn end_all_that(&self, are_over: impl Fn(&ClientSession) -> bool) {
         let Table { agents, total } = &mut *lock(&self.table);
-        for (_, session) in
-            agents.values_mut().flat_map(|agent| agent.sessions.extract_if(|_, session| are_over(session)))
+        for (_, session) in agents
+            .values_mut()
+            .flat_map(|agent| agent.sessions.extract_if(|_, session| are_over(session)))
         {
             *total -= 1;
             self.close(session);
@@ -212,7 +253,10 @@ impl Sessions {
 }
 
 /// Takes what belongs to no request to the session's stream, and keeps a little while there is none.
-async fn carry(mut messages: mpsc::Receiver<Outgoing>, mut streams: watch::Receiver<Option<Outlet>>) {
+async fn carry(
+    mut messages: mpsc::Receiver<Outgoing>,
+    mut streams: watch::Receiver<Option<Outlet>>,
+) {
     let mut backlog = VecDeque::new();
     loop {
         tokio::select! {
@@ -221,7 +265,9 @@ async fn carry(mut messages: mpsc::Receiver<Outgoing>, mut streams: watch::Recei
             else => return,
         }
         while !backlog.is_empty() {
-            let Some(stream) = streams.borrow_and_update().clone() else { break };
+            let Some(stream) = streams.borrow_and_update().clone() else {
+                break;
+            };
             tokio::select! {
                 place = stream.reserve() => {
                     let Ok(place) = place else { break };

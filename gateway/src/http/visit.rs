@@ -35,17 +35,29 @@ impl Visit {
     /// The legacy session that its header names.
     pub(super) fn session(&self) -> Result<Entered, Turned> {
         let Some(id) = self.headers.get(SESSION) else {
-            let why = "it has no Mcp-Session-Id; begin with `initialize`, or use the modern revision";
+            let why =
+                "it has no Mcp-Session-Id; begin with `initialize`, or use the modern revision";
             return Err(Turned::new(StatusCode::BAD_REQUEST, why));
         };
-        let key = id.to_str().ok().and_then(|id| id.parse().ok()).map(SessionKey::Legacy);
-        let found = key.and_then(|key| self.front.sessions.find(&self.caller.agent, &self.route, key));
+        let key = id
+            .to_str()
+            .ok()
+            .and_then(|id| id.parse().ok())
+            .map(SessionKey::Legacy);
+        let found = key.and_then(|key| {
+            self.front
+                .sessions
+                .find(&self.caller.agent, &self.route, key)
+        });
         let Some(entered) = found else {
             let why = "the session is unknown or has ended; `initialize` opens another";
             return Err(Turned::new(StatusCode::NOT_FOUND, why));
         };
         if self.names_other_than_legacy() {
-            let why = format!("in a session, MCP-Protocol-Version is one of {}", LEGACY.join(", "));
+            let why = format!(
+                "in a session, MCP-Protocol-Version is one of {}",
+                LEGACY.join(", ")
+            );
             return Err(Turned::new(StatusCode::BAD_REQUEST, &why));
         }
         Ok(entered)
@@ -57,7 +69,10 @@ impl Visit {
     }
 
     fn names_other_than_legacy(&self) -> bool {
-        self.headers.get_all(VERSION).iter().any(|version| !LEGACY.iter().any(|legacy| version == legacy))
+        self.headers
+            .get_all(VERSION)
+            .iter()
+            .any(|version| !LEGACY.iter().any(|legacy| version == legacy))
     }
 
     /// For a stream without end: it keeps the session in use, and holds as long as the token does.
@@ -76,9 +91,15 @@ impl Visit {
         let agent = &self.caller.agent;
         let modern = asked.era == Era::Modern;
         let bad = |error| Turned::with_error(StatusCode::BAD_REQUEST, &asked.id, &error);
-        let envelope = if modern { check_modern(&asked.request) } else { Ok(()) };
+        let envelope = if modern {
+            check_modern(&asked.request)
+        } else {
+            Ok(())
+        };
         // A request that lacks its `_meta` is told so first, and one of another revision last.
-        let lacks_meta = envelope.as_ref().is_err_and(|error| error.error_code() == Some(INVALID_PARAMS));
+        let lacks_meta = envelope
+            .as_ref()
+            .is_err_and(|error| error.error_code() == Some(INVALID_PARAMS));
         if !lacks_meta {
             headers::check_standard(&self.headers, &asked.request, modern).map_err(bad)?;
         }
@@ -86,14 +107,21 @@ impl Visit {
         headers::adopt_trace(&self.headers, asked);
         let busy = |failure| Turned::busy(&asked.id, failure);
         if self.front.draining.is_cancelled() {
-            return Err(busy(Failure::new(Code::Overloaded, "the gateway is stopping")));
+            return Err(busy(Failure::new(
+                Code::Overloaded,
+                "the gateway is stopping",
+            )));
         }
         if modern {
-            return sessions.for_modern(agent, &self.route, Some(&asked.request)).map_err(busy);
+            return sessions
+                .for_modern(agent, &self.route, Some(&asked.request))
+                .map_err(busy);
         }
         if asked.request.method() != "initialize" {
             return self.session();
         }
-        sessions.open(agent, &self.route, SessionKey::Legacy(Digest::random())).map_err(busy)
+        sessions
+            .open(agent, &self.route, SessionKey::Legacy(Digest::random()))
+            .map_err(busy)
     }
 }

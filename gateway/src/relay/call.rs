@@ -41,7 +41,8 @@ impl Calls {
         let to = self.look_up(job, &server.link, &call).await?;
         // Headers that mirror arguments must agree with them, since a proxy may act on either.
         if let Some(sent) = &job.arrival.headers
-            && let Err(mismatch) = headers::check_parameters(sent, call.arguments.get(), &to.tool.bindings)
+            && let Err(mismatch) =
+                headers::check_parameters(sent, call.arguments.get(), &to.tool.bindings)
         {
             return Ok(mismatch);
         }
@@ -50,12 +51,19 @@ impl Calls {
         let mut attempt = match self.rounds.resume(job, to.same_call) {
             Ok(Stage::New) => Attempt::new(call, job.arrival.caller.clone()),
             Ok(Stage::AskedForRoots) => {
-                self.dispatch.roots.answer_kept(to.link, &job.asked.request).await;
+                self.dispatch
+                    .roots
+                    .answer_kept(to.link, &job.asked.request)
+                    .await;
                 job.asked.request = job.asked.request.without(&["inputResponses"]);
                 Attempt::new(call, job.arrival.caller.clone())
             }
-            Ok(Stage::InDialog { dialog, deadline }) => dialog.answered(prompt::take_answer(job, deadline)),
-            Ok(Stage::Sent { flight, leg }) => return Ok(self.forwarder.go_on(job, &to, flight, leg).await),
+            Ok(Stage::InDialog { dialog, deadline }) => {
+                dialog.answered(prompt::take_answer(job, deadline))
+            }
+            Ok(Stage::Sent { flight, leg }) => {
+                return Ok(self.forwarder.go_on(job, &to, flight, leg).await);
+            }
             Err(unknown_handle) => return Ok(unknown_handle),
         };
         // A server that waits for the client's roots gets them first, unless a person's answer would be lost.
@@ -63,26 +71,40 @@ impl Calls {
             && !attempt.was_in_dialog()
             && let Some(asking) = self.dispatch.roots.wanted()
         {
-            return Ok(self.rounds.pause(to.link, to.same_call, Stage::AskedForRoots, &asking));
+            return Ok(self
+                .rounds
+                .pause(to.link, to.same_call, Stage::AskedForRoots, &asking));
         }
 
         // Ask the gate. Only a permit leads to the server, and only a dialog leads to the gate again.
-        let patience = self.decider.services().map(|services| services.prompt_timeout).unwrap_or_default();
+        let patience = self
+            .decider
+            .services()
+            .map(|services| services.prompt_timeout)
+            .unwrap_or_default();
         loop {
             self.add_circumstances(&mut attempt, job, &to);
             match self.authorize(job, to.link, attempt).await {
                 // This adds the receipt and any secrets, sends the call, and settles it when it ends.
-                Decision::Permit(permit) => return Ok(self.forwarder.forward(job, &to, permit).await),
+                Decision::Permit(permit) => {
+                    return Ok(self.forwarder.forward(job, &to, permit).await);
+                }
                 Decision::Refusal(refusal) => return Ok(job.explain(refusal.explain(), None)),
-                Decision::Question(Question::Held(held)) => return Ok(job.explain(held.explain(), None)),
+                Decision::Question(Question::Held(held)) => {
+                    return Ok(job.explain(held.explain(), None));
+                }
                 Decision::Question(Question::Dialog(dialog)) if job.is_modern() => {
                     let asking = prompt::ask_new_client(&dialog);
-                    let stage = Stage::InDialog { dialog, deadline: Instant::now() + patience };
+                    let stage = Stage::InDialog {
+                        dialog,
+                        deadline: Instant::now() + patience,
+                    };
                     return Ok(self.rounds.pause(to.link, to.same_call, stage, &asking));
                 }
                 Decision::Question(Question::Dialog(dialog)) => {
                     let answer =
-                        prompt::ask_old_client(job, &self.dispatch.questions, &dialog, patience).await;
+                        prompt::ask_old_client(job, &self.dispatch.questions, &dialog, patience)
+                            .await;
                     attempt = dialog.answered(answer);
                 }
             }
@@ -96,17 +118,32 @@ impl Calls {
         call: &Call,
     ) -> Result<Destination<'l>, Failure> {
         let same_call = SameCall::of(job, call)?;
-        let mut to =
-            Destination { link, same_call, tool: Tool::default(), filling: Filling::default(), barred: None };
+        let mut to = Destination {
+            link,
+            same_call,
+            tool: Tool::default(),
+            filling: Filling::default(),
+            barred: None,
+        };
         if call.method == Method::CallTool {
             let has_headers = job.arrival.headers.is_some() || link.mirrors_arguments();
             let hello = job.client.hello_of(&job.asked.request);
             match job
-                .unless_cancelled(self.dispatch.catalog.look_up(link, &call.name, has_headers, &hello))
+                .unless_cancelled(self.dispatch.catalog.look_up(
+                    link,
+                    &call.name,
+                    has_headers,
+                    &hello,
+                ))
                 .await??
             {
                 Lookup::Callable(tool) => to.tool = tool,
-                Lookup::Barred(failure) => return Ok(Destination { barred: Some(failure), ..to }),
+                Lookup::Barred(failure) => {
+                    return Ok(Destination {
+                        barred: Some(failure),
+                        ..to
+                    });
+                }
             }
         }
         if let Decider::Gate { services, settings } = &self.decider {
@@ -126,8 +163,11 @@ impl Calls {
         attempt.barred.clone_from(&to.barred);
         attempt.secret_arguments = to.filling.arguments();
         attempt.has_roots = self.dispatch.roots.were_given();
-        attempt.trace_id =
-            meta.string("traceparent").as_deref().and_then(headers::trace_id).map(str::to_owned);
+        attempt.trace_id = meta
+            .string("traceparent")
+            .as_deref()
+            .and_then(headers::trace_id)
+            .map(str::to_owned);
         if prompt::is_possible(job) {
             attempt.allow_dialog();
         }
@@ -143,7 +183,10 @@ impl Calls {
         stop.cancel();
         match deciding.await {
             Decision::Refusal(refusal) if refusal.failure.code == Code::Cancelled => {
-                Decision::Refusal(Refusal::new(Failure::unreachable(link.why_closed()), refusal.decision))
+                Decision::Refusal(Refusal::new(
+                    Failure::unreachable(link.why_closed()),
+                    refusal.decision,
+                ))
             }
             decision => decision,
         }

@@ -63,7 +63,12 @@ pub(super) struct Page {
 
 impl Catalog {
     pub(super) fn new(screen: Option<Arc<Screen>>, changes: Arc<Changes>) -> Self {
-        Self { screen, changes, listed: Mutex::default(), fetching: tokio::sync::Mutex::default() }
+        Self {
+            screen,
+            changes,
+            listed: Mutex::default(),
+            fetching: tokio::sync::Mutex::default(),
+        }
     }
 
     pub(super) fn forget(&self) {
@@ -75,7 +80,9 @@ impl Catalog {
     }
 
     fn has_pins(&self) -> bool {
-        self.screen.as_ref().is_some_and(|screen| screen.defences().pins != Pinning::Off)
+        self.screen
+            .as_ref()
+            .is_some_and(|screen| screen.defences().pins != Pinning::Off)
     }
 
     /// Takes note of a page of tools, whoever asked for it. `hello` describes the client.
@@ -85,9 +92,18 @@ impl Catalog {
         hello: &Request,
         response: Response,
     ) -> Result<Page, Failure> {
-        let Some(page) = response.result() else { return Ok(Page { response, taints: false }) };
+        let Some(page) = response.result() else {
+            return Ok(Page {
+                response,
+                taints: false,
+            });
+        };
         let tools = match &self.screen {
-            Some(screen) => screen.tools(page, link.greeting().as_deref(), hello).await?,
+            Some(screen) => {
+                screen
+                    .tools(page, link.greeting().as_deref(), hello)
+                    .await?
+            }
             None => {
                 let tools = page.list("tools").map_err(Failure::unanswered)?;
                 tools.into_iter().map(ScreenedTool::unscreened).collect()
@@ -100,9 +116,13 @@ impl Catalog {
         }
         let taints = has(Visibility::Tainting);
         let is_hidden = |tool: &ScreenedTool| {
-            found.get(&tool.name).is_none_or(|tool| tool.visibility == Visibility::Hidden)
+            found
+                .get(&tool.name)
+                .is_none_or(|tool| tool.visibility == Visibility::Hidden)
         };
-        let shown = tools.iter().filter(|tool| !is_hidden(tool) && has_valid_headers(link, tool));
+        let shown = tools
+            .iter()
+            .filter(|tool| !is_hidden(tool) && has_valid_headers(link, tool));
         let shown: Vec<_> = shown.map(|tool| tool.definition.as_str()).collect();
 
         let mut listed = lock(&self.listed);
@@ -111,10 +131,16 @@ impl Catalog {
         }
         listed.by_name.extend(found);
 
-        if page.get("tools").is_none_or(|sent| elements(sent).as_ref() == Some(&shown)) {
+        if page
+            .get("tools")
+            .is_none_or(|sent| elements(sent).as_ref() == Some(&shown))
+        {
             return Ok(Page { response, taints });
         }
-        Ok(Page { response: Response::Result(page.with_list("tools", &shown)), taints })
+        Ok(Page {
+            response: Response::Result(page.with_list("tools", &shown)),
+            taints,
+        })
     }
 
     /// Asks the server for its list, if that is needed to know the tool.
@@ -138,23 +164,34 @@ impl Catalog {
                 PATIENCE.as_secs()
             )))
         };
-        let fetched = timeout(PATIENCE, self.fetch(link, name, hello)).await.unwrap_or_else(silent);
+        let fetched = timeout(PATIENCE, self.fetch(link, name, hello))
+            .await
+            .unwrap_or_else(silent);
         lock(&self.listed).is_whole = true;
         let tool = match fetched {
             Ok(tool) => tool,
             Err(_) if !self.has_pins() => self.get(name),
             Err(failure) if failure.code == Code::Withheld => None,
-            Err(failure) => return Err(Failure { sent: false, ..failure }),
+            Err(failure) => {
+                return Err(Failure {
+                    sent: false,
+                    ..failure
+                });
+            }
         };
         Ok(match tool {
-            Some(Tool { visibility: Visibility::Hidden, .. }) => Lookup::Barred(Failure::new(
+            Some(Tool {
+                visibility: Visibility::Hidden,
+                ..
+            }) => Lookup::Barred(Failure::new(
                 Code::ToolHidden,
                 "the tool is new, has changed or is suspect, and a person has yet to look at it with `zkmcp pins`",
             )),
             Some(tool) => Lookup::Callable(tool),
-            None if self.has_pins() => {
-                Lookup::Barred(Failure::new(Code::NotListed, "the server does not list a tool of that name"))
-            }
+            None if self.has_pins() => Lookup::Barred(Failure::new(
+                Code::NotListed,
+                "the server does not list a tool of that name",
+            )),
             // A server that wants headers which it has not told us of refuses the call itself.
             None => Lookup::Callable(Tool::default()),
         })
@@ -173,11 +210,16 @@ impl Catalog {
     }
 
     /// Asks for every page, and returns one tool. The server may call the list stale before we are done.
-    async fn fetch(&self, link: &Arc<Link>, name: &str, hello: &Request) -> Result<Option<Tool>, Failure> {
+    async fn fetch(
+        &self,
+        link: &Arc<Link>,
+        name: &str,
+        hello: &Request,
+    ) -> Result<Option<Tool>, Failure> {
         let mut request = OwnMethod::ListTools.with(EMPTY.clone());
         if link.era() == Era::Modern {
-            request =
-                request.edited(|request| request.with("_meta", old_client::envelope(hello, None).text()));
+            request = request
+                .edited(|request| request.with("_meta", old_client::envelope(hello, None).text()));
         }
         let mut tool = None;
         let mut cursors = HashSet::new();
@@ -186,8 +228,15 @@ impl Catalog {
             let response = self.take_page(link, hello, response).await?.response;
             tool = self.get(name).or(tool);
             let Some(page) = response.result() else {
-                let why = format!("the server did not list its tools: {}", response.error_message());
-                return if tool.is_some() { Ok(tool) } else { Err(Failure::unreachable(why)) };
+                let why = format!(
+                    "the server did not list its tools: {}",
+                    response.error_message()
+                );
+                return if tool.is_some() {
+                    Ok(tool)
+                } else {
+                    Err(Failure::unreachable(why))
+                };
             };
             match page.given("nextCursor") {
                 Some(cursor) if cursors.insert(cursor.to_owned()) => {

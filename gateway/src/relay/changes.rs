@@ -47,21 +47,36 @@ impl Changes {
 
     /// A client listens for changes only if the handshake says that there may be some. With pins there may be.
     pub(super) fn promise_in(&self, welcome: Response) -> Response {
-        if self.decider.settings().is_none_or(|settings| settings.defences.pins == Pinning::Off) {
+        if self
+            .decider
+            .settings()
+            .is_none_or(|settings| settings.defences.pins == Pinning::Off)
+        {
             return welcome;
         }
         welcome.map_result(|welcome| {
             welcome.find(&["capabilities", "tools"])?;
-            welcome.with_at(&["capabilities", "tools", "listChanged"], "true").ok()
+            welcome
+                .with_at(&["capabilities", "tools", "listChanged"], "true")
+                .ok()
         })
     }
 
     /// From now on the client is told whenever a person accepts tools of this server.
     pub(super) async fn await_acceptance(self: &Arc<Self>) {
-        let Some(services) = self.decider.services() else { return };
+        let Some(services) = self.decider.services() else {
+            return;
+        };
         if !self.awaits_acceptance.swap(true, Relaxed) {
-            let announcing = self.clone().announce(services.acceptances.subscribe().await);
-            tokio::spawn(self.client.closed.clone().run_until_cancelled_owned(announcing));
+            let announcing = self
+                .clone()
+                .announce(services.acceptances.subscribe().await);
+            tokio::spawn(
+                self.client
+                    .closed
+                    .clone()
+                    .run_until_cancelled_owned(announcing),
+            );
         }
     }
 
@@ -82,9 +97,15 @@ impl Changes {
     }
 
     /// Adds our own changes to a modern client's subscription to a modern server. It never ends.
-    pub(super) async fn add_to_subscription<T>(&self, listen: &Request, id: String, outlet: Outlet) -> T {
+    pub(super) async fn add_to_subscription<T>(
+        &self,
+        listen: &Request,
+        id: String,
+        outlet: Outlet,
+    ) -> T {
         let mut changes = self.subscribe();
-        let is_wanted = listen.params().find(&["notifications", "toolsListChanged"]) == Some("true");
+        let is_wanted =
+            listen.params().find(&["notifications", "toolsListChanged"]) == Some("true");
         while is_wanted && let Ok(change) = changes.recv().await {
             let text = change.with_meta(SUBSCRIPTION_KEY, &id).write(None);
             _ = outlet.send(Outgoing::interim(text, None)).await;

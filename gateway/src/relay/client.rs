@@ -34,7 +34,12 @@ pub(super) struct Profile {
 
 impl Client {
     pub(super) fn new(agent: &str, general: Outlet) -> Self {
-        Self { agent: agent.into(), general, closed: CancellationToken::new(), known: Mutex::default() }
+        Self {
+            agent: agent.into(),
+            general,
+            closed: CancellationToken::new(),
+            known: Mutex::default(),
+        }
     }
 
     pub(super) fn profile(&self) -> MutexGuard<'_, Profile> {
@@ -52,7 +57,11 @@ impl Client {
         match (client, server) {
             (Era::Legacy, Era::Modern) => {
                 let profile = self.profile();
-                old_client::to_modern(request, profile.hello.as_ref(), profile.log_level.as_deref())
+                old_client::to_modern(
+                    request,
+                    profile.hello.as_ref(),
+                    profile.log_level.as_deref(),
+                )
             }
             (Era::Modern, Era::Legacy) => old_server::to_legacy(request),
             _ => request.clone(),

@@ -37,8 +37,8 @@ use crate::{
     screen::Screen,
     upstream::Ending,
     wire::{
-        Allowed, Era, INVALID_REQUEST, METHOD_NOT_FOUND, Object, RefusalForm, Request, Response, Unguarded,
-        explain_undecided,
+        Allowed, Era, INVALID_REQUEST, METHOD_NOT_FOUND, Object, RefusalForm, Request, Response,
+        Unguarded, explain_undecided,
         from_client::{Asked, FromClient, Rejected},
         id_key,
         revision::{CAPABILITIES_KEY, check_modern},
@@ -104,10 +104,18 @@ impl Connection {
             catalog: Arc::new(Catalog::new(screen.clone(), changes.clone())),
             changes: changes.clone(),
         };
-        let server = Arc::new(ServerSide::new(route.clone(), screen.clone(), dispatch.clone()));
+        let server = Arc::new(ServerSide::new(
+            route.clone(),
+            screen.clone(),
+            dispatch.clone(),
+        ));
         let subscriptions = Arc::new(Subscriptions::new(dispatch.clone()));
         let tasks = Arc::new(Tasks::new(decider.clone(), agent));
-        let follower = Follower { decider: decider.clone(), dispatch: dispatch.clone(), tasks };
+        let follower = Follower {
+            decider: decider.clone(),
+            dispatch: dispatch.clone(),
+            tasks,
+        };
         let handshake = Arc::new(Handshake {
             route: route.clone(),
             client,
@@ -116,8 +124,11 @@ impl Connection {
             subscriptions: subscriptions.clone(),
             follower: follower.clone(),
         });
-        let forwarder =
-            Forwarder { screen: screen.clone(), follower: follower.clone(), rounds: Arc::default() };
+        let forwarder = Forwarder {
+            screen: screen.clone(),
+            follower: follower.clone(),
+            rounds: Arc::default(),
+        };
         let calls = Calls {
             decider: decider.clone(),
             dispatch: dispatch.clone(),
@@ -125,8 +136,12 @@ impl Connection {
             rounds: forwarder.rounds.clone(),
             forwarder,
         };
-        let others =
-            OtherRequests { route: route.clone(), handshake, subscriptions: subscriptions.clone(), follower };
+        let others = OtherRequests {
+            route: route.clone(),
+            handshake,
+            subscriptions: subscriptions.clone(),
+            follower,
+        };
         let unsent = TaskTracker::new();
         unsent.close();
         let in_flight = Mutex::default();
@@ -145,7 +160,11 @@ impl Connection {
     }
 
     /// Takes a message in its order.
-    pub(crate) fn take(self: &Arc<Self>, message: Result<FromClient, Rejected>, arrival: Arrival) -> Intake {
+    pub(crate) fn take(
+        self: &Arc<Self>,
+        message: Result<FromClient, Rejected>,
+        arrival: Arrival,
+    ) -> Intake {
         match message {
             Ok(FromClient::Request(asked)) => self.take_request(asked, arrival),
             Ok(FromClient::Notification(notification)) => self.take_notification(notification),
@@ -160,7 +179,9 @@ impl Connection {
     fn take_request(self: &Arc<Self>, asked: Asked, arrival: Arrival) -> Intake {
         let refusal_form = match self.route.refusal_form(asked.request.method()) {
             // A client that asked for a task takes no other result.
-            RefusalForm::ToolResult if asked.request.params().given("task").is_some() => RefusalForm::Error,
+            RefusalForm::ToolResult if asked.request.params().given("task").is_some() => {
+                RefusalForm::Error
+            }
             form => form,
         };
         let mut job = Job {
@@ -178,7 +199,11 @@ impl Connection {
             Ok(room) => Intake::Work(Box::pin(self.clone().run(job, room))),
             Err(failure) => Intake::Refusal(Box::pin(async move {
                 let response = job.explain(explain_undecided(failure), None);
-                _ = job.arrival.outlet.send(Outgoing::answer(&job.asked.id, &response, None)).await;
+                _ = job
+                    .arrival
+                    .outlet
+                    .send(Outgoing::answer(&job.asked.id, &response, None))
+                    .await;
             })),
         }
     }
@@ -195,7 +220,9 @@ impl Connection {
         }
         in_flight.requests += 1;
         if !has_own_id {
-            in_flight.cancellable.insert(job.asked.key.clone(), job.cancel.clone());
+            in_flight
+                .cancellable
+                .insert(job.asked.key.clone(), job.cancel.clone());
             job.turn = Some(in_flight.next_place());
         }
         job.unsent = Some(self.unsent.token());
@@ -208,7 +235,12 @@ impl Connection {
         let ends_with_outlet = job.arrival.is_stateless() || job.method() == "initialize";
         let client_left = async {
             outlet.closed().await;
-            tokio::time::sleep(if ends_with_outlet { Duration::ZERO } else { ABANDONED }).await;
+            tokio::time::sleep(if ends_with_outlet {
+                Duration::ZERO
+            } else {
+                ABANDONED
+            })
+            .await;
             cancel.token.cancel();
             std::future::pending().await
         };
@@ -224,7 +256,13 @@ impl Connection {
         job.let_later_messages_pass();
         lock(&self.in_flight).finish(&job);
         if !cancel.token.is_cancelled() {
-            _ = outlet.send(Outgoing::answer(&job.asked.id, &response, job.unread.take())).await;
+            _ = outlet
+                .send(Outgoing::answer(
+                    &job.asked.id,
+                    &response,
+                    job.unread.take(),
+                ))
+                .await;
         }
     }
 
@@ -242,9 +280,14 @@ impl Connection {
             return self.others.handle(job, request).await;
         }
         if self.route.decider.services().is_some() {
-            job.asked.take_delegation_argument().map_err(Failure::invalid)?;
+            job.asked
+                .take_delegation_argument()
+                .map_err(Failure::invalid)?;
         }
-        let call = job.asked.take_call(self.route.decider.server()).map_err(Failure::invalid)?;
+        let call = job
+            .asked
+            .take_call(self.route.decider.server())
+            .map_err(Failure::invalid)?;
         if let Decider::Gate { services, settings } = &self.route.decider
             && settings.decisions_tool
             && history::is_called(&call)
@@ -261,7 +304,9 @@ impl Connection {
             lock(&self.in_flight).cancel(notification);
             return Intake::Nothing;
         }
-        let Some(notification) = Unguarded::check(&notification) else { return Intake::Nothing };
+        let Some(notification) = Unguarded::check(&notification) else {
+            return Intake::Nothing;
+        };
         let room = match self.room.take(notification.size()) {
             Ok(room) => room,
             Err(failure) => {
@@ -280,13 +325,17 @@ impl Connection {
     }
 
     async fn notify(&self, notification: Unguarded) {
-        let Some(link) = self.server.live_link() else { return };
+        let Some(link) = self.server.live_link() else {
+            return;
+        };
         let is_initialized = notification.method() == "notifications/initialized";
         if is_initialized && std::mem::take(&mut self.dispatch.client.profile().server_is_ahead) {
             return self.dispatch.pass_on_kept_request().await;
         }
         match (link.era(), notification.method()) {
-            (Era::Modern, _) if is_initialized => _ = self.subscriptions.listen_for_old_client(&link).await,
+            (Era::Modern, _) if is_initialized => {
+                _ = self.subscriptions.listen_for_old_client(&link).await
+            }
             (Era::Modern, method) if !self.route.decider.allows_method(method) => {}
             (_, "notifications/roots/list_changed") if self.dispatch.roots.are_withheld() => {}
             _ => link.tell(notification).await,
@@ -295,7 +344,9 @@ impl Connection {
 
     fn take_response(&self, key: &str, response: &Response) {
         let Some(asker) = self.dispatch.questions.take(key) else {
-            return tracing::warn!("dropped an answer from the client to no request of the server's");
+            return tracing::warn!(
+                "dropped an answer from the client to no request of the server's"
+            );
         };
         if let Some(result) = response.result() {
             self.dispatch.roots.note(result);
@@ -305,9 +356,18 @@ impl Connection {
 
     /// Deals with a message that cannot be passed on.
     async fn reject(self: Arc<Self>, rejected: Rejected, arrival: Arrival) {
-        let Rejected { id, method, number, why, .. } = &rejected;
+        let Rejected {
+            id,
+            method,
+            number,
+            why,
+            ..
+        } = &rejected;
         if let (Some(screen), Some(method), METHOD_NOT_FOUND) = (&self.screen, method, *number) {
-            screen.reporter.unknown("client", method, id.is_some()).await;
+            screen
+                .reporter
+                .unknown("client", method, id.is_some())
+                .await;
         }
         if method.is_none()
             && let Some(key) = id.as_deref().and_then(id_key)
@@ -320,15 +380,24 @@ impl Connection {
             return tracing::warn!("dropped the client's answer to the server: {why}");
         }
         let response = match method.as_deref().and_then(Method::from_name) {
-            Some(guarded) => self.refuse_malformed_call(guarded, &rejected, &arrival).await,
+            Some(guarded) => {
+                self.refuse_malformed_call(guarded, &rejected, &arrival)
+                    .await
+            }
             None if method.is_some() && id.is_none() => {
                 return tracing::warn!("dropped a notification from the client: {why}");
             }
-            None => {
-                RefusalForm::ErrorNumbered(*number).response(explain_undecided(Failure::invalid(why)), None)
-            }
+            None => RefusalForm::ErrorNumbered(*number)
+                .response(explain_undecided(Failure::invalid(why)), None),
         };
-        _ = arrival.outlet.send(Outgoing::answer(id.as_deref().unwrap_or("null"), &response, None)).await;
+        _ = arrival
+            .outlet
+            .send(Outgoing::answer(
+                id.as_deref().unwrap_or("null"),
+                &response,
+                None,
+            ))
+            .await;
     }
 
     /// It is a decision like any other, so it is recorded, with the start of the message for its arguments.
@@ -339,14 +408,25 @@ impl Connection {
         arrival: &Arrival,
     ) -> Response {
         let arguments = serde_json::value::to_raw_value(&rejected.quoted).unwrap_or_default();
-        let call =
-            Call { server: self.route.decider.server().into(), method, name: String::new(), arguments };
+        let call = Call {
+            server: self.route.decider.server().into(),
+            method,
+            name: String::new(),
+            arguments,
+        };
         let mut attempt = Attempt::new(call, arrival.caller.clone());
         attempt.barred = Some(Failure::invalid(&rejected.why));
-        let explanation = match self.route.decider.authorize(attempt, &CancellationToken::new()).await {
+        let explanation = match self
+            .route
+            .decider
+            .authorize(attempt, &CancellationToken::new())
+            .await
+        {
             Decision::Refusal(refusal) => refusal.explain(),
             // What is barred is always refused.
-            Decision::Permit(_) | Decision::Question(_) => explain_undecided(Failure::invalid(&rejected.why)),
+            Decision::Permit(_) | Decision::Question(_) => {
+                explain_undecided(Failure::invalid(&rejected.why))
+            }
         };
         let form = match rejected.id {
             Some(_) => self.route.refusal_form(method.as_str()),
@@ -371,7 +451,9 @@ impl Connection {
     }
 
     pub(crate) fn server_era(&self) -> Era {
-        self.server.live_link().map_or(Era::Legacy, |link| link.era())
+        self.server
+            .live_link()
+            .map_or(Era::Legacy, |link| link.era())
     }
 
     /// A legacy server learns a client's capabilities once, so a request with others needs another connection.
@@ -391,7 +473,10 @@ impl Connection {
 
     /// Ends when each message so far is refused or on its way, or the server is stuck in its handshake.
     pub(crate) async fn all_sent(&self) {
-        while tokio::time::timeout(Duration::from_secs(10), self.unsent.wait()).await.is_err() {
+        while tokio::time::timeout(Duration::from_secs(10), self.unsent.wait())
+            .await
+            .is_err()
+        {
             if self.server.opening.try_lock().is_err() {
                 return;
             }
@@ -413,7 +498,10 @@ impl Connection {
 impl InFlight {
     fn next_place(&mut self) -> PlaceInOrder {
         let (own, next) = oneshot::channel();
-        PlaceInOrder { before: self.last_in_order.replace(next), _own: own }
+        PlaceInOrder {
+            before: self.last_in_order.replace(next),
+            _own: own,
+        }
     }
 
     fn cancel(&mut self, notice: Request) {
@@ -428,7 +516,11 @@ impl InFlight {
     fn finish(&mut self, job: &Job) {
         self.requests -= 1;
         // Once it is cancelled, its id may be another request's.
-        if self.cancellable.get(&job.asked.key).is_some_and(|known| Arc::ptr_eq(known, &job.cancel)) {
+        if self
+            .cancellable
+            .get(&job.asked.key)
+            .is_some_and(|known| Arc::ptr_eq(known, &job.cancel))
+        {
             self.cancellable.remove(&job.asked.key);
         }
     }

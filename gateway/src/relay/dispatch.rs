@@ -34,7 +34,11 @@ impl Dispatch {
     }
 
     /// A server's notification as a legacy client gets it, if it does.
-    pub(super) fn notification_for_old_client(&self, server: Era, notification: Request) -> Option<Request> {
+    pub(super) fn notification_for_old_client(
+        &self,
+        server: Era,
+        notification: Request,
+    ) -> Option<Request> {
         self.notice(server, &notification);
         if notification.method() == "notifications/cancelled" {
             return self.questions.withdraw(&notification);
@@ -58,14 +62,18 @@ impl Dispatch {
     pub(super) async fn about_nothing(&self, link: &Link, event: ServerEvent) -> Option<String> {
         let is_legacy_client = {
             let profile = self.client.profile();
-            profile.hello.is_some() || link.greeting().is_none() && profile.capabilities_told.is_none()
+            profile.hello.is_some()
+                || link.greeting().is_none() && profile.capabilities_told.is_none()
         };
         match event {
             ServerEvent::Request(request) if is_legacy_client => {
                 return self.request_for_old_client(request).await;
             }
             ServerEvent::Notification(notification) if is_legacy_client => {
-                return Some(self.notification_for_old_client(link.era(), notification)?.write(None));
+                return Some(
+                    self.notification_for_old_client(link.era(), notification)?
+                        .write(None),
+                );
             }
             ServerEvent::Request(request) => self.keep_or_decline(self.roots.admit(request).await?),
             ServerEvent::Notification(notification) => self.notice(link.era(), &notification),

@@ -27,20 +27,32 @@ impl Flight {
             stamps.push((RECEIPT_KEY, json!(receipt).to_string()));
         }
         if let Some(warning) = permit.warning() {
-            stamps.push((WARNING_KEY, Value::from(warning.explain().details).to_string()));
+            stamps.push((
+                WARNING_KEY,
+                Value::from(warning.explain().details).to_string(),
+            ));
         }
         Self {
             decider: decider.clone(),
             decision: permit.decision(),
-            provenance: Provenance { stamps, is_untrusted: permit.is_untrusted() },
+            provenance: Provenance {
+                stamps,
+                is_untrusted: permit.is_untrusted(),
+            },
             receipt: permit.receipt().cloned().map(Box::new),
             answer: Answer::Cancelled,
         }
     }
 
     pub(super) fn answered(mut self, response: &Response) {
-        let has_failed = response.result().is_none_or(|result| result.get("isError") == Some("true"));
-        self.answer = if has_failed { Answer::Error } else { Answer::Result };
+        let has_failed = response
+            .result()
+            .is_none_or(|result| result.get("isError") == Some("true"));
+        self.answer = if has_failed {
+            Answer::Error
+        } else {
+            Answer::Result
+        };
     }
 
     /// What the client is told. The call is spent, so its receipt goes with the bad news.
@@ -49,11 +61,18 @@ impl Flight {
             Code::Withheld => Answer::Withheld,
             Code::Cancelled => Answer::Cancelled,
             _ => {
-                tracing::warn!("decision {} got no answer: {}", self.decision, Shown(failure.cause()));
+                tracing::warn!(
+                    "decision {} got no answer: {}",
+                    self.decision,
+                    Shown(failure.cause())
+                );
                 Answer::Lost
             }
         };
-        job.explain(Refusal::new(failure, self.decision).explain(), self.receipt.as_deref())
+        job.explain(
+            Refusal::new(failure, self.decision).explain(),
+            self.receipt.as_deref(),
+        )
     }
 }
 

@@ -26,12 +26,19 @@ pub(super) enum Followed {
 }
 
 impl Follower {
-    pub(super) async fn follow(&self, job: &mut Job, exchange: &mut Exchange) -> Result<Followed, Failure> {
+    pub(super) async fn follow(
+        &self,
+        job: &mut Job,
+        exchange: &mut Exchange,
+    ) -> Result<Followed, Failure> {
         if job.method() != "initialize" {
             job.sent();
         }
         let cancel = job.cancel.clone();
-        let followed = cancel.token.run_until_cancelled(self.pass_on_events(job, exchange)).await;
+        let followed = cancel
+            .token
+            .run_until_cancelled(self.pass_on_events(job, exchange))
+            .await;
         if let Some(notice) = cancel.notice.get() {
             exchange.cancel_with(notice);
         }
@@ -52,7 +59,11 @@ impl Follower {
         }
     }
 
-    async fn pass_on_events(&self, job: &mut Job, exchange: &mut Exchange) -> Result<Followed, Failure> {
+    async fn pass_on_events(
+        &self,
+        job: &mut Job,
+        exchange: &mut Exchange,
+    ) -> Result<Followed, Failure> {
         loop {
             job.unread = None;
             let Delivery { event, unread } = exchange.next().await;
@@ -63,8 +74,12 @@ impl Follower {
             }
             let text = match event {
                 ServerEvent::Answer(answer) => return answer.map(Followed::Answer),
-                ServerEvent::Request(request) if job.is_modern() => return Ok(Followed::Request(request)),
-                ServerEvent::Request(request) => self.dispatch.request_for_old_client(request).await,
+                ServerEvent::Request(request) if job.is_modern() => {
+                    return Ok(Followed::Request(request));
+                }
+                ServerEvent::Request(request) => {
+                    self.dispatch.request_for_old_client(request).await
+                }
                 ServerEvent::Notification(notification) => {
                     let for_client = self.for_client(job, exchange.era(), notification).await;
                     for_client.map(|notification| notification.write(None))
@@ -78,22 +93,34 @@ impl Follower {
 
     /// A notification about a request as its client gets it, if it does.
     async fn for_client(&self, job: &Job, server: Era, notification: Request) -> Option<Request> {
-        match (notification.method(), job.asked.request.meta("progressToken")) {
-            ("notifications/progress", Some(token)) => Some(notification.with("progressToken", token)),
+        match (
+            notification.method(),
+            job.asked.request.meta("progressToken"),
+        ) {
+            ("notifications/progress", Some(token)) => {
+                Some(notification.with("progressToken", token))
+            }
             ("notifications/message", _) if job.is_modern() => {
                 old_server::is_wanted(&notification, &job.asked.request).then_some(notification)
             }
             ("notifications/progress" | "notifications/cancelled", _) if job.is_modern() => None,
             _ if job.method() == "subscriptions/listen" => {
                 self.dispatch.notice(server, &notification);
-                Some(self.tasks.admit(job, notification).await?.with_meta(SUBSCRIPTION_KEY, &job.asked.id))
+                Some(
+                    self.tasks
+                        .admit(job, notification)
+                        .await?
+                        .with_meta(SUBSCRIPTION_KEY, &job.asked.id),
+                )
             }
             (method, _) if self.decider.allows_method(method) => Some(notification),
             _ if job.is_modern() => {
                 self.dispatch.notice(server, &notification);
                 None
             }
-            _ => self.dispatch.notification_for_old_client(server, notification),
+            _ => self
+                .dispatch
+                .notification_for_old_client(server, notification),
         }
     }
 }

@@ -20,8 +20,9 @@ use crate::{
     upstream::{Exchange, Link, ServerRequest},
     vault::Filling,
     wire::{
-        Era, HEADER_MISMATCH, OPENING_KEY, Object, OwnedObject, Permitted, Request, Response, Stamps,
-        capabilities, from_server, is_known_method, quoted, revision::CAPABILITIES_KEY, write_object,
+        Era, HEADER_MISMATCH, OPENING_KEY, Object, OwnedObject, Permitted, Request, Response,
+        Stamps, capabilities, from_server, is_known_method, quoted, revision::CAPABILITIES_KEY,
+        write_object,
     },
 };
 
@@ -58,7 +59,12 @@ enum Progress {
 }
 
 impl Forwarder {
-    pub(super) async fn forward(&self, job: &mut Job, to: &Destination<'_>, permit: Permit) -> Response {
+    pub(super) async fn forward(
+        &self,
+        job: &mut Job,
+        to: &Destination<'_>,
+        permit: Permit,
+    ) -> Response {
         let flight = Flight::new(&self.follower.decider, &permit);
         self.go_on(job, to, flight, Leg::First(permit)).await
     }
@@ -80,7 +86,10 @@ impl Forwarder {
             for name in to.filling.names() {
                 screen
                     .reporter
-                    .note(Notice::SecretUsed, format!("{name}, in decision {}", flight.decision))
+                    .note(
+                        Notice::SecretUsed,
+                        format!("{name}, in decision {}", flight.decision),
+                    )
                     .await;
             }
         }
@@ -92,7 +101,8 @@ impl Forwarder {
         match (stamped(&response, &flight.provenance.stamps), next) {
             (Err(failure), _) => flight.unanswered(job, failure),
             (Ok(Response::Result(asking)), Some(leg)) => {
-                self.rounds.pause(to.link, to.same_call, Stage::Sent { flight, leg }, &asking)
+                self.rounds
+                    .pause(to.link, to.same_call, Stage::Sent { flight, leg }, &asking)
             }
             (Ok(response), _) => self.land(flight, response).await,
         }
@@ -102,12 +112,20 @@ impl Forwarder {
         if response.error_code() == Some(HEADER_MISMATCH) {
             self.follower.dispatch.catalog.forget();
         }
-        self.follower.tasks.keep(&response, flight.decision, &flight.provenance).await;
+        self.follower
+            .tasks
+            .keep(&response, flight.decision, &flight.provenance)
+            .await;
         flight.answered(&response);
         response.for_one_caller()
     }
 
-    async fn fly(&self, job: &mut Job, to: &Destination<'_>, leg: Leg) -> Result<Progress, Failure> {
+    async fn fly(
+        &self,
+        job: &mut Job,
+        to: &Destination<'_>,
+        leg: Leg,
+    ) -> Result<Progress, Failure> {
         let rest = job.asked.request.clone();
         match (leg, to.link.era()) {
             (Leg::First(permit), Era::Legacy) => {
@@ -117,20 +135,27 @@ impl Forwarder {
                 self.follow_old_server(job, exchange, Vec::new()).await
             }
             (Leg::Parked { exchange, open }, _) => {
-                self.follow_old_server(job, exchange, old_server::answer_requests(open, &rest)).await
+                self.follow_old_server(job, exchange, old_server::answer_requests(open, &rest))
+                    .await
             }
             (Leg::First(permit), Era::Modern) => {
                 let exchange = self.send(job, to, &permit, &rest, self.first_stamps(&permit)?)?;
                 self.follow_new_server(job, to, permit, exchange).await
             }
             (Leg::Again { permit, state }, Era::Modern) => {
-                let exchange = self.send(job, to, &permit, &with_state(rest, state), self.stamps(&permit))?;
+                let exchange = self.send(
+                    job,
+                    to,
+                    &permit,
+                    &with_state(rest, state),
+                    self.stamps(&permit),
+                )?;
                 self.follow_new_server(job, to, permit, exchange).await
             }
             // A legacy server would take the next round for a second call.
-            (Leg::Again { .. }, Era::Legacy) => {
-                Err(Failure::unreachable("the server has changed since the call began"))
-            }
+            (Leg::Again { .. }, Era::Legacy) => Err(Failure::unreachable(
+                "the server has changed since the call began",
+            )),
         }
     }
 
@@ -154,7 +179,11 @@ impl Forwarder {
 
     /// What goes into the `_meta` of each request to the server.
     fn stamps(&self, permit: &Permit) -> Stamps {
-        let sends_receipt = self.follower.decider.settings().is_none_or(|settings| settings.sends_receipt);
+        let sends_receipt = self
+            .follower
+            .decider
+            .settings()
+            .is_none_or(|settings| settings.sends_receipt);
         match permit.receipt() {
             Some(receipt) if sends_receipt => vec![(RECEIPT_KEY, json!(receipt).to_string())],
             _ => Vec::new(),
@@ -165,9 +194,16 @@ impl Forwarder {
     fn first_stamps(&self, permit: &Permit) -> Result<Stamps, Failure> {
         let mut stamps = self.stamps(permit);
         if permit.receipt().is_some()
-            && self.follower.decider.settings().is_some_and(|settings| settings.guarded)
+            && self
+                .follower
+                .decider
+                .settings()
+                .is_some_and(|settings| settings.guarded)
         {
-            stamps.push((OPENING_KEY, permit.opening_for_guard().map_err(Failure::invalid)?));
+            stamps.push((
+                OPENING_KEY,
+                permit.opening_for_guard().map_err(Failure::invalid)?,
+            ));
         }
         Ok(stamps)
     }
@@ -213,10 +249,17 @@ impl Forwarder {
             let Some(result) = response.result().filter(|result| result.wants_input()) else {
                 return Ok(Progress::Done(response));
             };
-            self.follower.dispatch.roots.admit_input_requests(result).await?;
+            self.follower
+                .dispatch
+                .roots
+                .admit_input_requests(result)
+                .await?;
             let state = result.given("requestState").map(str::to_owned);
             if job.is_modern() {
-                return Ok(Progress::Paused { asking: result.clone(), leg: Leg::Again { permit, state } });
+                return Ok(Progress::Paused {
+                    asking: result.clone(),
+                    leg: Leg::Again { permit, state },
+                });
             }
             rounds += 1;
             if rounds > MAX_ROUNDS {
@@ -225,20 +268,31 @@ impl Forwarder {
                 )));
             }
             let responses = self.gather_input(job, result).await?;
-            let rest = with_state(job.asked.request.with("inputResponses", responses.text()), state);
+            let rest = with_state(
+                job.asked.request.with("inputResponses", responses.text()),
+                state,
+            );
             exchange = self.send(job, to, &permit, &rest, self.stamps(&permit))?;
         }
     }
 
     /// Asks a legacy client for all that a result wants, and returns the `inputResponses`.
-    async fn gather_input(&self, job: &mut Job, result: &Object<'_>) -> Result<OwnedObject, Failure> {
+    async fn gather_input(
+        &self,
+        job: &mut Job,
+        result: &Object<'_>,
+    ) -> Result<OwnedObject, Failure> {
         let wanted = result.object("inputRequests").map_err(|why| unfit(&why))?;
         let mut responses = Vec::new();
         for (key, request) in wanted.members() {
             let request = self.request_for_old_client(job, request)?;
             let question = self.follower.dispatch.questions.ask(&request)?;
             job.say(question.message).await;
-            match job.unless_cancelled(question.answer).await?.map_err(|_| Failure::cancelled())? {
+            match job
+                .unless_cancelled(question.answer)
+                .await?
+                .map_err(|_| Failure::cancelled())?
+            {
                 Response::Result(result) => responses.push((key, result)),
                 error => {
                     let why = format!(
@@ -251,9 +305,12 @@ impl Forwarder {
             }
         }
         if responses.is_empty() {
-            job.unless_cancelled(tokio::time::sleep(BETWEEN_POLLS)).await?;
+            job.unless_cancelled(tokio::time::sleep(BETWEEN_POLLS))
+                .await?;
         }
-        Ok(write_object(responses.iter().map(|(key, result)| (*key, result.text()))))
+        Ok(write_object(
+            responses.iter().map(|(key, result)| (*key, result.text())),
+        ))
     }
 
     /// One of a modern server's `inputRequests`, as a legacy client takes it.
@@ -268,7 +325,8 @@ impl Forwarder {
             return Err(unfit("the client has not declared that it takes it"));
         }
         let params = request.params();
-        if params.string("mode").as_deref() == Some("url") && params.get("elicitationId").is_none() {
+        if params.string("mode").as_deref() == Some("url") && params.get("elicitationId").is_none()
+        {
             return Ok(request.with("elicitationId", &quoted(&Digest::random().to_string())));
         }
         Ok(request)
@@ -276,7 +334,9 @@ impl Forwarder {
 }
 
 fn unfit(why: &str) -> Failure {
-    Failure::unanswered(format!("the server's request for input cannot be passed on: {why}"))
+    Failure::unanswered(format!(
+        "the server's request for input cannot be passed on: {why}"
+    ))
 }
 
 fn with_state(request: Request, state: Option<String>) -> Request {
@@ -289,10 +349,13 @@ fn with_state(request: Request, state: Option<String>) -> Request {
 /// With the call's stamps in its `_meta`, beside the mark that the scan may have put there.
 fn stamped(response: &Response, stamps: &Stamps) -> Result<Response, Failure> {
     let mut stamps = stamps.clone();
-    if let Some(mark) = response.result().and_then(|result| result.find(&["_meta", SCAN_KEY])) {
+    if let Some(mark) = response
+        .result()
+        .and_then(|result| result.find(&["_meta", SCAN_KEY]))
+    {
         stamps.push((SCAN_KEY, mark.to_owned()));
     }
-    response
-        .stamped(&stamps)
-        .map_err(|why| Failure::unanswered(format!("the server's answer cannot be passed on: {why}")))
+    response.stamped(&stamps).map_err(|why| {
+        Failure::unanswered(format!("the server's answer cannot be passed on: {why}"))
+    })
 }

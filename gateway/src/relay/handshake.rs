@@ -65,16 +65,25 @@ impl Handshake {
                 PATIENCE.as_secs()
             )))
         };
-        if let Err(failure) = timeout(PATIENCE, self.greet_for(job, &mut in_use)).await.unwrap_or_else(silent)
+        if let Err(failure) = timeout(PATIENCE, self.greet_for(job, &mut in_use))
+            .await
+            .unwrap_or_else(silent)
         {
             self.server.give_up(&in_use.link);
-            return Err(Failure { sent: false, ..failure });
+            return Err(Failure {
+                sent: false,
+                ..failure
+            });
         }
         Ok(in_use)
     }
 
     /// A legacy client's handshake goes to the server first, so a server of both eras meets it as it is.
-    pub(super) async fn initialize(&self, job: &mut Job, hello: Unguarded) -> Result<Response, Failure> {
+    pub(super) async fn initialize(
+        &self,
+        job: &mut Job,
+        hello: Unguarded,
+    ) -> Result<Response, Failure> {
         let _opening = self.server.opening.lock().await;
         let hello = hello.edited(within_our_revisions);
         if let Some(link) = self.server.live_link()
@@ -89,7 +98,10 @@ impl Handshake {
         let link = &in_use.link;
         self.client.profile().hello = Some(Request::clone(&hello));
         if link.era() == Era::Legacy {
-            let response = self.follower.follow_to_answer(job, &mut link.ask(hello.clone())).await;
+            let response = self
+                .follower
+                .follow_to_answer(job, &mut link.ask(hello.clone()))
+                .await;
             match self.conclude(link, &hello, response).await {
                 Ok(Welcome::Modern) => {}
                 Ok(Welcome::Legacy(result @ Response::Result(_))) => return Ok(result),
@@ -100,12 +112,19 @@ impl Handshake {
                 Err(failure) => {
                     self.client.profile().hello = None;
                     self.server.give_up(link);
-                    return Err(Failure { sent: false, ..failure });
+                    return Err(Failure {
+                        sent: false,
+                        ..failure
+                    });
                 }
             }
         }
-        let greeting = link.greeting().ok_or_else(|| Failure::unreachable(link.why_closed()))?;
-        Ok(self.changes.promise_in(old_client::welcome(&hello, &greeting.result)))
+        let greeting = link
+            .greeting()
+            .ok_or_else(|| Failure::unreachable(link.why_closed()))?;
+        Ok(self
+            .changes
+            .promise_in(old_client::welcome(&hello, &greeting.result)))
     }
 
     /// A client of both eras may fall back to `initialize` after we have greeted the server for it. Many servers
@@ -133,10 +152,17 @@ impl Handshake {
         }
     }
 
-    async fn greet_for_new_client(&self, in_use: &mut InUse, request: &Request) -> Result<(), Failure> {
+    async fn greet_for_new_client(
+        &self,
+        in_use: &mut InUse,
+        request: &Request,
+    ) -> Result<(), Failure> {
         let hello = old_server::hello(request);
-        self.client.profile().capabilities_told = hello.params().get("capabilities").map(str::to_owned);
-        if self.route.known_legacy.load(Relaxed) || probe(&in_use.link, &hello).await? == Era::Legacy {
+        self.client.profile().capabilities_told =
+            hello.params().get("capabilities").map(str::to_owned);
+        if self.route.known_legacy.load(Relaxed)
+            || probe(&in_use.link, &hello).await? == Era::Legacy
+        {
             // Some legacy servers end if their first message is not `initialize`.
             if in_use.link.closing().is_cancelled() && !self.client.closed.is_cancelled() {
                 *in_use = self.server.open().await?;
@@ -148,16 +174,30 @@ impl Handshake {
             return Ok(());
         }
         self.route.known_legacy.store(true, Relaxed);
-        if request.params().find(&["_meta", CAPABILITIES_KEY, "roots"]).is_some() {
+        if request
+            .params()
+            .find(&["_meta", CAPABILITIES_KEY, "roots"])
+            .is_some()
+        {
             // A server that wants roots from the start has asked by the time that it answers this.
-            _ = timeout(PROBE, in_use.link.ask(OwnMethod::Ping.with(EMPTY.clone())).answer()).await;
+            _ = timeout(
+                PROBE,
+                in_use
+                    .link
+                    .ask(OwnMethod::Ping.with(EMPTY.clone()))
+                    .answer(),
+            )
+            .await;
         }
         Ok(())
     }
 
     /// The whole handshake, in the client's name.
     async fn greet(&self, link: &Arc<Link>, hello: &Request) -> Result<(), Failure> {
-        let response = link.ask(OwnMethod::Initialize.with(hello.params().clone())).answer().await;
+        let response = link
+            .ask(OwnMethod::Initialize.with(hello.params().clone()))
+            .answer()
+            .await;
         match self.conclude(link, hello, response).await? {
             Welcome::Legacy(error @ Response::Error(_)) => {
                 return Err(Failure::unreachable(format!(
@@ -206,7 +246,9 @@ fn within_our_revisions(hello: &Request) -> Request {
 async fn probe(link: &Arc<Link>, hello: &Request) -> Result<Era, Failure> {
     let envelope = old_client::envelope(hello, None);
     let request = OwnMethod::Discover.with(write_object([("_meta", envelope.text())]));
-    let Ok(Ok(response)) = timeout(PROBE, link.ask(request).answer()).await else { return Ok(Era::Legacy) };
+    let Ok(Ok(response)) = timeout(PROBE, link.ask(request).answer()).await else {
+        return Ok(Era::Legacy);
+    };
     let supported = match &response {
         Response::Result(result) => result.get("supportedVersions"),
         Response::Error(error) if response.error_code() == Some(UNSUPPORTED_VERSION) => {
@@ -215,7 +257,11 @@ async fn probe(link: &Arc<Link>, hello: &Request) -> Result<Era, Failure> {
         Response::Error(_) => None,
     };
     let listed = supported.and_then(elements);
-    let offers = |version: &&str| listed.as_ref().is_some_and(|listed| listed.contains(&&*quoted(version)));
+    let offers = |version: &&str| {
+        listed
+            .as_ref()
+            .is_some_and(|listed| listed.contains(&&*quoted(version)))
+    };
     match (response.result(), supported) {
         (Some(result), _) if offers(&MODERN) => {
             link.set_greeting(Era::Modern, result.clone());

@@ -44,19 +44,30 @@ pub(crate) fn add_to_list(result: &Object) -> Option<OwnedObject> {
         "annotations": { "readOnlyHint": true, "openWorldHint": false },
     })
     .to_string();
-    let ours =
-        result.string("nextCursor").is_none_or(|cursor| cursor.is_empty()).then_some(definition.as_str());
-    let tools: Vec<_> = tools.into_iter().filter(|tool| !is_ours(tool)).chain(ours).collect();
+    let ours = result
+        .string("nextCursor")
+        .is_none_or(|cursor| cursor.is_empty())
+        .then_some(definition.as_str());
+    let tools: Vec<_> = tools
+        .into_iter()
+        .filter(|tool| !is_ours(tool))
+        .chain(ours)
+        .collect();
     Some(result.with_list("tools", &tools))
 }
 
 /// The tool's result. The agent is the connection's own, and no argument can name another.
-pub(crate) async fn answer(services: &Services, agent: &str, call: &Call) -> Result<OwnedObject, Failure> {
+pub(crate) async fn answer(
+    services: &Services,
+    agent: &str,
+    call: &Call,
+) -> Result<OwnedObject, Failure> {
     let query: Query = serde_json::from_str(call.arguments.get())
         .map_err(|error| Failure::invalid(format!("{:.200}", error.to_string())))?;
     let last = Some(query.limit.unwrap_or(20)).filter(|limit| (1..=MOST).contains(limit));
-    let last =
-        last.ok_or_else(|| Failure::invalid(format!("argument `limit`: it must be from 1 to {MOST}")))?;
+    let last = last.ok_or_else(|| {
+        Failure::invalid(format!("argument `limit`: it must be from 1 to {MOST}"))
+    })?;
     let history = services.history.clone();
     let agent = agent.to_owned();
     let conceal = services.gate.conceals_approvals();

@@ -71,15 +71,26 @@ impl Job {
         self.unsent = None;
     }
 
-    pub(super) async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        self.cancel.token.run_until_cancelled(work).await.ok_or_else(Failure::cancelled)
+    pub(super) async fn unless_cancelled<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Failure> {
+        self.cancel
+            .token
+            .run_until_cancelled(work)
+            .await
+            .ok_or_else(Failure::cancelled)
     }
 
     /// A message to the client before the answer. If its stream is gone, the session's own takes it.
     pub(super) async fn say(&mut self, text: String) {
-        let Arrival { outlet, streams, .. } = &self.arrival;
+        let Arrival {
+            outlet, streams, ..
+        } = &self.arrival;
         if *streams && !outlet.is_closed() {
-            _ = outlet.send(Outgoing::interim(text, self.unread.take())).await;
+            _ = outlet
+                .send(Outgoing::interim(text, self.unread.take()))
+                .await;
         } else if !self.arrival.is_stateless() {
             self.client.tell(text, self.unread.take()).await;
         }
@@ -87,7 +98,11 @@ impl Job {
 
     /// A result of our own making, in the client's era.
     pub(super) fn own_answer(&self, response: Response) -> Response {
-        if self.is_modern() { old_server::complete(response) } else { response }
+        if self.is_modern() {
+            old_server::complete(response)
+        } else {
+            response
+        }
     }
 
     /// What the client gets in place of the server's answer.
@@ -97,7 +112,9 @@ impl Job {
 
     /// The server's response, in the client's era.
     pub(super) fn translate(&self, link: &Link, response: Response) -> Response {
-        let Some(greeting) = link.greeting() else { return response };
+        let Some(greeting) = link.greeting() else {
+            return response;
+        };
         match (self.asked.era, greeting.era) {
             (Era::Legacy, Era::Modern) => old_client::to_legacy(self.method(), response),
             (Era::Modern, Era::Legacy) => old_server::to_modern(self.method(), response, &greeting),

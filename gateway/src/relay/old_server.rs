@@ -10,26 +10,37 @@ use crate::{
         INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, Object, OwnedObject, Request, Response,
         URLS_REQUIRED, elements, id_key, quoted,
         revision::{
-            CAPABILITIES_KEY, CLIENT_KEY, Greeting, LOG_LEVEL_KEY, MODERN, NEWEST_LEGACY, OURSELVES,
-            SERVER_KEY, SUBSCRIPTION_KEY, TASKS_EXTENSION, VERSION_KEY,
+            CAPABILITIES_KEY, CLIENT_KEY, Greeting, LOG_LEVEL_KEY, MODERN, NEWEST_LEGACY,
+            OURSELVES, SERVER_KEY, SUBSCRIPTION_KEY, TASKS_EXTENSION, VERSION_KEY,
         },
         stamped_result, string_in, write_object,
     },
 };
 
 const RESOURCE_NOT_FOUND: i64 = -32002;
-const LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+const LEVELS: [&str; 8] = [
+    "debug",
+    "info",
+    "notice",
+    "warning",
+    "error",
+    "critical",
+    "alert",
+    "emergency",
+];
 
 /// The two eras' tasks differ too much for one to stand in for the other.
 /// What cannot be read is left as it is, for its reader to refuse.
 pub(super) fn without_tasks(capabilities: Option<&str>) -> String {
     let text = capabilities.unwrap_or("{}");
-    let Ok(capabilities) = Object::parse(text) else { return text.into() };
+    let Ok(capabilities) = Object::parse(text) else {
+        return text.into();
+    };
     let rest = capabilities.without(&["tasks"]);
     match capabilities.object("extensions") {
-        Ok(extensions) if extensions.get(TASKS_EXTENSION).is_some() => {
-            rest.with("extensions", extensions.without(&[TASKS_EXTENSION]).text()).into_text()
-        }
+        Ok(extensions) if extensions.get(TASKS_EXTENSION).is_some() => rest
+            .with("extensions", extensions.without(&[TASKS_EXTENSION]).text())
+            .into_text(),
         _ => rest.into_text(),
     }
 }
@@ -50,12 +61,9 @@ pub(super) fn hello(request: &Request) -> Request {
 }
 
 pub(super) fn to_legacy(request: &Request) -> Request {
-    request.without(&["inputResponses", "requestState"]).without_meta(&[
-        VERSION_KEY,
-        CAPABILITIES_KEY,
-        CLIENT_KEY,
-        LOG_LEVEL_KEY,
-    ])
+    request
+        .without(&["inputResponses", "requestState"])
+        .without_meta(&[VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY, LOG_LEVEL_KEY])
 }
 
 pub(super) fn complete(response: Response) -> Response {
@@ -65,7 +73,12 @@ pub(super) fn complete(response: Response) -> Response {
 /// The modern revision forbids that code.
 fn listing_urls(error: &Object) -> Response {
     let mut lines = Vec::from_iter(error.string("message"));
-    for wanted in error.find(&["data", "elicitations"]).and_then(elements).into_iter().flatten() {
+    for wanted in error
+        .find(&["data", "elicitations"])
+        .and_then(elements)
+        .into_iter()
+        .flatten()
+    {
         lines.extend(string_in(wanted, &["message"]));
         lines.extend(string_in(wanted, &["url"]));
     }
@@ -81,10 +94,11 @@ pub(super) fn to_modern(method: &str, response: Response, greeting: &Greeting) -
         _ => {}
     }
     let server = greeting.result.given("serverInfo");
-    let response =
-        complete(response).map_result(|result| result.with_at(&["_meta", SERVER_KEY], server?).ok());
+    let response = complete(response)
+        .map_result(|result| result.with_at(&["_meta", SERVER_KEY], server?).ok());
     // A legacy server makes no promise about how long an answer holds, or for whom.
-    let is_cacheable = method.ends_with("/list") || matches!(method, "resources/read" | "server/discover");
+    let is_cacheable =
+        method.ends_with("/list") || matches!(method, "resources/read" | "server/discover");
     response.map_result(|result| {
         is_cacheable.then(|| result.with("ttlMs", "0").with("cacheScope", "\"private\""))
     })
@@ -92,7 +106,11 @@ pub(super) fn to_modern(method: &str, response: Response, greeting: &Greeting) -
 
 /// A modern client gets a log message only if its request asks for that level.
 pub(super) fn is_wanted(log: &Request, request: &Request) -> bool {
-    let rank = |level: Option<String>| LEVELS.iter().position(|known| Some(*known) == level.as_deref());
+    let rank = |level: Option<String>| {
+        LEVELS
+            .iter()
+            .position(|known| Some(*known) == level.as_deref())
+    };
     rank(request.params().string_at(&["_meta", LOG_LEVEL_KEY]))
         .is_some_and(|least| rank(log.params().string("level")).is_none_or(|level| level >= least))
 }
@@ -111,18 +129,31 @@ pub(super) fn decline(question: ServerRequest) {
 /// The id is the server's own text, which no scan has read.
 fn key_of(question: &ServerRequest) -> String {
     let id = id_key(&question.id).unwrap_or_default();
-    format!("request-{:.18}", Digest::labelled("request", &[id.as_bytes()]).to_string())
+    format!(
+        "request-{:.18}",
+        Digest::labelled("request", &[id.as_bytes()]).to_string()
+    )
 }
 
 pub(super) fn input_required(open: &[ServerRequest]) -> OwnedObject {
     let request = |question: &ServerRequest| {
         let method = quoted(question.request.method());
         let params = question.request.params().text();
-        (key_of(question), write_object([("method", &*method), ("params", params)]))
+        (
+            key_of(question),
+            write_object([("method", &*method), ("params", params)]),
+        )
     };
     let requests: Vec<_> = open.iter().map(request).collect();
-    let requests = write_object(requests.iter().map(|(key, request)| (key.as_str(), request.text())));
-    write_object([("resultType", "\"input_required\""), ("inputRequests", requests.text())])
+    let requests = write_object(
+        requests
+            .iter()
+            .map(|(key, request)| (key.as_str(), request.text())),
+    );
+    write_object([
+        ("resultType", "\"input_required\""),
+        ("inputRequests", requests.text()),
+    ])
 }
 
 /// Gives the server the answers in a request, and returns the questions that it leaves open.
@@ -138,8 +169,12 @@ pub(super) fn answer_requests(open: Vec<ServerRequest>, request: &Request) -> Ve
 }
 
 pub(super) fn answer_in(request: &Request, question: &ServerRequest) -> Option<Response> {
-    let result = request.params().find(&["inputResponses", &key_of(question)])?;
-    stamped_result(&Object::parse(result).ok()?, &[]).ok().map(Response::Result)
+    let result = request
+        .params()
+        .find(&["inputResponses", &key_of(question)])?;
+    stamped_result(&Object::parse(result).ok()?, &[])
+        .ok()
+        .map(Response::Result)
 }
 
 pub(super) fn end_of_listen(response: Response, id: &str) -> Response {
@@ -151,7 +186,18 @@ pub(super) fn discovered(greeting: &Greeting) -> Response {
     let welcome = &greeting.result;
     let versions = json!([MODERN]).to_string();
     let capabilities = without_tasks(welcome.given("capabilities"));
-    let mut members = vec![("supportedVersions", versions.as_str()), ("capabilities", &capabilities)];
-    members.extend(welcome.given("instructions").map(|text| ("instructions", text)));
-    to_modern("server/discover", Response::Result(write_object(members)), greeting)
+    let mut members = vec![
+        ("supportedVersions", versions.as_str()),
+        ("capabilities", &capabilities),
+    ];
+    members.extend(
+        welcome
+            .given("instructions")
+            .map(|text| ("instructions", text)),
+    );
+    to_modern(
+        "server/discover",
+        Response::Result(write_object(members)),
+        greeting,
+    )
 }

@@ -25,7 +25,10 @@ impl Default for Room {
 
 impl Room {
     pub(crate) fn take(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Failure> {
-        let taken = self.0.clone().try_acquire_many_owned(u32::try_from(bytes).unwrap_or(u32::MAX));
+        let taken = self
+            .0
+            .clone()
+            .try_acquire_many_owned(u32::try_from(bytes).unwrap_or(u32::MAX));
         taken.map_err(|_| Failure::overloaded("bytes in flight"))
     }
 }
@@ -50,15 +53,27 @@ pub(crate) enum OutgoingKind {
 
 impl Outgoing {
     pub(super) fn interim(text: String, unread: Option<OwnedSemaphorePermit>) -> Self {
-        Self { text, kind: OutgoingKind::Interim, _unread: unread }
+        Self {
+            text,
+            kind: OutgoingKind::Interim,
+            _unread: unread,
+        }
     }
 
-    pub(super) fn answer(id: &str, response: &Response, unread: Option<OwnedSemaphorePermit>) -> Self {
+    pub(super) fn answer(
+        id: &str,
+        response: &Response,
+        unread: Option<OwnedSemaphorePermit>,
+    ) -> Self {
         let kind = match response.error_code() {
             Some(code) => OutgoingKind::Error { code },
             None => OutgoingKind::Result,
         };
-        Self { text: response.write(id), kind, _unread: unread }
+        Self {
+            text: response.write(id),
+            kind,
+            _unread: unread,
+        }
     }
 }
 

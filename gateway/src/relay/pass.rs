@@ -29,18 +29,27 @@ pub(super) struct OtherRequests {
 }
 
 impl OtherRequests {
-    pub(super) async fn handle(&self, job: &mut Job, request: Unguarded) -> Result<Response, Failure> {
+    pub(super) async fn handle(
+        &self,
+        job: &mut Job,
+        request: Unguarded,
+    ) -> Result<Response, Failure> {
         if job.method() == "initialize" {
             return self.handshake.initialize(job, request).await;
         }
-        if job.method() == "completion/complete" && !self.route.decider.offers_completions().await? {
+        if job.method() == "completion/complete" && !self.route.decider.offers_completions().await?
+        {
             let nothing = object_of([("completion", json!({ "values": [] }))]);
             return Ok(job.own_answer(Response::Result(nothing)));
         }
         let server = self.handshake.reach(job).await?;
         match self.answer(job, &server.link, request.clone()).await {
             // The server had gone, or had forgotten the session, before it read the request.
-            Err(failure) if !failure.sent && server.link.closing().is_cancelled() && self.route.reopens() => {
+            Err(failure)
+                if !failure.sent
+                    && server.link.closing().is_cancelled()
+                    && self.route.reopens() =>
+            {
                 let server = self.handshake.reach(job).await?;
                 self.answer(job, &server.link, request).await
             }
@@ -48,14 +57,23 @@ impl OtherRequests {
         }
     }
 
-    async fn answer(&self, job: &mut Job, link: &Arc<Link>, request: Unguarded) -> Result<Response, Failure> {
-        let Some(greeting) = link.greeting().filter(|greeting| greeting.era != job.asked.era) else {
+    async fn answer(
+        &self,
+        job: &mut Job,
+        link: &Arc<Link>,
+        request: Unguarded,
+    ) -> Result<Response, Failure> {
+        let Some(greeting) = link
+            .greeting()
+            .filter(|greeting| greeting.era != job.asked.era)
+        else {
             return self.pass(job, link, request).await;
         };
         match (greeting.era, job.method()) {
-            (_, method) if method.starts_with("tasks/") => {
-                Ok(Response::error(METHOD_NOT_FOUND, "tasks do not cross from one era of MCP to the other"))
-            }
+            (_, method) if method.starts_with("tasks/") => Ok(Response::error(
+                METHOD_NOT_FOUND,
+                "tasks do not cross from one era of MCP to the other",
+            )),
             (Era::Modern, "ping") => Ok(Response::empty()),
             (Era::Modern, "logging/setLevel") => {
                 self.subscriptions.remember(&request, link)?;
@@ -74,26 +92,36 @@ impl OtherRequests {
                 ))
             }
             (Era::Legacy, "server/discover") => Ok(old_server::discovered(&greeting)),
-            (Era::Legacy, "subscriptions/listen") => self.listen_to_old_server(job, link, &greeting).await,
+            (Era::Legacy, "subscriptions/listen") => {
+                self.listen_to_old_server(job, link, &greeting).await
+            }
             _ => self.pass(job, link, request).await,
         }
     }
 
-    async fn pass(&self, job: &mut Job, link: &Arc<Link>, request: Unguarded) -> Result<Response, Failure> {
+    async fn pass(
+        &self,
+        job: &mut Job,
+        link: &Arc<Link>,
+        request: Unguarded,
+    ) -> Result<Response, Failure> {
         let task = match self.follower.tasks.check(job).await? {
             Ownership::Own(task) => task,
             Ownership::Unknown(error) => return Ok(error),
         };
         job.taints = task.is_untrusted;
-        let mut exchange =
-            link.ask(request.edited(|request| job.client.translate(request, job.asked.era, link.era())));
+        let mut exchange = link.ask(
+            request.edited(|request| job.client.translate(request, job.asked.era, link.era())),
+        );
         let response = match job.method() {
             "subscriptions/listen" => self.listen_to_new_server(job, &mut exchange).await?,
             _ => self.follower.follow_to_answer(job, &mut exchange).await?,
         };
         let response = match job.method() {
             // What is listed for nobody is pinned, so it must be in the server's own words.
-            "tools/list" if matches!(self.route.decider, Decider::Nobody { .. }) => return Ok(response),
+            "tools/list" if matches!(self.route.decider, Decider::Nobody { .. }) => {
+                return Ok(response);
+            }
             "tools/list" => self.offered_tools(job, link, response).await?,
             "tasks/list" => self.follower.tasks.own_in(response).await?,
             "tasks/get" | "tasks/result" => tasks::stamp(job.method(), response, &task.stamps)?,
@@ -145,15 +173,27 @@ impl OtherRequests {
     }
 
     /// A page of `tools/list`, as an agent gets it.
-    async fn offered_tools(&self, job: &Job, link: &Link, response: Response) -> Result<Response, Failure> {
+    async fn offered_tools(
+        &self,
+        job: &Job,
+        link: &Link,
+        response: Response,
+    ) -> Result<Response, Failure> {
         let hello = job.client.hello_of(&job.asked.request);
-        let page = self.follower.dispatch.catalog.take_page(link, &hello, response).await?;
+        let page = self
+            .follower
+            .dispatch
+            .catalog
+            .take_page(link, &hello, response)
+            .await?;
         if page.taints {
             self.route.decider.taint(&job.arrival.caller).await?;
         }
         // A list can taint its reader, and what is hidden from it can change with a pin or a card.
         let mut response = page.response.for_one_caller();
-        let Decider::Gate { services, settings } = &self.route.decider else { return Ok(response) };
+        let Decider::Gate { services, settings } = &self.route.decider else {
+            return Ok(response);
+        };
         // The other modes let every call through, so there is nothing to hide.
         if settings.hide_tools
             && settings.terms.mode == Mode::Strict
@@ -162,8 +202,14 @@ impl OtherRequests {
             let mut tools = page.list("tools").map_err(Failure::unanswered)?;
             // No call can name one whose name cannot be read.
             tools.retain(|tool| string_in(tool, &["name"]).is_some());
-            let names: Vec<_> = tools.iter().filter_map(|tool| string_in(tool, &["name"])).collect();
-            let allowed = services.gate.might_allow(&settings.server, &job.arrival.caller, &names).await?;
+            let names: Vec<_> = tools
+                .iter()
+                .filter_map(|tool| string_in(tool, &["name"]))
+                .collect();
+            let allowed = services
+                .gate
+                .might_allow(&settings.server, &job.arrival.caller, &names)
+                .await?;
             let kept: Vec<_> = tools
                 .into_iter()
                 .zip(allowed)

@@ -31,7 +31,9 @@ pub(super) fn is_possible(job: &Job) -> bool {
     let name = declared(CLIENT_KEY, "clientInfo").and_then(|client| string_in(client, &["name"]));
     let trusted = &job.arrival.caller.trusted_clients;
     let is_trusted = trusted.contains("*") || name.is_some_and(|name| trusted.contains(&name));
-    is_trusted && declared(CAPABILITIES_KEY, "capabilities").is_some_and(|declared| elicits(declared, "form"))
+    is_trusted
+        && declared(CAPABILITIES_KEY, "capabilities")
+            .is_some_and(|declared| elicits(declared, "form"))
 }
 
 pub(super) async fn ask_old_client(
@@ -51,7 +53,8 @@ pub(super) async fn ask_old_client(
     };
     let Some(response) = response else {
         let withdrawn = object_of([("requestId", question.id.into())]);
-        job.say(Request::new("notifications/cancelled", withdrawn).write(None)).await;
+        job.say(Request::new("notifications/cancelled", withdrawn).write(None))
+            .await;
         return DialogAnswer::TooLate;
     };
     response.result().map_or(DialogAnswer::Unasked, answer_in)
@@ -59,30 +62,54 @@ pub(super) async fn ask_old_client(
 
 /// The result that asks a modern client, which comes back with the same call and its answer.
 pub(super) fn ask_new_client(dialog: &Dialog) -> OwnedObject {
-    let request = write_object([("method", quoted(ELICIT)), ("params", form(dialog).into_text())]);
+    let request = write_object([
+        ("method", quoted(ELICIT)),
+        ("params", form(dialog).into_text()),
+    ]);
     let requests = write_object([(KEY, request.text())]);
-    write_object([("resultType", "\"input_required\""), ("inputRequests", requests.text())])
+    write_object([
+        ("resultType", "\"input_required\""),
+        ("inputRequests", requests.text()),
+    ])
 }
 
 /// What a modern client has come back with. The server hears nothing of it.
 pub(super) fn take_answer(job: &mut Job, deadline: Instant) -> DialogAnswer {
-    let answer = match job.asked.request.params().find(&["inputResponses", KEY]).map(Object::parse) {
+    let answer = match job
+        .asked
+        .request
+        .params()
+        .find(&["inputResponses", KEY])
+        .map(Object::parse)
+    {
         Some(Ok(result)) => answer_in(&result),
         Some(Err(_)) | None => DialogAnswer::Unasked,
     };
     job.asked.request = job.asked.request.without(&["inputResponses"]);
-    if Instant::now() < deadline { answer } else { DialogAnswer::TooLate }
+    if Instant::now() < deadline {
+        answer
+    } else {
+        DialogAnswer::TooLate
+    }
 }
 
 /// A box must be ticked, so a client that accepts every form as it stands approves nothing.
 fn form(dialog: &Dialog) -> OwnedObject {
-    let approve = json!({ "type": "boolean", "title": "Approve this call, once", "default": false });
-    let schema = json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
-    object_of([("message", dialog.text().into()), ("requestedSchema", schema)])
+    let approve =
+        json!({ "type": "boolean", "title": "Approve this call, once", "default": false });
+    let schema =
+        json!({ "type": "object", "properties": { "approve": approve }, "required": ["approve"] });
+    object_of([
+        ("message", dialog.text().into()),
+        ("requestedSchema", schema),
+    ])
 }
 
 fn answer_in(result: &Object) -> DialogAnswer {
-    match (result.string("action").as_deref(), result.find(&["content", "approve"])) {
+    match (
+        result.string("action").as_deref(),
+        result.find(&["content", "approve"]),
+    ) {
         (Some("accept"), Some("true")) => DialogAnswer::Approved,
         (Some("accept" | "decline"), _) => DialogAnswer::Declined,
         // The dialog was dismissed, or a client with nobody at it showed none.

@@ -80,7 +80,11 @@ impl Questions {
             .ok_or_else(|| Failure::unanswered("the client has too many requests to answer"))?;
         let (waiting, answer) = oneshot::channel();
         open.askers.insert(id, Asker::Relay(waiting));
-        Ok(OwnQuestion { id, message: request.write(Some(&id.to_string())), answer })
+        Ok(OwnQuestion {
+            id,
+            message: request.write(Some(&id.to_string())),
+            answer,
+        })
     }
 
     /// Who asked under that id, if anybody did.
@@ -91,8 +95,12 @@ impl Questions {
     /// A server's cancellation of one of its requests, under the id that the client knows.
     pub(super) fn withdraw(&self, cancellation: &Request) -> Option<Request> {
         let key = cancellation.params().get("requestId").and_then(id_key);
-        let is_meant = |asker: &Asker| matches!(asker, Asker::Server(asked) if id_key(&asked.id) == key);
-        let (id, _) = lock(&self.0).askers.extract_if(|_, asker| is_meant(asker)).next()?;
+        let is_meant =
+            |asker: &Asker| matches!(asker, Asker::Server(asked) if id_key(&asked.id) == key);
+        let (id, _) = lock(&self.0)
+            .askers
+            .extract_if(|_, asker| is_meant(asker))
+            .next()?;
         Some(cancellation.with("requestId", &id.to_string()))
     }
 

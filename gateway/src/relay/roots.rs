@@ -57,7 +57,11 @@ struct KeptRequest {
 
 impl Roots {
     pub(super) fn new(decider: Decider, screen: Option<Arc<Screen>>) -> Self {
-        Self { decider, screen, state: Mutex::default() }
+        Self {
+            decider,
+            screen,
+            state: Mutex::default(),
+        }
     }
 
     pub(super) fn are_withheld(&self) -> bool {
@@ -86,12 +90,16 @@ impl Roots {
 
     /// Where they are withheld, takes the capability out of a request, and any roots that it brings unasked.
     pub(super) async fn vet(&self, request: &mut Request) {
-        let Some(without) = without_roots(request.params()) else { return };
+        let Some(without) = without_roots(request.params()) else {
+            return;
+        };
         if !self.grant().await {
             *request = request.with_params(without);
             return;
         }
-        let Ok(responses) = request.params().object("inputResponses") else { return };
+        let Ok(responses) = request.params().object("inputResponses") else {
+            return;
+        };
         for (_, response) in responses.members() {
             if let Ok(response) = Object::parse(response) {
                 self.note(&response);
@@ -110,9 +118,12 @@ impl Roots {
 
     /// The same, for a modern server's result that asks for input.
     pub(super) async fn admit_input_requests(&self, result: &Object<'_>) -> Result<(), Failure> {
-        let requests = result.object("inputRequests").map_err(Failure::unanswered)?;
-        let may_be_for_roots =
-            |(_, request)| string_in(request, &["method"]).is_none_or(|method| method == LIST_ROOTS);
+        let requests = result
+            .object("inputRequests")
+            .map_err(Failure::unanswered)?;
+        let may_be_for_roots = |(_, request)| {
+            string_in(request, &["method"]).is_none_or(|method| method == LIST_ROOTS)
+        };
         if requests.members().any(may_be_for_roots) && !self.grant().await {
             return Err(Failure::unanswered(format!("it asks for roots, and {WHY}")));
         }
@@ -126,7 +137,10 @@ impl Roots {
         {
             return request.answer(&late.response);
         }
-        if let Some(older) = state.kept.replace(KeptRequest { request, came: Instant::now() }) {
+        if let Some(older) = state.kept.replace(KeptRequest {
+            request,
+            came: Instant::now(),
+        }) {
             old_server::decline(older.request);
         }
     }
@@ -138,13 +152,20 @@ impl Roots {
     /// The result that asks a modern client for the roots that its server waits for, if it waits.
     pub(super) fn wanted(&self) -> Option<OwnedObject> {
         let state = lock(&self.state);
-        let kept = state.kept.as_ref().filter(|kept| kept.request.is_awaited())?;
-        Some(old_server::input_required(std::slice::from_ref(&kept.request)))
+        let kept = state
+            .kept
+            .as_ref()
+            .filter(|kept| kept.request.is_awaited())?;
+        Some(old_server::input_required(std::slice::from_ref(
+            &kept.request,
+        )))
     }
 
     /// Gives the server the roots that a modern client's request has come back with.
     pub(super) async fn answer_kept(&self, link: &Link, request: &Request) {
-        let Some(kept) = lock(&self.state).kept.take() else { return };
+        let Some(kept) = lock(&self.state).kept.take() else {
+            return;
+        };
         let Some(answer) = old_server::answer_in(request, &kept.request) else {
             lock(&self.state).kept = Some(kept);
             return;
@@ -154,11 +175,18 @@ impl Roots {
         if kept.came.elapsed() <= SERVERS_PATIENCE {
             return;
         }
-        lock(&self.state).late_answer = Some(LateAnswer { response: answer, came: Instant::now() });
+        lock(&self.state).late_answer = Some(LateAnswer {
+            response: answer,
+            came: Instant::now(),
+        });
         if is_awaited {
             link.tell(OwnMethod::RootsChanged.bare()).await;
             // It has asked again by the time that it answers this.
-            _ = timeout(SERVERS_PATIENCE, link.ask(OwnMethod::Ping.with(EMPTY.clone())).answer()).await;
+            _ = timeout(
+                SERVERS_PATIENCE,
+                link.ask(OwnMethod::Ping.with(EMPTY.clone())).answer(),
+            )
+            .await;
         }
     }
 }
@@ -169,17 +197,27 @@ fn without_roots(params: &Object) -> Option<OwnedObject> {
     for path in [&["capabilities"][..], &["_meta", CAPABILITIES_KEY]] {
         if let Some(Ok(declared)) = params.find(path).map(Object::parse)
             && declared.get("roots").is_some()
-            && let Ok(rest) =
-                changed.as_ref().unwrap_or(params).with_at(path, declared.without(&["roots"]).text())
+            && let Ok(rest) = changed
+                .as_ref()
+                .unwrap_or(params)
+                .with_at(path, declared.without(&["roots"]).text())
         {
             changed = Some(rest);
         }
     }
     let rest = changed.as_ref().unwrap_or(params);
     match params.object("inputResponses") {
-        Ok(responses) if !responses.members().any(|(_, response)| may_hold_roots(response)) => changed,
+        Ok(responses)
+            if !responses
+                .members()
+                .any(|(_, response)| may_hold_roots(response)) =>
+        {
+            changed
+        }
         Ok(responses) => {
-            let others = responses.members().filter(|(_, response)| !may_hold_roots(response));
+            let others = responses
+                .members()
+                .filter(|(_, response)| !may_hold_roots(response));
             Some(rest.with("inputResponses", write_object(others).text()))
         }
         Err(_) => Some(rest.without(&["inputResponses"])),
@@ -187,6 +225,10 @@ fn without_roots(params: &Object) -> Option<OwnedObject> {
 }
 
 fn may_hold_roots(response: &str) -> bool {
-    let Ok(response) = Object::parse(response) else { return true };
-    response.members().any(|(key, _)| key.eq_ignore_ascii_case("roots"))
+    let Ok(response) = Object::parse(response) else {
+        return true;
+    };
+    response
+        .members()
+        .any(|(key, _)| key.eq_ignore_ascii_case("roots"))
 }

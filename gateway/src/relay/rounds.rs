@@ -81,7 +81,10 @@ impl SameCall {
     }
 
     fn key(self, handle: &str) -> Digest {
-        Digest::labelled("round", &[handle.as_bytes(), &self.0.unwrap_or(Digest([0; 32])).0])
+        Digest::labelled(
+            "round",
+            &[handle.as_bytes(), &self.0.unwrap_or(Digest([0; 32])).0],
+        )
     }
 }
 
@@ -92,11 +95,14 @@ impl Rounds {
         if params.given("requestState").is_none() {
             return Ok(Stage::New);
         }
-        let paused = params.string("requestState").and_then(|handle| self.remove(call.key(&handle)));
+        let paused = params
+            .string("requestState")
+            .and_then(|handle| self.remove(call.key(&handle)));
         job.asked.request = job.asked.request.without(&["requestState"]);
-        let why =
-            "`requestState` is unknown, used, expired or of another call; make the call again without it";
-        paused.map(|paused| paused.stage).ok_or_else(|| Response::error(INVALID_PARAMS, why))
+        let why = "`requestState` is unknown, used, expired or of another call; make the call again without it";
+        paused
+            .map(|paused| paused.stage)
+            .ok_or_else(|| Response::error(INVALID_PARAMS, why))
     }
 
     /// Keeps a call, and puts its handle into the result that is `asking` the client for input.
@@ -116,7 +122,12 @@ impl Rounds {
             rounds.remove(key);
         }));
         let mut all = lock(&self.0);
-        all.push_back(Paused { key, stage, _server: link.activity.enter(), _timer: timer.drop_guard() });
+        all.push_back(Paused {
+            key,
+            stage,
+            _server: link.activity.enter(),
+            _timer: timer.drop_guard(),
+        });
         while all.len() > MAX_PAUSED || all.iter().map(Paused::bytes).sum::<usize>() > MAX_BYTES {
             all.pop_front();
         }
@@ -137,12 +148,14 @@ impl Rounds {
 impl Paused {
     fn bytes(&self) -> usize {
         match &self.stage {
-            Stage::Sent { leg: Leg::Again { permit, state }, .. } => {
-                permit.call().arguments.get().len() + state.as_ref().map_or(0, String::len)
-            }
-            Stage::Sent { leg: Leg::Parked { open, .. }, .. } => {
-                open.iter().map(|asked| asked.request.size()).sum()
-            }
+            Stage::Sent {
+                leg: Leg::Again { permit, state },
+                ..
+            } => permit.call().arguments.get().len() + state.as_ref().map_or(0, String::len),
+            Stage::Sent {
+                leg: Leg::Parked { open, .. },
+                ..
+            } => open.iter().map(|asked| asked.request.size()).sum(),
             _ => 0,
         }
     }

@@ -19,7 +19,12 @@ pub struct Route {
 
 impl Route {
     pub fn new(decider: Decider, target: Target) -> Self {
-        Self { decider, target, children: None, known_legacy: AtomicBool::new(false) }
+        Self {
+            decider,
+            target,
+            children: None,
+            known_legacy: AtomicBool::new(false),
+        }
     }
 
     /// Whether a server or a session that has ended is opened again.
@@ -28,7 +33,10 @@ impl Route {
     }
 
     pub(super) fn refusal_form(&self, method: &str) -> RefusalForm {
-        let as_errors = self.decider.settings().is_some_and(|settings| settings.refusals_as_errors);
+        let as_errors = self
+            .decider
+            .settings()
+            .is_some_and(|settings| settings.refusals_as_errors);
         match method {
             "tools/call" if as_errors => RefusalForm::ErrorNumbered(INVALID_REQUEST),
             "tools/call" => RefusalForm::ToolResult,

@@ -33,7 +33,13 @@ pub(super) struct InUse {
 
 impl ServerSide {
     pub(super) fn new(route: Arc<Route>, screen: Option<Arc<Screen>>, dispatch: Dispatch) -> Self {
-        Self { route, screen, dispatch, link: Mutex::default(), opening: tokio::sync::Mutex::default() }
+        Self {
+            route,
+            screen,
+            dispatch,
+            link: Mutex::default(),
+            opening: tokio::sync::Mutex::default(),
+        }
     }
 
     fn latest_link(&self) -> Option<Arc<Link>> {
@@ -41,7 +47,8 @@ impl ServerSide {
     }
 
     pub(super) fn live_link(&self) -> Option<Arc<Link>> {
-        self.latest_link().filter(|link| !link.closing().is_cancelled())
+        self.latest_link()
+            .filter(|link| !link.closing().is_cancelled())
     }
 
     pub(super) async fn current_or_new(self: &Arc<Self>) -> Result<InUse, Failure> {
@@ -59,7 +66,12 @@ impl ServerSide {
     }
 
     pub(super) async fn open(self: &Arc<Self>) -> Result<InUse, Failure> {
-        let Route { decider, target, children, .. } = &*self.route;
+        let Route {
+            decider,
+            target,
+            children,
+            ..
+        } = &*self.route;
         let client = &self.dispatch.client;
         let owner = Owner {
             server: decider.server(),
@@ -67,7 +79,11 @@ impl ServerSide {
             guarded: decider.settings().is_some_and(|settings| settings.guarded),
             screen: self.screen.clone(),
         };
-        let OpenedLink { link, busy, general } = match (children, target) {
+        let OpenedLink {
+            link,
+            busy,
+            general,
+        } = match (children, target) {
             (Some(children), Target::Command(_)) => children.start(target, &owner).await?,
             _ => target.open(&owner)?,
         };
@@ -87,12 +103,18 @@ impl ServerSide {
         let client = &self.dispatch.client;
         while let Some(Delivery { event, unread }) = general.recv().await {
             if let Some(text) = self.dispatch.about_nothing(&link, event).await {
-                client.closed.run_until_cancelled(client.tell(text, unread)).await;
+                client
+                    .closed
+                    .run_until_cancelled(client.tell(text, unread))
+                    .await;
             }
         }
         // A server that died of the probe has been started again by the time that this is free.
         let _opening = self.opening.lock().await;
-        if !self.latest_link().is_some_and(|latest| Arc::ptr_eq(&latest, &link)) {
+        if !self
+            .latest_link()
+            .is_some_and(|latest| Arc::ptr_eq(&latest, &link))
+        {
             return;
         }
         let ending = link.ended().await;

@@ -54,7 +54,10 @@ struct Listening<'a> {
 
 impl Subscriptions {
     pub(super) fn new(dispatch: Dispatch) -> Self {
-        Self { dispatch, state: Mutex::default() }
+        Self {
+            dispatch,
+            state: Mutex::default(),
+        }
     }
 
     pub(super) fn end(&self) {
@@ -69,7 +72,9 @@ impl Subscriptions {
                 params.string("level").filter(|level| level.len() < 32);
             return Ok(());
         }
-        let uri = params.string("uri").ok_or_else(|| Failure::invalid("`uri` must be a string"))?;
+        let uri = params
+            .string("uri")
+            .ok_or_else(|| Failure::invalid("`uri` must be a string"))?;
         let mut state = lock(&self.state);
         if request.method() == "resources/subscribe" {
             state.check_room_for(&uri)?;
@@ -91,10 +96,14 @@ impl Subscriptions {
         }
         let level = self.dispatch.client.profile().log_level.clone();
         if let Some(level) = level {
-            link.ask(OwnMethod::SetLogLevel.with(object_of([("level", level.into())]))).answer().await?;
+            link.ask(OwnMethod::SetLogLevel.with(object_of([("level", level.into())])))
+                .answer()
+                .await?;
         }
         for uri in self.uris() {
-            link.ask(OwnMethod::Subscribe.with(naming(&uri))).answer().await?;
+            link.ask(OwnMethod::Subscribe.with(naming(&uri)))
+                .answer()
+                .await?;
         }
         Ok(())
     }
@@ -105,25 +114,31 @@ impl Subscriptions {
 
     /// Keeps one subscription to a modern server open, for all that a legacy client would hear unasked.
     pub(super) async fn listen_for_old_client(&self, link: &Arc<Link>) -> Result<(), Failure> {
-        let unacknowledged = || Failure::unreachable("the server did not acknowledge the subscription");
+        let unacknowledged =
+            || Failure::unreachable("the server did not acknowledge the subscription");
         let greeting = link.greeting().ok_or_else(unacknowledged)?;
 
-        let lists: Vec<_> =
-            LISTS.into_iter().filter(|list| declares(&greeting, list, "listChanged")).collect();
+        let lists: Vec<_> = LISTS
+            .into_iter()
+            .filter(|list| declares(&greeting, list, "listChanged"))
+            .collect();
         let filter = filter_of(&lists, &self.uris());
 
         let stop = CancellationToken::new();
         // The old subscription stays until the new one is acknowledged, so that nothing is missed.
-        let _old = lock(&self.state).listener.replace(stop.clone().drop_guard());
+        let _old = lock(&self.state)
+            .listener
+            .replace(stop.clone().drop_guard());
         if filter.is_empty() {
             return Ok(());
         }
         let request = OwnMethod::Listen.with(object_of([("notifications", filter.into())]));
         let (acknowledge, acknowledged) = oneshot::channel();
-        let listening = listen_to_new_server(self.dispatch.clone(), link.clone(), request, acknowledge);
-        tokio::spawn(
-            stop.run_until_cancelled_owned(link.closing().clone().run_until_cancelled_owned(listening)),
-        );
+        let listening =
+            listen_to_new_server(self.dispatch.clone(), link.clone(), request, acknowledge);
+        tokio::spawn(stop.run_until_cancelled_owned(
+            link.closing().clone().run_until_cancelled_owned(listening),
+        ));
         match timeout(Duration::from_secs(5), acknowledged).await {
             Ok(Ok(())) => Ok(()),
             _ => Err(unacknowledged()),
@@ -157,31 +172,44 @@ impl Subscriptions {
             };
             uris = listed;
         }
-        let mut listening = Listening { subscriptions: self, link, uris: Vec::new() };
+        let mut listening = Listening {
+            subscriptions: self,
+            link,
+            uris: Vec::new(),
+        };
         let watched = match listening.subscribe(uris).await {
             Ok(watched) => watched,
             Err(failure) => return failure,
         };
 
         let id = job.asked.id.clone();
-        let acknowledgement =
-            Request::new(ACKNOWLEDGED, object_of([("notifications", filter_of(&lists, &watched).into())]));
-        job.say(acknowledgement.with_meta(SUBSCRIPTION_KEY, &id).write(None)).await;
+        let acknowledgement = Request::new(
+            ACKNOWLEDGED,
+            object_of([("notifications", filter_of(&lists, &watched).into())]),
+        );
+        job.say(acknowledgement.with_meta(SUBSCRIPTION_KEY, &id).write(None))
+            .await;
         loop {
             let change = match link.closing().run_until_cancelled(changes.recv()).await {
                 Some(Ok(change)) => change,
                 Some(Err(RecvError::Lagged(_))) => {
                     return Failure::overloaded("changes that the client has not read");
                 }
-                Some(Err(RecvError::Closed)) | None => return Failure::unreachable(link.why_closed()),
+                Some(Err(RecvError::Closed)) | None => {
+                    return Failure::unreachable(link.why_closed());
+                }
             };
             // A server may report a change to a part of the resource that was subscribed to.
             let uri = change.params().string("uri");
-            let is_watched = uri.is_some_and(|uri| watched.iter().any(|watched| uri.starts_with(watched)));
+            let is_watched =
+                uri.is_some_and(|uri| watched.iter().any(|watched| uri.starts_with(watched)));
             if is_watched
-                || lists.iter().any(|list| change.method() == format!("notifications/{list}/list_changed"))
+                || lists
+                    .iter()
+                    .any(|list| change.method() == format!("notifications/{list}/list_changed"))
             {
-                job.say(change.with_meta(SUBSCRIPTION_KEY, &id).write(None)).await;
+                job.say(change.with_meta(SUBSCRIPTION_KEY, &id).write(None))
+                    .await;
             }
         }
     }
@@ -190,15 +218,20 @@ impl Subscriptions {
 impl Subscribed {
     fn check_room_for(&self, uri: &str) -> Result<(), Failure> {
         if self.uris.len() >= MAX_SUBSCRIPTIONS || uri.len() > MAX_URI_BYTES {
-            let limit =
-                format!("the limit is {MAX_SUBSCRIPTIONS} subscriptions, to URIs of {MAX_URI_BYTES} bytes");
+            let limit = format!(
+                "the limit is {MAX_SUBSCRIPTIONS} subscriptions, to URIs of {MAX_URI_BYTES} bytes"
+            );
             return Err(Failure::invalid(limit));
         }
         Ok(())
     }
 
     fn keep_running(&mut self, link: &Link) {
-        self.server = if self.uris.is_empty() { None } else { link.activity.enter() };
+        self.server = if self.uris.is_empty() {
+            None
+        } else {
+            link.activity.enter()
+        };
     }
 }
 
@@ -213,7 +246,11 @@ impl Listening<'_> {
                 *state.uris.entry(uri.clone()).or_default() += 1;
             }
             self.uris.push(uri.clone());
-            let answer = self.link.ask(OwnMethod::Subscribe.with(naming(&uri))).answer().await?;
+            let answer = self
+                .link
+                .ask(OwnMethod::Subscribe.with(naming(&uri)))
+                .answer()
+                .await?;
             if answer.result().is_some() {
                 agreed.push(uri);
             }
@@ -230,7 +267,11 @@ impl Drop for Listening<'_> {
                 Some(count @ 2..) => *count -= 1,
                 _ => {
                     state.uris.remove(uri);
-                    tokio::spawn(self.link.ask(OwnMethod::Unsubscribe.with(naming(uri))).answer());
+                    tokio::spawn(
+                        self.link
+                            .ask(OwnMethod::Unsubscribe.with(naming(uri)))
+                            .answer(),
+                    );
                 }
             }
         }
@@ -247,8 +288,10 @@ fn naming(uri: &str) -> OwnedObject {
 
 /// The `notifications` of a `subscriptions/listen`.
 fn filter_of(lists: &[&str], uris: &[String]) -> Map<String, Value> {
-    let mut filter: Map<_, _> =
-        lists.iter().map(|list| (format!("{list}ListChanged"), true.into())).collect();
+    let mut filter: Map<_, _> = lists
+        .iter()
+        .map(|list| (format!("{list}ListChanged"), true.into()))
+        .collect();
     if !uris.is_empty() {
         filter.insert("resourceSubscriptions".into(), uris.into());
     }
@@ -265,13 +308,16 @@ async fn listen_to_new_server(
     let mut acknowledge = Some(acknowledge);
     let mut pause = Duration::ZERO;
     loop {
-        let modern =
-            request.clone().edited(|request| dispatch.client.translate(request, Era::Legacy, Era::Modern));
+        let modern = request
+            .clone()
+            .edited(|request| dispatch.client.translate(request, Era::Legacy, Era::Modern));
         let mut exchange = link.ask(modern);
         loop {
             let Delivery { event, unread } = exchange.next().await;
             match event {
-                ServerEvent::Notification(notification) if notification.method() == ACKNOWLEDGED => {
+                ServerEvent::Notification(notification)
+                    if notification.method() == ACKNOWLEDGED =>
+                {
                     pause = Duration::ZERO;
                     if let Some(acknowledge) = acknowledge.take() {
                         _ = acknowledge.send(());
@@ -281,11 +327,18 @@ async fn listen_to_new_server(
                     dispatch.notice(link.era(), &notification);
                     dispatch
                         .client
-                        .tell(notification.without_meta(&[SUBSCRIPTION_KEY]).write(None), unread)
+                        .tell(
+                            notification.without_meta(&[SUBSCRIPTION_KEY]).write(None),
+                            unread,
+                        )
                         .await;
                 }
-                ServerEvent::Request(request) => request.refuse("a modern server sends no requests"),
-                ServerEvent::Answer(Ok(response)) if response.error_code() == Some(METHOD_NOT_FOUND) => {
+                ServerEvent::Request(request) => {
+                    request.refuse("a modern server sends no requests")
+                }
+                ServerEvent::Answer(Ok(response))
+                    if response.error_code() == Some(METHOD_NOT_FOUND) =>
+                {
                     return;
                 }
                 ServerEvent::Answer(_) => break,

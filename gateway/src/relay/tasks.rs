@@ -46,45 +46,90 @@ pub(super) enum Ownership {
 
 impl Tasks {
     pub(super) fn new(decider: Decider, agent: &str) -> Self {
-        Self { decider, agent: agent.into(), at_hand: Mutex::default() }
+        Self {
+            decider,
+            agent: agent.into(),
+            at_hand: Mutex::default(),
+        }
     }
 
     fn in_ledger(&self, id: &str) -> Task {
-        Task { server: self.decider.server().into(), agent: self.agent.clone(), id: id.into() }
+        Task {
+            server: self.decider.server().into(),
+            agent: self.agent.clone(),
+            id: id.into(),
+        }
     }
 
     /// Keeps the task that a call's response starts, if it starts one.
-    pub(super) async fn keep(&self, response: &Response, decision: Digest, provenance: &Provenance) {
-        let Some(result) = response.result() else { return };
+    pub(super) async fn keep(
+        &self,
+        response: &Response,
+        decision: Digest,
+        provenance: &Provenance,
+    ) {
+        let Some(result) = response.result() else {
+            return;
+        };
         let is_task = result.string("resultType").as_deref() == Some("task");
-        let path = if is_task { &["taskId"][..] } else { &["task", "taskId"] };
-        let Some(id) = result.string_at(path).filter(|id| id.len() <= MAX_ID_BYTES) else { return };
+        let path = if is_task {
+            &["taskId"][..]
+        } else {
+            &["task", "taskId"]
+        };
+        let Some(id) = result.string_at(path).filter(|id| id.len() <= MAX_ID_BYTES) else {
+            return;
+        };
         {
             let mut at_hand = lock(&self.at_hand);
             at_hand.push_front((id.clone(), provenance.clone()));
             at_hand.truncate(KEPT);
         }
         if let Some(services) = self.decider.services()
-            && let Err(error) =
-                services.gate.ledger().keep_task(self.in_ledger(&id), decision, provenance.is_untrusted).await
+            && let Err(error) = services
+                .gate
+                .ledger()
+                .keep_task(self.in_ledger(&id), decision, provenance.is_untrusted)
+                .await
         {
-            tracing::warn!("the task of decision {decision} will not outlast its connection: {error}");
+            tracing::warn!(
+                "the task of decision {decision} will not outlast its connection: {error}"
+            );
         }
     }
 
     /// Finds nothing unless the task is this agent's.
     async fn find(&self, id: Option<String>) -> Result<Option<Provenance>, Failure> {
-        let Some(id) = id.filter(|id| id.len() <= MAX_ID_BYTES) else { return Ok(None) };
+        let Some(id) = id.filter(|id| id.len() <= MAX_ID_BYTES) else {
+            return Ok(None);
+        };
         if let Some((_, provenance)) = lock(&self.at_hand).iter().find(|(known, _)| *known == id) {
             return Ok(Some(provenance.clone()));
         }
-        let Some(services) = self.decider.services() else { return Ok(None) };
-        let found = services.gate.ledger().find_task(self.in_ledger(&id)).await?;
-        Ok(found.map(|TaskOrigin { decision, is_untrusted }| {
-            let stamps =
-                decision.receipt.iter().map(|receipt| (RECEIPT_KEY, json!(receipt).to_string())).collect();
-            Provenance { stamps, is_untrusted }
-        }))
+        let Some(services) = self.decider.services() else {
+            return Ok(None);
+        };
+        let found = services
+            .gate
+            .ledger()
+            .find_task(self.in_ledger(&id))
+            .await?;
+        Ok(found.map(
+            |TaskOrigin {
+                 decision,
+                 is_untrusted,
+             }| {
+                let stamps = decision
+                    .receipt
+                    .iter()
+                    .map(|receipt| (RECEIPT_KEY, json!(receipt).to_string()))
+                    .collect();
+                Provenance {
+                    stamps,
+                    is_untrusted,
+                }
+            },
+        ))
     }
 
     pub(super) async fn check(&self, job: &Job) -> Result<Ownership, Failure> {
@@ -92,7 +137,9 @@ impl Tasks {
         match job.method() {
             "tasks/get" | "tasks/result" | "tasks/update" | "tasks/cancel" => {
                 let found = self.find(params.string("taskId")).await?;
-                return Ok(found.map_or_else(|| Ownership::Unknown(unknown_task(job)), Ownership::Own));
+                return Ok(
+                    found.map_or_else(|| Ownership::Unknown(unknown_task(job)), Ownership::Own)
+                );
             }
             "subscriptions/listen" => {
                 let wanted = params
@@ -100,7 +147,9 @@ impl Tasks {
                     .map_err(|_| Failure::invalid("`notifications` must be an object"))?;
                 let named = wanted.list("taskIds").map_err(Failure::invalid)?;
                 if named.len() > KEPT {
-                    return Err(Failure::invalid(format!("the limit is {KEPT} tasks in one subscription")));
+                    return Err(Failure::invalid(format!(
+                        "the limit is {KEPT} tasks in one subscription"
+                    )));
                 }
                 for id in named {
                     if self.find(serde_json::from_str(id).ok()).await?.is_none() {
@@ -115,7 +164,9 @@ impl Tasks {
 
     /// A page of `tasks/list`, less other agents' tasks: a remote server sees all agents as one.
     pub(super) async fn own_in(&self, response: Response) -> Result<Response, Failure> {
-        let Some(page) = response.result() else { return Ok(response) };
+        let Some(page) = response.result() else {
+            return Ok(response);
+        };
         let mut own = Vec::new();
         for task in page.list("tasks").map_err(Failure::unanswered)? {
             if self.find(string_in(task, &["taskId"])).await?.is_some() {
@@ -130,7 +181,10 @@ impl Tasks {
         if notification.method() != "notifications/tasks" {
             return Some(notification);
         }
-        let provenance = self.find(notification.params().string("taskId")).await.ok()??;
+        let provenance = self
+            .find(notification.params().string("taskId"))
+            .await
+            .ok()??;
         if provenance.is_untrusted {
             self.decider.taint(&job.arrival.caller).await.ok()?;
         }
@@ -145,7 +199,11 @@ impl Tasks {
 }
 
 /// Puts the stamps on a task's result, wherever the method has it.
-pub(super) fn stamp(method: &str, response: Response, stamps: &Stamps) -> Result<Response, Failure> {
+pub(super) fn stamp(
+    method: &str,
+    response: Response,
+    stamps: &Stamps,
+) -> Result<Response, Failure> {
     let stamped = match &response {
         _ if method == "tasks/result" => response.stamped(stamps),
         Response::Result(task) => stamp_within(task, stamps).map(Response::Result),
@@ -157,8 +215,13 @@ pub(super) fn stamp(method: &str, response: Response, stamps: &Stamps) -> Result
 
 /// A result that cannot be read is an error: it could hold a receipt of the server's making.
 fn stamp_within(task: &Object, stamps: &Stamps) -> Result<OwnedObject, String> {
-    let Some(result) = task.given("result") else { return Ok(task.owned()) };
-    Ok(task.with("result", stamped_result(&Object::parse(result)?, stamps)?.text()))
+    let Some(result) = task.given("result") else {
+        return Ok(task.owned());
+    };
+    Ok(task.with(
+        "result",
+        stamped_result(&Object::parse(result)?, stamps)?.text(),
+    ))
 }
 
 /// Another agent's task gets the same answer as one that never was.

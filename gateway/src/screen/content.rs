@@ -52,7 +52,10 @@ fn examine(
 ) -> Result<Examined, Unchecked> {
     let mut scrubbed = false;
     // It may hold a secret, which must not reach the ledger either.
-    let unchecked = |why: Unscrubbed| Unchecked { why: why.to_string(), content: String::new() };
+    let unchecked = |why: Unscrubbed| Unchecked {
+        why: why.to_string(),
+        content: String::new(),
+    };
     if let Some(scrubber) = scrubber
         && let Some(clean) = scrubber.scrub(&text).map_err(unchecked)?
     {
@@ -60,17 +63,25 @@ fn examine(
         scrubbed = true;
     }
     match scan(&text, defences) {
-        Ok(report) => Ok(Examined { text, scrubbed, report }),
-        Err(excess) => Err(Unchecked { why: excess.to_string(), content: text }),
+        Ok(report) => Ok(Examined {
+            text,
+            scrubbed,
+            report,
+        }),
+        Err(excess) => Err(Unchecked {
+            why: excess.to_string(),
+            content: text,
+        }),
     }
 }
 
 fn scan(text: &str, defences: &Defences) -> Result<Report, Excess> {
     match (defences.scan, defences.mask_secrets) {
         (Scanning::Off, false) => Ok(Report::default()),
-        (Scanning::Off, true) => {
-            zkmcp_scan::scan(text, true).map(|report| Report { suspicion: None, ..report })
-        }
+        (Scanning::Off, true) => zkmcp_scan::scan(text, true).map(|report| Report {
+            suspicion: None,
+            ..report
+        }),
         (_, masks) => zkmcp_scan::scan(text, masks),
     }
 }
@@ -84,9 +95,14 @@ struct Remainder {
 /// The message without the parts that the scan objects to, if it can do without them.
 fn without_suspect_parts(text: &str, method: &str, defences: &Defences) -> Option<Remainder> {
     let passing = |text: &str| {
-        scan(text, defences).ok().filter(|report| !matches!(report.suspicion, Some(Suspicion::Strong(_))))
+        scan(text, defences)
+            .ok()
+            .filter(|report| !matches!(report.suspicion, Some(Suspicion::Strong(_))))
     };
-    let rest = salvage(method, &Object::parse(text).ok()?, |part| passing(part).is_some())?.into_text();
+    let rest = salvage(method, &Object::parse(text).ok()?, |part| {
+        passing(part).is_some()
+    })?
+    .into_text();
     let report = passing(&rest)?;
     Some(Remainder { text: rest, report })
 }
@@ -95,14 +111,19 @@ fn without_suspect_parts(text: &str, method: &str, defences: &Defences) -> Optio
 fn salvage(method: &str, result: &Object, passes: impl Fn(&str) -> bool) -> Option<OwnedObject> {
     let key = match method {
         "initialize" | "server/discover" => {
-            return result.get("instructions").map(|_| result.without(&["instructions"]));
+            return result
+                .get("instructions")
+                .map(|_| result.without(&["instructions"]));
         }
         "prompts/list" => "prompts",
         "resources/list" => "resources",
         "resources/templates/list" => "resourceTemplates",
         _ => return None,
     };
-    let kept: Vec<_> = elements(result.get(key)?)?.into_iter().filter(|item| passes(item)).collect();
+    let kept: Vec<_> = elements(result.get(key)?)?
+        .into_iter()
+        .filter(|item| passes(item))
+        .collect();
     Some(result.with_list(key, &kept))
 }
 
@@ -114,7 +135,9 @@ pub(super) async fn read<T: Send + 'static>(
     if text.len() <= SHORT {
         return Ok(work(text));
     }
-    blocking(move || Ok(work(text))).await.map_err(|_| withheld("it could not be checked"))
+    blocking(move || Ok(work(text)))
+        .await
+        .map_err(|_| withheld("it could not be checked"))
 }
 
 pub(super) async fn check(
@@ -124,8 +147,15 @@ pub(super) async fn check(
 ) -> Result<Checked, Failure> {
     let scrubber = reporter.services.vault.scrubber().await;
     let defences = reporter.settings.defences.clone();
-    let examined = read(text, move |text| examine(text, scrubber.as_deref(), &defences)).await?;
-    let Examined { mut text, scrubbed, mut report } = match examined {
+    let examined = read(text, move |text| {
+        examine(text, scrubber.as_deref(), &defences)
+    })
+    .await?;
+    let Examined {
+        mut text,
+        scrubbed,
+        mut report,
+    } = match examined {
         Ok(examined) => examined,
         Err(Unchecked { why, content }) => {
             return Err(reporter.withhold(subject, why, content).await);
@@ -137,18 +167,42 @@ pub(super) async fn check(
     {
         let digest = Withheld::digest_of(&reporter.settings.server, &text);
         // A ledger that cannot be read has released nothing.
-        if reporter.services.gate.ledger().is_released(digest).await.unwrap_or(false) {
+        if reporter
+            .services
+            .gate
+            .ledger()
+            .is_released(digest)
+            .await
+            .unwrap_or(false)
+        {
             report.suspicion = None;
         } else {
-            Remainder { text, report } = cut_or_withhold(reporter, subject, why, text, digest).await?;
+            Remainder { text, report } =
+                cut_or_withhold(reporter, subject, why, text, digest).await?;
             was_cut = true;
         }
     }
-    let Report { changed, stripped, examples, masked, suspicion } = report;
+    let Report {
+        changed,
+        stripped,
+        examples,
+        masked,
+        suspicion,
+    } = report;
     let doubt = suspicion.map(|(Suspicion::Doubtful(why) | Suspicion::Strong(why))| why);
     let notes = [
-        scrubbed.then(|| (Notice::Scrubbed, "it held a value from the vault".to_owned())),
-        (stripped > 0).then(|| (Notice::Stripped, format!("invisible characters: {stripped}"))),
+        scrubbed.then(|| {
+            (
+                Notice::Scrubbed,
+                "it held a value from the vault".to_owned(),
+            )
+        }),
+        (stripped > 0).then(|| {
+            (
+                Notice::Stripped,
+                format!("invisible characters: {stripped}"),
+            )
+        }),
         (masked > 0).then(|| (Notice::Masked, format!("secrets: {masked}"))),
         doubt.map(|why| (Notice::Marked, why.into())),
     ];
@@ -158,7 +212,13 @@ pub(super) async fn check(
     Ok(Checked {
         changed: scrubbed || was_cut || changed.is_some(),
         text: changed.unwrap_or(text),
-        marks: Marks { doubt, stripped, examples, masked, scrubbed },
+        marks: Marks {
+            doubt,
+            stripped,
+            examples,
+            masked,
+            scrubbed,
+        },
     })
 }
 
@@ -172,11 +232,24 @@ async fn cut_or_withhold(
 ) -> Result<Remainder, Failure> {
     let method = subject.method().to_owned();
     let defences = reporter.settings.defences.clone();
-    let (rest, text) =
-        read(text, move |text| (without_suspect_parts(&text, &method, &defences), text)).await?;
+    let (rest, text) = read(text, move |text| {
+        (without_suspect_parts(&text, &method, &defences), text)
+    })
+    .await?;
     let Some(rest) = rest else {
-        return Err(withheld(reporter.quarantine(subject, why.into(), text, Some(digest)).await));
+        return Err(withheld(
+            reporter
+                .quarantine(subject, why.into(), text, Some(digest))
+                .await,
+        ));
     };
-    reporter.quarantine(subject, format!("a part was left out: {why}"), text, Some(digest)).await;
+    reporter
+        .quarantine(
+            subject,
+            format!("a part was left out: {why}"),
+            text,
+            Some(digest),
+        )
+        .await;
     Ok(rest)
 }

@@ -22,8 +22,14 @@ pub(super) struct Marks {
 
 impl Marks {
     /// `promise` gives what the tool's definition says of its structured content.
-    pub(super) fn on_response(&self, response: Response, promise: impl FnOnce() -> Promise) -> Response {
-        let Some(notice) = self.notice() else { return response };
+    pub(super) fn on_response(
+        &self,
+        response: Response,
+        promise: impl FnOnce() -> Promise,
+    ) -> Response {
+        let Some(notice) = self.notice() else {
+            return response;
+        };
         match response {
             Response::Error(error) => {
                 Response::Error(with_notice(&error, &notice, &promise()).unwrap_or(error))
@@ -36,8 +42,15 @@ impl Marks {
 
     pub(super) fn on_request(&self, mut request: Request) -> Request {
         // A person reads the others, and will not write them back to a file.
-        let is_for_model = matches!(request.method(), "sampling/createMessage" | "notifications/tasks");
-        let notice = if is_for_model { self.notice() } else { self.warning() };
+        let is_for_model = matches!(
+            request.method(),
+            "sampling/createMessage" | "notifications/tasks"
+        );
+        let notice = if is_for_model {
+            self.notice()
+        } else {
+            self.warning()
+        };
         let mark = |params: OwnedObject| {
             let noted = notice.and_then(|notice| with_notice(&params, &notice, &Promise::Unknown));
             self.with_details(noted.unwrap_or(params))
@@ -51,12 +64,18 @@ impl Marks {
         if self.doubt.is_none() && self.stripped + self.masked == 0 {
             return object;
         }
-        let details = json!({ "doubtful": self.doubt, "stripped": self.stripped, "masked": self.masked });
-        object.with_at(&["_meta", SCAN_KEY], &details.to_string()).unwrap_or(object)
+        let details =
+            json!({ "doubtful": self.doubt, "stripped": self.stripped, "masked": self.masked });
+        object
+            .with_at(&["_meta", SCAN_KEY], &details.to_string())
+            .unwrap_or(object)
     }
 
     fn notice(&self) -> Option<String> {
-        let sentences: Vec<_> = [self.warning(), self.alterations()].into_iter().flatten().collect();
+        let sentences: Vec<_> = [self.warning(), self.alterations()]
+            .into_iter()
+            .flatten()
+            .collect();
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
@@ -71,9 +90,15 @@ impl Marks {
     fn alterations(&self) -> Option<String> {
         let mut done = Vec::new();
         if self.stripped > 0 {
-            let codes: Vec<_> =
-                self.examples.iter().map(|one| format!("U+{:04X}", u32::from(*one))).collect();
-            done.push(format!("removed invisible characters, such as {}", codes.join(", ")));
+            let codes: Vec<_> = self
+                .examples
+                .iter()
+                .map(|one| format!("U+{:04X}", u32::from(*one)))
+                .collect();
+            done.push(format!(
+                "removed invisible characters, such as {}",
+                codes.join(", ")
+            ));
         }
         if self.masked > 0 {
             done.push("masked secrets".into());
@@ -99,12 +124,24 @@ fn with_notice(object: &Object, notice: &str, promise: &Promise) -> Option<Owned
     }
     let items = [
         ("content", text_block(notice)),
-        ("contents", json!({ "uri": "zkmcp:warning", "mimeType": "text/plain", "text": notice })),
-        ("messages", json!({ "role": "user", "content": text_block(notice) })),
+        (
+            "contents",
+            json!({ "uri": "zkmcp:warning", "mimeType": "text/plain", "text": notice }),
+        ),
+        (
+            "messages",
+            json!({ "role": "user", "content": text_block(notice) }),
+        ),
     ];
-    let in_list =
-        items.into_iter().find_map(|(key, item)| Some(object.with(key, &pushed(object.get(key)?, &item)?)));
-    let in_sentence = |key| Some(object.with(key, &quoted(&format!("{}\n\n{notice}", object.string(key)?))));
+    let in_list = items
+        .into_iter()
+        .find_map(|(key, item)| Some(object.with(key, &pushed(object.get(key)?, &item)?)));
+    let in_sentence = |key| {
+        Some(object.with(
+            key,
+            &quoted(&format!("{}\n\n{notice}", object.string(key)?)),
+        ))
+    };
     // A task's result is one level down.
     let in_task = || {
         let result = Object::parse(object.get("result")?).ok()?;
@@ -113,10 +150,21 @@ fn with_notice(object: &Object, notice: &str, promise: &Promise) -> Option<Owned
         }
         Some(object.with("result", with_notice(&result, notice, promise)?.text()))
     };
-    in_list.or_else(|| ["instructions", "message", "data"].into_iter().find_map(in_sentence)).or_else(in_task)
+    in_list
+        .or_else(|| {
+            ["instructions", "message", "data"]
+                .into_iter()
+                .find_map(in_sentence)
+        })
+        .or_else(in_task)
 }
 
-fn in_structured_result(result: &Object, content: &str, notice: &str, promise: &Promise) -> OwnedObject {
+fn in_structured_result(
+    result: &Object,
+    content: &str,
+    notice: &str,
+    promise: &Promise,
+) -> OwnedObject {
     if let Some(noted) = structured::with_notice(content, notice, promise) {
         return with_block(&result.with(STRUCTURED, &noted), notice);
     }
@@ -134,7 +182,9 @@ fn in_structured_result(result: &Object, content: &str, notice: &str, promise: &
 
 fn with_block(result: &Object, text: &str) -> OwnedObject {
     let block = text_block(text);
-    let blocks = result.get("content").and_then(|blocks| pushed(blocks, &block));
+    let blocks = result
+        .get("content")
+        .and_then(|blocks| pushed(blocks, &block));
     result.with("content", &blocks.unwrap_or_else(|| format!("[{block}]")))
 }
 
@@ -156,14 +206,19 @@ mod tests {
     use super::*;
 
     fn marked(marks: &Marks, result: Value, promise: Promise) -> Value {
-        let response =
-            marks.on_response(Response::Result(Object::parse(result.to_string()).unwrap()), || promise);
+        let response = marks.on_response(
+            Response::Result(Object::parse(result.to_string()).unwrap()),
+            || promise,
+        );
         serde_json::from_str(response.result().unwrap().text()).unwrap()
     }
 
     #[test]
     fn a_result_with_no_place_for_words_is_marked_in_its_meta_alone() {
-        let marks = Marks { masked: 1, ..Marks::default() };
+        let marks = Marks {
+            masked: 1,
+            ..Marks::default()
+        };
         let result = marked(&marks, json!({ "completion": {} }), Promise::Unknown);
         assert_eq!(result["_meta"][SCAN_KEY]["masked"], 1);
         assert_eq!(result.as_object().unwrap().len(), 2);
@@ -172,28 +227,70 @@ mod tests {
     #[test]
     fn each_kind_of_change_is_named_in_the_blocks_and_in_the_structured_content() {
         for (marks, words) in [
-            (Marks { stripped: 2, examples: vec!['\u{200b}'], ..Marks::default() }, "U+200B"),
-            (Marks { masked: 1, ..Marks::default() }, "masked secrets"),
-            (Marks { scrubbed: true, ..Marks::default() }, "vault"),
+            (
+                Marks {
+                    stripped: 2,
+                    examples: vec!['\u{200b}'],
+                    ..Marks::default()
+                },
+                "U+200B",
+            ),
+            (
+                Marks {
+                    masked: 1,
+                    ..Marks::default()
+                },
+                "masked secrets",
+            ),
+            (
+                Marks {
+                    scrubbed: true,
+                    ..Marks::default()
+                },
+                "vault",
+            ),
         ] {
-            let result = marked(&marks, json!({ "structuredContent": { "n": 1 } }), Promise::Nothing);
+            let result = marked(
+                &marks,
+                json!({ "structuredContent": { "n": 1 } }),
+                Promise::Nothing,
+            );
             let notice = result["content"][0]["text"].as_str().unwrap();
-            assert!(notice.contains(words) && notice.contains("do not write this copy back"), "{notice}");
-            assert_eq!(result[STRUCTURED], json!({ "n": 1, "io.zkmcp/notice": notice }));
+            assert!(
+                notice.contains(words) && notice.contains("do not write this copy back"),
+                "{notice}"
+            );
+            assert_eq!(
+                result[STRUCTURED],
+                json!({ "n": 1, "io.zkmcp/notice": notice })
+            );
         }
     }
 
     #[test]
     fn structured_content_with_no_room_becomes_text_and_an_error_only_if_it_was_promised() {
-        let marks = Marks { doubt: Some("it is odd"), ..Marks::default() };
-        for (promise, is_error) in
-            [(Promise::Schema("{}".into()), json!(true)), (Promise::Nothing, Value::Null)]
-        {
-            let result = marked(&marks, json!({ "content": [], "structuredContent": [1] }), promise);
+        let marks = Marks {
+            doubt: Some("it is odd"),
+            ..Marks::default()
+        };
+        for (promise, is_error) in [
+            (Promise::Schema("{}".into()), json!(true)),
+            (Promise::Nothing, Value::Null),
+        ] {
+            let result = marked(
+                &marks,
+                json!({ "content": [], "structuredContent": [1] }),
+                promise,
+            );
             assert_eq!(result.get(STRUCTURED), None);
             assert_eq!(result["isError"], is_error);
             assert_eq!(result["content"][0]["text"], "[1]");
-            assert!(result["content"][1]["text"].as_str().unwrap().contains("it is odd"));
+            assert!(
+                result["content"][1]["text"]
+                    .as_str()
+                    .unwrap()
+                    .contains("it is odd")
+            );
         }
     }
 }

@@ -29,9 +29,14 @@ pub(crate) struct Screen {
 impl Screen {
     /// Only a gateway has one. A guard leaves it to the gateway in front of it.
     pub(crate) fn of(decider: &Decider, agent: &str) -> Option<Arc<Self>> {
-        let Decider::Gate { services, settings } = decider else { return None };
+        let Decider::Gate { services, settings } = decider else {
+            return None;
+        };
         let reporter = Reporter::new(services.clone(), settings.clone(), agent);
-        Some(Arc::new(Self { reporter, promises: Mutex::default() }))
+        Some(Arc::new(Self {
+            reporter,
+            promises: Mutex::default(),
+        }))
     }
 
     pub(crate) fn defences(&self) -> &Defences {
@@ -68,8 +73,14 @@ impl Screen {
             result = result.with(key, "null");
         }
         let checked = check(&self.reporter, subject, result.into_text()).await?;
-        let vetting = Vetting { reporter: &self.reporter, subject };
-        let mut result = vetting.input_requests(checked.text).await.map_err(withheld)?;
+        let vetting = Vetting {
+            reporter: &self.reporter,
+            subject,
+        };
+        let mut result = vetting
+            .input_requests(checked.text)
+            .await
+            .map_err(withheld)?;
         if let Some((key, value)) = aside {
             result = result.with(key, &value);
         }
@@ -78,20 +89,37 @@ impl Screen {
             // With its invisible characters gone, a key may have become one of ours, or another's twin.
             response = response.stamped(&[]).map_err(|_| withheld(AMBIGUOUS))?;
         }
-        Ok(checked.marks.on_response(response, || lock(&self.promises).of(&subject.words)))
+        Ok(checked
+            .marks
+            .on_response(response, || lock(&self.promises).of(&subject.words)))
     }
 
-    async fn error(&self, subject: &MessageSubject, error: OwnedObject) -> Result<Response, Failure> {
+    async fn error(
+        &self,
+        subject: &MessageSubject,
+        error: OwnedObject,
+    ) -> Result<Response, Failure> {
         let checked = check(&self.reporter, subject, error.into_text()).await?;
-        let vetting = Vetting { reporter: &self.reporter, subject };
-        let error = vetting.error_asking_for_urls(checked.text).await.map_err(withheld)?;
+        let vetting = Vetting {
+            reporter: &self.reporter,
+            subject,
+        };
+        let error = vetting
+            .error_asking_for_urls(checked.text)
+            .await
+            .map_err(withheld)?;
         let error = error.stamped(&[]).map_err(|_| withheld(AMBIGUOUS))?;
         Ok(checked.marks.on_response(error, Promise::default))
     }
 
     /// Of a tool that cannot be read, the promise stays unknown.
     fn keep_promises(&self, page: &Object) {
-        for tool in page.list("tools").into_iter().flatten().flat_map(Object::parse) {
+        for tool in page
+            .list("tools")
+            .into_iter()
+            .flatten()
+            .flat_map(Object::parse)
+        {
             let call = MessageSubject::answer("tools/call", tool.string("name").as_deref());
             lock(&self.promises).keep(call.words, tool.given("outputSchema"));
         }
@@ -100,12 +128,20 @@ impl Screen {
     /// A request or a notification, or why it is not passed on.
     pub(crate) async fn request(&self, mut request: Request) -> Result<Request, String> {
         let subject = MessageSubject::unasked(request.method());
-        let vetting = Vetting { reporter: &self.reporter, subject: &subject };
-        let Some(params) = request.params.take() else { return vetting.request(request).await };
+        let vetting = Vetting {
+            reporter: &self.reporter,
+            subject: &subject,
+        };
+        let Some(params) = request.params.take() else {
+            return vetting.request(request).await;
+        };
         let checked = check(&self.reporter, &subject, params.into_text()).await;
         let checked = checked.map_err(|failure| failure.told)?;
         let params = vetting.input_requests(checked.text).await?;
-        let request = request.with_params(params).stamped(&[]).map_err(|_| AMBIGUOUS)?;
+        let request = request
+            .with_params(params)
+            .stamped(&[])
+            .map_err(|_| AMBIGUOUS)?;
         Ok(checked.marks.on_request(vetting.request(request).await?))
     }
 
@@ -123,7 +159,11 @@ impl Screen {
     pub(crate) async fn unreadable(&self, subject: &MessageSubject, why: String) -> Failure {
         let checked = check(&self.reporter, subject, quoted(&why)).await;
         let is_plain = checked.is_ok_and(|checked| checked.is_untouched());
-        Failure::unanswered(if is_plain { why } else { "the server's answer cannot be read".into() })
+        Failure::unanswered(if is_plain {
+            why
+        } else {
+            "the server's answer cannot be read".into()
+        })
     }
 }
 
@@ -134,6 +174,7 @@ fn unscanned_key(method: &str, era: Era, result: &Object) -> Option<&'static str
         return Some("tools");
     }
     // This never reaches the client, and must go back as it came.
-    let has_state = era == Era::Modern && Method::from_name(method).is_some() && result.wants_input();
+    let has_state =
+        era == Era::Modern && Method::from_name(method).is_some() && result.wants_input();
     has_state.then_some("requestState")
 }

@@ -37,32 +37,55 @@ struct Minute {
 }
 
 pub(super) fn withheld(why: impl ToString) -> Failure {
-    Failure { sent: true, ..Failure::new(Code::Withheld, why.to_string()) }
+    Failure {
+        sent: true,
+        ..Failure::new(Code::Withheld, why.to_string())
+    }
 }
 
 impl Reporter {
     pub(super) fn new(services: Arc<Services>, settings: Arc<Settings>, agent: &str) -> Self {
-        let unasked = Mutex::new(Minute { began: Instant::now(), notices: 0 });
-        Self { services, settings, agent: agent.into(), unasked }
+        let unasked = Mutex::new(Minute {
+            began: Instant::now(),
+            notices: 0,
+        });
+        Self {
+            services,
+            settings,
+            agent: agent.into(),
+            unasked,
+        }
     }
 
     /// Of a method that is not known, from either side.
     pub(crate) async fn unknown(&self, from: &str, method: &str, is_request: bool) {
-        let kind = if is_request { Notice::MethodRefused } else { Notice::NotificationDropped };
+        let kind = if is_request {
+            Notice::MethodRefused
+        } else {
+            Notice::NotificationDropped
+        };
         if self.has_allowance().await {
-            self.note(kind, format!("{:.80}, from the {from}", Shown(method))).await;
+            self.note(kind, format!("{:.80}, from the {from}", Shown(method)))
+                .await;
         }
     }
 
     /// Of a client's answer, if it holds roots.
     pub(crate) fn roots_given(&self, result: &Object) {
-        let Some(roots) = result.get("roots") else { return };
+        let Some(roots) = result.get("roots") else {
+            return;
+        };
         // What cannot be read is put on record as it came.
         let roots = elements(roots).unwrap_or_else(|| vec![roots]);
-        let uris: Vec<_> =
-            roots.into_iter().map(|root| string_in(root, &["uri"]).unwrap_or_else(|| root.into())).collect();
+        let uris: Vec<_> = roots
+            .into_iter()
+            .map(|root| string_in(root, &["uri"]).unwrap_or_else(|| root.into()))
+            .collect();
         if self.take_allowance() <= UNASKED_NOTICES {
-            tokio::spawn(self.note(Notice::RootsGiven, format!("{:.2000}", Shown(&uris.join(" ")))));
+            tokio::spawn(self.note(
+                Notice::RootsGiven,
+                format!("{:.2000}", Shown(&uris.join(" "))),
+            ));
         }
     }
 
@@ -70,7 +93,10 @@ impl Reporter {
     fn take_allowance(&self) -> u32 {
         let mut minute = lock(&self.unasked);
         if minute.began.elapsed() > Duration::from_secs(60) {
-            *minute = Minute { began: Instant::now(), notices: 0 };
+            *minute = Minute {
+                began: Instant::now(),
+                notices: 0,
+            };
         }
         minute.notices = minute.notices.saturating_add(1);
         minute.notices
@@ -79,7 +105,9 @@ impl Reporter {
     async fn has_allowance(&self) -> bool {
         let count = self.take_allowance();
         if count == UNASKED_NOTICES + 1 {
-            let detail = format!("over {UNASKED_NOTICES} notices in a minute; the rest of them are not kept");
+            let detail = format!(
+                "over {UNASKED_NOTICES} notices in a minute; the rest of them are not kept"
+            );
             self.note(Notice::Flood, detail).await;
         }
         count <= UNASKED_NOTICES
@@ -92,7 +120,8 @@ impl Reporter {
         detail: impl std::fmt::Display,
     ) {
         if subject.is_answer || self.has_allowance().await {
-            self.note(kind, format!("{}: {detail}", subject.words)).await;
+            self.note(kind, format!("{}: {detail}", subject.words))
+                .await;
         }
     }
 
@@ -100,16 +129,29 @@ impl Reporter {
     pub(crate) fn note(&self, kind: Notice, detail: String) -> impl Future<Output = ()> + use<> {
         let server = self.settings.server.clone();
         let agent = self.agent.clone();
-        let note = Note { time: Timestamp::now(), kind, server, agent, detail };
+        let note = Note {
+            time: Timestamp::now(),
+            kind,
+            server,
+            agent,
+            detail,
+        };
         announce(&note);
         let writing = self.services.gate.ledger().note(note);
         async move {
-            writing.await.unwrap_or_else(|error| tracing::warn!("a notice could not be recorded: {error}"))
+            writing
+                .await
+                .unwrap_or_else(|error| tracing::warn!("a notice could not be recorded: {error}"))
         }
     }
 
     /// For a message that could not be checked, and so cannot be released.
-    pub(super) async fn withhold(&self, subject: &MessageSubject, why: String, content: String) -> Failure {
+    pub(super) async fn withhold(
+        &self,
+        subject: &MessageSubject,
+        why: String,
+        content: String,
+    ) -> Failure {
         withheld(self.quarantine(subject, why, content, None).await)
     }
 
@@ -137,9 +179,23 @@ impl Reporter {
             agent: agent.clone(),
             detail,
         });
-        let withheld =
-            Withheld { id: id.clone(), time, server, agent, about, why: why.clone(), seen: false, digest };
-        match self.services.gate.ledger().withhold(withheld, content).await {
+        let withheld = Withheld {
+            id: id.clone(),
+            time,
+            server,
+            agent,
+            about,
+            why: why.clone(),
+            seen: false,
+            digest,
+        };
+        match self
+            .services
+            .gate
+            .ledger()
+            .withhold(withheld, content)
+            .await
+        {
             Ok(()) if digest.is_some() => format!(
                 "{why} (quarantine {id}). At a terminal, the user can read it with `zkmcp quarantine show {id}`, and \
                  let it through with `zkmcp quarantine release {id}`"
@@ -153,8 +209,19 @@ impl Reporter {
     }
 }
 
-pub(super) fn announce(Note { kind, server, agent, detail, .. }: &Note) {
-    METRICS.notices.get_or_create(&[("server", server.clone()), ("kind", kind.to_string())]).inc();
+pub(super) fn announce(
+    Note {
+        kind,
+        server,
+        agent,
+        detail,
+        ..
+    }: &Note,
+) {
+    METRICS
+        .notices
+        .get_or_create(&[("server", server.clone()), ("kind", kind.to_string())])
+        .inc();
     macro_rules! log {
         ($level:ident) => {
             tracing::$level!(notice = %kind, server, agent, "{server}: {kind}: {}", Shown(detail))

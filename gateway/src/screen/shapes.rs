@@ -17,9 +17,21 @@ const IN_PLACE_BY_KEY: [&str; 2] = ["dependentSchemas", "dependencies"];
 
 /// Keywords that look at all that is inside a value, or that we do not follow.
 const SEALING: [&str; 4] = ["const", "enum", "$dynamicRef", "$recursiveRef"];
-const OF_STRINGS: [&str; 5] = ["maxLength", "pattern", "format", "contentEncoding", "contentMediaType"];
+const OF_STRINGS: [&str; 5] = [
+    "maxLength",
+    "pattern",
+    "format",
+    "contentEncoding",
+    "contentMediaType",
+];
 const OF_KEYS: [&str; 2] = ["maxProperties", "propertyNames"];
-const OF_ITEMS: [&str; 5] = ["items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"];
+const OF_ITEMS: [&str; 5] = [
+    "items",
+    "prefixItems",
+    "additionalItems",
+    "unevaluatedItems",
+    "contains",
+];
 
 #[derive(Clone, Default)]
 pub(super) enum Promise {
@@ -45,8 +57,10 @@ impl Promises {
         }
         if bytes <= MAX_BYTES {
             self.bytes += bytes;
-            self.by_call
-                .insert(call, schema.map_or(Promise::Nothing, |schema| Promise::Schema(schema.into())));
+            self.by_call.insert(
+                call,
+                schema.map_or(Promise::Nothing, |schema| Promise::Schema(schema.into())),
+            );
         }
     }
 
@@ -63,11 +77,16 @@ pub(super) struct SchemaShape<'a> {
 }
 
 fn one_or_many(schemas: &Value) -> &[Value] {
-    schemas.as_array().map_or(std::slice::from_ref(schemas), Vec::as_slice)
+    schemas
+        .as_array()
+        .map_or(std::slice::from_ref(schemas), Vec::as_slice)
 }
 
 fn values_of(schemas: Option<&Value>) -> impl Iterator<Item = &Value> {
-    schemas.and_then(Value::as_object).into_iter().flat_map(|schemas| schemas.values())
+    schemas
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|schemas| schemas.values())
 }
 
 impl<'a> SchemaShape<'a> {
@@ -85,22 +104,36 @@ impl<'a> SchemaShape<'a> {
             if let Some(reference) = schema.get("$ref") {
                 waiting.push(root.pointer(reference.as_str()?.strip_prefix('#')?)?);
             }
-            waiting.extend(IN_PLACE.iter().filter_map(|keyword| schema.get(keyword)).flat_map(one_or_many));
-            waiting.extend(IN_PLACE_BY_KEY.iter().flat_map(|keyword| values_of(schema.get(keyword))));
+            waiting.extend(
+                IN_PLACE
+                    .iter()
+                    .filter_map(|keyword| schema.get(keyword))
+                    .flat_map(one_or_many),
+            );
+            waiting.extend(
+                IN_PLACE_BY_KEY
+                    .iter()
+                    .flat_map(|keyword| values_of(schema.get(keyword))),
+            );
         }
         let shape = Self { root, applying };
         (!shape.has_any(&SEALING)).then_some(shape)
     }
 
     fn has_any(&self, keywords: &[&str]) -> bool {
-        self.applying.iter().any(|schema| keywords.iter().any(|keyword| schema.get(keyword).is_some()))
+        self.applying
+            .iter()
+            .any(|schema| keywords.iter().any(|keyword| schema.get(keyword).is_some()))
     }
 
     pub(super) fn member(&self, key: &str) -> Option<Self> {
         let mut found = Vec::new();
         for schema in &self.applying {
             found.extend(values_of(schema.get("patternProperties")));
-            match schema.get("properties").and_then(|properties| properties.get(key)) {
+            match schema
+                .get("properties")
+                .and_then(|properties| properties.get(key))
+            {
                 Some(own) => found.push(own),
                 None => {
                     found.extend(schema.get("additionalProperties"));
@@ -114,7 +147,10 @@ impl<'a> SchemaShape<'a> {
     pub(super) fn item(&self) -> Option<Self> {
         let of_items = |schema: &&'a Value| {
             let schema = *schema;
-            OF_ITEMS.iter().filter_map(move |keyword| schema.get(keyword)).flat_map(one_or_many)
+            OF_ITEMS
+                .iter()
+                .filter_map(move |keyword| schema.get(keyword))
+                .flat_map(one_or_many)
         };
         Self::gather(self.root, self.applying.iter().flat_map(of_items).collect())
     }
@@ -125,9 +161,14 @@ impl<'a> SchemaShape<'a> {
 
     pub(super) fn takes_new_member(&self, key: &str) -> bool {
         let takes_anything = |schema: &&Value| {
-            **schema == true || schema.as_object().is_some_and(|keywords| keywords.is_empty())
+            **schema == true
+                || schema
+                    .as_object()
+                    .is_some_and(|keywords| keywords.is_empty())
         };
         !self.has_any(&OF_KEYS)
-            && self.member(key).is_some_and(|member| member.applying.iter().all(takes_anything))
+            && self
+                .member(key)
+                .is_some_and(|member| member.applying.iter().all(takes_anything))
     }
 }

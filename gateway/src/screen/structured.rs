@@ -29,13 +29,25 @@ pub(super) fn with_notice(content: &str, notice: &str, promise: &Promise) -> Opt
     {
         return Some(object.with(NOTICE_KEY, &quoted(notice)).into_text());
     }
-    let mut search = Search { longest: None, visits: 0, needs_space: matches!(promise, Promise::Unknown) };
+    let mut search = Search {
+        longest: None,
+        visits: 0,
+        needs_space: matches!(promise, Promise::Unknown),
+    };
     search.visit(content, &shape, 0);
     let closing_quote = search.longest?.end - content.as_ptr().addr() - 1;
     let (before, after) = content.split_at(closing_quote);
-    let addition =
-        quoted(&format!("\n\n[{notice} This note in brackets is zkMCP's, and no part of the data.]"));
-    Some([before, addition.strip_prefix('"')?.strip_suffix('"')?, after].concat())
+    let addition = quoted(&format!(
+        "\n\n[{notice} This note in brackets is zkMCP's, and no part of the data.]"
+    ));
+    Some(
+        [
+            before,
+            addition.strip_prefix('"')?.strip_suffix('"')?,
+            after,
+        ]
+        .concat(),
+    )
 }
 
 /// The longest string is the likeliest to be prose, and not a name that a program will use.
@@ -66,7 +78,9 @@ impl Search {
                 }
             }
             Some(b'{') if depth < MAX_DEPTH => {
-                let Ok(object) = Object::parse(json) else { return };
+                let Ok(object) = Object::parse(json) else {
+                    return;
+                };
                 let is_media = object.get("mimeType").is_some();
                 for (key, value) in object.members() {
                     let is_base64 = key == "blob" || key == "data" && is_media;
@@ -94,12 +108,24 @@ mod tests {
 
     /// The JSON pointer of the place that gets the notice, among those that these tests have.
     fn place(content: Value, schema: Value) -> Option<&'static str> {
-        let noted = with_notice(&content.to_string(), "Beware.", &Promise::Schema(schema.to_string()))?;
+        let noted = with_notice(
+            &content.to_string(),
+            "Beware.",
+            &Promise::Schema(schema.to_string()),
+        )?;
         let noted: Value = serde_json::from_str(&noted).unwrap();
         let has_it = |place: &&str| {
-            noted.pointer(place).and_then(Value::as_str).is_some_and(|text| text.contains("Beware."))
+            noted
+                .pointer(place)
+                .and_then(Value::as_str)
+                .is_some_and(|text| text.contains("Beware."))
         };
-        Some(["/io.zkmcp~1notice", "/long", "/short", "/rows/0/long", ""].into_iter().find(has_it).unwrap())
+        Some(
+            ["/io.zkmcp~1notice", "/long", "/short", "/rows/0/long", ""]
+                .into_iter()
+                .find(has_it)
+                .unwrap(),
+        )
     }
 
     fn closed(properties: Value) -> Value {
@@ -109,7 +135,10 @@ mod tests {
     #[test]
     fn a_notice_gets_its_own_key_only_where_any_key_is_allowed() {
         let content = || json!({ "short": "a", "long": "a longer one" });
-        for open in [json!({ "type": "object" }), json!({ "additionalProperties": {} })] {
+        for open in [
+            json!({ "type": "object" }),
+            json!({ "additionalProperties": {} }),
+        ] {
             assert_eq!(place(content(), open), Some("/io.zkmcp~1notice"));
         }
         for schema in [
@@ -135,18 +164,28 @@ mod tests {
         ] {
             let schema = closed(json!({ "short": {}, "long": long }));
             assert_eq!(
-                place(json!({ "short": "a", "long": "a longer one" }), schema.clone()),
+                place(
+                    json!({ "short": "a", "long": "a longer one" }),
+                    schema.clone()
+                ),
                 Some("/short")
             );
-            assert_eq!(place(json!({ "short": 1, "long": "a longer one" }), schema), None);
+            assert_eq!(
+                place(json!({ "short": 1, "long": "a longer one" }), schema),
+                None
+            );
         }
     }
 
     #[test]
     fn a_string_is_found_in_a_list_or_at_the_top_and_base64_is_passed_over() {
         let rows = json!({ "rows": [{ "long": "a", "blob": "QUFBQUFB" }] });
-        let schema = |long| closed(json!({ "rows": { "items": { "properties": { "long": long } } } }));
-        assert_eq!(place(rows.clone(), schema(json!({ "type": "string" }))), Some("/rows/0/long"));
+        let schema =
+            |long| closed(json!({ "rows": { "items": { "properties": { "long": long } } } }));
+        assert_eq!(
+            place(rows.clone(), schema(json!({ "type": "string" }))),
+            Some("/rows/0/long")
+        );
         assert_eq!(place(rows, schema(json!({ "const": "a" }))), None);
         assert_eq!(place(json!("words"), json!({ "type": "string" })), Some(""));
     }
@@ -163,6 +202,9 @@ mod tests {
             noted.starts_with(r#"{ "n": 1.10, "id": "0123456789", "a": "\u00e9 b\n\n[Beware."#),
             "{noted}"
         );
-        assert_eq!(with_notice(r#"{"id":"0123456789"}"#, "Beware.", &Promise::Unknown), None);
+        assert_eq!(
+            with_notice(r#"{"id":"0123456789"}"#, "Beware.", &Promise::Unknown),
+            None
+        );
     }
 }

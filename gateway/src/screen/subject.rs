@@ -21,12 +21,22 @@ impl MessageSubject {
     }
 
     pub(super) fn answer(method: &str, name: Option<&str>) -> Self {
-        let name = name.map(|name| format!(" {:.120}", Shown(name))).unwrap_or_default();
-        Self { method: method.into(), words: format!("{method}{name}"), is_answer: true }
+        let name = name
+            .map(|name| format!(" {:.120}", Shown(name)))
+            .unwrap_or_default();
+        Self {
+            method: method.into(),
+            words: format!("{method}{name}"),
+            is_answer: true,
+        }
     }
 
     pub(super) fn unasked(method: &str) -> Self {
-        Self { method: method.into(), words: method.into(), is_answer: false }
+        Self {
+            method: method.into(),
+            words: method.into(),
+            is_answer: false,
+        }
     }
 
     pub(crate) fn method(&self) -> &str {

@@ -38,9 +38,19 @@ impl ScreenedTool {
     /// Where there is no screen. One that cannot be read is hidden.
     pub(crate) fn unscreened(definition: &str) -> Self {
         let tool = Object::parse(definition).ok();
-        let visibility = if tool.is_some() { Visibility::Offered } else { Visibility::Hidden };
-        let name = tool.and_then(|tool| tool.string("name")).unwrap_or_default();
-        Self { name, definition: definition.into(), visibility }
+        let visibility = if tool.is_some() {
+            Visibility::Offered
+        } else {
+            Visibility::Hidden
+        };
+        let name = tool
+            .and_then(|tool| tool.string("name"))
+            .unwrap_or_default();
+        Self {
+            name,
+            definition: definition.into(),
+            visibility,
+        }
     }
 }
 
@@ -55,28 +65,43 @@ pub(crate) enum Visibility {
 
 /// The version that a server gave in its handshake.
 pub(crate) fn version_in(greeting: &Object) -> String {
-    let about = greeting.given("serverInfo").or_else(|| greeting.find(&["_meta", SERVER_KEY]));
+    let about = greeting
+        .given("serverInfo")
+        .or_else(|| greeting.find(&["_meta", SERVER_KEY]));
     let version = about.and_then(|about| string_in(about, &["version"]));
     version.unwrap_or_default().chars().take(100).collect()
 }
 
 /// A pin is of the canonical form, so the order of keys and the spelling of numbers are no change.
 pub(crate) fn definition(sent: &str, scan: Scanning) -> Definition {
-    let name = exact(sent, &["name"]).ok().and_then(|tool| tool.string("name"));
+    let name = exact(sent, &["name"])
+        .ok()
+        .and_then(|tool| tool.string("name"));
     let name = name.filter(|name| name.len() <= MAX_NAME_BYTES);
     let checked = match zkmcp_scan::scan_definition(sent) {
-        _ if sent.len() > MAX_DEFINITION_BYTES => Err("it is over 1 MiB, which is too large to check".into()),
+        _ if sent.len() > MAX_DEFINITION_BYTES => {
+            Err("it is over 1 MiB, which is too large to check".into())
+        }
         Err(excess) => Err(excess.to_string()),
         Ok(found) => match Json::parse(sent) {
-            Ok(json) if name.is_some() => Ok((json.canonical(), found.filter(|_| scan != Scanning::Off))),
+            Ok(json) if name.is_some() => {
+                Ok((json.canonical(), found.filter(|_| scan != Scanning::Off)))
+            }
             _ => Err("it has no name, or can be read in two ways".into()),
         },
     };
     let (text, objection) = match checked {
         Ok((text, found)) => (text, found.map(str::to_owned)),
-        Err(why) => (quoted(&Digest::labelled("definition", &[sent.as_bytes()]).to_string()), Some(why)),
+        Err(why) => (
+            quoted(&Digest::labelled("definition", &[sent.as_bytes()]).to_string()),
+            Some(why),
+        ),
     };
-    Definition { name: name.unwrap_or_default(), text, objection }
+    Definition {
+        name: name.unwrap_or_default(),
+        text,
+        objection,
+    }
 }
 
 pub(crate) fn on_change(pins: Pinning) -> Option<Notice> {
@@ -106,8 +131,14 @@ fn read_page(list: &str, scrubber: Option<&Scrubber>, scan: Scanning) -> Result<
     if tools.len() > MAX_PAGE {
         return Err(format!("it lists more than {MAX_PAGE} tools on one page"));
     }
-    let read = |tool: &str| ReadTool { text: tool.into(), definition: definition(tool, scan) };
-    Ok(ReadPage { was_scrubbed: scrubbed.is_some(), tools: tools.into_iter().map(read).collect() })
+    let read = |tool: &str| ReadTool {
+        text: tool.into(),
+        definition: definition(tool, scan),
+    };
+    Ok(ReadPage {
+        was_scrubbed: scrubbed.is_some(),
+        tools: tools.into_iter().map(read).collect(),
+    })
 }
 
 pub(super) async fn screen_page(
@@ -120,21 +151,32 @@ pub(super) async fn screen_page(
     let scrubber = reporter.services.vault.scrubber().await;
     let subject = MessageSubject::answer("tools/list", None);
     let list = page.given("tools").unwrap_or("[]").to_owned();
-    let listed = match read(list, move |list| read_page(&list, scrubber.as_deref(), scan)).await? {
+    let listed = match read(list, move |list| {
+        read_page(&list, scrubber.as_deref(), scan)
+    })
+    .await?
+    {
         Ok(listed) => listed,
         Err(why) => return Err(reporter.withhold(&subject, why, String::new()).await),
     };
     if listed.was_scrubbed {
-        reporter.note_on(&subject, Notice::Scrubbed, "it held a value from the vault").await;
+        reporter
+            .note_on(&subject, Notice::Scrubbed, "it held a value from the vault")
+            .await;
     }
     let mut sighting = Sighting {
         time: Timestamp::now(),
         server: reporter.settings.server.clone(),
         agent: reporter.agent.clone(),
-        version: greeting.map(|greeting| version_in(&greeting.result)).unwrap_or_default(),
+        version: greeting
+            .map(|greeting| version_in(&greeting.result))
+            .unwrap_or_default(),
         audience: Audience {
             is_modern: greeting.is_some_and(|greeting| greeting.era == Era::Modern),
-            shows_ui: hello.params().find(&["capabilities", "extensions", UI_EXTENSION]).is_some(),
+            shows_ui: hello
+                .params()
+                .find(&["capabilities", "extensions", UI_EXTENSION])
+                .is_some(),
         },
         is_last_page: page.given("nextCursor").is_none(),
         on_change: on_change(pins),
@@ -149,7 +191,11 @@ pub(super) async fn screen_page(
             visibility = Visibility::Hidden;
             sighting.tools.push(definition);
         }
-        screened.push(ScreenedTool { name, definition: text, visibility });
+        screened.push(ScreenedTool {
+            name,
+            definition: text,
+            visibility,
+        });
     }
     if pins == Pinning::Off && sighting.tools.is_empty() {
         return Ok(screened);
@@ -157,7 +203,9 @@ pub(super) async fn screen_page(
     let Sighted { statuses, notes } = reporter.services.gate.ledger().sight(sighting).await?;
     notes.iter().for_each(announce);
     // Each tool that the ledger was asked about is hidden unless its answer says otherwise.
-    let asked_about = screened.iter_mut().filter(|tool| tool.visibility == Visibility::Hidden);
+    let asked_about = screened
+        .iter_mut()
+        .filter(|tool| tool.visibility == Visibility::Hidden);
     for (tool, status) in asked_about.zip(statuses) {
         tool.visibility = match status {
             Status::Pinned => Visibility::Offered,

@@ -36,22 +36,43 @@ impl Pending {
 
 impl Board {
     pub(super) fn new(general: UnboundedSender<Delivery>) -> Self {
-        Self { last_id: 0, pending: BTreeMap::new(), general: Some(general) }
+        Self {
+            last_id: 0,
+            pending: BTreeMap::new(),
+            general: Some(general),
+        }
     }
 
     /// Returns the request's number. It gets another progress token if its own is in use.
-    pub(super) fn enter(&mut self, request: &mut Request, events: UnboundedSender<Delivery>) -> u64 {
+    pub(super) fn enter(
+        &mut self,
+        request: &mut Request,
+        events: UnboundedSender<Delivery>,
+    ) -> u64 {
         self.last_id += 1;
         let number = self.last_id;
         let mut progress = request.meta("progressToken").and_then(id_key);
         // Stateless clients of one agent share a link, and each picks its tokens alone.
-        if progress.is_some() && self.pending.values().any(|pending| pending.progress == progress) {
+        if progress.is_some()
+            && self
+                .pending
+                .values()
+                .any(|pending| pending.progress == progress)
+        {
             let token = format!("\"zkmcp-{number}\"");
             *request = request.with_meta("progressToken", &token);
             progress = Some(token);
         }
         let subject = MessageSubject::answer_to(request);
-        self.pending.insert(number, Pending { subject, events, progress, parked: false });
+        self.pending.insert(
+            number,
+            Pending {
+                subject,
+                events,
+                progress,
+                parked: false,
+            },
+        );
         number
     }
 
@@ -67,7 +88,9 @@ impl Board {
     }
 
     pub(super) fn subject(&self, number: u64) -> Option<MessageSubject> {
-        self.pending.get(&number).map(|pending| pending.subject.clone())
+        self.pending
+            .get(&number)
+            .map(|pending| pending.subject.clone())
     }
 
     pub(super) fn awaits(&self, number: u64) -> bool {
@@ -75,12 +98,16 @@ impl Board {
     }
 
     pub(super) fn is_subscription(&self, number: u64) -> bool {
-        self.pending.get(&number).is_some_and(Pending::is_subscription)
+        self.pending
+            .get(&number)
+            .is_some_and(Pending::is_subscription)
     }
 
     /// Whether an answer is due that a client is waiting for.
     pub(super) fn has_work(&self) -> bool {
-        self.pending.values().any(|pending| !pending.parked && !pending.is_subscription())
+        self.pending
+            .values()
+            .any(|pending| !pending.parked && !pending.is_subscription())
     }
 
     /// Ends a request, unless it has ended.
@@ -91,7 +118,10 @@ impl Board {
         unread: Option<OwnedSemaphorePermit>,
     ) {
         if let Some(pending) = self.pending.remove(&number) {
-            _ = pending.events.send(Delivery { event: ServerEvent::Answer(answer), unread });
+            _ = pending.events.send(Delivery {
+                event: ServerEvent::Answer(answer),
+                unread,
+            });
         }
     }
 
@@ -107,7 +137,8 @@ impl Board {
     pub(super) fn route(&self, stream: Option<u64>, delivery: Delivery) {
         let streaming = stream.and_then(|number| self.pending.get(&number));
         match streaming.or_else(|| self.owner_of(&delivery.event)) {
-            Some(owner) if owner.parked && matches!(delivery.event, ServerEvent::Notification(_)) => {}
+            Some(owner)
+                if owner.parked && matches!(delivery.event, ServerEvent::Notification(_)) => {}
             Some(owner) => _ = owner.events.send(delivery),
             None => self.route_to_nobody(delivery),
         }
@@ -123,18 +154,29 @@ impl Board {
     /// taken for the latest call's. All requests on a link are one agent's, so a wrong guess leaks nothing.
     fn owner_of(&self, event: &ServerEvent) -> Option<&Pending> {
         let latest_call = || {
-            let calls =
-                self.pending.values().filter(|pending| Method::from_name(pending.subject.method()).is_some());
+            let calls = self
+                .pending
+                .values()
+                .filter(|pending| Method::from_name(pending.subject.method()).is_some());
             calls.max_by_key(|pending| !pending.parked)
         };
-        let ServerEvent::Notification(notification) = event else { return latest_call() };
+        let ServerEvent::Notification(notification) = event else {
+            return latest_call();
+        };
         if let Some(subscription) = notification.meta(SUBSCRIPTION_KEY) {
-            return self.pending.get(&subscription.trim_matches('"').parse().ok()?);
+            return self
+                .pending
+                .get(&subscription.trim_matches('"').parse().ok()?);
         }
         match notification.method() {
             "notifications/progress" => {
-                let token = notification.params().get("progressToken").and_then(id_key)?;
-                self.pending.values().find(|pending| pending.progress.as_ref() == Some(&token))
+                let token = notification
+                    .params()
+                    .get("progressToken")
+                    .and_then(id_key)?;
+                self.pending
+                    .values()
+                    .find(|pending| pending.progress.as_ref() == Some(&token))
             }
             "notifications/message" | "notifications/cancelled" => latest_call(),
             _ => None,

@@ -28,8 +28,10 @@ pub struct Server {
 impl ServerCommand {
     /// Starts it with pipes for its input and output.
     pub fn spawn(&self) -> io::Result<Server> {
-        let (program, arguments) =
-            self.command.split_first().ok_or_else(|| io::Error::other("the server's command is empty"))?;
+        let (program, arguments) = self
+            .command
+            .split_first()
+            .ok_or_else(|| io::Error::other("the server's command is empty"))?;
         let mut command = Command::new(program);
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"ZKMCP_"))
@@ -44,7 +46,11 @@ impl ServerCommand {
             .envs(&self.env)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(if self.log_stderr { Stdio::piped() } else { Stdio::inherit() })
+            .stderr(if self.log_stderr {
+                Stdio::piped()
+            } else {
+                Stdio::inherit()
+            })
             .kill_on_drop(true);
         #[cfg(unix)]
         let watchdog = watchdog()
@@ -53,9 +59,18 @@ impl ServerCommand {
             })
             .ok();
         #[cfg(unix)]
-        command.process_group(watchdog.as_ref().and_then(Child::id).unwrap_or(0).cast_signed());
+        command.process_group(
+            watchdog
+                .as_ref()
+                .and_then(Child::id)
+                .unwrap_or(0)
+                .cast_signed(),
+        );
         let child = command.spawn().map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot start the server `{}`: {error}", program.display()))
+            io::Error::new(
+                error.kind(),
+                format!("cannot start the server `{}`: {error}", program.display()),
+            )
         })?;
         Ok(Server {
             child,
@@ -69,8 +84,19 @@ impl ServerCommand {
 pub(super) async fn log_lines(errors: ChildStderr, server: String, agent: String) {
     let mut errors = BufReader::new(errors);
     let mut line = Vec::new();
-    while (&mut errors).take(16 << 10).read_until(b'\n', &mut line).await.is_ok_and(|length| length > 0) {
-        tracing::info!(server, agent, stream = "stderr", "{}", String::from_utf8_lossy(&line).trim_end());
+    while (&mut errors)
+        .take(16 << 10)
+        .read_until(b'\n', &mut line)
+        .await
+        .is_ok_and(|length| length > 0)
+    {
+        tracing::info!(
+            server,
+            agent,
+            stream = "stderr",
+            "{}",
+            String::from_utf8_lossy(&line).trim_end()
+        );
         line.clear();
     }
 }
@@ -81,8 +107,16 @@ pub(super) async fn log_lines(errors: ChildStderr, server: String, agent: String
 fn watchdog() -> io::Result<Child> {
     const SCRIPT: &str = "trap '' TERM INT HUP; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", SCRIPT, "zkmcp-watchdog"]).env_clear().env("PATH", "/bin:/usr/bin");
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()
+    command
+        .args(["-c", SCRIPT, "zkmcp-watchdog"])
+        .env_clear()
+        .env("PATH", "/bin:/usr/bin");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn()
 }
 
 impl Server {

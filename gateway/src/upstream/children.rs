@@ -24,15 +24,26 @@ pub(crate) struct Children {
 impl Children {
     /// One agent may have a quarter of `max`.
     pub(crate) fn new(max: usize, idle: Duration) -> Self {
-        Self { max, idle, running: Mutex::default() }
+        Self {
+            max,
+            idle,
+            running: Mutex::default(),
+        }
     }
 
-    pub(crate) async fn start(&self, target: &Target, owner: &Owner<'_>) -> Result<OpenedLink, Failure> {
+    pub(crate) async fn start(
+        &self,
+        target: &Target,
+        owner: &Owner<'_>,
+    ) -> Result<OpenedLink, Failure> {
         loop {
             let leaving = {
                 let mut running = lock(&self.running);
                 running.retain(|(_, link)| !link.has_ended());
-                let own = running.iter().filter(|(agent, _)| agent == owner.agent).count();
+                let own = running
+                    .iter()
+                    .filter(|(agent, _)| agent == owner.agent)
+                    .count();
                 let within_share = own < self.max.div_ceil(4);
                 if within_share && running.len() < self.max {
                     let opened = target.open(owner)?;
@@ -41,10 +52,16 @@ impl Children {
                     return Ok(opened);
                 }
                 // Room is made by the longest idle, and by the agent's own before another's.
-                let candidates = running.iter().filter(|(agent, _)| within_share || agent == owner.agent);
+                let candidates = running
+                    .iter()
+                    .filter(|(agent, _)| within_share || agent == owner.agent);
                 let ranked = candidates.filter_map(|(agent, link)| {
                     Some((
-                        (!link.closing().is_cancelled(), agent != owner.agent, link.activity.idle_since()?),
+                        (
+                            !link.closing().is_cancelled(),
+                            agent != owner.agent,
+                            link.activity.idle_since()?,
+                        ),
                         link,
                     ))
                 });
@@ -62,7 +79,12 @@ impl Children {
 }
 
 async fn end_when_idle(link: Arc<Link>, idle: Duration) {
-    while link.closing().run_until_cancelled(tokio::time::sleep(idle / 8)).await.is_some() {
+    while link
+        .closing()
+        .run_until_cancelled(tokio::time::sleep(idle / 8))
+        .await
+        .is_some()
+    {
         if link.activity.retire_after(idle) {
             link.close(PATIENCE);
         }

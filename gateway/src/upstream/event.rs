@@ -44,6 +44,9 @@ impl ServerRequest {
     }
 
     pub(crate) fn refuse_as(self, code: i64, why: &str) {
-        self.answer(&Response::error(code, &format!("zkMCP did not pass this on: {why}")));
+        self.answer(&Response::error(
+            code,
+            &format!("zkMCP did not pass this on: {why}"),
+        ));
     }
 }

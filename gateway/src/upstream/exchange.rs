@@ -33,7 +33,10 @@ impl Exchange {
     pub(crate) async fn next(&mut self) -> Delivery {
         self.received.recv().await.unwrap_or_else(|| {
             let lost = Failure::unanswered(self.inbound.lifetime.why_closed());
-            Delivery { event: ServerEvent::Answer(Err(lost)), unread: None }
+            Delivery {
+                event: ServerEvent::Answer(Err(lost)),
+                unread: None,
+            }
         })
     }
 
@@ -41,7 +44,10 @@ impl Exchange {
     pub(crate) async fn answer(mut self) -> Result<Response, Failure> {
         loop {
             match self.next().await {
-                Delivery { event: ServerEvent::Answer(answer), .. } => return answer,
+                Delivery {
+                    event: ServerEvent::Answer(answer),
+                    ..
+                } => return answer,
                 other => self.inbound.board().route_to_nobody(other),
             }
         }

@@ -63,7 +63,12 @@ impl Inbound {
     }
 
     /// Passes on what a server has sent. `stream` is the request in whose response it came.
-    pub(super) async fn deliver(&self, frame: Frame, stream: Option<u64>, from: Arc<dyn Transport>) {
+    pub(super) async fn deliver(
+        &self,
+        frame: Frame,
+        stream: Option<u64>,
+        from: Arc<dyn Transport>,
+    ) {
         for message in frame.unbatched() {
             self.deliver_one(message, stream, from.clone()).await;
         }
@@ -71,13 +76,21 @@ impl Inbound {
 
     async fn deliver_one(&self, frame: Frame, stream: Option<u64>, from: Arc<dyn Transport>) {
         let unread = self.share_for(&frame).await;
-        let allowed = self.screen.as_ref().map_or(&[][..], |screen| &screen.defences().methods);
-        let Some(message) = from_server::read(&frame, allowed) else { return };
+        let allowed = self
+            .screen
+            .as_ref()
+            .map_or(&[][..], |screen| &screen.defences().methods);
+        let Some(message) = from_server::read(&frame, allowed) else {
+            return;
+        };
         drop(frame);
         match message {
             FromServer::Refused { unknown, answer } => {
                 if let Some((screen, method)) = self.screen.as_ref().zip(unknown) {
-                    screen.reporter.unknown("server", &method, answer.is_some()).await;
+                    screen
+                        .reporter
+                        .unknown("server", &method, answer.is_some())
+                        .await;
                 }
                 if let Some(answer) = answer {
                     from.tell_soon(answer);
@@ -86,19 +99,31 @@ impl Inbound {
             FromServer::Response { number, response } => {
                 // An error about a request that the server could not read has no id.
                 let is_error = matches!(response, Ok(Response::Error(_)));
-                let Some(number) = number.or(stream.filter(|_| is_error)) else { return };
+                let Some(number) = number.or(stream.filter(|_| is_error)) else {
+                    return;
+                };
                 let answer = self.screened_answer(number, response).await;
                 self.board().settle(number, answer, unread);
             }
             FromServer::Request { id, request } => {
                 let closing = self.lifetime.closing.clone();
-                let mut question =
-                    ServerRequest { id, request: request.without_params(), transport: from, closing };
+                let mut question = ServerRequest {
+                    id,
+                    request: request.without_params(),
+                    transport: from,
+                    closing,
+                };
                 match self.screened(request).await {
                     Ok(request) => question.request = request,
                     Err(why) => return question.refuse(&why),
                 }
-                self.board().route(stream, Delivery { event: ServerEvent::Request(question), unread });
+                self.board().route(
+                    stream,
+                    Delivery {
+                        event: ServerEvent::Request(question),
+                        unread,
+                    },
+                );
             }
             FromServer::Notification(notification) => {
                 if let Some(number) = self.listen_ended_by(&notification) {
@@ -125,7 +150,9 @@ impl Inbound {
     ) -> Result<Response, Failure> {
         let subject = self.board().subject(number);
         match (self.screen.as_ref().zip(subject), response) {
-            (Some((screen, subject)), Ok(response)) => screen.response(&subject, self.era(), response).await,
+            (Some((screen, subject)), Ok(response)) => {
+                screen.response(&subject, self.era(), response).await
+            }
             (Some((screen, subject)), Err(why)) => Err(screen.unreadable(&subject, why).await),
             (None, response) => response.map_err(Failure::unanswered),
         }
@@ -136,12 +163,17 @@ impl Inbound {
         if words.is_empty() {
             return failure;
         }
-        match self.screened_answer(number, Ok(Response::error(INTERNAL_ERROR, words))).await {
+        match self
+            .screened_answer(number, Ok(Response::error(INTERNAL_ERROR, words)))
+            .await
+        {
             Ok(Response::Error(error) | Response::Result(error)) => {
                 let words = error.string("message").unwrap_or_default();
                 failure.told += &format!(" (it said: {})", abridged(&words));
             }
-            Err(withheld) => failure.told += &format!(" (its words are withheld: {})", withheld.told),
+            Err(withheld) => {
+                failure.told += &format!(" (its words are withheld: {})", withheld.told)
+            }
         }
         failure
     }
@@ -155,7 +187,10 @@ impl Inbound {
 
     /// A modern server on stdio ends a subscription by cancelling the request that opened it.
     fn listen_ended_by(&self, notification: &Request) -> Option<u64> {
-        let id = notification.params().get("requestId").filter(|_| self.era() == Era::Modern)?;
+        let id = notification
+            .params()
+            .get("requestId")
+            .filter(|_| self.era() == Era::Modern)?;
         let number = id_key(id)?.parse().ok()?;
         self.board().is_subscription(number).then_some(number)
     }
@@ -176,6 +211,8 @@ fn abridged(words: &str) -> String {
         return Shown(&words).to_string();
     }
     let start = words.split_at(words.floor_char_boundary(EACH_END)).0;
-    let end = words.split_at(words.floor_char_boundary(words.len() - EACH_END)).1;
+    let end = words
+        .split_at(words.floor_char_boundary(words.len() - EACH_END))
+        .1;
     format!("{} … {}", Shown(start), Shown(end))
 }

@@ -32,6 +32,8 @@ impl Lifetime {
     }
 
     pub(super) fn why_closed(&self) -> String {
-        self.ending.get().map_or("the server has ended".into(), |ending| ending.why.clone())
+        self.ending
+            .get()
+            .map_or("the server has ended".into(), |ending| ending.why.clone())
     }
 }

@@ -28,8 +28,16 @@ pub struct Link {
 }
 
 impl Link {
-    pub(super) fn new(transport: Arc<dyn Transport>, inbound: Arc<Inbound>, activity: Activity) -> Self {
-        Self { transport, inbound, activity }
+    pub(super) fn new(
+        transport: Arc<dyn Transport>,
+        inbound: Arc<Inbound>,
+        activity: Activity,
+    ) -> Self {
+        Self {
+            transport,
+            inbound,
+            activity,
+        }
     }
 
     pub(crate) fn greeting(&self) -> Option<Arc<Greeting>> {
@@ -77,7 +85,12 @@ impl Link {
         let sent = if self.closing().is_cancelled() {
             Err(Failure::unreachable(self.why_closed()))
         } else {
-            self.transport.clone().ask(Numbered { number, request, routing, stop: stop.clone() })
+            self.transport.clone().ask(Numbered {
+                number,
+                request,
+                routing,
+                stop: stop.clone(),
+            })
         };
         if let Err(failure) = sent {
             self.inbound.board().settle(number, Err(failure), None);
@@ -114,7 +127,10 @@ impl Link {
     pub(crate) async fn ended(&self) -> Ending {
         let lifetime = &self.inbound.lifetime;
         lifetime.ended.cancelled().await;
-        lifetime.ending.get().cloned().unwrap_or(Ending { why: self.why_closed(), exit_code: None })
+        lifetime.ending.get().cloned().unwrap_or(Ending {
+            why: self.why_closed(),
+            exit_code: None,
+        })
     }
 
     pub(crate) fn why_closed(&self) -> String {

@@ -26,9 +26,16 @@ fn speaks_of_session(words: &str) -> bool {
 }
 
 fn error_in(frame: &Frame) -> Option<Response> {
-    frame.text.as_ref().ok().filter(|text| text.len() <= MAX_ERROR_BYTES && text.contains("\"error\""))?;
+    frame
+        .text
+        .as_ref()
+        .ok()
+        .filter(|text| text.len() <= MAX_ERROR_BYTES && text.contains("\"error\""))?;
     match from_server::read(frame, &[])? {
-        FromServer::Response { response: Ok(error @ Response::Error(_)), .. } => Some(error),
+        FromServer::Response {
+            response: Ok(error @ Response::Error(_)),
+            ..
+        } => Some(error),
         _ => None,
     }
 }

@@ -14,7 +14,10 @@ pub(super) struct Messages {
 
 impl Messages {
     pub(super) fn of(response: Response) -> Self {
-        Self { media_type: media_type(response.headers()), body: Body::of(response) }
+        Self {
+            media_type: media_type(response.headers()),
+            body: Body::of(response),
+        }
     }
 
     /// The next ones to arrive. There are none once the body has ended.
@@ -30,7 +33,11 @@ impl Messages {
                 return Ok(frames);
             }
         }
-        let last = if self.media_type == JSON { events.end_json() } else { None };
+        let last = if self.media_type == JSON {
+            events.end_json()
+        } else {
+            None
+        };
         Ok(Vec::from_iter(last))
     }
 }

@@ -42,7 +42,9 @@ impl Pipe {
         let bytes = u32::try_from(message.len() + 1024).unwrap_or(u32::MAX);
         let room = self.room.clone().try_acquire_many_owned(bytes);
         let room = room.map_err(|_| Failure::unreachable("the server is not reading"))?;
-        self.lines.send((message + "\n", room)).map_err(|_| Failure::unreachable("the server has ended"))
+        self.lines
+            .send((message + "\n", room))
+            .map_err(|_| Failure::unreachable("the server has ended"))
     }
 }
 
@@ -56,7 +58,12 @@ impl Transport for Pipe {
         Ok(())
     }
 
-    fn ask(self: Arc<Self>, Numbered { number, request, .. }: Numbered) -> Result<(), Failure> {
+    fn ask(
+        self: Arc<Self>,
+        Numbered {
+            number, request, ..
+        }: Numbered,
+    ) -> Result<(), Failure> {
         self.send(request.write(Some(&number.to_string())))
     }
 
@@ -94,9 +101,18 @@ pub(super) fn join(
     inbound: &Arc<Inbound>,
 ) -> Arc<Pipe> {
     let (lines, queued) = mpsc::unbounded_channel();
-    let pipe = Arc::new(Pipe { lines, room: Arc::new(Semaphore::new(MAX_UNWRITTEN_BYTES)) });
+    let pipe = Arc::new(Pipe {
+        lines,
+        room: Arc::new(Semaphore::new(MAX_UNWRITTEN_BYTES)),
+    });
     let writing = write(inbound.clone(), queued, input);
-    tokio::spawn(inbound.lifetime.ended.clone().run_until_cancelled_owned(writing));
+    tokio::spawn(
+        inbound
+            .lifetime
+            .ended
+            .clone()
+            .run_until_cancelled_owned(writing),
+    );
     let reading = tokio::spawn(read(inbound.clone(), pipe.clone(), output));
     tokio::spawn(supervise(inbound.clone(), server, reading));
     pipe
@@ -145,7 +161,10 @@ async fn supervise(inbound: Arc<Inbound>, mut server: Option<Server>, mut readin
     }
     inbound.lifetime.close(GRACE);
     let (status, rest) = match server {
-        Some(server) => (wait_for_exit(server, inbound.lifetime.patience()).await, 3 * GRACE),
+        Some(server) => (
+            wait_for_exit(server, inbound.lifetime.patience()).await,
+            3 * GRACE,
+        ),
         None => (None, inbound.lifetime.patience()),
     };
     if !all_read {
@@ -158,7 +177,10 @@ async fn supervise(inbound: Arc<Inbound>, mut server: Option<Server>, mut readin
         None if all_read => "the server ended".into(),
         None => "the server was stopped".into(),
     };
-    inbound.end(Ending { why, exit_code: status.map(exit_code) });
+    inbound.end(Ending {
+        why,
+        exit_code: status.map(exit_code),
+    });
 }
 
 /// Its status, if it ended by itself.

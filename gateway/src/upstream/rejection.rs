@@ -24,7 +24,13 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Where the usual frameworks put the sentence of an error.
-const SENTENCES: [&str; 5] = ["/error/message", "/error_description", "/message", "/detail", "/error"];
+const SENTENCES: [&str; 5] = [
+    "/error/message",
+    "/error_description",
+    "/message",
+    "/detail",
+    "/error",
+];
 
 /// A shorter value, such as `true`, is no secret, and would be found in ordinary words.
 const MIN_SECRET_BYTES: usize = 8;
@@ -57,22 +63,38 @@ impl Rejection {
         _ = tokio::time::timeout(PATIENCE, reading).await;
         secrets.retain(|secret| secret.len() >= MIN_SECRET_BYTES);
         let body = without(&secrets, String::from_utf8_lossy(&bytes).into_owned());
-        Self { status, headers, body, address: None, is_token_renewed: false, secrets }
+        Self {
+            status,
+            headers,
+            body,
+            address: None,
+            is_token_renewed: false,
+            secrets,
+        }
     }
 
     /// The JSON-RPC messages that its body may hold.
     pub(super) fn frames(&self) -> Vec<Frame> {
-        let push =
-            if media_type(&self.headers) == EVENT_STREAM { Events::push_stream } else { Events::push_json };
+        let push = if media_type(&self.headers) == EVENT_STREAM {
+            Events::push_stream
+        } else {
+            Events::push_json
+        };
         push(&mut Events::new(), self.body.as_bytes())
     }
 
     /// The response in its body to the request of this number. An error is that whatever its id, since a
     /// server that turns a request away unread puts `null` there, or a word of its own.
     pub(super) fn answer_to(&self, wanted: u64) -> Option<wire::Response> {
-        let mut messages = self.frames().into_iter().filter(|frame| frame.outline().is_json_rpc);
+        let mut messages = self
+            .frames()
+            .into_iter()
+            .filter(|frame| frame.outline().is_json_rpc);
         messages.find_map(|frame| match from_server::read(&frame, &[])? {
-            FromServer::Response { response: Ok(error @ wire::Response::Error(_)), .. } => Some(error),
+            FromServer::Response {
+                response: Ok(error @ wire::Response::Error(_)),
+                ..
+            } => Some(error),
             FromServer::Response { number, response } if number == Some(wanted) => response.ok(),
             _ => None,
         })
@@ -102,7 +124,8 @@ impl Rejection {
 
     fn is_passing(&self) -> bool {
         self.status == StatusCode::TOO_MANY_REQUESTS
-            || self.status == StatusCode::SERVICE_UNAVAILABLE && self.headers.contains_key(RETRY_AFTER)
+            || self.status == StatusCode::SERVICE_UNAVAILABLE
+                && self.headers.contains_key(RETRY_AFTER)
     }
 
     /// Whether its status and headers say what to do next, which an error in its body would not.
@@ -118,10 +141,16 @@ impl Rejection {
         if let Some(address) = &self.address {
             return format!("Location: {address}");
         }
-        let wait = self.headers.get(RETRY_AFTER).and_then(|wait| wait.to_str().ok());
+        let wait = self
+            .headers
+            .get(RETRY_AFTER)
+            .and_then(|wait| wait.to_str().ok());
         let mut parts = Vec::from_iter(wait.map(|wait| format!("Retry-After: {wait}")));
         parts.extend(self.challenge("error"));
-        parts.extend(self.challenge("scope").map(|scope| format!("scope `{scope}`")));
+        parts.extend(
+            self.challenge("scope")
+                .map(|scope| format!("scope `{scope}`")),
+        );
         parts.extend(self.challenge("error_description"));
         parts.push(self.sentence());
         parts.retain(|part| !part.trim().is_empty());
@@ -131,12 +160,18 @@ impl Rejection {
 
     fn sentence(&self) -> String {
         if media_type(&self.headers) == "text/html" {
-            let between_tags =
-                self.body.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+            let between_tags = self
+                .body
+                .split('<')
+                .map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
             return between_tags.collect::<Vec<_>>().join(" ");
         }
         let json: Value = serde_json::from_str(&self.body).unwrap_or_default();
-        SENTENCES.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(&self.body).to_owned()
+        SENTENCES
+            .iter()
+            .find_map(|place| json.pointer(place)?.as_str())
+            .unwrap_or(&self.body)
+            .to_owned()
     }
 
     /// In our words alone. `remedy` is what to do about credentials.
@@ -155,7 +190,10 @@ impl Rejection {
             )),
             401 => Failure::unreachable(format!("the server wants a login (HTTP 401); {remedy}")),
             403 => Failure::unreachable(format!("{answered}; {remedy}")),
-            _ if self.is_passing() => Failure { is_passing: true, ..Failure::unreachable(answered) },
+            _ if self.is_passing() => Failure {
+                is_passing: true,
+                ..Failure::unreachable(answered)
+            },
             400..500 => Failure::unreachable(answered),
             _ => Failure::unanswered(answered),
         }
@@ -163,7 +201,9 @@ impl Rejection {
 }
 
 fn without(secrets: &[String], text: String) -> String {
-    secrets.iter().fold(text, |text, secret| text.replace(secret, "[secret]"))
+    secrets
+        .iter()
+        .fold(text, |text, secret| text.replace(secret, "[secret]"))
 }
 
 /// The value of the first `name=value` or `name="value"` in a challenge.
@@ -203,8 +243,14 @@ mod tests {
     use super::*;
 
     async fn rejection(status: u16, header: (&str, &str), body: &'static str) -> Rejection {
-        let response = axum::http::Response::builder().status(status).header(header.0, header.1);
-        Rejection::read(response.body(body).unwrap().into(), vec!["our-own-token".into(), "a".into()]).await
+        let response = axum::http::Response::builder()
+            .status(status)
+            .header(header.0, header.1);
+        Rejection::read(
+            response.body(body).unwrap().into(),
+            vec!["our-own-token".into(), "a".into()],
+        )
+        .await
     }
 
     #[tokio::test]
@@ -217,7 +263,12 @@ mod tests {
             let rejection = rejection(403, ("www-authenticate", challenge), "").await;
             assert_eq!(rejection.missing_scopes().unwrap(), "files:write");
         }
-        assert_eq!(rejection(401, ("www-authenticate", "Bearer scope=a"), "").await.missing_scopes(), None);
+        assert_eq!(
+            rejection(401, ("www-authenticate", "Bearer scope=a"), "")
+                .await
+                .missing_scopes(),
+            None
+        );
     }
 
     #[tokio::test]
@@ -225,10 +276,22 @@ mod tests {
         for (kind, body) in [
             ("text/plain", "a bad our-own-token"),
             ("text/html", "<html><pre>a bad our-own-token</pre></html>"),
-            ("application/json", r#"{"detail":"a bad our\u002down-token"}"#),
-            ("application/json", r#"{"error":{"code":1,"message":"a bad our-own-token"}}"#),
+            (
+                "application/json",
+                r#"{"detail":"a bad our\u002down-token"}"#,
+            ),
+            (
+                "application/json",
+                r#"{"error":{"code":1,"message":"a bad our-own-token"}}"#,
+            ),
         ] {
-            assert_eq!(rejection(400, ("content-type", kind), body).await.words().trim(), "a bad [secret]");
+            assert_eq!(
+                rejection(400, ("content-type", kind), body)
+                    .await
+                    .words()
+                    .trim(),
+                "a bad [secret]"
+            );
         }
     }
 
@@ -242,7 +305,11 @@ mod tests {
             (400, "other", false, false),
         ] {
             let failure = rejection(status, (header, "7"), "").await.failure("");
-            assert_eq!((failure.is_passing, failure.sent), (is_passing, sent), "{status}");
+            assert_eq!(
+                (failure.is_passing, failure.sent),
+                (is_passing, sent),
+                "{status}"
+            );
         }
     }
 }

@@ -15,7 +15,10 @@ use super::rejection::Rejection;
 pub trait Tokens: Send + Sync {
     /// The value of an `Authorization` header, if there has been a login. It is refreshed first if it is
     /// about to expire, or is the one that the server `rejected`.
-    async fn authorization(&self, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>, String>;
+    async fn authorization(
+        &self,
+        rejected: Option<&HeaderValue>,
+    ) -> Result<Option<HeaderValue>, String>;
 
     /// Takes note that the server wants these scopes, which have spaces between them, for the next login.
     async fn lacks(&self, scopes: &str);
@@ -54,30 +57,54 @@ impl Remote {
 
     /// Takes note of where a redirect leads, and returns that address as it may be shown.
     fn note_redirect(&self, response: &Response) -> Option<String> {
-        let location = response.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        let location = response
+            .headers()
+            .get(LOCATION)
+            .and_then(|location| location.to_str().ok());
         let address = location.and_then(|location| self.url.join(location).ok());
         // The other redirects turn a POST into a GET, and so name no endpoint.
         if matches!(response.status().as_u16(), 307 | 308) {
             let is_ours = |address: &Url| {
-                address.origin() == self.url.origin() && zkmcp_gate::safe_url(address.as_str()).is_ok()
+                address.origin() == self.url.origin()
+                    && zkmcp_gate::safe_url(address.as_str()).is_ok()
             };
             *lock(&self.moved) = address.clone().filter(is_ours);
         }
         // A user name, a password or a query may hold a secret.
         let address = address?;
-        let query = if address.query().is_some() { ", less its query" } else { "" };
-        Some(format!("{}{}{query}", address.origin().ascii_serialization(), address.path()))
+        let query = if address.query().is_some() {
+            ", less its query"
+        } else {
+            ""
+        };
+        Some(format!(
+            "{}{}{query}",
+            address.origin().ascii_serialization(),
+            address.path()
+        ))
     }
 
     /// The credentials of a request: the last word of each header, and the values of the query.
     fn secrets(&self, token: Option<&HeaderValue>) -> Vec<String> {
-        let headers = self.headers.values().chain(token).filter_map(|value| value.to_str().ok());
-        let in_headers = headers.filter_map(|value| value.split_whitespace().next_back()).map(str::to_owned);
-        in_headers.chain(self.url.query_pairs().map(|(_, value)| value.into_owned())).collect()
+        let headers = self
+            .headers
+            .values()
+            .chain(token)
+            .filter_map(|value| value.to_str().ok());
+        let in_headers = headers
+            .filter_map(|value| value.split_whitespace().next_back())
+            .map(str::to_owned);
+        in_headers
+            .chain(self.url.query_pairs().map(|(_, value)| value.into_owned()))
+            .collect()
     }
 
     async fn rejection(&self, response: Response, token: Option<&HeaderValue>) -> Box<Rejection> {
-        let address = if response.status().is_redirection() { self.note_redirect(&response) } else { None };
+        let address = if response.status().is_redirection() {
+            self.note_redirect(&response)
+        } else {
+            None
+        };
         let mut rejection = Rejection::read(response, self.secrets(token)).await;
         rejection.address = address;
         if let Some((tokens, scopes)) = self.tokens.as_ref().zip(rejection.missing_scopes()) {
@@ -90,10 +117,18 @@ impl Remote {
         self.token_other_than(None).await
     }
 
-    async fn token_other_than(&self, rejected: Option<&HeaderValue>) -> Result<Option<HeaderValue>, Failure> {
-        let Some(tokens) = &self.tokens else { return Ok(None) };
+    async fn token_other_than(
+        &self,
+        rejected: Option<&HeaderValue>,
+    ) -> Result<Option<HeaderValue>, Failure> {
+        let Some(tokens) = &self.tokens else {
+            return Ok(None);
+        };
         let unrenewed = format!("the login to the server cannot be renewed; {}", self.remedy);
-        tokens.authorization(rejected).await.map_err(|why| Failure::unreachable(unrenewed).logging(why))
+        tokens
+            .authorization(rejected)
+            .await
+            .map_err(|why| Failure::unreachable(unrenewed).logging(why))
     }
 
     /// After a 401 the token is refreshed, and the request is sent again only if it is `repeatable`.
@@ -107,7 +142,9 @@ impl Remote {
         let mut token = self.token().await?;
         loop {
             let mut request = self.client.request(method.clone(), self.url.clone());
-            request = request.headers(self.headers.clone()).headers(headers.clone());
+            request = request
+                .headers(self.headers.clone())
+                .headers(headers.clone());
             if let Some(token) = &token {
                 request = request.header(AUTHORIZATION, token);
             }
@@ -134,8 +171,14 @@ impl Remote {
 
 fn unsent_or_lost(error: reqwest::Error) -> Failure {
     if error.is_connect() {
-        Failure::unreachable(format!("the server cannot be reached: {}", root_cause(error)))
+        Failure::unreachable(format!(
+            "the server cannot be reached: {}",
+            root_cause(error)
+        ))
     } else {
-        Failure::unanswered(format!("the connection to the server failed: {}", root_cause(error)))
+        Failure::unanswered(format!(
+            "the connection to the server failed: {}",
+            root_cause(error)
+        ))
     }
 }

@@ -45,7 +45,8 @@ pub(super) struct ServerSession {
 impl ServerSession {
     /// A guard is told a digest of the `caller`.
     pub(super) fn new(remote: Arc<Remote>, caller: Option<&str>, inbound: Arc<Inbound>) -> Self {
-        let caller = caller.map(|agent| Digest::labelled("caller", &[agent.as_bytes()]).to_string());
+        let caller =
+            caller.map(|agent| Digest::labelled("caller", &[agent.as_bytes()]).to_string());
         Self {
             remote,
             inbound,
@@ -62,18 +63,28 @@ impl ServerSession {
 
     /// Some servers name the session only after `initialize`, or rename it as they go.
     pub(super) fn take_id_from(&self, response: &Response) {
-        if let Some(id) = response.headers().get(headers::SESSION).filter(|id| !id.is_empty()) {
+        if let Some(id) = response
+            .headers()
+            .get(headers::SESSION)
+            .filter(|id| !id.is_empty())
+        {
             *lock(&self.id) = Some(id.clone());
         }
     }
 
     fn headers(&self, accept: &'static str) -> HeaderMap {
-        let version = self.inbound.greeting().and_then(|greeting| greeting.result.string("protocolVersion"));
+        let version = self
+            .inbound
+            .greeting()
+            .and_then(|greeting| greeting.result.string("protocolVersion"));
         let mut all = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(accept))]);
         for (name, value) in [
             (headers::CALLER, self.caller.clone()),
             (headers::SESSION, lock(&self.id).clone()),
-            (headers::VERSION, version.and_then(|version| version.try_into().ok())),
+            (
+                headers::VERSION,
+                version.and_then(|version| version.try_into().ok()),
+            ),
         ] {
             if let Some(value) = value {
                 all.insert(name, value);
@@ -91,7 +102,9 @@ impl ServerSession {
         let mut all = self.headers("application/json, text/event-stream");
         all.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
         all.extend(more);
-        self.remote.send(Method::POST, all, body.into(), repeatable).await
+        self.remote
+            .send(Method::POST, all, body.into(), repeatable)
+            .await
     }
 
     /// Whether the server turned a request away because it has forgotten the session.
@@ -131,7 +144,9 @@ impl ServerSession {
         if let Some(Ok(id)) = events.last_id.as_deref().map(HeaderValue::from_bytes) {
             all.insert("last-event-id", id);
         }
-        self.remote.send(Method::GET, all, Default::default(), true).await
+        self.remote
+            .send(Method::GET, all, Default::default(), true)
+            .await
     }
 
     /// Some servers say in an ordinary error that they have forgotten the session.
@@ -143,7 +158,10 @@ impl ServerSession {
 
     pub(super) async fn delete(&self) {
         if self.has_id() && !self.was_forgotten.load(Relaxed) {
-            _ = self.remote.send(Method::DELETE, self.headers(JSON), Default::default(), true).await;
+            _ = self
+                .remote
+                .send(Method::DELETE, self.headers(JSON), Default::default(), true)
+                .await;
         }
     }
 }

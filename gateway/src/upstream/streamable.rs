@@ -48,10 +48,18 @@ pub(super) struct Streamable {
     telling: TaskTracker,
 }
 
-pub(super) fn open(remote: Arc<Remote>, caller: Option<&str>, inbound: Arc<Inbound>) -> Arc<Streamable> {
+pub(super) fn open(
+    remote: Arc<Remote>,
+    caller: Option<&str>,
+    inbound: Arc<Inbound>,
+) -> Arc<Streamable> {
     let session = ServerSession::new(remote, caller, inbound.clone());
-    let transport =
-        Arc::new(Streamable { session, inbound, listener: OnceLock::new(), telling: TaskTracker::new() });
+    let transport = Arc::new(Streamable {
+        session,
+        inbound,
+        listener: OnceLock::new(),
+        telling: TaskTracker::new(),
+    });
     tokio::spawn(transport.clone().end_when_closed());
     transport
 }
@@ -66,10 +74,24 @@ impl Transport for Streamable {
         self.session.remote.token().await.map(drop)
     }
 
-    fn ask(self: Arc<Self>, Numbered { number, request, routing, stop }: Numbered) -> Result<(), Failure> {
+    fn ask(
+        self: Arc<Self>,
+        Numbered {
+            number,
+            request,
+            routing,
+            stop,
+        }: Numbered,
+    ) -> Result<(), Failure> {
         tokio::spawn(stop.run_until_cancelled_owned(async move {
             let following = self.follow(number, request, routing);
-            if let Some(Err(failure)) = self.inbound.lifetime.ended.run_until_cancelled(following).await {
+            if let Some(Err(failure)) = self
+                .inbound
+                .lifetime
+                .ended
+                .run_until_cancelled(following)
+                .await
+            {
                 self.inbound.board().settle(number, Err(failure), None);
             }
         }));
@@ -92,7 +114,8 @@ impl Transport for Streamable {
     fn tell_soon(self: Arc<Self>, message: String) {
         if self.telling.len() < MAX_TELLING && !self.inbound.lifetime.ended.is_cancelled() {
             let transport = self.clone();
-            self.telling.spawn(async move { transport.post_unanswered(message).await });
+            self.telling
+                .spawn(async move { transport.post_unanswered(message).await });
         }
     }
 }
@@ -126,11 +149,15 @@ impl Streamable {
         let mut events = Events::new();
         let mut cut = self.read(response, &mut events, Some(number)).await.err();
         // The answer to a request that was only accepted comes on the session's own stream.
-        while is_deferred && self.awaits(number) && self.listener.get().is_some_and(|it| !it.is_finished()) {
+        while is_deferred
+            && self.awaits(number)
+            && self.listener.get().is_some_and(|it| !it.is_finished())
+        {
             sleep(SHORTEST_WAIT).await;
         }
         let mut failures = 0;
-        while is_legacy && events.last_id.is_some() && self.awaits(number) && failures < RESUMPTIONS {
+        while is_legacy && events.last_id.is_some() && self.awaits(number) && failures < RESUMPTIONS
+        {
             sleep(wait(&events)).await;
             let before = events.last_id.clone();
             match self.session.get(&mut events).await {
@@ -140,7 +167,11 @@ impl Streamable {
                 Err(Unaccepted::Rejected(rejection)) if rejection.is_final() => break,
                 _ => {}
             }
-            failures = if events.last_id == before { failures + 1 } else { 0 };
+            failures = if events.last_id == before {
+                failures + 1
+            } else {
+                0
+            };
         }
         Err(match cut {
             Some(why) => Failure::unanswered(format!("the connection to the server failed: {why}")),
@@ -153,7 +184,8 @@ impl Streamable {
         let mut failure = rejection.failure(&self.session.remote.remedy);
         if self.session.is_forgotten(rejection).await {
             self.session.forget();
-            failure.told = "the server has ended its session; the next request opens a new one".into();
+            failure.told =
+                "the server has ended its session; the next request opens a new one".into();
             failure.is_passing = !failure.sent;
         } else if !rejection.has_next_step()
             && let Some(answer) = rejection.answer_to(number)
@@ -162,7 +194,10 @@ impl Streamable {
             self.inbound.board().settle(number, answer, None);
             return Ok(());
         }
-        Err(self.inbound.quoting(number, failure, &rejection.words()).await)
+        Err(self
+            .inbound
+            .quoting(number, failure, &rejection.words())
+            .await)
     }
 
     /// Delivers the messages in a response's body. `stream` is the request that it is the response to.
@@ -193,7 +228,8 @@ impl Streamable {
     }
 
     async fn post_unanswered(&self, message: String) {
-        let why = match timeout(PATIENCE, self.session.post(HeaderMap::new(), message, true)).await {
+        let why = match timeout(PATIENCE, self.session.post(HeaderMap::new(), message, true)).await
+        {
             Ok(Ok(_)) => return,
             Ok(Err(Unaccepted::Rejected(rejection))) => {
                 if rejection.status == StatusCode::NOT_FOUND && self.session.has_id() {
@@ -248,12 +284,18 @@ impl Streamable {
         _ = timeout(lifetime.patience().max(SHORTEST_WAIT), finished).await;
         _ = timeout(USUAL_WAIT, self.session.delete()).await;
         let why = "the session with the server has ended".into();
-        self.inbound.end(Ending { why, exit_code: None });
+        self.inbound.end(Ending {
+            why,
+            exit_code: None,
+        });
     }
 }
 
 fn wait(events: &Events) -> Duration {
-    events.retry.unwrap_or(USUAL_WAIT).clamp(SHORTEST_WAIT, LONGEST_WAIT)
+    events
+        .retry
+        .unwrap_or(USUAL_WAIT)
+        .clamp(SHORTEST_WAIT, LONGEST_WAIT)
 }
 
 fn is_stream(response: &Response) -> bool {

@@ -6,8 +6,8 @@ use tokio::{io::DuplexStream, sync::mpsc};
 use zkmcp_gate::{Failure, lock};
 
 use super::{
-    child::ServerCommand, event::Delivery, inbound::Inbound, link::Link, pipe, remote::Remote, streamable,
-    transport::Transport,
+    child::ServerCommand, event::Delivery, inbound::Inbound, link::Link, pipe, remote::Remote,
+    streamable, transport::Transport,
 };
 use crate::{
     activity::{Activity, Busy},
@@ -56,6 +56,10 @@ impl Target {
             }
         };
         let (activity, busy) = Activity::new();
-        Ok(OpenedLink { link: Arc::new(Link::new(transport, inbound, activity)), busy, general })
+        Ok(OpenedLink {
+            link: Arc::new(Link::new(transport, inbound, activity)),
+            busy,
+            general,
+        })
     }
 }

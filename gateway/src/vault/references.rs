@@ -28,7 +28,11 @@ pub(super) fn references_in(call: &Call) -> Result<Vec<Reference>, Failure> {
     let mut found = Vec::new();
     // However JSON spells a reference, it has the colon and a slash, or an escape of them.
     if [":/", ":\\", "\\u"].iter().any(|sign| text.contains(sign)) {
-        find(&Json::parse(text).map_err(Failure::invalid)?, Some(&[]), &mut found);
+        find(
+            &Json::parse(text).map_err(Failure::invalid)?,
+            Some(&[]),
+            &mut found,
+        );
     }
     find_in(&call.name, None, &mut found);
     Ok(found)
@@ -56,20 +60,32 @@ fn find(json: &Json, keys: Option<&[&str]>, found: &mut Vec<Reference>) {
 fn find_in(text: &str, keys: Option<&[&str]>, found: &mut Vec<Reference>) {
     let mut names = BTreeSet::new();
     for (at, _) in text.match_indices("://") {
-        let Some(start) = at.checked_sub(5) else { continue };
-        let Some((scheme, rest)) = text.get(start..).and_then(|rest| rest.split_at_checked(REFERENCE.len()))
+        let Some(start) = at.checked_sub(5) else {
+            continue;
+        };
+        let Some((scheme, rest)) = text
+            .get(start..)
+            .and_then(|rest| rest.split_at_checked(REFERENCE.len()))
         else {
             continue;
         };
         let name = rest
-            .get(..rest.bytes().take(65).take_while(|byte| is_of_name(*byte)).count())
+            .get(
+                ..rest
+                    .bytes()
+                    .take(65)
+                    .take_while(|byte| is_of_name(*byte))
+                    .count(),
+            )
             .unwrap_or_default();
         if scheme.eq_ignore_ascii_case(REFERENCE) && is_secret_name(name) && names.insert(name) {
             let is_whole = start == 0 && name == rest;
             found.push(Reference {
                 name: name.into(),
                 is_whole,
-                keys: keys.filter(|_| is_whole).map(|keys| keys.iter().map(|key| key.to_string()).collect()),
+                keys: keys
+                    .filter(|_| is_whole)
+                    .map(|keys| keys.iter().map(|key| key.to_string()).collect()),
             });
         }
     }

@@ -54,8 +54,11 @@ impl EverRead {
             }
         }
         if self.values.len() > before {
-            let pairs: Vec<_> =
-                self.values.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+            let pairs: Vec<_> = self
+                .values
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str()))
+                .collect();
             self.scrubber = Some(Arc::new(Scrubber::new(&pairs)?));
         }
         Some(self)
@@ -84,7 +87,10 @@ impl Vault {
             secrets: Arc::new(Ok(Vec::new())),
             ever_read: EverRead::default(),
         };
-        Self { load: Arc::new(load), state: Mutex::new(state) }
+        Self {
+            load: Arc::new(load),
+            state: Mutex::new(state),
+        }
     }
 
     pub(crate) async fn scrubber(&self) -> Option<Arc<Scrubber>> {
@@ -97,7 +103,9 @@ impl Vault {
             self.reload(&mut state).await;
             state.index = fresh;
             let unread = match &*state.secrets {
-                Ok(secrets) => secrets.iter().find_map(|secret| secret.value.as_ref().err()),
+                Ok(secrets) => secrets
+                    .iter()
+                    .find_map(|secret| secret.value.as_ref().err()),
                 Err(why) => Some(why),
             };
             if let Some(why) = unread {
@@ -120,7 +128,9 @@ impl Vault {
             state.ever_read = ever_read;
         } else {
             // What cannot be scrubbed is not handed out.
-            state.secrets = Arc::new(Err("the vault's values cannot be prepared for scrubbing".into()));
+            state.secrets = Arc::new(Err(
+                "the vault's values cannot be prepared for scrubbing".into()
+            ));
         }
     }
 
@@ -135,23 +145,40 @@ impl Vault {
             self.reload(&mut state).await;
             state.secrets.clone()
         };
-        let unreadable =
-            |why| Failure::new(Code::ValueUnreadable, "a secret that it names cannot be read").logging(why);
+        let unreadable = |why| {
+            Failure::new(
+                Code::ValueUnreadable,
+                "a secret that it names cannot be read",
+            )
+            .logging(why)
+        };
         let refused = |why| Failure::new(Code::ReferenceRefused, why);
         let secrets = secrets.as_ref().as_ref().map_err(unreadable)?;
         let mut filling = Filling::default();
-        for Reference { name, is_whole, keys } in found {
-            let secret = match secrets.iter().find(|secret| secret.name.eq_ignore_ascii_case(&name)) {
+        for Reference {
+            name,
+            is_whole,
+            keys,
+        } in found
+        {
+            let secret = match secrets
+                .iter()
+                .find(|secret| secret.name.eq_ignore_ascii_case(&name))
+            {
                 Some(secret) => secret,
                 None if is_whole => {
-                    return Err(refused(format!("the vault has no secret `{}`", Shown(&name))));
+                    return Err(refused(format!(
+                        "the vault has no secret `{}`",
+                        Shown(&name)
+                    )));
                 }
                 // Text that only speaks of a vault.
                 None => continue,
             };
             let is_its_place = |(tool, argument): &&(String, Vec<String>)| {
-                let is_its_tool =
-                    secret.server == call.server && call.method == Method::CallTool && *tool == call.name;
+                let is_its_tool = secret.server == call.server
+                    && call.method == Method::CallTool
+                    && *tool == call.name;
                 is_its_tool && is_whole && keys.as_ref() == Some(argument)
             };
             let Some((_, argument)) = secret.place.as_ref().filter(is_its_place) else {
@@ -166,7 +193,11 @@ impl Vault {
                 ));
             }
             let value = secret.value.as_ref().map_err(unreadable)?.clone();
-            filling.0.push(Filled { name: secret.name.clone(), keys: argument.clone(), value });
+            filling.0.push(Filled {
+                name: secret.name.clone(),
+                keys: argument.clone(),
+                value,
+            });
         }
         Ok(filling)
     }

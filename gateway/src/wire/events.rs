@@ -39,7 +39,12 @@ impl Events {
     /// Drops an event that the end of its stream cut short.
     pub(crate) fn restart(&mut self) {
         let last_id = self.last_id.take();
-        *self = Self { id: last_id.clone(), last_id, retry: self.retry, ..Self::new() };
+        *self = Self {
+            id: last_id.clone(),
+            last_id,
+            retry: self.retry,
+            ..Self::new()
+        };
     }
 
     pub(crate) fn push_json(&mut self, mut chunk: &[u8]) -> Vec<Frame> {
@@ -101,7 +106,13 @@ impl Events {
             ("data", _) => self.data.push(b"\n"),
             ("event", kind) => self.foreign = !matches!(kind, "" | "message"),
             ("id", id) => self.id = Some(id.into()).filter(|_| !id.is_empty()),
-            ("retry", millis) => self.retry = millis.parse().ok().map(Duration::from_millis).or(self.retry),
+            ("retry", millis) => {
+                self.retry = millis
+                    .parse()
+                    .ok()
+                    .map(Duration::from_millis)
+                    .or(self.retry)
+            }
             _ => {}
         }
         None
@@ -112,11 +123,24 @@ impl Events {
 mod tests {
     use super::*;
 
-    fn read(text: &str, size: usize, push: fn(&mut Events, &[u8]) -> Vec<Frame>) -> (Vec<String>, Events) {
+    fn read(
+        text: &str,
+        size: usize,
+        push: fn(&mut Events, &[u8]) -> Vec<Frame>,
+    ) -> (Vec<String>, Events) {
         let mut events = Events::new();
-        let frames: Vec<_> =
-            text.as_bytes().chunks(size).flat_map(|chunk| push(&mut events, chunk)).collect();
-        (frames.into_iter().map(|frame| frame.text.unwrap().replace(' ', "")).collect(), events)
+        let frames: Vec<_> = text
+            .as_bytes()
+            .chunks(size)
+            .flat_map(|chunk| push(&mut events, chunk))
+            .collect();
+        (
+            frames
+                .into_iter()
+                .map(|frame| frame.text.unwrap().replace(' ', ""))
+                .collect(),
+            events,
+        )
     }
 
     #[test]
@@ -125,9 +149,13 @@ mod tests {
                       event: other\ndata: no\n\nevent: message\ndata: {}\n\nid: 8\ndata: {\"cut\"";
         for end in ["\n", "\r\n", "\r"] {
             for size in 1..12 {
-                let (messages, events) = read(&stream.replace('\n', end), size, Events::push_stream);
+                let (messages, events) =
+                    read(&stream.replace('\n', end), size, Events::push_stream);
                 assert_eq!(messages, ["{\"a\":1}", "{}"]);
-                assert_eq!((events.last_id.unwrap(), events.retry.unwrap().as_millis()), (b"7".into(), 250));
+                assert_eq!(
+                    (events.last_id.unwrap(), events.retry.unwrap().as_millis()),
+                    (b"7".into(), 250)
+                );
             }
         }
     }
@@ -135,7 +163,11 @@ mod tests {
     #[test]
     fn a_json_document_ends_where_its_brackets_close() {
         for size in 1..12 {
-            let (messages, _) = read("{\r\n  \"a\": [\"}\\\"\"]\r\n}\n{}\n", size, Events::push_json);
+            let (messages, _) = read(
+                "{\r\n  \"a\": [\"}\\\"\"]\r\n}\n{}\n",
+                size,
+                Events::push_json,
+            );
             assert_eq!(messages, ["{\"a\":[\"}\\\"\"]}", "{}"]);
         }
     }

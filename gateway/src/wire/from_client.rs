@@ -54,11 +54,16 @@ impl Asked {
     /// Moves a token from the argument `_proof` to `meta`, so that it is neither committed to nor forwarded.
     pub(crate) fn take_delegation_argument(&mut self) -> Result<(), String> {
         let arguments = self.request.params().object("arguments")?;
-        let Some(token) = arguments.get(DELEGATION_ARGUMENT) else { return Ok(()) };
+        let Some(token) = arguments.get(DELEGATION_ARGUMENT) else {
+            return Ok(());
+        };
         if self.meta.given(DELEGATION_KEY).is_none() {
             self.meta = self.meta.with(DELEGATION_KEY, token);
         }
-        self.request = self.request.with("arguments", arguments.without(&[DELEGATION_ARGUMENT]).text());
+        self.request = self.request.with(
+            "arguments",
+            arguments.without(&[DELEGATION_ARGUMENT]).text(),
+        );
         Ok(())
     }
 }
@@ -76,10 +81,17 @@ pub(crate) struct Rejected {
 /// `modern` is set where the transport has said that the message is of that era.
 pub(crate) fn read(frame: &Frame, modern: bool, allowed: Allowed) -> Result<FromClient, Rejected> {
     let text = frame.text.as_deref().map_err(UnfitMessage::invalid);
-    text.and_then(|text| read_text(text, modern, allowed)).map_err(|UnfitMessage { code, why }| {
-        let Outline { id, method, .. } = frame.outline();
-        Rejected { id, method, number: code, why, quoted: quotable(frame) }
-    })
+    text.and_then(|text| read_text(text, modern, allowed))
+        .map_err(|UnfitMessage { code, why }| {
+            let Outline { id, method, .. } = frame.outline();
+            Rejected {
+                id,
+                method,
+                number: code,
+                why,
+                quoted: quotable(frame),
+            }
+        })
 }
 
 /// The start of a message, up to the first key that a token may follow.
@@ -97,11 +109,16 @@ fn quotable(frame: &Frame) -> String {
 fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, UnfitMessage> {
     match Json::parse(text) {
         Ok(Json::Array(_)) => {
-            return Err(UnfitMessage::invalid("batches are not taken; send each message by itself"));
+            return Err(UnfitMessage::invalid(
+                "batches are not taken; send each message by itself",
+            ));
         }
         Ok(_) => {}
         Err(error @ JsonError::Syntax(_)) => {
-            return Err(UnfitMessage { code: PARSE_ERROR, why: error.to_string() });
+            return Err(UnfitMessage {
+                code: PARSE_ERROR,
+                why: error.to_string(),
+            });
         }
         Err(error) => return Err(UnfitMessage::invalid(error)),
     }
@@ -117,14 +134,25 @@ fn read_text(text: &str, modern: bool, allowed: Allowed) -> Result<FromClient, U
     Ok(FromClient::Response { key, response })
 }
 
-fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<FromClient, UnfitMessage> {
+fn read_request(
+    message: &Object,
+    modern: bool,
+    allowed: Allowed,
+) -> Result<FromClient, UnfitMessage> {
     let method = message.string("method").unwrap_or_default();
-    let params = message.object("params").map_err(|_| UnfitMessage::invalid("`params` must be an object"))?;
-    let meta = params.object("_meta").map_err(|_| UnfitMessage::invalid("`_meta` must be an object"))?;
+    let params = message
+        .object("params")
+        .map_err(|_| UnfitMessage::invalid("`params` must be an object"))?;
+    let meta = params
+        .object("_meta")
+        .map_err(|_| UnfitMessage::invalid("`_meta` must be an object"))?;
     let params = message.given("params").and(Some(&params));
     let is_extra = allowed.contains(&method);
     let modern = modern
-        || meta.get(VERSION_KEY).or(meta.get(CAPABILITIES_KEY)).is_some()
+        || meta
+            .get(VERSION_KEY)
+            .or(meta.get(CAPABILITIES_KEY))
+            .is_some()
         || !is_extra && methods::client_request(&method, Era::Legacy).is_none();
     let era = if modern { Era::Modern } else { Era::Legacy };
 
@@ -140,11 +168,21 @@ fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<From
         None if is_extra => Request::read(method.into(), params)?,
         None => return Err(UnfitMessage::unknown(&method)),
     };
-    let Some(id) = id else { return Ok(FromClient::Notification(request)) };
-    let Some(key) = id_key(id) else {
-        return Err(UnfitMessage::invalid("an id must be a string or a number, of at most 1,024 bytes"));
+    let Some(id) = id else {
+        return Ok(FromClient::Notification(request));
     };
-    let mut asked = Asked { id: id.into(), key, era, request, meta: EMPTY.clone() };
+    let Some(key) = id_key(id) else {
+        return Err(UnfitMessage::invalid(
+            "an id must be a string or a number, of at most 1,024 bytes",
+        ));
+    };
+    let mut asked = Asked {
+        id: id.into(),
+        key,
+        era,
+        request,
+        meta: EMPTY.clone(),
+    };
     if Method::from_name(asked.request.method()).is_some() {
         call_in(&asked.request, "").map_err(UnfitMessage::invalid)?;
         asked.meta = meta.owned();
@@ -153,12 +191,21 @@ fn read_request(message: &Object, modern: bool, allowed: Allowed) -> Result<From
 }
 
 fn rebuild((method, defined): Known, params: Option<&Object>) -> Result<Request, UnfitMessage> {
-    let Some(params) = params else { return Ok(Request::bare(method)) };
+    let Some(params) = params else {
+        return Ok(Request::bare(method));
+    };
     let is_defined = |key: &str| key == "_meta" || defined.contains(&key);
-    let dropped: Vec<_> = params.members().map(|(key, _)| key).filter(|key| !is_defined(key)).collect();
+    let dropped: Vec<_> = params
+        .members()
+        .map(|(key, _)| key)
+        .filter(|key| !is_defined(key))
+        .collect();
     if !dropped.is_empty() {
         let keys = dropped.join(", ");
-        tracing::warn!("dropped parameters that {method} does not define: {:.200}", Shown(&keys));
+        tracing::warn!(
+            "dropped parameters that {method} does not define: {:.200}",
+            Shown(&keys)
+        );
     }
     let kept = write_object(params.members().filter(|(key, _)| is_defined(key)));
     Request::read(method.into(), Some(&kept))
@@ -169,11 +216,18 @@ pub(crate) fn call_in(request: &Request, server: &str) -> Result<Call, String> {
     let method = Method::from_name(request.method()).ok_or("it is no call")?;
     let params = request.params();
     let named_by = name_key(method);
-    let name = params.string(named_by).ok_or_else(|| format!("`{named_by}` must be a string"))?;
+    let name = params
+        .string(named_by)
+        .ok_or_else(|| format!("`{named_by}` must be a string"))?;
     let arguments = params.given("arguments").unwrap_or("{}");
     if !arguments.starts_with('{') {
         return Err("`arguments` must be an object".into());
     }
     let arguments = RawValue::from_string(arguments.into()).map_err(|error| error.to_string())?;
-    Ok(Call { server: server.into(), method, name, arguments })
+    Ok(Call {
+        server: server.into(),
+        method,
+        name,
+        arguments,
+    })
 }

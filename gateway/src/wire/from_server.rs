@@ -30,14 +30,25 @@ pub(crate) enum FromServer {
 
 /// `None` for a message that is dropped, and logged.
 pub(crate) fn read(frame: &Frame, allowed: Allowed) -> Option<FromServer> {
-    let message = frame.text.as_deref().map_err(String::clone).and_then(Object::parse);
-    let UnfitMessage { code, why } =
-        match message.map_err(UnfitMessage::invalid).and_then(|message| read_message(&message, allowed)) {
-            Ok(message) => return Some(message),
-            Err(fault) => fault,
-        };
+    let message = frame
+        .text
+        .as_deref()
+        .map_err(String::clone)
+        .and_then(Object::parse);
+    let UnfitMessage { code, why } = match message
+        .map_err(UnfitMessage::invalid)
+        .and_then(|message| read_message(&message, allowed))
+    {
+        Ok(message) => return Some(message),
+        Err(fault) => fault,
+    };
     tracing::warn!("dropped a message from the server: {why}");
-    let Outline { id, method, is_json_rpc, may_answer } = frame.outline();
+    let Outline {
+        id,
+        method,
+        is_json_rpc,
+        may_answer,
+    } = frame.outline();
     // A line of log may have an `id` too, and must not end the call whose answer is still to come.
     if !is_json_rpc {
         return None;
@@ -45,8 +56,9 @@ pub(crate) fn read(frame: &Frame, allowed: Allowed) -> Option<FromServer> {
     match (id, method) {
         (id, Some(method)) => Some(FromServer::Refused {
             unknown: (code == METHOD_NOT_FOUND).then_some(method),
-            answer: id
-                .map(|id| Response::error(code, &format!("zkMCP did not pass this on: {why}")).write(&id)),
+            answer: id.map(|id| {
+                Response::error(code, &format!("zkMCP did not pass this on: {why}")).write(&id)
+            }),
         }),
         (Some(id), None) if may_answer => Some(FromServer::Response {
             number: our_number(&id),
@@ -63,8 +75,9 @@ fn our_number(id: &str) -> Option<u64> {
 
 fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, UnfitMessage> {
     // Some servers leave `jsonrpc` out. Their messages have no other member, as a line of log would.
-    let has_only_its_own =
-        message.members().all(|(key, _)| ["id", "method", "params", "result", "error"].contains(&key));
+    let has_only_its_own = message
+        .members()
+        .all(|(key, _)| ["id", "method", "params", "result", "error"].contains(&key));
     if message.string("jsonrpc").as_deref() != Some("2.0") && !has_only_its_own {
         return Err(UnfitMessage::invalid(
             "it has no `\"jsonrpc\": \"2.0\"`; a server's log belongs on its standard error",
@@ -73,14 +86,20 @@ fn read_message(message: &Object, allowed: Allowed) -> Result<FromServer, UnfitM
     let id = message.get("id");
     if message.get("method").is_none() {
         let response = Ok(Response::read(message).map_err(UnfitMessage::invalid)?);
-        return Ok(FromServer::Response { number: id.and_then(our_number), response });
+        return Ok(FromServer::Response {
+            number: id.and_then(our_number),
+            response,
+        });
     }
     let request = read_request(message, id.is_some(), allowed)?;
     Ok(match id {
         Some(id) if id_key(id).is_none() => {
             return Err(UnfitMessage::invalid("an id must be a string or a number"));
         }
-        Some(id) => FromServer::Request { id: id.into(), request },
+        Some(id) => FromServer::Request {
+            id: id.into(),
+            request,
+        },
         None => FromServer::Notification(request),
     })
 }
@@ -92,10 +111,15 @@ pub(crate) fn read_request(
     allowed: Allowed,
 ) -> Result<Request, UnfitMessage> {
     let name = message.string("method").unwrap_or_default();
-    let method =
-        methods::of_server(&name, expects_answer, allowed).ok_or_else(|| UnfitMessage::unknown(&name))?;
-    let Some(params) = message.given("params") else { return Request::read(method, None) };
-    Request::read(method, Some(&Object::parse(params).map_err(UnfitMessage::invalid)?))
+    let method = methods::of_server(&name, expects_answer, allowed)
+        .ok_or_else(|| UnfitMessage::unknown(&name))?;
+    let Some(params) = message.given("params") else {
+        return Request::read(method, None);
+    };
+    Request::read(
+        method,
+        Some(&Object::parse(params).map_err(UnfitMessage::invalid)?),
+    )
 }
 
 #[cfg(test)]
@@ -131,7 +155,13 @@ mod tests {
     #[test]
     fn an_answer_that_lacks_only_its_version_is_taken() {
         let read = read_line(r#"{"id":7,"result":{}}"#);
-        assert!(matches!(read, Some(FromServer::Response { number: Some(7), response: Ok(_) })));
+        assert!(matches!(
+            read,
+            Some(FromServer::Response {
+                number: Some(7),
+                response: Ok(_)
+            })
+        ));
     }
 
     #[test]
@@ -143,7 +173,9 @@ mod tests {
             (r#""id":7,"error":"no""#, false),
         ] {
             let read = read_line(&format!(r#"{{"jsonrpc":"2.0",{rest}}}"#));
-            let Some(FromServer::Response { number, response }) = read else { panic!("{rest}") };
+            let Some(FromServer::Response { number, response }) = read else {
+                panic!("{rest}")
+            };
             assert_eq!((number, response.is_ok()), (Some(7), is_usable), "{rest}");
         }
     }

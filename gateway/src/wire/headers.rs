@@ -42,15 +42,27 @@ pub(crate) fn bindings(tool: &str) -> Vec<Binding> {
         if !schema.contains("x-mcp-header") {
             return;
         }
-        let Ok(schema) = Object::parse(schema) else { return };
-        if let Some(name) = schema.string("x-mcp-header").filter(|name| !name.is_empty() && !path.is_empty())
+        let Ok(schema) = Object::parse(schema) else {
+            return;
+        };
+        if let Some(name) = schema
+            .string("x-mcp-header")
+            .filter(|name| !name.is_empty() && !path.is_empty())
             && let Ok(header) = HeaderName::try_from(format!("{PARAMETER_PREFIX}{name}"))
         {
-            let has_fit_type =
-                matches!(schema.string("type").as_deref(), Some("string" | "integer" | "boolean"));
-            found.push(Binding { header, path: path.clone(), has_fit_type });
+            let has_fit_type = matches!(
+                schema.string("type").as_deref(),
+                Some("string" | "integer" | "boolean")
+            );
+            found.push(Binding {
+                header,
+                path: path.clone(),
+                has_fit_type,
+            });
         }
-        let Ok(properties) = schema.object("properties") else { return };
+        let Ok(properties) = schema.object("properties") else {
+            return;
+        };
         for (name, property) in properties.members() {
             if path.len() < MAX_BINDING_DEPTH && found.len() < MAX_BINDINGS {
                 path.push(name.into());
@@ -72,9 +84,10 @@ pub(crate) fn are_bindings_valid(tool: &str) -> bool {
         let within = |(key, value): (&String, &Value)| match (key.as_str(), value) {
             ("x-mcp-header", _) => 1,
             ("default" | "const" | "enum" | "examples", _) => 0,
-            ("properties" | "patternProperties" | "$defs" | "definitions", Value::Object(named)) => {
-                named.values().map(annotations).sum()
-            }
+            (
+                "properties" | "patternProperties" | "$defs" | "definitions",
+                Value::Object(named),
+            ) => named.values().map(annotations).sum(),
             (_, Value::Array(schemas)) => schemas.iter().map(annotations).sum(),
             _ => annotations(value),
         };
@@ -83,8 +96,12 @@ pub(crate) fn are_bindings_valid(tool: &str) -> bool {
     if !tool.contains("x-mcp-header") {
         return true;
     }
-    let Ok(parsed) = serde_json::from_str::<Value>(tool) else { return false };
-    let fit = bindings(tool).into_iter().filter(|binding| binding.has_fit_type);
+    let Ok(parsed) = serde_json::from_str::<Value>(tool) else {
+        return false;
+    };
+    let fit = bindings(tool)
+        .into_iter()
+        .filter(|binding| binding.has_fit_type);
     let headers: HashSet<_> = fit.map(|binding| binding.header).collect();
     headers.len() == parsed.get("inputSchema").map_or(0, annotations)
 }
@@ -94,7 +111,8 @@ type Mirror = (HeaderName, Option<String>);
 
 fn standard(request: &Request) -> Vec<Mirror> {
     let params = request.params();
-    let mirror = |name, value: Option<&str>| (HeaderName::from_static(name), value.map(str::to_owned));
+    let mirror =
+        |name, value: Option<&str>| (HeaderName::from_static(name), value.map(str::to_owned));
     let name = match request.method() {
         "tools/call" | "prompts/get" => params.get("name"),
         "resources/read" => params.get("uri"),
@@ -113,15 +131,24 @@ fn standard(request: &Request) -> Vec<Mirror> {
 
 fn parameters(arguments: Option<&str>, bindings: &[Binding]) -> Vec<Mirror> {
     let mirror = |Binding { header, path, .. }: &Binding| {
-        let value = path.iter().fold(arguments, |within, key| find_in(within?, &[key]));
-        (header.clone(), value.filter(|value| !value.starts_with(['{', '['])).map(str::to_owned))
+        let value = path
+            .iter()
+            .fold(arguments, |within, key| find_in(within?, &[key]));
+        (
+            header.clone(),
+            value
+                .filter(|value| !value.starts_with(['{', '[']))
+                .map(str::to_owned),
+        )
     };
     bindings.iter().map(mirror).collect()
 }
 
 /// A string as it is; a number or a boolean in its one spelling.
 fn text_of(json: &str) -> Option<String> {
-    serde_json::from_str(json).ok().or_else(|| Some(Json::parse(json).ok()?.canonical()))
+    serde_json::from_str(json)
+        .ok()
+        .or_else(|| Some(Json::parse(json).ok()?.canonical()))
 }
 
 fn inside_sentinel(text: &str) -> Option<&str> {
@@ -135,7 +162,11 @@ pub(crate) fn routing(request: &Request, bindings: &[Binding]) -> HeaderMap {
         let plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
             && text.trim() == text
             && inside_sentinel(&text).is_none();
-        let text = if plain { text } else { format!("=?base64?{}?=", BASE64_STANDARD.encode(text)) };
+        let text = if plain {
+            text
+        } else {
+            format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
+        };
         Some((name, HeaderValue::try_from(text).ok()?))
     };
     standard(request)
@@ -146,16 +177,25 @@ pub(crate) fn routing(request: &Request, bindings: &[Binding]) -> HeaderMap {
 }
 
 /// With `required` off, as for a legacy request, only the headers that are there have to agree.
-pub(crate) fn check_standard(headers: &HeaderMap, request: &Request, required: bool) -> Result<(), Response> {
-    let mut mirrors =
-        standard(request).into_iter().filter(|(name, _)| required || headers.contains_key(name));
+pub(crate) fn check_standard(
+    headers: &HeaderMap,
+    request: &Request,
+    required: bool,
+) -> Result<(), Response> {
+    let mut mirrors = standard(request)
+        .into_iter()
+        .filter(|(name, _)| required || headers.contains_key(name));
     mirrors.try_for_each(|mirror| check(headers, mirror))
 }
 
 /// Only these of a client's headers go as far as the relay.
 pub(crate) fn parameters_in(headers: &HeaderMap) -> HeaderMap {
-    let mirrors = headers.iter().filter(|(name, _)| name.as_str().starts_with(PARAMETER_PREFIX));
-    mirrors.map(|(name, value)| (name.clone(), value.clone())).collect()
+    let mirrors = headers
+        .iter()
+        .filter(|(name, _)| name.as_str().starts_with(PARAMETER_PREFIX));
+    mirrors
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }
 
 pub(crate) fn check_parameters(
@@ -163,7 +203,9 @@ pub(crate) fn check_parameters(
     arguments: &str,
     bindings: &[Binding],
 ) -> Result<(), Response> {
-    parameters(Some(arguments), bindings).into_iter().try_for_each(|mirror| check(headers, mirror))
+    parameters(Some(arguments), bindings)
+        .into_iter()
+        .try_for_each(|mirror| check(headers, mirror))
 }
 
 fn check(headers: &HeaderMap, (name, json): Mirror) -> Result<(), Response> {
@@ -176,23 +218,37 @@ fn check(headers: &HeaderMap, (name, json): Mirror) -> Result<(), Response> {
     };
     // `42.0` in a header is the number 42.
     let agrees = |sent: String, json: &str| {
-        let number = || Some(Json::parse(&sent).ok()?.canonical()).filter(|_| !json.starts_with('"'));
+        let number =
+            || Some(Json::parse(&sent).ok()?.canonical()).filter(|_| !json.starts_with('"'));
         number().or(Some(sent.clone())) == text_of(json)
     };
-    let why = match (headers.get_all(&name).iter().collect::<Vec<_>>().as_slice(), json) {
+    let why = match (
+        headers.get_all(&name).iter().collect::<Vec<_>>().as_slice(),
+        json,
+    ) {
         ([], None) => return Ok(()),
-        ([sent], Some(json)) if decode(sent).is_some_and(|sent| agrees(sent, &json)) => return Ok(()),
+        ([sent], Some(json)) if decode(sent).is_some_and(|sent| agrees(sent, &json)) => {
+            return Ok(());
+        }
         ([], Some(_)) => "is missing",
         _ => "does not agree with the body",
     };
-    Err(Response::error(HEADER_MISMATCH, &format!("the header {name} {why}")))
+    Err(Response::error(
+        HEADER_MISMATCH,
+        &format!("the header {name} {why}"),
+    ))
 }
 
 /// The trace id in a well-formed `traceparent`.
 pub(crate) fn trace_id(traceparent: &str) -> Option<&str> {
     let fields: Vec<_> = traceparent.splitn(5, '-').take(4).collect();
-    let is_hex = |field: &&str| field.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    let well_formed = fields.iter().map(|field| field.len()).eq([2, 32, 16, 2]) && fields.iter().all(is_hex);
+    let is_hex = |field: &&str| {
+        field
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    let well_formed =
+        fields.iter().map(|field| field.len()).eq([2, 32, 16, 2]) && fields.iter().all(is_hex);
     fields.get(1).copied().filter(|_| well_formed)
 }
 
@@ -200,7 +256,11 @@ pub(crate) fn trace_id(traceparent: &str) -> Option<&str> {
 pub(crate) fn adopt_trace(headers: &HeaderMap, Asked { request, meta, .. }: &mut Asked) {
     let values = TRACE.map(|name| headers.get(name).and_then(|value| value.to_str().ok()));
     if values[0].and_then(trace_id).is_some() && request.meta(TRACE[0]).is_none() {
-        for (name, value) in TRACE.into_iter().zip(values).filter_map(|(name, value)| Some((name, value?))) {
+        for (name, value) in TRACE
+            .into_iter()
+            .zip(values)
+            .filter_map(|(name, value)| Some((name, value?)))
+        {
             *request = request.with_meta(name, &quoted(value));
             *meta = meta.with(name, &quoted(value));
         }

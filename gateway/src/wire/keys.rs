@@ -26,7 +26,9 @@ pub(crate) fn credentials_in(meta: &Object) -> Credentials {
     };
     Credentials {
         warrants: warrants.into_iter().map(token).collect(),
-        delegation: meta.given(DELEGATION_KEY).map(|json| DelegationToken::new(&Zeroizing::new(token(json)))),
+        delegation: meta
+            .given(DELEGATION_KEY)
+            .map(|json| DelegationToken::new(&Zeroizing::new(token(json)))),
         receipt: meta.get(RECEIPT_KEY).map(str::to_owned),
         opening: meta.get(OPENING_KEY).map(str::to_owned),
     }

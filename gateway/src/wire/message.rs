@@ -27,11 +27,17 @@ pub(crate) struct UnfitMessage {
 
 impl UnfitMessage {
     pub(super) fn invalid(why: impl ToString) -> Self {
-        Self { code: INVALID_REQUEST, why: why.to_string() }
+        Self {
+            code: INVALID_REQUEST,
+            why: why.to_string(),
+        }
     }
 
     pub(super) fn unknown(method: &str) -> Self {
-        Self { code: METHOD_NOT_FOUND, why: format!("the method `{:.80}` is not known", Shown(method)) }
+        Self {
+            code: METHOD_NOT_FOUND,
+            why: format!("the method `{:.80}` is not known", Shown(method)),
+        }
     }
 }
 
@@ -44,18 +50,37 @@ pub struct Request {
 
 impl Request {
     pub(crate) fn new(method: &'static str, params: OwnedObject) -> Self {
-        Self { method: method.into(), params: Some(params) }
+        Self {
+            method: method.into(),
+            params: Some(params),
+        }
     }
 
     pub(crate) fn bare(method: &'static str) -> Self {
-        Self { method: method.into(), params: None }
+        Self {
+            method: method.into(),
+            params: None,
+        }
     }
 
     /// From either side, less any keys of ours.
-    pub(super) fn read(method: Cow<'static, str>, params: Option<&Object>) -> Result<Self, UnfitMessage> {
-        let Some(params) = params else { return Ok(Self { method, params: None }) };
-        let params = params.with_our_keys("_meta", &[]).map_err(UnfitMessage::invalid)?;
-        Ok(Self { method, params: Some(params) })
+    pub(super) fn read(
+        method: Cow<'static, str>,
+        params: Option<&Object>,
+    ) -> Result<Self, UnfitMessage> {
+        let Some(params) = params else {
+            return Ok(Self {
+                method,
+                params: None,
+            });
+        };
+        let params = params
+            .with_our_keys("_meta", &[])
+            .map_err(UnfitMessage::invalid)?;
+        Ok(Self {
+            method,
+            params: Some(params),
+        })
     }
 
     pub(crate) fn method(&self) -> &str {
@@ -77,11 +102,17 @@ impl Request {
     }
 
     pub(crate) fn with_params(&self, params: OwnedObject) -> Self {
-        Self { method: self.method.clone(), params: Some(params) }
+        Self {
+            method: self.method.clone(),
+            params: Some(params),
+        }
     }
 
     pub(crate) fn without_params(&self) -> Self {
-        Self { method: self.method.clone(), params: None }
+        Self {
+            method: self.method.clone(),
+            params: None,
+        }
     }
 
     pub(crate) fn with(&self, key: &str, value: &str) -> Self {
@@ -89,7 +120,10 @@ impl Request {
     }
 
     pub(crate) fn without(&self, keys: &[&str]) -> Self {
-        Self { method: self.method.clone(), params: self.params.as_ref().map(|params| params.without(keys)) }
+        Self {
+            method: self.method.clone(),
+            params: self.params.as_ref().map(|params| params.without(keys)),
+        }
     }
 
     /// A `_meta` that is no object, which only a server can have sent, is left alone.
@@ -110,7 +144,9 @@ impl Request {
 
     /// With `ours` as the only keys of ours in its `_meta`.
     pub(crate) fn stamped(&self, ours: &[(&str, String)]) -> Result<Self, String> {
-        let Some(params) = &self.params else { return Ok(self.clone()) };
+        let Some(params) = &self.params else {
+            return Ok(self.clone());
+        };
         Ok(self.with_params(params.with_our_keys("_meta", ours)?))
     }
 
@@ -137,19 +173,30 @@ impl Response {
     }
 
     pub(crate) fn error(code: i64, message: &str) -> Self {
-        Self::Error(object_of([("code", code.into()), ("message", message.into())]))
+        Self::Error(object_of([
+            ("code", code.into()),
+            ("message", message.into()),
+        ]))
     }
 
     pub(crate) fn error_with(code: i64, message: &str, data: Value) -> Self {
-        Self::Error(object_of([("code", code.into()), ("message", message.into()), ("data", data)]))
+        Self::Error(object_of([
+            ("code", code.into()),
+            ("message", message.into()),
+            ("data", data),
+        ]))
     }
 
     /// The response in a message from either side, less any keys of ours.
     pub(crate) fn read(message: &Object) -> Result<Self, String> {
         match (message.given("result"), message.given("error")) {
             (Some(result), None) => Ok(Self::Result(stamped_result(&Object::parse(result)?, &[])?)),
-            (None, Some(error)) => Ok(Self::Error(Object::parse(error)?.with_our_keys("data", &[])?)),
-            _ => Err("a message needs a `method`, a `result` or an `error`, and only one of them".into()),
+            (None, Some(error)) => Ok(Self::Error(
+                Object::parse(error)?.with_our_keys("data", &[])?,
+            )),
+            _ => Err(
+                "a message needs a `method`, a `result` or an `error`, and only one of them".into(),
+            ),
         }
     }
 
@@ -162,28 +209,49 @@ impl Response {
     }
 
     pub(crate) fn result(&self) -> Option<&OwnedObject> {
-        if let Self::Result(result) = self { Some(result) } else { None }
+        if let Self::Result(result) = self {
+            Some(result)
+        } else {
+            None
+        }
     }
 
     /// With its result replaced, if it has one and `change` gives another.
-    pub(crate) fn map_result(self, change: impl FnOnce(&OwnedObject) -> Option<OwnedObject>) -> Self {
+    pub(crate) fn map_result(
+        self,
+        change: impl FnOnce(&OwnedObject) -> Option<OwnedObject>,
+    ) -> Self {
         self.result().and_then(change).map_or(self, Self::Result)
     }
 
     /// A cache that callers share would answer one with what only another may read.
     pub(crate) fn for_one_caller(self) -> Self {
-        self.map_result(|result| result.get("cacheScope").map(|_| result.with("cacheScope", "\"private\"")))
+        self.map_result(|result| {
+            result
+                .get("cacheScope")
+                .map(|_| result.with("cacheScope", "\"private\""))
+        })
     }
 
     pub(crate) fn error_code(&self) -> Option<i64> {
-        let Self::Error(error) = self else { return None };
-        Some(error.get("code").and_then(|code| code.parse().ok()).unwrap_or(0))
+        let Self::Error(error) = self else {
+            return None;
+        };
+        Some(
+            error
+                .get("code")
+                .and_then(|code| code.parse().ok())
+                .unwrap_or(0),
+        )
     }
 
     /// What an error says, for a sentence of ours.
     pub(crate) fn error_message(&self) -> String {
         let (Self::Result(body) | Self::Error(body)) = self;
-        format!("{:.600}", Shown(&body.string("message").unwrap_or_default()))
+        format!(
+            "{:.600}",
+            Shown(&body.string("message").unwrap_or_default())
+        )
     }
 
     pub(crate) fn write(&self, id: &str) -> String {
@@ -195,8 +263,14 @@ impl Response {
 }
 
 /// With `ours` as the only keys of ours in its `_meta`.
-pub(crate) fn stamped_result(result: &Object, ours: &[(&str, String)]) -> Result<OwnedObject, String> {
-    if result.given("_meta").is_some_and(|meta| !meta.starts_with('{')) {
+pub(crate) fn stamped_result(
+    result: &Object,
+    ours: &[(&str, String)],
+) -> Result<OwnedObject, String> {
+    if result
+        .given("_meta")
+        .is_some_and(|meta| !meta.starts_with('{'))
+    {
         return Err("`_meta` must be an object".into());
     }
     result.with_our_keys("_meta", ours)

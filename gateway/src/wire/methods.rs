@@ -27,7 +27,10 @@ const REQUESTS: [Known; 7] = [
 ];
 
 const LEGACY_REQUESTS: [Known; 10] = [
-    ("initialize", &["protocolVersion", "capabilities", "clientInfo"]),
+    (
+        "initialize",
+        &["protocolVersion", "capabilities", "clientInfo"],
+    ),
     ("ping", &[]),
     ("tools/call", &["name", "arguments", "task"]),
     ("prompts/get", &["name", "arguments"]),
@@ -41,8 +44,14 @@ const LEGACY_REQUESTS: [Known; 10] = [
 
 const MODERN_REQUESTS: [Known; 6] = [
     ("server/discover", &[]),
-    ("tools/call", &["name", "arguments", "inputResponses", "requestState"]),
-    ("prompts/get", &["name", "arguments", "inputResponses", "requestState"]),
+    (
+        "tools/call",
+        &["name", "arguments", "inputResponses", "requestState"],
+    ),
+    (
+        "prompts/get",
+        &["name", "arguments", "inputResponses", "requestState"],
+    ),
     ("resources/read", &["uri", "inputResponses", "requestState"]),
     ("subscriptions/listen", &["notifications"]),
     ("tasks/update", &["taskId", "inputResponses"]),
@@ -51,11 +60,22 @@ const MODERN_REQUESTS: [Known; 6] = [
 const CLIENT_NOTIFICATIONS: [Known; 5] = [
     ("notifications/initialized", &[]),
     ("notifications/cancelled", &["requestId", "reason"]),
-    ("notifications/progress", &["progressToken", "progress", "total", "message"]),
+    (
+        "notifications/progress",
+        &["progressToken", "progress", "total", "message"],
+    ),
     ("notifications/roots/list_changed", &[]),
     (
         "notifications/tasks/status",
-        &["taskId", "status", "statusMessage", "createdAt", "lastUpdatedAt", "ttl", "pollInterval"],
+        &[
+            "taskId",
+            "status",
+            "statusMessage",
+            "createdAt",
+            "lastUpdatedAt",
+            "ttl",
+            "pollInterval",
+        ],
     ),
 ];
 
@@ -85,26 +105,53 @@ const SERVER_NOTIFICATIONS: [&str; 11] = [
 ];
 
 pub(super) fn client_request(method: &str, era: Era) -> Option<Known> {
-    let own: &[Known] = if era == Era::Modern { &MODERN_REQUESTS } else { &LEGACY_REQUESTS };
-    own.iter().chain(&REQUESTS).find(|(name, _)| *name == method).copied()
+    let own: &[Known] = if era == Era::Modern {
+        &MODERN_REQUESTS
+    } else {
+        &LEGACY_REQUESTS
+    };
+    own.iter()
+        .chain(&REQUESTS)
+        .find(|(name, _)| *name == method)
+        .copied()
 }
 
 pub(super) fn client_notification(method: &str) -> Option<Known> {
-    CLIENT_NOTIFICATIONS.into_iter().find(|(name, _)| *name == method)
+    CLIENT_NOTIFICATIONS
+        .into_iter()
+        .find(|(name, _)| *name == method)
 }
 
-pub(super) fn of_server(method: &str, is_request: bool, allowed: Allowed) -> Option<Cow<'static, str>> {
-    let known: &[&str] = if is_request { &SERVER_REQUESTS } else { &SERVER_NOTIFICATIONS };
+pub(super) fn of_server(
+    method: &str,
+    is_request: bool,
+    allowed: Allowed,
+) -> Option<Cow<'static, str>> {
+    let known: &[&str] = if is_request {
+        &SERVER_REQUESTS
+    } else {
+        &SERVER_NOTIFICATIONS
+    };
     match known.iter().find(|name| **name == method) {
         Some(name) => Some(Cow::Borrowed(name)),
-        None => allowed.iter().find(|name| *name == method).cloned().map(Cow::Owned),
+        None => allowed
+            .iter()
+            .find(|name| *name == method)
+            .cloned()
+            .map(Cow::Owned),
     }
 }
 
 /// In any letter case, and from either side. No configuration may let one of these pass unread.
 pub fn is_known_method(method: &str) -> bool {
-    let of_client =
-        REQUESTS.iter().chain(&LEGACY_REQUESTS).chain(&MODERN_REQUESTS).chain(&CLIENT_NOTIFICATIONS);
-    let mut all = of_client.map(|(name, _)| name).chain(&SERVER_REQUESTS).chain(&SERVER_NOTIFICATIONS);
+    let of_client = REQUESTS
+        .iter()
+        .chain(&LEGACY_REQUESTS)
+        .chain(&MODERN_REQUESTS)
+        .chain(&CLIENT_NOTIFICATIONS);
+    let mut all = of_client
+        .map(|(name, _)| name)
+        .chain(&SERVER_REQUESTS)
+        .chain(&SERVER_NOTIFICATIONS);
     all.any(|name| name.eq_ignore_ascii_case(method))
 }

@@ -21,7 +21,8 @@ pub(crate) use message::*;
 pub use methods::is_known_method;
 pub(crate) use methods::{Allowed, ELICIT};
 pub(crate) use object::{
-    EMPTY, Object, OwnedObject, elements, find_in, id_key, object_of, quoted, string_in, write_object,
+    EMPTY, Object, OwnedObject, elements, find_in, id_key, object_of, quoted, string_in,
+    write_object,
 };
 pub(crate) use outbound::OwnMethod;
 pub use outbound::{Permitted, Unguarded};

@@ -21,7 +21,10 @@ pub(crate) struct Object<'a> {
 
 pub(crate) type OwnedObject = Object<'static>;
 
-pub(crate) static EMPTY: OwnedObject = Object { text: Cow::Borrowed("{}"), members: Vec::new() };
+pub(crate) static EMPTY: OwnedObject = Object {
+    text: Cow::Borrowed("{}"),
+    members: Vec::new(),
+};
 
 #[derive(Clone)]
 struct Member {
@@ -43,10 +46,16 @@ impl<'a> Visitor<'a> for MembersOf<'a> {
         let mut seen = HashSet::new();
         while let Some((key, value)) = map.next_entry::<Box<str>, &RawValue>()? {
             if !seen.insert(key.clone()) {
-                return Err(M::Error::custom(format!("the key `{:.80}` appears twice", Shown(&key))));
+                return Err(M::Error::custom(format!(
+                    "the key `{:.80}` appears twice",
+                    Shown(&key)
+                )));
             }
             let start = value.get().as_ptr().addr() - self.0.as_ptr().addr();
-            members.push(Member { key, value: start..start + value.get().len() });
+            members.push(Member {
+                key,
+                value: start..start + value.get().len(),
+            });
         }
         Ok(members)
     }
@@ -60,7 +69,9 @@ impl<'a> Object<'a> {
     pub(crate) fn parse(text: impl Into<Cow<'a, str>>) -> Result<Self, String> {
         let text = text.into();
         let mut deserializer = serde_json::Deserializer::from_str(&text);
-        let members = deserializer.deserialize_map(MembersOf(&text)).map_err(described)?;
+        let members = deserializer
+            .deserialize_map(MembersOf(&text))
+            .map_err(described)?;
         deserializer.end().map_err(described)?;
         Ok(Self { text, members })
     }
@@ -74,7 +85,10 @@ impl<'a> Object<'a> {
     }
 
     pub(crate) fn owned(&self) -> OwnedObject {
-        Object { text: self.text().to_owned().into(), members: self.members.clone() }
+        Object {
+            text: self.text().to_owned().into(),
+            members: self.members.clone(),
+        }
     }
 
     /// Roughly what it takes beside its text, which for many short members is more than the text.
@@ -83,11 +97,16 @@ impl<'a> Object<'a> {
     }
 
     pub(crate) fn members(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.members.iter().map(|member| (&*member.key, &self.text[member.value.clone()]))
+        self.members
+            .iter()
+            .map(|member| (&*member.key, &self.text[member.value.clone()]))
     }
 
     fn span(&self, key: &str) -> Option<Range<usize>> {
-        self.members.iter().find(|member| *member.key == *key).map(|member| member.value.clone())
+        self.members
+            .iter()
+            .find(|member| *member.key == *key)
+            .map(|member| member.value.clone())
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
@@ -143,18 +162,37 @@ impl<'a> Object<'a> {
             let comma = if members.is_empty() { "" } else { "," };
             let text = [open, comma, &quoted(key), ":", value, "}"].concat();
             let end = text.len() - 1;
-            members.push(Member { key: key.into(), value: end - value.len()..end });
-            return Object { text: text.into(), members };
+            members.push(Member {
+                key: key.into(),
+                value: end - value.len()..end,
+            });
+            return Object {
+                text: text.into(),
+                members,
+            };
         };
-        let moved = |at: usize| if at < old.end { at } else { at - old.len() + value.len() };
+        let moved = |at: usize| {
+            if at < old.end {
+                at
+            } else {
+                at - old.len() + value.len()
+            }
+        };
         for member in &mut members {
             member.value = moved(member.value.start)..moved(member.value.end);
         }
         let text = [&self.text[..old.start], value, &self.text[old.end..]].concat();
-        Object { text: text.into(), members }
+        Object {
+            text: text.into(),
+            members,
+        }
     }
 
-    pub(crate) fn with_list(&self, key: &str, elements: &[impl std::borrow::Borrow<str>]) -> OwnedObject {
+    pub(crate) fn with_list(
+        &self,
+        key: &str,
+        elements: &[impl std::borrow::Borrow<str>],
+    ) -> OwnedObject {
         self.with(key, &format!("[{}]", elements.join(",")))
     }
 
@@ -163,13 +201,19 @@ impl<'a> Object<'a> {
         match path {
             [] => Err("no key is named".into()),
             [key] => Ok(self.with(key, value)),
-            [key, deeper @ ..] => Ok(self.with(key, self.object(key)?.with_at(deeper, value)?.text())),
+            [key, deeper @ ..] => {
+                Ok(self.with(key, self.object(key)?.with_at(deeper, value)?.text()))
+            }
         }
     }
 
     /// With the other side's `io.zkmcp/*` keys taken out of the object at `key` (such as `_meta`), and
     /// `ours` put in. A value of another type has no keys, and is left alone.
-    pub(crate) fn with_our_keys(&self, key: &str, ours: &[(&str, String)]) -> Result<OwnedObject, String> {
+    pub(crate) fn with_our_keys(
+        &self,
+        key: &str,
+        ours: &[(&str, String)],
+    ) -> Result<OwnedObject, String> {
         if self.given(key).is_some_and(|inner| !inner.starts_with('{')) {
             return Ok(self.owned());
         }
@@ -185,11 +229,19 @@ impl<'a> Object<'a> {
 }
 
 /// An object of these keys and JSON texts. Of a key that comes twice, the first counts.
-pub(crate) fn write_object<'k>(given: impl IntoIterator<Item = (&'k str, impl AsRef<str>)>) -> OwnedObject {
+pub(crate) fn write_object<'k>(
+    given: impl IntoIterator<Item = (&'k str, impl AsRef<str>)>,
+) -> OwnedObject {
     let mut seen = HashSet::new();
-    let given: Vec<_> = given.into_iter().filter(|(key, _)| seen.insert(*key)).collect();
+    let given: Vec<_> = given
+        .into_iter()
+        .filter(|(key, _)| seen.insert(*key))
+        .collect();
     // A text that grew by itself would take twice its size. The last byte is for the end of a line.
-    let length: usize = given.iter().map(|(key, value)| key.len() + value.as_ref().len() + 4).sum();
+    let length: usize = given
+        .iter()
+        .map(|(key, value)| key.len() + value.as_ref().len() + 4)
+        .sum();
     let mut text = String::with_capacity(length + 2);
     let mut members = Vec::new();
     text.push('{');
@@ -197,15 +249,25 @@ pub(crate) fn write_object<'k>(given: impl IntoIterator<Item = (&'k str, impl As
         text.extend([if members.is_empty() { "" } else { "," }, &quoted(key), ":"]);
         let start = text.len();
         text.push_str(value.as_ref());
-        members.push(Member { key: key.into(), value: start..text.len() });
+        members.push(Member {
+            key: key.into(),
+            value: start..text.len(),
+        });
     }
     text.push('}');
-    Object { text: text.into(), members }
+    Object {
+        text: text.into(),
+        members,
+    }
 }
 
 /// An object of values of our own.
 pub(crate) fn object_of<'k>(members: impl IntoIterator<Item = (&'k str, Value)>) -> OwnedObject {
-    write_object(members.into_iter().map(|(key, value)| (key, value.to_string())))
+    write_object(
+        members
+            .into_iter()
+            .map(|(key, value)| (key, value.to_string())),
+    )
 }
 
 /// The value that these keys lead to in a JSON text, unless it is `null`.
@@ -252,18 +314,28 @@ mod tests {
         for value in ["0", r#""a much longer one""#] {
             for key in ["a", "b", "c", "new"] {
                 let changed = object.with(key, value).with("last", "2");
-                assert!(changed.members().eq(Object::parse(changed.text()).unwrap().members()));
+                assert!(
+                    changed
+                        .members()
+                        .eq(Object::parse(changed.text()).unwrap().members())
+                );
                 assert_eq!(changed.get(key), Some(value));
             }
         }
-        assert_eq!(object.with("b", "7").text(), r#" { "a" : 1.10, "\u0062": 7, "c": null } "#);
+        assert_eq!(
+            object.with("b", "7").text(),
+            r#" { "a" : 1.10, "\u0062": 7, "c": null } "#
+        );
     }
 
     #[test]
     fn what_is_absent_is_empty_and_what_cannot_be_read_is_not() {
         let object = Object::parse(r#"{"none":null,"twice":{"a":1,"a":2},"word":"a"}"#).unwrap();
         for key in ["absent", "none"] {
-            assert_eq!(object.with_at(&[key, "a"], "3").unwrap().find(&[key, "a"]), Some("3"));
+            assert_eq!(
+                object.with_at(&[key, "a"], "3").unwrap().find(&[key, "a"]),
+                Some("3")
+            );
             assert!(object.list(key).unwrap().is_empty());
         }
         for key in ["twice", "word"] {

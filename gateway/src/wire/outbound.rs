@@ -85,12 +85,17 @@ impl OwnMethod {
 impl Unguarded {
     /// `None` if it is a call.
     pub(crate) fn check(request: &Request) -> Option<Self> {
-        Method::from_name(request.method()).is_none().then(|| Self(request.clone()))
+        Method::from_name(request.method())
+            .is_none()
+            .then(|| Self(request.clone()))
     }
 
     /// With the parameters that `edit` gives it. Its method stays.
     pub(crate) fn edited(self, edit: impl FnOnce(&Request) -> Request) -> Self {
-        Self(Request { params: edit(&self.0).params, ..self.0 })
+        Self(Request {
+            params: edit(&self.0).params,
+            ..self.0
+        })
     }
 
     pub(crate) fn into_request(self) -> Request {
@@ -131,7 +136,10 @@ impl Permitted {
     /// `rest` has the other parameters, such as `_meta`.
     pub fn new(permit: &Permit, rest: &Request) -> Self {
         let call = permit.call();
-        let mut request = Request { method: call.method.as_str().into(), params: rest.params.clone() };
+        let mut request = Request {
+            method: call.method.as_str().into(),
+            params: rest.params.clone(),
+        };
         request = request.with(name_key(call.method), &quoted(&call.name));
         // Arguments that were left out, or null, are committed to as `{}`, and go as they came.
         if call.arguments.get() != "{}" || rest.params().given("arguments").is_some() {
@@ -142,8 +150,13 @@ impl Permitted {
 
     /// With a secret in place of the reference that the argument at `keys` is.
     pub(crate) fn with_secret(self, keys: &[String], value: &str) -> Result<Self, String> {
-        let path: Vec<_> = ["arguments"].into_iter().chain(keys.iter().map(String::as_str)).collect();
-        Ok(Self(self.0.with_params(self.0.params().with_at(&path, &quoted(value))?)))
+        let path: Vec<_> = ["arguments"]
+            .into_iter()
+            .chain(keys.iter().map(String::as_str))
+            .collect();
+        Ok(Self(self.0.with_params(
+            self.0.params().with_at(&path, &quoted(value))?,
+        )))
     }
 
     pub(crate) fn into_request(self) -> Request {
@@ -153,5 +166,9 @@ impl Permitted {
 
 /// The parameter that names what a call is about.
 pub(super) fn name_key(method: Method) -> &'static str {
-    if method == Method::ReadResource { "uri" } else { "name" }
+    if method == Method::ReadResource {
+        "uri"
+    } else {
+        "name"
+    }
 }

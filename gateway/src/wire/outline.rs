@@ -70,7 +70,10 @@ pub(super) fn depth(mut bytes: &[u8]) -> usize {
 
 /// The whole members or elements in what follows an opening bracket.
 pub(super) fn parts(mut inside: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut nesting = Nesting { depth: 1, ..Nesting::default() };
+    let mut nesting = Nesting {
+        depth: 1,
+        ..Nesting::default()
+    };
     std::iter::from_fn(move || {
         if nesting.depth == 0 {
             return None;
@@ -102,7 +105,15 @@ fn last_members(tail: &[u8]) -> &[u8] {
     let mut in_string = false;
     let mut unread = tail;
     while let [before @ .., byte] = unread {
-        let is_escaped = || before.iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+        let is_escaped = || {
+            before
+                .iter()
+                .rev()
+                .take_while(|byte| **byte == b'\\')
+                .count()
+                % 2
+                == 1
+        };
         match byte {
             b'"' if !is_escaped() => in_string = !in_string,
             _ if in_string => {}
@@ -137,7 +148,10 @@ impl Outline {
 
     /// Of a message whose middle was skipped unread.
     pub(super) fn of_ends(head: &[u8], tail: &[u8]) -> Self {
-        let mut outline = Self { may_answer: true, ..Self::default() };
+        let mut outline = Self {
+            may_answer: true,
+            ..Self::default()
+        };
         if let Some(first_members) = after_opening(head, b'{') {
             outline.take_members(first_members);
             outline.take_members(last_members(tail));
@@ -149,12 +163,17 @@ impl Outline {
         let string = |json: &[u8]| serde_json::from_slice::<String>(json).ok();
         for member in parts(members).take(MAX_MEMBERS) {
             // None of the keys that matter has a colon in it.
-            let Some(colon) = memchr::memchr(b':', member) else { continue };
+            let Some(colon) = memchr::memchr(b':', member) else {
+                continue;
+            };
             let key = member.split_at(colon).0;
             let value = member.split_at(colon + 1).1.trim_ascii();
             match string(key).as_deref() {
                 Some("id") => {
-                    self.id = str::from_utf8(value).ok().filter(|id| id_key(id).is_some()).map(str::to_owned);
+                    self.id = str::from_utf8(value)
+                        .ok()
+                        .filter(|id| id_key(id).is_some())
+                        .map(str::to_owned);
                 }
                 Some("method") => self.method = string(value),
                 Some("jsonrpc") => self.is_json_rpc = string(value).as_deref() == Some("2.0"),

@@ -23,14 +23,22 @@ pub(crate) enum RefusalForm {
 /// Of a message that never became a decision, and so is in the log alone.
 pub(crate) fn explain_undecided(failure: Failure) -> Explanation {
     let refusal = Refusal::new(failure, Digest::random());
-    tracing::info!("refused a message, as {}: {}", refusal.decision, Shown(refusal.failure.cause()));
+    tracing::info!(
+        "refused a message, as {}: {}",
+        refusal.decision,
+        Shown(refusal.failure.cause())
+    );
     refusal.explain()
 }
 
 impl RefusalForm {
     /// `receipt` is that of a call that was permitted and sent, and got no answer.
     pub(crate) fn response(self, explanation: Explanation, receipt: Option<&Receipt>) -> Response {
-        let Explanation { code, sentence, details } = explanation;
+        let Explanation {
+            code,
+            sentence,
+            details,
+        } = explanation;
         let mut ours = Map::from_iter([(ERROR_KEY.into(), details.into())]);
         if let Some(receipt) = receipt {
             ours.insert(RECEIPT_KEY.into(), json!(receipt));
@@ -38,7 +46,11 @@ impl RefusalForm {
         let number = match self {
             Self::ToolResult => {
                 let content = json!([{ "type": "text", "text": sentence }]);
-                let result = [("content", content), ("isError", true.into()), ("_meta", ours.into())];
+                let result = [
+                    ("content", content),
+                    ("isError", true.into()),
+                    ("_meta", ours.into()),
+                ];
                 return Response::Result(object_of(result));
             }
             Self::ErrorNumbered(number) => number,

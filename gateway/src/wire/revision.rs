@@ -21,8 +21,11 @@ pub(crate) const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionI
 pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
 /// How we name ourselves where a side has not.
-pub(crate) const OURSELVES: &str =
-    concat!(r#"{"name":"zkmcp","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
+pub(crate) const OURSELVES: &str = concat!(
+    r#"{"name":"zkmcp","version":""#,
+    env!("CARGO_PKG_VERSION"),
+    r#""}"#
+);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Era {
@@ -38,8 +41,14 @@ pub(crate) struct Greeting {
 
 /// The error for a modern request that lacks what each must carry, or is of another revision.
 pub(crate) fn check_modern(request: &Request) -> Result<(), Response> {
-    let has_capabilities = request.meta(CAPABILITIES_KEY).is_some_and(|given| given.starts_with('{'));
-    match request.params().string_at(&["_meta", VERSION_KEY]).filter(|_| has_capabilities) {
+    let has_capabilities = request
+        .meta(CAPABILITIES_KEY)
+        .is_some_and(|given| given.starts_with('{'));
+    match request
+        .params()
+        .string_at(&["_meta", VERSION_KEY])
+        .filter(|_| has_capabilities)
+    {
         None => Err(Response::error(
             INVALID_PARAMS,
             &format!("`_meta` needs {VERSION_KEY} and {CAPABILITIES_KEY}"),
@@ -47,7 +56,10 @@ pub(crate) fn check_modern(request: &Request) -> Result<(), Response> {
         Some(version) if version == MODERN => Ok(()),
         Some(version) => Err(Response::error_with(
             UNSUPPORTED_VERSION,
-            &format!("revision `{:.40}` is not supported; use {MODERN}, or `initialize`", Shown(&version)),
+            &format!(
+                "revision `{:.40}` is not supported; use {MODERN}, or `initialize`",
+                Shown(&version)
+            ),
             json!({ "supported": [MODERN], "requested": version }),
         )),
     }

@@ -40,8 +40,17 @@ pub struct Change {
 impl ServerPins {
     /// Of all that waits, so that a person can accept exactly what they were shown.
     pub fn id(&self) -> String {
-        let parts: Vec<_> = self.changes.iter().map(|change| change.offered.as_bytes()).collect();
-        Digest::labelled("changes", &parts).to_string().chars().skip(2).take(16).collect()
+        let parts: Vec<_> = self
+            .changes
+            .iter()
+            .map(|change| change.offered.as_bytes())
+            .collect();
+        Digest::labelled("changes", &parts)
+            .to_string()
+            .chars()
+            .skip(2)
+            .take(16)
+            .collect()
     }
 }
 
@@ -80,12 +89,26 @@ pub(crate) fn list(sql: &Sql) -> Result<Vec<ServerPins>, LedgerError> {
     let changes = "SELECT server, tool, modern, objection, left_hidden, definition FROM changes
         ORDER BY tool";
     for row in sql.all(changes, &[])? {
-        let ChangeRow { server, tool, audience, objection, left, offered } = row;
+        let ChangeRow {
+            server,
+            tool,
+            audience,
+            objection,
+            left,
+            offered,
+        } = row;
         let pin = Pin::find(sql, &server, &tool, audience)?;
         let status = Status::waiting(objection.as_deref(), pin.as_ref());
         let pinned = pin.map(|pin| pin.definition);
         if let Some(pins) = all.get_mut(&server) {
-            pins.changes.push(Change { tool, status, objection, left, pinned, offered });
+            pins.changes.push(Change {
+                tool,
+                status,
+                objection,
+                left,
+                pinned,
+                offered,
+            });
         }
     }
     Ok(all.into_values().collect())
@@ -99,30 +122,60 @@ pub(crate) fn accept(
     forced: &[String],
 ) -> Result<ServerPins, LedgerError> {
     let refused = |why: String| Err(LedgerError::Refused(why));
-    let Some(before) = list(&open.sql)?.into_iter().find(|pins| pins.server == server) else {
-        return refused(format!("nothing is pinned for `{server}`; `zkmcp pins` lists the servers"));
+    let Some(before) = list(&open.sql)?
+        .into_iter()
+        .find(|pins| pins.server == server)
+    else {
+        return refused(format!(
+            "nothing is pinned for `{server}`; `zkmcp pins` lists the servers"
+        ));
     };
     if shown.is_some_and(|shown| shown != before.id()) {
-        return refused("the server's tools have changed again; look at `zkmcp pins` once more".into());
+        return refused(
+            "the server's tools have changed again; look at `zkmcp pins` once more".into(),
+        );
     }
-    if let Some(unknown) =
-        forced.iter().find(|tool| before.changes.iter().all(|change| change.tool != **tool))
+    if let Some(unknown) = forced
+        .iter()
+        .find(|tool| before.changes.iter().all(|change| change.tool != **tool))
     {
         return refused(format!("no tool `{unknown}` of `{server}` is waiting"));
     }
     let mut taken = Vec::new();
-    for Change { tool, objection, .. } in &before.changes {
+    for Change {
+        tool, objection, ..
+    } in &before.changes
+    {
         if objection.is_none() || forced.contains(tool) {
             pin_change(&open.sql, server, tool)?;
             taken.push(tool.as_str());
         }
     }
-    open.sql.execute("UPDATE changes SET left_hidden = 1 WHERE server = ?1", params![server])?;
-    open.sql.execute("UPDATE servers SET pinned_version = version WHERE server = ?1", params![server])?;
-    let detail = format!("version {}; tools: {:.2000}", before.version, taken.join(", "));
+    open.sql.execute(
+        "UPDATE changes SET left_hidden = 1 WHERE server = ?1",
+        params![server],
+    )?;
+    open.sql.execute(
+        "UPDATE servers SET pinned_version = version WHERE server = ?1",
+        params![server],
+    )?;
+    let detail = format!(
+        "version {}; tools: {:.2000}",
+        before.version,
+        taken.join(", ")
+    );
     let time = Timestamp::now();
     let server = server.into();
-    notices::note(open, &Note { time, kind: Notice::PinsAccepted, server, agent: String::new(), detail })?;
+    notices::note(
+        open,
+        &Note {
+            time,
+            kind: Notice::PinsAccepted,
+            server,
+            agent: String::new(),
+            detail,
+        },
+    )?;
     Ok(before)
 }
 
@@ -135,6 +188,9 @@ fn pin_change(sql: &Sql, server: &str, tool: &str) -> Result<(), LedgerError> {
          DO UPDATE SET forced = excluded.forced, definition = excluded.definition",
         params![server, tool],
     )?;
-    sql.execute("DELETE FROM changes WHERE server = ?1 AND tool = ?2", params![server, tool])?;
+    sql.execute(
+        "DELETE FROM changes WHERE server = ?1 AND tool = ?2",
+        params![server, tool],
+    )?;
     Ok(())
 }

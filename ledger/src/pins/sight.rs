@@ -76,19 +76,33 @@ struct Look<'a> {
 }
 
 pub(crate) fn sight(open: &mut Transaction, page: &Sighting) -> Result<Sighted, LedgerError> {
-    let mut look =
-        Look { sql: &open.sql, page, is_first_sight: false, used: None, newly_pinned: 0, notes: Vec::new() };
+    let mut look = Look {
+        sql: &open.sql,
+        page,
+        is_first_sight: false,
+        used: None,
+        newly_pinned: 0,
+        notes: Vec::new(),
+    };
     if page.on_change.is_some() {
         look.at_server()?;
     }
     let unchanged = look.unchanged()?;
     let mut statuses = Vec::new();
     for tool in &page.tools {
-        let is_as_pinned = tool.objection.is_none() && unchanged.get(&tool.name) == Some(&tool.text);
-        statuses.push(if is_as_pinned { Status::Pinned } else { look.at_tool(tool)? });
+        let is_as_pinned =
+            tool.objection.is_none() && unchanged.get(&tool.name) == Some(&tool.text);
+        statuses.push(if is_as_pinned {
+            Status::Pinned
+        } else {
+            look.at_tool(tool)?
+        });
     }
     if look.newly_pinned > 0 {
-        look.note(Notice::Pinned, format!("{} of its tools", look.newly_pinned));
+        look.note(
+            Notice::Pinned,
+            format!("{} of its tools", look.newly_pinned),
+        );
     }
     let notes = look.notes;
     for note in &notes {
@@ -99,7 +113,13 @@ pub(crate) fn sight(open: &mut Transaction, page: &Sighting) -> Result<Sighted, 
 
 impl Look<'_> {
     fn at_server(&mut self) -> Result<(), LedgerError> {
-        let Sighting { server, version, time, is_last_page, .. } = self.page;
+        let Sighting {
+            server,
+            version,
+            time,
+            is_last_page,
+            ..
+        } = self.page;
         let now = time.as_second();
         self.sql.execute(
             "INSERT INTO servers (server, pinned_version, version, first_until)
@@ -111,7 +131,10 @@ impl Look<'_> {
         if known.version != *version && !version.is_empty() {
             let update = "UPDATE servers SET version = ?2 WHERE server = ?1";
             self.sql.execute(update, params![server, version])?;
-            self.note(Notice::VersionChanged, format!("from {} to {version}", known.version));
+            self.note(
+                Notice::VersionChanged,
+                format!("from {} to {version}", known.version),
+            );
         }
         if *is_last_page && known.first_until > 0 {
             let update = "UPDATE servers SET first_until = 0 WHERE server = ?1";
@@ -125,7 +148,10 @@ impl Look<'_> {
     fn unchanged(&self) -> Result<BTreeMap<String, String>, LedgerError> {
         const AT_ONCE: usize = 64;
         let page = self.page;
-        let marks: Vec<_> = (3..).take(AT_ONCE).map(|number| format!("?{number}")).collect();
+        let marks: Vec<_> = (3..)
+            .take(AT_ONCE)
+            .map(|number| format!("?{number}"))
+            .collect();
         let query = format!(
             "SELECT tool, definition FROM pins
              WHERE server = ?1 AND modern = ?2 AND tool IN ({})
@@ -136,7 +162,13 @@ impl Look<'_> {
         let mut pins = BTreeMap::new();
         for tools in page.tools.chunks(AT_ONCE) {
             let mut params = params![page.server, page.audience.number()].to_vec();
-            params.extend(tools.iter().cycle().take(AT_ONCE).map(|tool| tool.name.clone().into()));
+            params.extend(
+                tools
+                    .iter()
+                    .cycle()
+                    .take(AT_ONCE)
+                    .map(|tool| tool.name.clone().into()),
+            );
             for PinnedTool { tool, definition } in self.sql.all(&query, &params)? {
                 pins.insert(tool, definition);
             }
@@ -172,11 +204,19 @@ impl Look<'_> {
     }
 
     fn add_pin(&mut self, offered: &Definition, forced: bool) -> Result<(), LedgerError> {
-        let Sighting { server, audience, .. } = self.page;
+        let Sighting {
+            server, audience, ..
+        } = self.page;
         self.sql.execute(
             "INSERT INTO pins (server, tool, modern, forced, definition)
              VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![server, offered.name, audience.number(), forced, offered.text],
+            params![
+                server,
+                offered.name,
+                audience.number(),
+                forced,
+                offered.text
+            ],
         )?;
         self.newly_pinned += 1;
         Ok(())
@@ -184,8 +224,17 @@ impl Look<'_> {
 
     /// Does nothing if the change is known, or there is no room for it.
     fn keep_change(&mut self, offered: &Definition, status: Status) -> Result<(), LedgerError> {
-        let Sighting { server, audience, on_change, .. } = self.page;
-        let Definition { name, text, objection } = offered;
+        let Sighting {
+            server,
+            audience,
+            on_change,
+            ..
+        } = self.page;
+        let Definition {
+            name,
+            text,
+            objection,
+        } = offered;
         let is_known = self.sql.exists(
             "SELECT 1 FROM changes WHERE server = ?1 AND tool = ?2 AND definition = ?3
                AND objection IS NOT DISTINCT FROM ?4",
@@ -225,7 +274,18 @@ impl Look<'_> {
     }
 
     fn note(&mut self, kind: Notice, detail: String) {
-        let Sighting { time, server, agent, .. } = self.page;
-        self.notes.push(Note { time: *time, kind, server: server.clone(), agent: agent.clone(), detail });
+        let Sighting {
+            time,
+            server,
+            agent,
+            ..
+        } = self.page;
+        self.notes.push(Note {
+            time: *time,
+            kind,
+            server: server.clone(),
+            agent: agent.clone(),
+            detail,
+        });
     }
 }

@@ -30,15 +30,25 @@ pub(crate) struct Open<'a>(&'a Sql);
 
 impl Sql {
     fn new(backend: Backend, name: String) -> Self {
-        Self { backend, name, in_transaction: Cell::new(false) }
+        Self {
+            backend,
+            name,
+            in_transaction: Cell::new(false),
+        }
     }
 
     pub(crate) fn sqlite(path: &Path, steps: &[&str]) -> Result<Self, LedgerError> {
-        Ok(Self::new(Backend::Sqlite(Database::open(path, steps)?), path.display().to_string()))
+        Ok(Self::new(
+            Backend::Sqlite(Database::open(path, steps)?),
+            path.display().to_string(),
+        ))
     }
 
     pub(super) fn postgres(server: &PostgresServer) -> Self {
-        Self::new(Backend::Postgres(PostgresSession::new(server)), server.to_string())
+        Self::new(
+            Backend::Postgres(PostgresSession::new(server)),
+            server.to_string(),
+        )
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -63,13 +73,18 @@ impl Sql {
         let mut visit = |row| visit(T::from_row(SqlRow::new(row))?);
         match &self.backend {
             Backend::Sqlite(file) => file.each(query, params, &mut visit),
-            Backend::Postgres(session) => {
-                session.query(query, params, self.in_transaction.get())?.into_iter().try_for_each(visit)
-            }
+            Backend::Postgres(session) => session
+                .query(query, params, self.in_transaction.get())?
+                .into_iter()
+                .try_for_each(visit),
         }
     }
 
-    pub(crate) fn all<T: FromRow>(&self, query: &str, params: Params) -> Result<Vec<T>, LedgerError> {
+    pub(crate) fn all<T: FromRow>(
+        &self,
+        query: &str,
+        params: Params,
+    ) -> Result<Vec<T>, LedgerError> {
         let mut rows = Vec::new();
         self.each(query, params, |row| {
             rows.push(row);
@@ -78,7 +93,11 @@ impl Sql {
         Ok(rows)
     }
 
-    pub(crate) fn optional<T: FromRow>(&self, query: &str, params: Params) -> Result<Option<T>, LedgerError> {
+    pub(crate) fn optional<T: FromRow>(
+        &self,
+        query: &str,
+        params: Params,
+    ) -> Result<Option<T>, LedgerError> {
         Ok(self.all(query, params)?.pop())
     }
 
@@ -94,9 +113,10 @@ impl Sql {
     /// Says how many rows it changed.
     pub(crate) fn execute(&self, query: &str, params: Params) -> Result<usize, LedgerError> {
         match &self.backend {
-            Backend::Sqlite(file) => {
-                Ok(file.connection.prepare_cached(query)?.execute(rusqlite::params_from_iter(params))?)
-            }
+            Backend::Sqlite(file) => Ok(file
+                .connection
+                .prepare_cached(query)?
+                .execute(rusqlite::params_from_iter(params))?),
             Backend::Postgres(session) => session.execute(query, params, self.in_transaction.get()),
         }
     }

@@ -15,10 +15,16 @@ pub(crate) fn open_postgres(server: &PostgresServer, steps: &[&str]) -> Result<S
     let open = sql.begin("", TAKE_TURN)?;
     for step in pending(steps, version(&open)?)? {
         if step.version == 1 {
-            open.batch("", "CREATE TABLE zkmcp_schema AS SELECT 0::bigint AS version")?;
+            open.batch(
+                "",
+                "CREATE TABLE zkmcp_schema AS SELECT 0::bigint AS version",
+            )?;
         }
         open.batch("", &in_its_words(step.statements))?;
-        open.execute("UPDATE zkmcp_schema SET version = ?1", params![step.version])?;
+        open.execute(
+            "UPDATE zkmcp_schema SET version = ?1",
+            params![step.version],
+        )?;
     }
     open.commit()?;
     Ok(sql)
@@ -30,7 +36,11 @@ fn version(sql: &Sql) -> Result<u32, LedgerError> {
          WHERE schemaname = current_schema() AND tablename = 'zkmcp_schema'",
         &[],
     )?;
-    if has_schema { sql.one("SELECT version FROM zkmcp_schema", &[]) } else { Ok(0) }
+    if has_schema {
+        sql.one("SELECT version FROM zkmcp_schema", &[])
+    } else {
+        Ok(0)
+    }
 }
 
 /// A step is written with SQLite's types. Text compares by its bytes in both.
@@ -43,5 +53,9 @@ fn in_its_words(step: &str) -> String {
         (" TEXT", " TEXT COLLATE \"C\""),
         ("x''", "''"),
     ];
-    words.into_iter().fold(step.into(), |step, (sqlite, postgres)| step.replace(sqlite, postgres))
+    words
+        .into_iter()
+        .fold(step.into(), |step, (sqlite, postgres)| {
+            step.replace(sqlite, postgres)
+        })
 }

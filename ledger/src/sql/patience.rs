@@ -30,7 +30,9 @@ pub(super) fn wait_for<T>(
     lock: &str,
     take: impl FnOnce(Duration) -> Result<T, LedgerError>,
 ) -> Result<T, LedgerError> {
-    let wait = timed_out().get(lock).map_or(LONGEST, |time| time.elapsed().min(LONGEST));
+    let wait = timed_out()
+        .get(lock)
+        .map_or(LONGEST, |time| time.elapsed().min(LONGEST));
     let taken = take(wait);
     if matches!(taken, Err(LedgerError::Locked(_))) {
         timed_out().insert(lock.into(), Instant::now());
@@ -41,7 +43,10 @@ pub(super) fn wait_for<T>(
 }
 
 pub(super) fn locked(what: &str) -> LedgerError {
-    LedgerError::Locked(format!("{what} has been locked for {} s", LONGEST.as_secs()))
+    LedgerError::Locked(format!(
+        "{what} has been locked for {} s",
+        LONGEST.as_secs()
+    ))
 }
 
 #[cfg(test)]

@@ -78,7 +78,8 @@ fn digest(value: Value) -> Result<Digest, LedgerError> {
 }
 
 fn second(value: Value) -> Result<Timestamp, LedgerError> {
-    Timestamp::from_second(plain(value)?).map_err(|error| LedgerError::Unavailable(error.to_string()))
+    Timestamp::from_second(plain(value)?)
+        .map_err(|error| LedgerError::Unavailable(error.to_string()))
 }
 
 macro_rules! columns {

@@ -20,16 +20,37 @@ when {
 fn is_allowed(path: &str, caseless: bool) -> bool {
     let normalizer = normalizer();
     let policy = Policy::parse(POLICY, &normalizer, Purpose::Private).unwrap();
-    let context = Context { caseless, ..context(&normalizer, "agent") };
+    let context = Context {
+        caseless,
+        ..context(&normalizer, "agent")
+    };
     let call = call("my-files", "read", &json!({ "path": path }));
-    !agreed(&policy, &policy.to_floor(), &policy.compile().unwrap(), &call, &context).contains(&false)
+    !agreed(
+        &policy,
+        &policy.to_floor(),
+        &policy.compile().unwrap(),
+        &call,
+        &context,
+    )
+    .contains(&false)
 }
 
 #[test]
 fn a_forbid_holds_for_every_spelling_only_where_the_disk_ignores_case() {
-    for name in ["claude.md", "Claude.MD", "a/MAKEFILE", "key.PEM", ".ENV", ".env.local", ".ßh/id"] {
+    for name in [
+        "claude.md",
+        "Claude.MD",
+        "a/MAKEFILE",
+        "key.PEM",
+        ".ENV",
+        ".env.local",
+        ".ßh/id",
+    ] {
         let path = format!("/Users/Ann/{name}");
-        assert!(is_allowed(&path, false) && !is_allowed(&path, true), "{name}");
+        assert!(
+            is_allowed(&path, false) && !is_allowed(&path, true),
+            "{name}"
+        );
     }
 }
 

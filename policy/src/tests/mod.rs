@@ -48,11 +48,20 @@ fn call(server: &str, name: &str, arguments: &serde_json::Value) -> Call {
 }
 
 fn context(normalizer: &Normalizer, agent: &str) -> Context {
-    Context::new(agent, Default::default(), normalizer.time(Default::default()))
+    Context::new(
+        agent,
+        Default::default(),
+        normalizer.time(Default::default()),
+    )
 }
 
 fn on_a_deep_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 /// Whether the rules allow each check of the call, which must be what Cedar and the floor form say.
@@ -63,11 +72,25 @@ fn agreed(
     call: &Call,
     context: &Context,
 ) -> Vec<bool> {
-    let checks = compiled.normalizer.read(call).unwrap().unwrap().checks(context).unwrap();
+    let checks = compiled
+        .normalizer
+        .read(call)
+        .unwrap()
+        .unwrap()
+        .checks(context)
+        .unwrap();
     let verdict = |facts| {
         let cedar = policy.decide(facts).unwrap().allowed;
-        assert_eq!(compiled.rules.allows(&facts.atoms().unwrap()), cedar, "rules, on {call:?} {context:?}");
-        assert_eq!(floor.check(facts).is_ok(), cedar, "floor, on {call:?} {context:?}");
+        assert_eq!(
+            compiled.rules.allows(&facts.atoms().unwrap()),
+            cedar,
+            "rules, on {call:?} {context:?}"
+        );
+        assert_eq!(
+            floor.check(facts).is_ok(),
+            cedar,
+            "floor, on {call:?} {context:?}"
+        );
         cedar
     };
     checks.iter().map(verdict).collect()

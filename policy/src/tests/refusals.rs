@@ -9,26 +9,44 @@ fn about_write(effect: &str, condition: &str) -> String {
 }
 
 fn problem(text: &str) -> (String, usize) {
-    let problem = Policy::parse(text, &normalizer(), Purpose::Private).err().expect(text).swap_remove(0);
+    let problem = Policy::parse(text, &normalizer(), Purpose::Private)
+        .err()
+        .expect(text)
+        .swap_remove(0);
     let line = 1 + text[..problem.span.unwrap().start].matches('\n').count();
-    (format!("{} {}", problem.message, problem.help.unwrap_or_default()), line)
+    (
+        format!("{} {}", problem.message, problem.help.unwrap_or_default()),
+        line,
+    )
 }
 
 #[test]
 fn what_cannot_be_compiled_is_refused_at_its_line() {
     for (condition, cause) in [
         ("context.input.size + 1 > 2", "arithmetic"),
-        ("context.input.size < context.approvals", "not with another fact"),
+        (
+            "context.input.size < context.approvals",
+            "not with another fact",
+        ),
         ("[1].containsAny([context.input.size])", "containsAny"),
         ("context.input.pth == \"/a\"", "did you mean `path`"),
         ("context.input has tagg", "did you mean `tag`"),
         ("context.input.tag == \"x\"", "optional attribute"),
         ("context.input.size == \"1\"", "not compatible"),
         ("principal in Group::\"engg\"", "did you mean `eng`"),
-        ("resource == Server::\"my_files\"", "did you mean `my-files`"),
-        ("action == my_files::Action::\"wrte\"", "did you mean `write`"),
+        (
+            "resource == Server::\"my_files\"",
+            "did you mean `my-files`",
+        ),
+        (
+            "action == my_files::Action::\"wrte\"",
+            "did you mean `write`",
+        ),
         ("context.input.path == \"/a/\"", "normalized to \"/a\""),
-        ("[\"/a\", \"b\"].contains(context.input.path)", "must be absolute"),
+        (
+            "[\"/a\", \"b\"].contains(context.input.path)",
+            "must be absolute",
+        ),
         ("context.input.path like \"a/*\"", "starts with `/`"),
         ("context.input.path like \"/U\u{308}/*\"", "NFC"),
         ("context.time.weekday == 0", "outside its range"),
@@ -43,12 +61,22 @@ fn what_cannot_be_compiled_is_refused_at_its_line() {
     }
     let mail = "permit (principal, action == firm::Action::\"pay\", resource) when { context.input.to like \"*@Firm.example\" };";
     assert!(problem(mail).0.contains("lower case"));
-    assert!(problem("permit (principal == ?principal, action, resource);").0.contains("templates"));
-    assert_eq!(problem("\npermit (principal,\naction == firm::Action::\"py\", resource);").1, 3);
+    assert!(
+        problem("permit (principal == ?principal, action, resource);")
+            .0
+            .contains("templates")
+    );
+    assert_eq!(
+        problem("\npermit (principal,\naction == firm::Action::\"py\", resource);").1,
+        3
+    );
     let (message, line) = problem(
         "\npermit (principal, action in [firm::Action::\"pay\", my_files::Action::\"read\"], resource);",
     );
-    assert!(message.contains("those of one server") && line == 2, "{message}");
+    assert!(
+        message.contains("those of one server") && line == 2,
+        "{message}"
+    );
 }
 
 #[test]
@@ -62,7 +90,8 @@ fn a_literal_of_each_text_type_is_taken_in_its_normal_form_and_no_other() {
         ("email", "ann@example.com", "Ann <ann@example.com>"),
         ("path", "/a", "/a/."),
     ] {
-        let facts = format!("[servers.s.tools.t]\nfacts.it = {{ type = \"{kind}\", from = [\"/it\"] }}");
+        let facts =
+            format!("[servers.s.tools.t]\nfacts.it = {{ type = \"{kind}\", from = [\"/it\"] }}");
         let normalizer = Normalizer::from_toml(&facts).unwrap();
         let is_taken = |literal| {
             let text = format!(
@@ -70,18 +99,34 @@ fn a_literal_of_each_text_type_is_taken_in_its_normal_form_and_no_other() {
             );
             Policy::parse(&text, &normalizer, Purpose::Private).is_ok()
         };
-        assert!(is_taken(normal) && !is_taken(other), "{kind}: {normal}, {other}");
+        assert!(
+            is_taken(normal) && !is_taken(other),
+            "{kind}: {normal}, {other}"
+        );
     }
 }
 
 #[test]
 fn a_policy_that_would_explode_is_refused() {
     on_a_deep_stack(|| {
-        assert!(problem(&about_write("permit", &"(".repeat(1_000_000))).0.contains("nested"));
-        assert!(problem(&about_write("permit", &"true && ".repeat(60_000))).0.contains("operators"));
-        let doubling = (0..60)
-            .fold("context.input.force".to_owned(), |inner, _| format!("({inner} == context.input.force)"));
-        assert!(problem(&about_write("permit", &doubling)).0.contains("too large"));
+        assert!(
+            problem(&about_write("permit", &"(".repeat(1_000_000)))
+                .0
+                .contains("nested")
+        );
+        assert!(
+            problem(&about_write("permit", &"true && ".repeat(60_000)))
+                .0
+                .contains("operators")
+        );
+        let doubling = (0..60).fold("context.input.force".to_owned(), |inner, _| {
+            format!("({inner} == context.input.force)")
+        });
+        assert!(
+            problem(&about_write("permit", &doubling))
+                .0
+                .contains("too large")
+        );
     });
 }
 
@@ -89,10 +134,14 @@ fn a_policy_that_would_explode_is_refused() {
 fn a_forbid_that_an_absent_fact_escapes_is_warned_of() {
     let normalizer = normalizer();
     let warnings = |condition| {
-        Policy::parse(&about_write("forbid", condition), &normalizer, Purpose::Private)
-            .unwrap()
-            .warnings()
-            .to_vec()
+        Policy::parse(
+            &about_write("forbid", condition),
+            &normalizer,
+            Purpose::Private,
+        )
+        .unwrap()
+        .warnings()
+        .to_vec()
     };
     assert!(
         warnings("context.input has tag && context.input.tag == \"x\"")[0]
@@ -100,7 +149,9 @@ fn a_forbid_that_an_absent_fact_escapes_is_warned_of() {
             .contains("leaves out context.input.tag")
     );
     assert_eq!(
-        warnings("(!(context.input has tag) || context.input has tag && context.input.tag == \"x\")"),
+        warnings(
+            "(!(context.input has tag) || context.input has tag && context.input.tag == \"x\")"
+        ),
         []
     );
     assert_eq!(warnings("context.input has tag"), []);
@@ -111,7 +162,13 @@ fn only_patterns_that_cannot_stay_hidden_are_disclosed() {
     let normalizer = normalizer();
     let condition = "(context.input.path like \"*.pem\" || context.input.path like \"/secret/*\" || context.input.path like \"*.key\")";
     let text = format!("@disclose {}", about_write("forbid", condition));
-    let compiled = Policy::parse(&text, &normalizer, Purpose::Private).unwrap().compile().unwrap();
+    let compiled = Policy::parse(&text, &normalizer, Purpose::Private)
+        .unwrap()
+        .compile()
+        .unwrap();
     let disclosed = serde_json::to_string(compiled.normalizer.disclosed()).unwrap();
-    assert_eq!(disclosed, r#"{"my-files/write":{"path":[[["",".pem"],["",".key"]]]}}"#);
+    assert_eq!(
+        disclosed,
+        r#"{"my-files/write":{"path":[[["",".pem"],["",".key"]]]}}"#
+    );
 }

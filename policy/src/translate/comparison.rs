@@ -38,14 +38,22 @@ impl<'a> Translator<'a> {
                 self.branch(at, test, then, otherwise)
             }
             (BinaryOp::In, member, Term::Set(items)) => self.any(at, op, member, items),
-            (BinaryOp::Contains, Term::Set(items), member) => self.any(at, BinaryOp::Eq, member, items),
+            (BinaryOp::Contains, Term::Set(items), member) => {
+                self.any(at, BinaryOp::Eq, member, items)
+            }
             (BinaryOp::In, Term::Principal, Term::Entity { kind, id }) if kind == "Group" => {
                 Ok(Condition::InGroup(id.clone()))
             }
-            (BinaryOp::In, Term::Entity { kind: own, id: action }, Term::Entity { kind, id })
-                if kind == "Class::Action" =>
-            {
-                let is_this_action = *own == action_type(&self.action.server) && *action == self.action.id();
+            (
+                BinaryOp::In,
+                Term::Entity {
+                    kind: own,
+                    id: action,
+                },
+                Term::Entity { kind, id },
+            ) if kind == "Class::Action" => {
+                let is_this_action =
+                    *own == action_type(&self.action.server) && *action == self.action.id();
                 if is_this_action {
                     Ok(Condition::constant(self.action.classes.contains(id)))
                 } else {
@@ -76,23 +84,34 @@ impl<'a> Translator<'a> {
                 other => parts.push(other),
             }
         }
-        parts.extend(lists.into_iter().map(|(name, values)| Condition::OneOf { name, values }));
+        parts.extend(
+            lists
+                .into_iter()
+                .map(|(name, values)| Condition::OneOf { name, values }),
+        );
         Ok(Condition::join(false, parts))
     }
 
     fn equal(&mut self, at: &Expr, left: &Term<'a>, right: &Term<'a>) -> Translated<Condition> {
-        let one_of =
-            |name: &str, value: &String| Condition::OneOf { name: name.into(), values: vec![value.clone()] };
+        let one_of = |name: &str, value: &String| Condition::OneOf {
+            name: name.into(),
+            values: vec![value.clone()],
+        };
         Ok(match (left, right) {
             (Term::Bool(a), Term::Bool(b)) => {
                 self.count_copy(at, size(b))?;
                 self.branch(at, a, b.clone(), b.clone().negated())?
             }
             (Term::Constant(a), Term::Constant(b)) => Condition::constant(a == b),
-            (Term::Entity { kind, id }, Term::Entity { kind: other_kind, id: other }) => {
-                Condition::constant((kind, id) == (other_kind, other))
-            }
-            (Term::Principal, Term::Entity { kind, id }) | (Term::Entity { kind, id }, Term::Principal) => {
+            (
+                Term::Entity { kind, id },
+                Term::Entity {
+                    kind: other_kind,
+                    id: other,
+                },
+            ) => Condition::constant((kind, id) == (other_kind, other)),
+            (Term::Principal, Term::Entity { kind, id })
+            | (Term::Entity { kind, id }, Term::Principal) => {
                 if kind == "Agent" {
                     one_of("agent", id)
                 } else {
@@ -104,23 +123,36 @@ impl<'a> Translator<'a> {
                 self.doubt(
                     at,
                     text,
-                    fact.check_literal(text).map_err(|why| format!("context.{name} is never {value}: {why}")),
+                    fact.check_literal(text)
+                        .map_err(|why| format!("context.{name} is never {value}: {why}")),
                 );
                 one_of(name, text)
             }
             (
-                Term::Number { name, range, decimal },
+                Term::Number {
+                    name,
+                    range,
+                    decimal,
+                },
                 Term::Constant(value @ (Value::Long(number) | Value::Decimal(number))),
             )
             | (
                 Term::Constant(value @ (Value::Long(number) | Value::Decimal(number))),
-                Term::Number { name, range, decimal },
+                Term::Number {
+                    name,
+                    range,
+                    decimal,
+                },
             ) => {
                 let outside = format!("context.{name} is never {value}: that is outside its range");
                 self.doubt(
                     at,
                     &value.to_string(),
-                    if range.contains(number) { Ok(()) } else { Err(outside) },
+                    if range.contains(number) {
+                        Ok(())
+                    } else {
+                        Err(outside)
+                    },
                 );
                 Condition::Between {
                     name: name.clone(),
@@ -140,13 +172,17 @@ impl<'a> Translator<'a> {
         fields: impl IntoIterator<Item = &'f str>,
     ) -> Translated<Condition> {
         let mut fields = fields.into_iter();
-        let (record, field) = match (self.term(record)?, fields.next(), fields.next(), fields.next()) {
+        let (record, field) = match (
+            self.term(record)?,
+            fields.next(),
+            fields.next(),
+            fields.next(),
+        ) {
             (Term::Record(""), Some("input"), Some(field), None)
             | (Term::Record("input."), Some(field), None, _) => ("input", field),
             _ => {
-                return Err(
-                    unsupported(at).help("`has` asks whether a fact is given, as in `context.input has cc`")
-                );
+                return Err(unsupported(at)
+                    .help("`has` asks whether a fact is given, as in `context.input has cc`"));
             }
         };
         let fact = self.action.facts.get(field);
@@ -154,7 +190,8 @@ impl<'a> Translator<'a> {
         self.doubt(
             at,
             field,
-            fact.map(drop).ok_or_else(|| format!("no action of this policy has a fact `{field}`{hint}")),
+            fact.map(drop)
+                .ok_or_else(|| format!("no action of this policy has a fact `{field}`{hint}")),
         );
         Ok(if fact.is_some_and(Fact::is_optional) {
             Condition::Has(format!("{record}.{field}"))
@@ -163,8 +200,15 @@ impl<'a> Translator<'a> {
         })
     }
 
-    pub(super) fn like(&mut self, at: &Expr, text: &Term<'a>, pattern: Pattern) -> Translated<Condition> {
-        let Term::Text(name, fact) = text else { return Err(unsupported(at)) };
+    pub(super) fn like(
+        &mut self,
+        at: &Expr,
+        text: &Term<'a>,
+        pattern: Pattern,
+    ) -> Translated<Condition> {
+        let Term::Text(name, fact) = text else {
+            return Err(unsupported(at));
+        };
         match pattern.0.as_slice() {
             [whole] => return self.equal(at, text, &Term::Constant(Value::Text(whole.clone()))),
             pieces if pieces.iter().all(String::is_empty) => return Ok(Condition::constant(true)),
@@ -176,25 +220,39 @@ impl<'a> Translator<'a> {
             fact.check_pattern(&pattern)
                 .map_err(|why| format!("context.{name} is never like {pattern}: {why}")),
         );
-        if !self.may_disclose && hidden(self.action, name, std::slice::from_ref(&pattern)).is_none() {
+        if !self.may_disclose && hidden(self.action, name, std::slice::from_ref(&pattern)).is_none()
+        {
             return Err(cannot_hide(at, &pattern, &fact.cuts));
         }
-        Ok(Condition::Like { name: name.clone(), patterns: vec![pattern] })
+        Ok(Condition::Like {
+            name: name.clone(),
+            patterns: vec![pattern],
+        })
     }
 
     fn doubt(&mut self, at: &Expr, literal: &str, verdict: Result<(), String>) {
-        let key = (at.source_loc().map(|at| (at.start(), at.end())), literal.to_owned());
+        let key = (
+            at.source_loc().map(|at| (at.start(), at.end())),
+            literal.to_owned(),
+        );
         match verdict {
             Ok(()) => _ = self.doubts.insert(key, None),
             Err(message) => {
-                _ = self.doubts.entry(key).or_insert_with(|| Some(Problem::new(message, at.source_loc())))
+                _ = self
+                    .doubts
+                    .entry(key)
+                    .or_insert_with(|| Some(Problem::new(message, at.source_loc())))
             }
         }
     }
 }
 
 fn cannot_hide(at: &Expr, pattern: &Pattern, cuts: &Cuts) -> Problem {
-    let Cuts { separators, prefixes, suffixes } = cuts;
+    let Cuts {
+        separators,
+        prefixes,
+        suffixes,
+    } = cuts;
     let separators = String::from_iter(separators);
     let hidden = if separators.is_empty() {
         "this fact has no `separators`, so no pattern on it is hidden".into()
@@ -209,7 +267,11 @@ fn cannot_hide(at: &Expr, pattern: &Pattern, cuts: &Cuts) -> Problem {
         "{hidden}. Mark this policy @disclose if the gateway and whoever opens a receipt \
          may read the pattern"
     );
-    Problem::new(format!("the pattern {pattern} cannot stay hidden"), at.source_loc()).help(help)
+    Problem::new(
+        format!("the pattern {pattern} cannot stay hidden"),
+        at.source_loc(),
+    )
+    .help(help)
 }
 
 fn less(left: &Term, right: &Term, or_equal: bool) -> Option<Condition> {
@@ -218,12 +280,14 @@ fn less(left: &Term, right: &Term, or_equal: bool) -> Option<Condition> {
         (Term::Constant(a), Term::Constant(b)) => {
             return Some(Condition::constant(a < b || (or_equal && a == b)));
         }
-        (Term::Number { name, decimal, .. }, Term::Constant(Value::Long(bound) | Value::Decimal(bound))) => {
-            (name, decimal, Some(i64::MIN), bound.checked_sub(step))
-        }
-        (Term::Constant(Value::Long(bound) | Value::Decimal(bound)), Term::Number { name, decimal, .. }) => {
-            (name, decimal, bound.checked_add(step), Some(i64::MAX))
-        }
+        (
+            Term::Number { name, decimal, .. },
+            Term::Constant(Value::Long(bound) | Value::Decimal(bound)),
+        ) => (name, decimal, Some(i64::MIN), bound.checked_sub(step)),
+        (
+            Term::Constant(Value::Long(bound) | Value::Decimal(bound)),
+            Term::Number { name, decimal, .. },
+        ) => (name, decimal, bound.checked_add(step), Some(i64::MAX)),
         _ => return None,
     };
     let between = |(low, high)| Condition::Between {

@@ -37,7 +37,13 @@ impl<'a> Translator<'a> {
         may_disclose: bool,
         doubts: &'a mut Doubts,
     ) -> Self {
-        Self { normalizer, action, may_disclose, doubts, copied: 0 }
+        Self {
+            normalizer,
+            action,
+            may_disclose,
+            doubts,
+            copied: 0,
+        }
     }
 
     pub(crate) fn condition(&mut self, expr: &Expr) -> Translated<Condition> {
@@ -52,13 +58,21 @@ impl<'a> Translator<'a> {
             ExprKind::Lit(literal) => return Ok(constant(literal)),
             ExprKind::Var(variable) => return Ok(self.variable(*variable)),
             ExprKind::Set(items) => {
-                return items.iter().map(|item| self.term(item)).collect::<Result<_, _>>().map(Term::Set);
+                return items
+                    .iter()
+                    .map(|item| self.term(item))
+                    .collect::<Result<_, _>>()
+                    .map(Term::Set);
             }
             ExprKind::GetAttr { expr: record, attr } => {
                 let record = self.term(record)?;
                 return self.field(&record, attr).ok_or_else(|| unsupported(expr));
             }
-            ExprKind::If { test_expr, then_expr, else_expr } => {
+            ExprKind::If {
+                test_expr,
+                then_expr,
+                else_expr,
+            } => {
                 return self.choice(test_expr, then_expr, else_expr);
             }
             ExprKind::ExtensionFunctionApp { fn_name, args } => {
@@ -66,21 +80,31 @@ impl<'a> Translator<'a> {
             }
             ExprKind::And { .. } => self.chain(expr, true)?,
             ExprKind::Or { .. } => self.chain(expr, false)?,
-            ExprKind::UnaryApp { op: UnaryOp::Not, arg } => self.condition(arg)?.negated(),
+            ExprKind::UnaryApp {
+                op: UnaryOp::Not,
+                arg,
+            } => self.condition(arg)?.negated(),
             ExprKind::BinaryApp { op, arg1, arg2 } => {
                 let left = self.term(arg1)?;
                 let right = self.term(arg2)?;
                 self.binary(expr, *op, &left, &right)?
             }
             ExprKind::HasAttr { expr: record, attr } => self.has(expr, record, [attr.as_str()])?,
-            ExprKind::ExtHasAttr { expr: record, attrs } => {
-                self.has(expr, record, attrs.iter().map(|attr| attr.as_str()))?
-            }
-            ExprKind::Like { expr: text, pattern } => {
+            ExprKind::ExtHasAttr {
+                expr: record,
+                attrs,
+            } => self.has(expr, record, attrs.iter().map(|attr| attr.as_str()))?,
+            ExprKind::Like {
+                expr: text,
+                pattern,
+            } => {
                 let text = self.term(text)?;
                 self.like(expr, &text, pieces(pattern))?
             }
-            ExprKind::Is { expr: entity, entity_type } => match self.term(entity)? {
+            ExprKind::Is {
+                expr: entity,
+                entity_type,
+            } => match self.term(entity)? {
                 Term::Principal => Condition::constant(entity_type.to_string() == "Agent"),
                 Term::Entity { kind, .. } => Condition::constant(entity_type.to_string() == kind),
                 _ => return Err(unsupported(expr)),
@@ -93,23 +117,33 @@ impl<'a> Translator<'a> {
     fn variable(&self, variable: Var) -> Term<'a> {
         match variable {
             Var::Principal => Term::Principal,
-            Var::Action => Term::Entity { kind: action_type(&self.action.server), id: self.action.id() },
-            Var::Resource => Term::Entity { kind: "Server".into(), id: self.action.server.clone() },
+            Var::Action => Term::Entity {
+                kind: action_type(&self.action.server),
+                id: self.action.id(),
+            },
+            Var::Resource => Term::Entity {
+                kind: "Server".into(),
+                id: self.action.server.clone(),
+            },
             Var::Context => Term::Record(""),
         }
     }
 
     fn field(&self, record: &Term<'a>, field: &str) -> Option<Term<'a>> {
-        let Term::Record(prefix) = record else { return None };
+        let Term::Record(prefix) = record else {
+            return None;
+        };
         let name = format!("{prefix}{field}");
         Some(match (*prefix, field) {
             ("", "input") => Term::Record("input."),
             ("", "usage") => Term::Record("usage."),
             ("", "time") => Term::Record("time."),
             ("", "tainted") => Term::Bool(Condition::IsTrue(name)),
-            ("usage.", _) => {
-                Term::Number { name, range: 0..=i64::MAX, decimal: self.normalizer.usage(field)?.decimal }
-            }
+            ("usage.", _) => Term::Number {
+                name,
+                range: 0..=i64::MAX,
+                decimal: self.normalizer.usage(field)?.decimal,
+            },
             ("", "approvals") | ("time.", "unix") => Term::long(name, 0..=i64::MAX),
             ("time.", "hour") => Term::long(name, 0..=23),
             ("time.", "weekday") => Term::long(name, 1..=7),
@@ -119,7 +153,11 @@ impl<'a> Translator<'a> {
                     CedarType::String => Term::Text(name, fact),
                     CedarType::Boolean => Term::Bool(Condition::IsTrue(name)),
                     CedarType::Long => Term::long(name, fact.range()),
-                    CedarType::Decimal => Term::Number { name, range: fact.range(), decimal: true },
+                    CedarType::Decimal => Term::Number {
+                        name,
+                        range: fact.range(),
+                        decimal: true,
+                    },
                 }
             }
             _ => return None,
@@ -142,7 +180,14 @@ impl<'a> Translator<'a> {
                 },
             }
         }
-        Ok(Condition::join(all, if all { parts } else { self.gather_disclosed(parts) }))
+        Ok(Condition::join(
+            all,
+            if all {
+                parts
+            } else {
+                self.gather_disclosed(parts)
+            },
+        ))
     }
 
     /// Disclosed patterns that are alternatives share one atom.
@@ -151,13 +196,19 @@ impl<'a> Translator<'a> {
         let mut others = Vec::new();
         for part in parts {
             match part {
-                Condition::Like { name, patterns } if hidden(self.action, &name, &patterns).is_none() => {
+                Condition::Like { name, patterns }
+                    if hidden(self.action, &name, &patterns).is_none() =>
+                {
                     gathered.entry(name).or_default().extend(patterns)
                 }
                 other => others.push(other),
             }
         }
-        others.extend(gathered.into_iter().map(|(name, patterns)| Condition::Like { name, patterns }));
+        others.extend(
+            gathered
+                .into_iter()
+                .map(|(name, patterns)| Condition::Like { name, patterns }),
+        );
         others
     }
 
@@ -183,7 +234,10 @@ impl<'a> Translator<'a> {
     ) -> Translated<Condition> {
         self.count_copy(at, size(test))?;
         let sides = [[test.clone(), then], [test.clone().negated(), otherwise]];
-        Ok(Condition::join(false, sides.map(|side| Condition::join(true, side))))
+        Ok(Condition::join(
+            false,
+            sides.map(|side| Condition::join(true, side)),
+        ))
     }
 
     fn count_copy(&mut self, at: &Expr, size: usize) -> Translated<()> {
@@ -191,13 +245,18 @@ impl<'a> Translator<'a> {
         if self.copied <= MAX_COPIED {
             return Ok(());
         }
-        Err(Problem::new("this expression grows too large when its `if`s are written out", at.source_loc())
-            .help("write it as several policies"))
+        Err(Problem::new(
+            "this expression grows too large when its `if`s are written out",
+            at.source_loc(),
+        )
+        .help("write it as several policies"))
     }
 
     fn decimal(&mut self, expr: &Expr, function: &str, arguments: &[Expr]) -> Translated<Term<'a>> {
-        let arguments =
-            arguments.iter().map(|argument| self.term(argument)).collect::<Result<Vec<_>, _>>()?;
+        let arguments = arguments
+            .iter()
+            .map(|argument| self.term(argument))
+            .collect::<Result<Vec<_>, _>>()?;
         let (op, left, right) = match (function, arguments.as_slice()) {
             ("decimal", [Term::Constant(Value::Text(text))]) => {
                 return parse_decimal(text)
@@ -205,7 +264,9 @@ impl<'a> Translator<'a> {
                     .map_err(|_| unsupported(expr));
             }
             ("lessThan", [a, b]) | ("greaterThan", [b, a]) => (BinaryOp::Less, a, b),
-            ("lessThanOrEqual", [a, b]) | ("greaterThanOrEqual", [b, a]) => (BinaryOp::LessEq, a, b),
+            ("lessThanOrEqual", [a, b]) | ("greaterThanOrEqual", [b, a]) => {
+                (BinaryOp::LessEq, a, b)
+            }
             _ => return Err(unsupported(expr)),
         };
         self.binary(expr, op, left, right).map(Term::Bool)
@@ -226,10 +287,20 @@ fn constant<'a>(literal: &Literal) -> Term<'a> {
 
 fn pieces(pattern: &ast::Pattern) -> Pattern {
     let character = |element: &PatternElem| {
-        if let PatternElem::Char(character) = element { Some(*character) } else { None }
+        if let PatternElem::Char(character) = element {
+            Some(*character)
+        } else {
+            None
+        }
     };
-    let pieces = pattern.get_elems().split(|element| *element == PatternElem::Wildcard);
-    Pattern(pieces.map(|piece| piece.iter().filter_map(character).collect()).collect())
+    let pieces = pattern
+        .get_elems()
+        .split(|element| *element == PatternElem::Wildcard);
+    Pattern(
+        pieces
+            .map(|piece| piece.iter().filter_map(character).collect())
+            .collect(),
+    )
 }
 
 fn unsupported(expr: &Expr) -> Problem {

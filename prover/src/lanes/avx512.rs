@@ -2,7 +2,10 @@
 //! of 58 bits, so it never carries on the way.
 
 #![expect(unsafe_code, reason = "vector instructions")]
-#![expect(clippy::indexing_slicing, reason = "limb indices are constants once unrolled")]
+#![expect(
+    clippy::indexing_slicing,
+    reason = "limb indices are constants once unrolled"
+)]
 
 use std::arch::x86_64::*;
 

@@ -1,7 +1,10 @@
 //! The AVX-512 IFMA kernel: five limbs of 52 bits.
 
 #![expect(unsafe_code, reason = "vector instructions")]
-#![expect(clippy::indexing_slicing, reason = "limb indices are constants once unrolled")]
+#![expect(
+    clippy::indexing_slicing,
+    reason = "limb indices are constants once unrolled"
+)]
 
 use std::arch::x86_64::*;
 

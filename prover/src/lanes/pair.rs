@@ -28,7 +28,10 @@ impl<L: Lanes<Element = Fq, Words = Limbs>> Lanes for Pair<L> {
 
     #[inline(always)]
     fn load(words: [&Self::Words; LANES]) -> Self {
-        Self(L::load(words.map(|[real, _]| real)), L::load(words.map(|[_, imaginary]| imaginary)))
+        Self(
+            L::load(words.map(|[real, _]| real)),
+            L::load(words.map(|[_, imaginary]| imaginary)),
+        )
     }
 
     #[inline(always)]

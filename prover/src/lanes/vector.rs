@@ -33,7 +33,10 @@ pub(crate) trait Radix<const N: usize>: Sized + 'static {
     /// The radix must be supported.
     unsafe fn enabled<T>(work: impl FnOnce() -> T) -> T;
 
-    fn product<C: MontConfig<4>>(a: &Vector<C, Self, N>, b: &Vector<C, Self, N>) -> Vector<C, Self, N>;
+    fn product<C: MontConfig<4>>(
+        a: &Vector<C, Self, N>,
+        b: &Vector<C, Self, N>,
+    ) -> Vector<C, Self, N>;
     fn square<C: MontConfig<4>>(a: &Vector<C, Self, N>) -> Vector<C, Self, N>;
 }
 
@@ -65,7 +68,8 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Vector<C, R, N> {
         let mut limbs = [0; N];
         let mut bit = 0;
         while bit < 256 {
-            limbs[bit / R::BITS] |= (C::MODULUS.0[bit / 64] as i64 >> (bit % 64) & 1) << (bit % R::BITS);
+            limbs[bit / R::BITS] |=
+                (C::MODULUS.0[bit / 64] as i64 >> (bit % 64) & 1) << (bit % R::BITS);
             bit += 1;
         }
         limbs
@@ -97,7 +101,8 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Vector<C, R, N> {
         // SAFETY: `self` exists, so the processor has the instructions.
         unsafe {
             for at in 0..N {
-                let shifted = _mm512_add_epi64(limbs[at], _mm512_set1_epi64(Self::P[at] * multiple));
+                let shifted =
+                    _mm512_add_epi64(limbs[at], _mm512_set1_epi64(Self::P[at] * multiple));
                 limbs[at] = if subtract {
                     _mm512_sub_epi64(shifted, other.0[at])
                 } else {
@@ -116,8 +121,12 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Vector<C, R, N> {
         unsafe {
             let negative = _mm512_cmplt_epi64_mask(limbs[N - 1], _mm512_setzero_si512());
             for at in 0..N {
-                limbs[at] =
-                    _mm512_mask_add_epi64(limbs[at], negative, limbs[at], _mm512_set1_epi64(2 * Self::P[at]));
+                limbs[at] = _mm512_mask_add_epi64(
+                    limbs[at],
+                    negative,
+                    limbs[at],
+                    _mm512_set1_epi64(2 * Self::P[at]),
+                );
             }
         }
         self.carried(limbs)
@@ -134,7 +143,11 @@ unsafe fn moved(piece: __m512i, from: usize, to: usize) -> __m512i {
     // SAFETY: the caller's promise.
     unsafe {
         let distance = _mm512_set1_epi64(from.abs_diff(to) as i64);
-        if from < to { _mm512_srlv_epi64(piece, distance) } else { _mm512_sllv_epi64(piece, distance) }
+        if from < to {
+            _mm512_srlv_epi64(piece, distance)
+        } else {
+            _mm512_sllv_epi64(piece, distance)
+        }
     }
 }
 
@@ -175,7 +188,10 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Lanes for Vector<C, R, N> {
 
     /// Arkworks has R = 2^256, so ours is a few doublings away.
     fn encode(element: Element<C>) -> Limbs {
-        (256..N * R::BITS).fold(element, |element, _| element.double()).0.0
+        (256..N * R::BITS)
+            .fold(element, |element, _| element.double())
+            .0
+            .0
     }
 
     fn decode(words: Limbs) -> Element<C> {
@@ -286,7 +302,11 @@ impl<C: MontConfig<4>, R: Radix<N>, const N: usize> Lanes for Vector<C, R, N> {
     fn prefetch<T>(place: &T) {
         for line in (0..size_of::<T>()).step_by(64) {
             // SAFETY: SSE is part of x86-64, and a prefetch reads nothing.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(place).cast::<i8>().wrapping_add(line)) };
+            unsafe {
+                _mm_prefetch::<_MM_HINT_T0>(
+                    std::ptr::from_ref(place).cast::<i8>().wrapping_add(line),
+                )
+            };
         }
     }
 }

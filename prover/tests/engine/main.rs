@@ -20,7 +20,10 @@ fn open(kernel: Kernel, folder: &std::path::Path, id: u8) -> (Engine, bool) {
         built = true;
         Ok(KEY.clone())
     };
-    (Engine::open(kernel, folder, Digest([id; 32]), &mut key, &|_, _| {}).unwrap(), built)
+    (
+        Engine::open(kernel, folder, Digest([id; 32]), &mut key, &|_, _| {}).unwrap(),
+        built,
+    )
 }
 
 mod stock_code_accepts_our_proofs_and_only_of_true_statements {
@@ -55,7 +58,17 @@ fn hold_against_stock_code(kernel: Kernel) {
     let folder = tempfile::tempdir().unwrap();
     let (engine, _) = open(kernel, folder.path(), 0);
     // With nothing kept, after the same rule, after another, and after a false statement.
-    for (rule, count) in [(1, 5), (1, 5), (1, 47), (2, 1), (1, 0), (1, 16), (0, 0), (2, 0), (2, 30)] {
+    for (rule, count) in [
+        (1, 5),
+        (1, 5),
+        (1, 47),
+        (2, 1),
+        (1, 0),
+        (1, 16),
+        (0, 0),
+        (2, 0),
+        (2, 30),
+    ] {
         let (public, witness) = statement(rule, count);
         let proof = engine.prove(&public, &witness).unwrap();
         assert_eq!(
@@ -63,11 +76,19 @@ fn hold_against_stock_code(kernel: Kernel) {
             holds(&public, &witness).is_ok(),
             "{kernel:?} {rule} {count}"
         );
-        assert!(!verifier.verify(&PublicInputs { binding: public.root, ..public }, &proof));
+        assert!(!verifier.verify(
+            &PublicInputs {
+                binding: public.root,
+                ..public
+            },
+            &proof
+        ));
     }
     let [first, second] = [(); 2].map(|()| engine.prove(&public, &witness).unwrap());
     assert!(
-        [0..32, 32..96, 96..128].into_iter().all(|point| first[point.clone()] != second[point]),
+        [0..32, 32..96, 96..128]
+            .into_iter()
+            .all(|point| first[point.clone()] != second[point]),
         "each proof is blinded afresh"
     );
 }
@@ -88,12 +109,20 @@ fn tables_are_rebuilt_unless_whole_and_for_this_key() {
     let damaged: Vec<_> = whole
         .iter()
         .enumerate()
-        .map(|(at, byte)| if at > whole.len() - (1 << 20) && at % 4096 < 2048 { 0xff } else { *byte })
+        .map(|(at, byte)| {
+            if at > whole.len() - (1 << 20) && at % 4096 < 2048 {
+                0xff
+            } else {
+                *byte
+            }
+        })
         .collect();
     std::io::Write::write_all(&mut file, &damaged[..whole.len() - 36]).unwrap();
     let (public, witness) = statement(1, 5);
     assert!(
-        !StockProver::new(KEY.clone()).verifier().verify(&public, &engine.prove(&public, &witness).unwrap())
+        !StockProver::new(KEY.clone())
+            .verifier()
+            .verify(&public, &engine.prove(&public, &witness).unwrap())
     );
     assert!(!engine.is_intact());
     drop(engine);

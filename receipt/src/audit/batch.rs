@@ -20,7 +20,9 @@ pub(super) struct PlacedEntry {
 
 impl PlacedEntry {
     fn receipt(&self) -> Option<&Receipt> {
-        let Event::Decision(decision) = &self.read.entry.event else { return None };
+        let Event::Decision(decision) = &self.read.entry.event else {
+            return None;
+        };
         decision.receipt.as_ref()
     }
 
@@ -30,13 +32,19 @@ impl PlacedEntry {
     }
 
     fn locate(&self, fault: Fault) -> Located {
-        Located { line: self.line, entry: self.read.entry.index, fault }
+        Located {
+            line: self.line,
+            entry: self.read.entry.index,
+            fault,
+        }
     }
 }
 
 /// The signatures and proofs of consecutive entries that share a card. The earliest fault is reported.
 pub(super) fn verify_under_one_card(entries: &[PlacedEntry]) -> Result<(), Located> {
-    let Some(first) = entries.first() else { return Ok(()) };
+    let Some(first) = entries.first() else {
+        return Ok(());
+    };
     let signed: Vec<_> = entries.par_iter().map(PlacedEntry::verify).collect();
     let receipts: Vec<_> = entries.iter().filter_map(PlacedEntry::receipt).collect();
     let proved = verify_receipts(&first.card, &receipts);
@@ -51,16 +59,20 @@ pub(super) fn verify_under_one_card(entries: &[PlacedEntry]) -> Result<(), Locat
 }
 
 fn consistent(event: &Event, card: &Card) -> Result<(), Fault> {
-    let Event::Decision(decision) = event else { return Ok(()) };
+    let Event::Decision(decision) = event else {
+        return Ok(());
+    };
     let claimed = decision
         .receipt
         .as_ref()
         .map(|receipt| receipt.claim())
         .map(|claim| (claim.nullifier, claim.execution_commitment));
-    let expected =
-        (decision.outcome == Outcome::Allowed).then_some((decision.nullifier, decision.execution_commitment));
+    let expected = (decision.outcome == Outcome::Allowed)
+        .then_some((decision.nullifier, decision.execution_commitment));
     if decision.policy_commitment != card.commitment() {
-        Err(Fault::Ledger("it was not decided under the card in force".into()))
+        Err(Fault::Ledger(
+            "it was not decided under the card in force".into(),
+        ))
     } else if claimed != expected {
         Err(Fault::Ledger(
             "an allowed call must carry its own receipt, and no other decision carries one".into(),

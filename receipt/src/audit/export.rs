@@ -15,13 +15,18 @@ pub fn export_footer(checkpoint: &str) -> String {
 }
 
 pub(super) fn check_header(text: &str) -> Result<(), Fault> {
-    let no_header = || Fault::Ledger("the file does not start with the header of a ledger export".into());
+    let no_header =
+        || Fault::Ledger("the file does not start with the header of a ledger export".into());
     let stored = Versioned::read("ledger export", text).map_err(|_| no_header())?;
     let header: Header = match stored.version {
         1 => stored.parse().map_err(|_| no_header())?,
         _ => return Err(stored.unknown()),
     };
-    if header.format == FORMAT { Ok(()) } else { Err(no_header()) }
+    if header.format == FORMAT {
+        Ok(())
+    } else {
+        Err(no_header())
+    }
 }
 
 #[derive(Deserialize)]

@@ -98,10 +98,17 @@ impl Audit {
             )));
         }
         self.nullifiers.sort_unstable();
-        let repeats = self.nullifiers.array_windows().filter(|[first, second]| first.hash == second.hash);
+        let repeats = self
+            .nullifiers
+            .array_windows()
+            .filter(|[first, second]| first.hash == second.hash);
         if let Some([first, again]) = repeats.min_by_key(|[_, second]| second.entry) {
             let fault = Fault::Ledger(format!("it repeats the nullifier of entry {}", first.entry));
-            return Err(Located { line: again.line, entry: again.entry, fault });
+            return Err(Located {
+                line: again.line,
+                entry: again.entry,
+                fault,
+            });
         }
         self.summary.sample = self.sample.map(Sample::chosen);
         Ok(self.summary)
@@ -111,7 +118,10 @@ impl Audit {
     pub fn flush(&mut self) -> Result<(), Located> {
         self.pending_bytes = 0;
         let documents = std::mem::take(&mut self.pending);
-        let read: Vec<_> = documents.par_iter().map(|document| Entry::read(document.json.get())).collect();
+        let read: Vec<_> = documents
+            .par_iter()
+            .map(|document| Entry::read(document.json.get()))
+            .collect();
         let mut placed = Vec::new();
         let mut order = Ok(());
         for (document, read) in documents.iter().zip(read) {
@@ -122,7 +132,9 @@ impl Audit {
             }
         }
         // A changed entry also breaks the chain at the next one, so signatures are reported first.
-        placed.chunk_by(|a, b| Arc::ptr_eq(&a.card, &b.card)).try_for_each(verify_under_one_card)?;
+        placed
+            .chunk_by(|a, b| Arc::ptr_eq(&a.card, &b.card))
+            .try_for_each(verify_under_one_card)?;
         order
     }
 
@@ -134,7 +146,9 @@ impl Audit {
         placed: &mut Vec<PlacedEntry>,
     ) -> Result<(), Fault> {
         if self.summary.checkpoint.is_some() {
-            return Err(Fault::Ledger("something follows the final checkpoint".into()));
+            return Err(Fault::Ledger(
+                "something follows the final checkpoint".into(),
+            ));
         }
         match read {
             Ok(read) => placed.push(self.place(read)?),
@@ -150,8 +164,15 @@ impl Audit {
         let entry = &read.entry;
         let size = self.frontier.size();
         if entry.index != size {
-            let what = if entry.index < size { "repeated or moved" } else { "dropped or moved" };
-            return Err(Fault::Ledger(format!("entry {} stands here: an entry was {what}", entry.index)));
+            let what = if entry.index < size {
+                "repeated or moved"
+            } else {
+                "dropped or moved"
+            };
+            return Err(Fault::Ledger(format!(
+                "entry {} stands here: an entry was {what}",
+                entry.index
+            )));
         }
         if entry.previous != self.frontier.root() {
             return Err(Fault::Ledger(
@@ -174,14 +195,26 @@ impl Audit {
         self.summary.include(entry.time.0);
         self.frontier.push(read.leaf);
         self.pass_earlier(&read, &card)?;
-        Ok(PlacedEntry { line: self.line, read, card })
+        Ok(PlacedEntry {
+            line: self.line,
+            read,
+            card,
+        })
     }
 
     fn change_card(&mut self, card: Card) -> Result<(), Fault> {
         if card.owner() != self.owner {
-            return Err(Fault::Ledger(format!("its card has another owner, {}", card.owner())));
+            return Err(Fault::Ledger(format!(
+                "its card has another owner, {}",
+                card.owner()
+            )));
         }
-        if let Some(last) = self.summary.cards.last().filter(|last| last.serial() >= card.serial()) {
+        if let Some(last) = self
+            .summary
+            .cards
+            .last()
+            .filter(|last| last.serial() >= card.serial())
+        {
             return Err(Fault::Ledger(format!(
                 "card {} follows card {}: a ledger never goes back",
                 card.serial(),
@@ -197,27 +230,41 @@ impl Audit {
         for nullifier in decision.also_spent.iter().chain([&decision.nullifier]) {
             let hashed = Digest::labelled("seen", &[&nullifier.0]).0;
             let hash = hashed.first_chunk().copied().unwrap_or_default();
-            self.nullifiers.push(SpentAt { hash, entry: entry.index, line: self.line });
+            self.nullifiers.push(SpentAt {
+                hash,
+                entry: entry.index,
+                line: self.line,
+            });
         }
         if let Some(sample) = &mut self.sample {
             sample.offer(entry.index, decision.nullifier);
         }
         if self.wanted.contains(&decision.nullifier) {
-            self.summary
-                .found
-                .insert(decision.nullifier, Found { decision: decision.clone(), card: card.clone() });
+            self.summary.found.insert(
+                decision.nullifier,
+                Found {
+                    decision: decision.clone(),
+                    card: card.clone(),
+                },
+            );
         }
     }
 
     fn current(&self) -> Checkpoint {
-        Checkpoint { origin: self.origin.clone(), size: self.frontier.size(), root: self.frontier.root() }
+        Checkpoint {
+            origin: self.origin.clone(),
+            size: self.frontier.size(),
+            root: self.frontier.root(),
+        }
     }
 
     /// Holds the log against each kept checkpoint that ends with the entry just added.
     fn pass_earlier(&mut self, last: &ReadEntry, card: &Card) -> Result<(), Fault> {
         let size = self.frontier.size();
-        for earlier in
-            self.earlier.extract_if(.., |earlier| earlier.claimed().size == size).collect::<Vec<_>>()
+        for earlier in self
+            .earlier
+            .extract_if(.., |earlier| earlier.claimed().size == size)
+            .collect::<Vec<_>>()
         {
             last.verify(card.gateway_key())?;
             if earlier.claimed().origin != self.origin {
@@ -250,14 +297,20 @@ impl Audit {
         };
         checkpoint.verify(card.gateway_key())?;
         if *claimed != self.current() {
-            return Err(Fault::Ledger("the final checkpoint is of other entries than these".into()));
+            return Err(Fault::Ledger(
+                "the final checkpoint is of other entries than these".into(),
+            ));
         }
         self.summary.checkpoint = Some(self.current());
         Ok(())
     }
 
     fn here(&self, fault: Fault) -> Located {
-        Located { line: self.line, entry: self.frontier.size(), fault }
+        Located {
+            line: self.line,
+            entry: self.frontier.size(),
+            fault,
+        }
     }
 
     fn wrong(&self, why: impl Into<String>) -> Located {

@@ -43,7 +43,10 @@ impl Summary {
 
     pub(super) fn count(&mut self, time: Timestamp, decision: &DecisionEntry) {
         *self.outcomes.entry(decision.outcome).or_default() += 1;
-        let minute = self.minutes.entry(time.as_second().div_euclid(60)).or_default();
+        let minute = self
+            .minutes
+            .entry(time.as_second().div_euclid(60))
+            .or_default();
         for (count, outcome) in minute.iter_mut().zip(Outcome::ALL) {
             *count += u32::from(outcome == decision.outcome);
         }

@@ -33,7 +33,12 @@ pub(crate) enum ApproverCommand {
         #[command(flatten)]
         passphrase: Passphrase,
         /// What `approver keygen` printed on their own machine, in place of a new key
-        #[arg(long, value_name = "KEY", conflicts_with = "passphrase_file", allow_hyphen_values = true)]
+        #[arg(
+            long,
+            value_name = "KEY",
+            conflicts_with = "passphrase_file",
+            allow_hyphen_values = true
+        )]
         public_key: Option<String>,
     },
     /// List the approvers of the card
@@ -57,9 +62,11 @@ pub(crate) enum ApproverCommand {
 
 pub(crate) fn run(directory: &Directory, command: ApproverCommand) -> Exit {
     match command {
-        ApproverCommand::Add { name, passphrase, public_key } => {
-            add(directory, &name, &passphrase, public_key.as_deref())?
-        }
+        ApproverCommand::Add {
+            name,
+            passphrase,
+            public_key,
+        } => add(directory, &name, &passphrase, public_key.as_deref())?,
         ApproverCommand::Remove { name } => remove(directory, &name)?,
         ApproverCommand::List(format) => list(directory, format.json)?,
         ApproverCommand::Sign(arguments) => sign::run(directory, arguments)?,
@@ -91,19 +98,34 @@ fn add(
         )));
     }
     if approvers.len() >= MAX_APPROVERS {
-        return Err(OperatorError::No(format!("a card has at most {MAX_APPROVERS} approvers")));
+        return Err(OperatorError::No(format!(
+            "a card has at most {MAX_APPROVERS} approvers"
+        )));
     }
     let key = match public_key {
-        Some(text) => text.parse().map_err(|why| OperatorError::Wrong(format!("--public-key: {why}")))?,
+        Some(text) => text
+            .parse()
+            .map_err(|why| OperatorError::Wrong(format!("--public-key: {why}")))?,
         None => passphrase.create_key(&Locked::path(directory, name))?,
     };
     if let Some((other, _)) = approvers.iter().find(|(_, known)| **known == key) {
-        return Err(OperatorError::No(format!("that is {other}'s key, and one person cannot count as two")));
+        return Err(OperatorError::No(format!(
+            "that is {other}'s key, and one person cannot count as two"
+        )));
     }
-    files::write(&public_file(directory, name), format!("{key}\n"), Readers::Anyone)?;
+    files::write(
+        &public_file(directory, name),
+        format!("{key}\n"),
+        Readers::Anyone,
+    )?;
     match policy::reissue(directory)? {
-        Some(card) => say(format_args!("{name} can approve calls, from card {} on.", card.serial())),
-        None => say(format_args!("{name} can approve calls after `zkmcp policy compile`.")),
+        Some(card) => say(format_args!(
+            "{name} can approve calls, from card {} on.",
+            card.serial()
+        )),
+        None => say(format_args!(
+            "{name} can approve calls after `zkmcp policy compile`."
+        )),
     }
     Ok(())
 }
@@ -115,19 +137,29 @@ fn remove(directory: &Directory, name: &str) -> Result<(), OperatorError> {
         Some(known) => known.clone(),
         None => find(directory, name)?,
     };
-    for path in
-        [public_file(directory, &name), Locked::path(directory, &name)].iter().filter(|path| path.exists())
+    for path in [
+        public_file(directory, &name),
+        Locked::path(directory, &name),
+    ]
+    .iter()
+    .filter(|path| path.exists())
     {
         fs::remove_file(path).at(path)?;
     }
     let from = policy::reissue(directory)?.map(|card| format!(", from card {} on", card.serial()));
-    say(format_args!("{name} can no longer approve calls{}.", from.unwrap_or_default()));
+    say(format_args!(
+        "{name} can no longer approve calls{}.",
+        from.unwrap_or_default()
+    ));
     Ok(())
 }
 
 fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
     let card = files::read_card(&directory.existing(layout::CARD)?)?;
-    let rows = card.approvers().iter().map(|(name, key)| (name, key, Locked::path(directory, name).exists()));
+    let rows = card
+        .approvers()
+        .iter()
+        .map(|(name, key)| (name, key, Locked::path(directory, name).exists()));
     if json {
         return Ok(say_json(
             &rows

@@ -57,14 +57,28 @@ struct Asked {
 }
 
 pub(super) fn run(directory: &Directory, arguments: SignFlags) -> Result<(), OperatorError> {
-    let SignFlags { file, server, tool, arguments, agent, signer } = arguments;
-    let Asked { agent, server, method, name, arguments } = match file {
+    let SignFlags {
+        file,
+        server,
+        tool,
+        arguments,
+        agent,
+        signer,
+    } = arguments;
+    let Asked {
+        agent,
+        server,
+        method,
+        name,
+        arguments,
+    } = match file {
         Some(path) => serde_json::from_str(&files::read(&path, MAX_FILE_BYTES)?)
             .map_err(|error| format!("it is not what `queue show --json` writes: {error}"))
             .at(&path)?,
         None => {
-            let arguments = RawValue::from_string(arguments)
-                .map_err(|error| OperatorError::Wrong(format!("--arguments is not JSON: {error}")))?;
+            let arguments = RawValue::from_string(arguments).map_err(|error| {
+                OperatorError::Wrong(format!("--arguments is not JSON: {error}"))
+            })?;
             Asked {
                 agent,
                 server: server.unwrap_or_default(),
@@ -79,14 +93,35 @@ pub(super) fn run(directory: &Directory, arguments: SignFlags) -> Result<(), Ope
         Ok(_) => return Err(OperatorError::wrong("the arguments are not an object")),
         Err(error) => return Err(OperatorError::Wrong(format!("the arguments: {error}"))),
     }
-    let usual = if signer.key.is_some() { USUAL_WARRANT } else { Config::load(directory)?.approvals.ttl() };
-    let call = Call { server, method, name, arguments };
+    let usual = if signer.key.is_some() {
+        USUAL_WARRANT
+    } else {
+        Config::load(directory)?.approvals.ttl()
+    };
+    let call = Call {
+        server,
+        method,
+        name,
+        arguments,
+    };
     let locked = signer.locked_key(directory)?;
-    note(format_args!("{}{}", sentence(None, &agent, &call), arguments_in_words(&call)));
+    note(format_args!(
+        "{}{}",
+        sentence(None, &agent, &call),
+        arguments_in_words(&call)
+    ));
     let key = signer.passphrase.unlock(&locked)?;
-    let warrant = Warrant::sign(&key, &agent, &call, Clock::system().now() + signer.ttl.unwrap_or(usual))
-        .map_err(OperatorError::wrong)?;
+    let warrant = Warrant::sign(
+        &key,
+        &agent,
+        &call,
+        Clock::system().now() + signer.ttl.unwrap_or(usual),
+    )
+    .map_err(OperatorError::wrong)?;
     say(warrant.to_token().as_str());
-    note(format_args!("zkmcp: this warrant is good for that call, once, until {}", warrant.expires()));
+    note(format_args!(
+        "zkmcp: this warrant is good for that call, once, until {}",
+        warrant.expires()
+    ));
     Ok(())
 }

@@ -23,8 +23,12 @@ impl Agent {
         url: &str,
         token: &str,
     ) -> Result<(Self, Response), OperatorError> {
-        let mut agent =
-            Self { client: client.clone(), url: url.into(), token: token.into(), session: String::new() };
+        let mut agent = Self {
+            client: client.clone(),
+            url: url.into(),
+            token: token.into(),
+            session: String::new(),
+        };
         let welcome = agent
             .post(&json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello() }))
             .await?;
@@ -34,19 +38,36 @@ impl Agent {
             .and_then(|id| id.to_str().ok())
             .unwrap_or_default()
             .into();
-        agent.post(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await?;
-        let stream = agent.with_headers(client.get(url)).send().await.map_err(OperatorError::wrong)?;
+        agent
+            .post(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
+            .await?;
+        let stream = agent
+            .with_headers(client.get(url))
+            .send()
+            .await
+            .map_err(OperatorError::wrong)?;
         Ok((agent, stream))
     }
 
     fn with_headers(&self, request: RequestBuilder) -> RequestBuilder {
-        let request = request.bearer_auth(&self.token).header("content-type", "application/json");
-        if self.session.is_empty() { request } else { request.header("mcp-session-id", &self.session) }
+        let request = request
+            .bearer_auth(&self.token)
+            .header("content-type", "application/json");
+        if self.session.is_empty() {
+            request
+        } else {
+            request.header("mcp-session-id", &self.session)
+        }
     }
 
     async fn post(&self, message: &Value) -> Result<Response, OperatorError> {
-        let sent = self.with_headers(self.client.post(&self.url)).body(message.to_string()).send().await;
-        sent.and_then(Response::error_for_status).map_err(OperatorError::wrong)
+        let sent = self
+            .with_headers(self.client.post(&self.url))
+            .body(message.to_string())
+            .send()
+            .await;
+        sent.and_then(Response::error_for_status)
+            .map_err(OperatorError::wrong)
     }
 
     pub(super) async fn write(&self, n: usize) -> Result<f64, OperatorError> {
@@ -78,7 +99,9 @@ impl Agent {
             .await?;
         match response.text().await.map_err(OperatorError::wrong)? {
             text if text.contains(expected) => Ok(start.elapsed().as_secs_f64() * 1e3),
-            text => Err(OperatorError::No(format!("expected an answer with {expected}, and got: {text}"))),
+            text => Err(OperatorError::No(format!(
+                "expected an answer with {expected}, and got: {text}"
+            ))),
         }
     }
 }

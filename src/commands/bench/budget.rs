@@ -18,9 +18,18 @@ const CHECKS: u32 = 2000;
 
 /// In microseconds. The window starts at `since`, and must hold `calls`.
 fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, OperatorError> {
-    let meters = [Meter { since, ..Filler::meter() }];
+    let meters = [Meter {
+        since,
+        ..Filler::meter()
+    }];
     let subject = AgentCall::new("default", zkmcp_facts::Digest::random());
-    let inquiry = Inquiry { agent: "default", meters: &meters, subject, shown: &[], now: 0 };
+    let inquiry = Inquiry {
+        agent: "default",
+        meters: &meters,
+        subject,
+        shown: &[],
+        now: 0,
+    };
     let start = Instant::now();
     for _ in 0..CHECKS {
         if filler.ledger.standing(&inquiry)?.spent != [calls as i64] {
@@ -30,7 +39,11 @@ fn check(filler: &Filler, since: i64, calls: usize) -> Result<f64, OperatorError
     Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(CHECKS))
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
+pub(super) fn measure(
+    scratch: &Scratch,
+    divisor: usize,
+    figures: &mut Figures,
+) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let few = 1000;
     let many = 1_000_000 / divisor;

@@ -50,11 +50,14 @@ impl Samples {
             self.fast.push(proofs.one(Some(ours))?);
             self.slow.push(proofs.one(Some(portable))?);
         }
-        self.scaling.push(proofs.rate(ours, 2, 40)? / proofs.rate(ours, 1, 20)?);
+        self.scaling
+            .push(proofs.rate(ours, 2, 40)? / proofs.rate(ours, 1, 20)?);
         let direct = start(scratch, &["bench-server"], "content")?;
         let wrapped = start(scratch, &WRAP, RECEIPT_KEY)?;
-        self.first_answers.push(wrapped.first_answer - direct.first_answer);
-        self.first_calls.push(wrapped.first_call - direct.first_call);
+        self.first_answers
+            .push(wrapped.first_answer - direct.first_answer);
+        self.first_calls
+            .push(wrapped.first_call - direct.first_call);
         Ok(())
     }
 
@@ -110,7 +113,11 @@ impl Samples {
     }
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
+pub(super) fn measure(
+    scratch: &Scratch,
+    divisor: usize,
+    figures: &mut Figures,
+) -> Result<(), OperatorError> {
     let proofs = Proofs::new(scratch.directory()?)?;
     let ours = proofs.engine(zkmcp_directory::keys::kernel()?)?;
     let portable = proofs.engine(Kernel::Portable)?;
@@ -122,7 +129,10 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     for round in 0..rounds {
         samples.take_round(scratch, &proofs, &ours, &portable)?;
         while results.len() < RECEIPTS / divisor * (round + 1) / rounds {
-            samples.calls.push(time(|| wrap.write("src", RECEIPT_KEY).map(|result| results.push(result)))?);
+            samples.calls.push(time(|| {
+                wrap.write("src", RECEIPT_KEY)
+                    .map(|result| results.push(result))
+            })?);
         }
         bar.set_position(results.len() as u64);
     }
@@ -131,23 +141,63 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     drop((wrap, bar));
 
     samples.add_speeds(figures);
-    let Breakdown { stages, denial, proofs_for_denials } = by_stage(scratch, (200 / divisor).max(10))?;
-    figures.add("denialProofs", "proofs computed for denials", proofs_for_denials, "", Some(AtMost(0.0)));
+    let Breakdown {
+        stages,
+        denial,
+        proofs_for_denials,
+    } = by_stage(scratch, (200 / divisor).max(10))?;
+    figures.add(
+        "denialProofs",
+        "proofs computed for denials",
+        proofs_for_denials,
+        "",
+        Some(AtMost(0.0)),
+    );
     samples.add_starts(figures);
     if let Some(private) = private {
-        figures.add("memory", "private memory of one wrapper", private, "MB", Some(AtMost(30.0)));
+        figures.add(
+            "memory",
+            "private memory of one wrapper",
+            private,
+            "MB",
+            Some(AtMost(30.0)),
+        );
     }
     verification(scratch, &proofs, &results, figures)?;
 
-    figures.add("stockMs", "one stock proof", median(&samples.stock), "ms", None);
-    figures.add("proofMs", "one of our proofs", median(&samples.fast), "ms", None);
-    figures.add("portableMs", "one of our proofs without AVX-512", median(&samples.slow), "ms", None);
+    figures.add(
+        "stockMs",
+        "one stock proof",
+        median(&samples.stock),
+        "ms",
+        None,
+    );
+    figures.add(
+        "proofMs",
+        "one of our proofs",
+        median(&samples.fast),
+        "ms",
+        None,
+    );
+    figures.add(
+        "portableMs",
+        "one of our proofs without AVX-512",
+        median(&samples.slow),
+        "ms",
+        None,
+    );
     figures.add("callMs", "a whole call", median(&samples.calls), "ms", None);
     for (id, what, took) in stages {
         figures.add(id, what, took, "ms", None);
     }
     figures.add("denialMs", "a whole denial", denial, "ms", None);
-    figures.add("callsPerSecond", "calls through one wrapper, with 16 in flight", loaded, "a sec", None);
+    figures.add(
+        "callsPerSecond",
+        "calls through one wrapper, with 16 in flight",
+        loaded,
+        "a sec",
+        None,
+    );
     Ok(())
 }
 
@@ -163,7 +213,10 @@ fn start(scratch: &Scratch, arguments: &[&str], expected: &str) -> Result<Startu
     let mut peer = Peer::start(scratch.command(arguments)?.stderr(Stdio::null()))?;
     let first_answer = millis();
     peer.write("src", expected)?;
-    Ok(Startup { first_answer, first_call: millis() })
+    Ok(Startup {
+        first_answer,
+        first_call: millis(),
+    })
 }
 
 fn under_load(wrap: &mut Peer, count: usize) -> Result<f64, OperatorError> {
@@ -195,32 +248,49 @@ struct Breakdown {
 fn by_stage(scratch: &Scratch, count: usize) -> Result<Breakdown, OperatorError> {
     let logged = |folder, expected| {
         let log = scratch.file("stages.log");
-        let mut wrap =
-            Peer::start(scratch.command(&WRAP)?.env("ZKMCP_LOG", "debug").stderr(fs::File::create(&log)?))?;
-        let times =
-            (0..count).map(|_| time(|| wrap.write(folder, expected))).collect::<Result<Vec<_>, _>>()?;
+        let mut wrap = Peer::start(
+            scratch
+                .command(&WRAP)?
+                .env("ZKMCP_LOG", "debug")
+                .stderr(fs::File::create(&log)?),
+        )?;
+        let times = (0..count)
+            .map(|_| time(|| wrap.write(folder, expected)))
+            .collect::<Result<Vec<_>, _>>()?;
         drop(wrap);
         Ok::<_, OperatorError>((median(&times), fs::read_to_string(log)?))
     };
     let samples = |log: &str, stage: &str| -> Vec<f64> {
         let micros = log.lines().filter_map(|line| {
-            line.strip_prefix(&format!("zkmcp: stage {stage} "))?.strip_suffix(" us")?.parse::<f64>().ok()
+            line.strip_prefix(&format!("zkmcp: stage {stage} "))?
+                .strip_suffix(" us")?
+                .parse::<f64>()
+                .ok()
         });
         micros.map(|micros| micros / 1e3).collect()
     };
     let (whole, allowed) = logged("src", RECEIPT_KEY)?;
     let (denial, denied) = logged("docs", DENIED)?;
     let [normalize, prove, proof, verify, record] =
-        ["normalize", "prove", "proof", "verify", "record"].map(|stage| median(&samples(&allowed, stage)));
+        ["normalize", "prove", "proof", "verify", "record"]
+            .map(|stage| median(&samples(&allowed, stage)));
     let stages = vec![
         ("normalizeMs", "  normalize and commit", normalize),
         ("grpcMs", "  gRPC, and finding the rule", prove - proof),
         ("proveMs", "  prove", proof),
         ("verifyMs", "  verify", verify),
         ("recordMs", "  record and fsync", record),
-        ("forwardMs", "  parse, forward and answer", whole - normalize - prove - verify - record),
+        (
+            "forwardMs",
+            "  parse, forward and answer",
+            whole - normalize - prove - verify - record,
+        ),
     ];
-    Ok(Breakdown { stages, denial, proofs_for_denials: samples(&denied, "proof").len() as f64 })
+    Ok(Breakdown {
+        stages,
+        denial,
+        proofs_for_denials: samples(&denied, "proof").len() as f64,
+    })
 }
 
 fn verification(
@@ -232,14 +302,28 @@ fn verification(
     let _bar = progress("Verifying the receipts three ways", None);
     let receipt = |line: &String| {
         Some(
-            serde_json::from_str::<Value>(line).ok()?.pointer("/result/_meta")?.get(RECEIPT_KEY)?.to_string(),
+            serde_json::from_str::<Value>(line)
+                .ok()?
+                .pointer("/result/_meta")?
+                .get(RECEIPT_KEY)?
+                .to_string(),
         )
     };
     let receipts: Vec<_> = results.iter().filter_map(receipt).collect();
     fs::write(scratch.file("receipts.jsonl"), receipts.join("\n"))?;
-    let ours = time(|| scratch.succeed(&["verify", "--card", "zkmcp/card.json", "receipts.jsonl"]))?;
-    let what = format!("verify on {} receipts, faster than stock one by one by", receipts.len());
-    figures.add("verify", what, proofs.verify_with_stock(&receipts, false)? / ours, "x", Some(AtLeast(3.0)));
+    let ours =
+        time(|| scratch.succeed(&["verify", "--card", "zkmcp/card.json", "receipts.jsonl"]))?;
+    let what = format!(
+        "verify on {} receipts, faster than stock one by one by",
+        receipts.len()
+    );
+    figures.add(
+        "verify",
+        what,
+        proofs.verify_with_stock(&receipts, false)? / ours,
+        "x",
+        Some(AtLeast(3.0)),
+    );
     figures.add(
         "verifySpread",
         "  and than stock spread over the same threads by",

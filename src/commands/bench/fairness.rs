@@ -25,23 +25,27 @@ pub(super) async fn measure(
     divisor: usize,
     figures: &mut Figures,
 ) -> Result<(), OperatorError> {
-    let light = agents.first().ok_or_else(|| OperatorError::wrong("there is no agent"))?;
+    let light = agents
+        .first()
+        .ok_or_else(|| OperatorError::wrong("there is no agent"))?;
     let mut alone = Vec::new();
     for number in 0..100 / divisor {
         tokio::time::sleep(PAUSE).await;
         alone.push(light.write(number).await?);
     }
 
-    let paths: Vec<_> =
-        (0..(PATHS / divisor).max(5)).map(|number| format!("/repo/src/{number}.rs")).collect();
+    let paths: Vec<_> = (0..(PATHS / divisor).max(5))
+        .map(|number| format!("/repo/src/{number}.rs"))
+        .collect();
     let params = json!({ "name": "write_file", "arguments": { "path": paths, "content": "" } });
     let mut heavy = JoinSet::new();
     for id in 0..2 * CALLS_EACH {
         let agents = agents.clone();
         let params = params.clone();
         heavy.spawn(async move {
-            let agent =
-                agents.get(1 + id % 2).ok_or_else(|| OperatorError::wrong("there are too few agents"))?;
+            let agent = agents
+                .get(1 + id % 2)
+                .ok_or_else(|| OperatorError::wrong("there are too few agents"))?;
             agent.ask(id, "tools/call", params, RECEIPT_KEY).await
         });
     }
@@ -54,9 +58,18 @@ pub(super) async fn measure(
         }
     }
 
-    let what =
-        format!("a light call beside {} calls of {} paths, against alone", 2 * CALLS_EACH, paths.len());
-    figures.add("lightCall", what, median(&beside) / median(&alone), "x", Some(AtMost(5.0)));
+    let what = format!(
+        "a light call beside {} calls of {} paths, against alone",
+        2 * CALLS_EACH,
+        paths.len()
+    );
+    figures.add(
+        "lightCall",
+        what,
+        median(&beside) / median(&alone),
+        "x",
+        Some(AtMost(5.0)),
+    );
     figures.add(
         "lightCallTail",
         "the same, at the 95th percentile",

@@ -35,6 +35,13 @@ impl Figures {
             Goal::AtLeast(bound) => value >= *bound,
             Goal::AtMost(bound) => value <= *bound,
         });
-        self.0.push(Figure { id, what: what.into(), value, unit, target, met });
+        self.0.push(Figure {
+            id,
+            what: what.into(),
+            value,
+            unit,
+            target,
+            met,
+        });
     }
 }

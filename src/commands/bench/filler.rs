@@ -6,7 +6,8 @@ use tokio::task::JoinSet;
 use zkmcp_directory::{Directory, OperatorError, files, layout};
 use zkmcp_facts::{Context, Digest, Normalizer, Salt};
 use zkmcp_ledger::{
-    AgentCall, CommittedOpening, DecisionRecord, Disposition, InForce, Ledger, Meter, Metered, Premises,
+    AgentCall, CommittedOpening, DecisionRecord, Disposition, InForce, Ledger, Meter, Metered,
+    Premises,
 };
 use zkmcp_receipt::{Code, Opening, SaltedNormalizer};
 
@@ -22,10 +23,20 @@ pub(super) struct Filler {
 
 impl Filler {
     pub(super) async fn new(directory: &Directory, path: &Path) -> Result<Self, OperatorError> {
-        let ledger = Ledger::open(&path.to_owned().into(), directory.secret_key(layout::GATEWAY_KEY)?)?;
+        let ledger = Ledger::open(
+            &path.to_owned().into(),
+            directory.secret_key(layout::GATEWAY_KEY)?,
+        )?;
         let card = files::read_card(&directory.file(layout::CARD))?;
-        let InForce { card, normalizer: salted } =
-            ledger.offer_card(Some(InForce { normalizer: read_normalizer(directory, &card)?, card })).await?;
+        let InForce {
+            card,
+            normalizer: salted,
+        } = ledger
+            .offer_card(Some(InForce {
+                normalizer: read_normalizer(directory, &card)?,
+                card,
+            }))
+            .await?;
         Ok(Self {
             ledger,
             commitment: card.commitment(),
@@ -47,7 +58,12 @@ impl Filler {
             let record = nth(self, n)?;
             appends.spawn(async move { ledger.record(record).await.map(drop) });
             while appends.len() > if n + 1 < count { 2000 } else { 0 } {
-                appends.join_next().await.transpose().map_err(OperatorError::wrong)?.transpose()?;
+                appends
+                    .join_next()
+                    .await
+                    .transpose()
+                    .map_err(OperatorError::wrong)?
+                    .transpose()?;
                 bar.inc(1);
             }
         }
@@ -55,10 +71,18 @@ impl Filler {
     }
 
     pub(super) fn denial(&self, n: usize) -> Result<DecisionRecord, OperatorError> {
-        let context =
-            Context::new("default", Default::default(), self.normalizer.time(jiff::Timestamp::now()));
-        let opening =
-            Opening::new(Digest::random(), nth_call(n)?, context, Salt::random(), self.salted.clone());
+        let context = Context::new(
+            "default",
+            Default::default(),
+            self.normalizer.time(jiff::Timestamp::now()),
+        );
+        let opening = Opening::new(
+            Digest::random(),
+            nth_call(n)?,
+            context,
+            Salt::random(),
+            self.salted.clone(),
+        );
         Ok(DecisionRecord {
             verdict: Disposition::Denied(Code::Denied),
             policy_commitment: self.commitment,
@@ -69,13 +93,21 @@ impl Filler {
     }
 
     pub(super) fn meter() -> Meter {
-        Meter { key: "bench/calls".into(), agent: Some("default".into()), since: 0 }
+        Meter {
+            key: "bench/calls".into(),
+            agent: Some("default".into()),
+            since: 0,
+        }
     }
 
     /// A call that adds 1 to the meter in millisecond `n`, so that each has a row of its own.
     pub(super) fn spending(&self, n: usize) -> Result<DecisionRecord, OperatorError> {
         let subject = AgentCall::new("default", Digest::random());
-        let meters = vec![Metered { meter: Self::meter(), spent: 0, adds: 1 }];
+        let meters = vec![Metered {
+            meter: Self::meter(),
+            spent: 0,
+            adds: 1,
+        }];
         let premises = Premises {
             subject,
             holder: Digest::random(),

@@ -16,7 +16,9 @@ use crate::commands::{runtime::block_on, scratch::Scratch};
 
 /// The mean time of appends made one at a time, each with its fsync.
 async fn append(filler: &Filler, count: usize) -> Result<f64, OperatorError> {
-    let records = (0..count).map(|n| filler.denial(n)).collect::<Result<Vec<_>, _>>()?;
+    let records = (0..count)
+        .map(|n| filler.denial(n))
+        .collect::<Result<Vec<_>, _>>()?;
     let start = std::time::Instant::now();
     for record in records {
         filler.ledger.record(record).await?;
@@ -24,7 +26,11 @@ async fn append(filler: &Filler, count: usize) -> Result<f64, OperatorError> {
     Ok(start.elapsed().as_secs_f64() * 1e3 / count as f64)
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
+pub(super) fn measure(
+    scratch: &Scratch,
+    divisor: usize,
+    figures: &mut Figures,
+) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let few = 10_000 / divisor;
     let many = 1_000_000 / divisor;
@@ -48,7 +54,13 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
         "x",
         Some(AtMost(2.0)),
     );
-    figures.add("appendMs", format!("an append at {many} entries"), large, "ms", None);
+    figures.add(
+        "appendMs",
+        format!("an append at {many} entries"),
+        large,
+        "ms",
+        None,
+    );
 
     let export = (
         ["exportMemory", "exportSeconds"],
@@ -59,13 +71,23 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     let verify = (
         ["verifyMemory", "verifySeconds"],
         "verification",
-        vec!["verify", "--card", "zkmcp/card.json", "--ledger", "ledger.jsonl"],
+        vec![
+            "verify",
+            "--card",
+            "zkmcp/card.json",
+            "--ledger",
+            "ledger.jsonl",
+        ],
         Stdio::null(),
     );
     for ([memory_id, time_id], what, arguments, output) in [export, verify] {
         let mut peak = None;
         let took = time(|| {
-            let mut child = scratch.command(&arguments)?.stdout(output).stderr(Stdio::null()).spawn()?;
+            let mut child = scratch
+                .command(&arguments)?
+                .stdout(output)
+                .stderr(Stdio::null())
+                .spawn()?;
             while child.try_wait()?.is_none() {
                 peak = memory(child.id(), "VmHWM:").or(peak);
                 std::thread::sleep(Duration::from_millis(5));
@@ -77,7 +99,13 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
             }
         })?;
         if let Some(peak) = peak {
-            figures.add(memory_id, format!("peak memory of its {what}"), peak, "MB", Some(AtMost(200.0)));
+            figures.add(
+                memory_id,
+                format!("peak memory of its {what}"),
+                peak,
+                "MB",
+                Some(AtMost(200.0)),
+            );
         }
         figures.add(time_id, format!("its {what}"), took / 1e3, "s", None);
     }

@@ -84,18 +84,31 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
         arguments
             .example
             .as_ref()
-            .map_or(Ok(built_in.to_owned()), |folder| files::read(&folder.join(name), MAX_SMALL_FILE))
+            .map_or(Ok(built_in.to_owned()), |folder| {
+                files::read(&folder.join(name), MAX_SMALL_FILE)
+            })
     };
-    let facts = read(layout::FACTS, include_str!("../../../examples/files/facts.toml"))?;
-    let policy = read(layout::POLICY, include_str!("../../../examples/files/policy.cedar"))?;
-    let scratch =
-        Scratch::init(&[(layout::FACTS, &facts), (layout::POLICY, &policy)], "files", &["bench-server"])?;
+    let facts = read(
+        layout::FACTS,
+        include_str!("../../../examples/files/facts.toml"),
+    )?;
+    let policy = read(
+        layout::POLICY,
+        include_str!("../../../examples/files/policy.cedar"),
+    )?;
+    let scratch = Scratch::init(
+        &[(layout::FACTS, &facts), (layout::POLICY, &policy)],
+        "files",
+        &["bench-server"],
+    )?;
     let mut figures = Figures::default();
     let divisor = if arguments.quick { 50 } else { 1 };
     match arguments.suite {
         Suite::Calls => calls::measure(&scratch, divisor, &mut figures)?,
         Suite::Policy => policy::measure(&scratch, divisor, &mut figures)?,
-        Suite::Serve => sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?,
+        Suite::Serve => {
+            sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?
+        }
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,
         Suite::Scale => scale::measure(&scratch, divisor, &mut figures)?,
@@ -128,7 +141,11 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
             None => String::new(),
         };
         let met = row.met.map_or("", |met| if met { "met" } else { "MISSED" });
-        say(format!("{:72} {:9.2} {:6} {target:13} {met}", row.what, row.value, row.unit).trim_end());
+        say(format!(
+            "{:72} {:9.2} {:6} {target:13} {met}",
+            row.what, row.value, row.unit
+        )
+        .trim_end());
     }
     Ok(0)
 }

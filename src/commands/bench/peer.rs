@@ -34,7 +34,9 @@ pub(super) fn answer(request: &Value) -> Option<Value> {
                 "serverInfo": { "name": "bench", "version": "1" },
             })
         }
-        "tools/list" => json!({ "tools": [{ "name": "write_file", "inputSchema": { "type": "object" } }] }),
+        "tools/list" => {
+            json!({ "tools": [{ "name": "write_file", "inputSchema": { "type": "object" } }] })
+        }
         _ => json!({ "content": [] }),
     };
     Some(json!({ "jsonrpc": "2.0", "id": request.get("id")?, "result": result }))
@@ -61,7 +63,10 @@ pub(super) struct Peer {
 
 /// The arguments of the `n`th write. No two name the same file, and their depths differ.
 pub(super) fn nth_write(n: usize, folder: &str) -> Value {
-    let inner = ["", "net/", "net/http/"].get(n % 3).copied().unwrap_or_default();
+    let inner = ["", "net/", "net/http/"]
+        .get(n % 3)
+        .copied()
+        .unwrap_or_default();
     json!({
         "path": format!("/repo/{folder}/{inner}file_{n}.rs"),
         "content": "fn main() {}\n".repeat(80),
@@ -71,11 +76,21 @@ pub(super) fn nth_write(n: usize, folder: &str) -> Value {
 impl Peer {
     /// Starts a command, and waits for its answer to `initialize`.
     pub(super) fn start(command: &mut Command) -> Result<Self, OperatorError> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         let output = BufReader::new(
-            child.stdout.take().ok_or_else(|| OperatorError::wrong("the child has no output"))?,
+            child
+                .stdout
+                .take()
+                .ok_or_else(|| OperatorError::wrong("the child has no output"))?,
         );
-        let mut peer = Self { child, output, sent: 0 };
+        let mut peer = Self {
+            child,
+            output,
+            sent: 0,
+        };
         peer.send("initialize", &hello())?;
         peer.receive("protocolVersion")?;
         Ok(peer)
@@ -92,8 +107,11 @@ impl Peer {
                 "params": params,
             })
         );
-        let input =
-            self.child.stdin.as_mut().ok_or_else(|| OperatorError::wrong("the child has no input"))?;
+        let input = self
+            .child
+            .stdin
+            .as_mut()
+            .ok_or_else(|| OperatorError::wrong("the child has no input"))?;
         Ok(input.write_all(line.as_bytes())?)
     }
 
@@ -114,7 +132,9 @@ impl Peer {
         if line.contains(expected) {
             Ok(line)
         } else {
-            Err(OperatorError::No(format!("expected an answer with {expected}, and got: {line}")))
+            Err(OperatorError::No(format!(
+                "expected an answer with {expected}, and got: {line}"
+            )))
         }
     }
 

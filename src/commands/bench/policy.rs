@@ -16,7 +16,11 @@ facts.from = { type = \"path\", from = [\"/from\"] }
 facts.to = { type = \"host\", from = [\"/to\"] }
 ";
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
+pub(super) fn measure(
+    scratch: &Scratch,
+    divisor: usize,
+    figures: &mut Figures,
+) -> Result<(), OperatorError> {
     let entries = 10_000 / divisor;
     let list = |entry: fn(usize) -> String| Value::from_iter((0..entries).map(entry));
     let policy = format!(
@@ -28,7 +32,11 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     fs::write(scratch.directory()?.file(layout::FACTS), FACTS)?;
     fs::write(scratch.directory()?.file(layout::POLICY), policy)?;
     let mut report = String::new();
-    let took = time(|| scratch.succeed(&["policy", "compile", "--json"]).map(|output| report = output))?;
+    let took = time(|| {
+        scratch
+            .succeed(&["policy", "compile", "--json"])
+            .map(|output| report = output)
+    })?;
     let report: Value = serde_json::from_str(&report).map_err(OperatorError::wrong)?;
     let figure = |key| report.get(key).and_then(Value::as_f64).unwrap_or(f64::NAN);
     figures.add(

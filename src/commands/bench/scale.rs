@@ -23,13 +23,20 @@ use crate::commands::{runtime::block_on, scratch::Scratch};
 
 /// The median time of a write with so many bytes.
 fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, OperatorError> {
-    let mut wrap = Peer::start(scratch.command(&["wrap", "--server", "files"])?.env("ZKMCP_LOG", "warn"))?;
+    let mut wrap = Peer::start(
+        scratch
+            .command(&["wrap", "--server", "files"])?
+            .env("ZKMCP_LOG", "warn"),
+    )?;
     let one = |n| {
         let params = json!({
             "name": "write_file",
             "arguments": { "path": nth_write(n, "src").get("path"), "content": "fn main(){}\n".repeat(bytes / 12) },
         });
-        time(|| wrap.send("tools/call", &params).and_then(|()| wrap.receive(RECEIPT_KEY)))
+        time(|| {
+            wrap.send("tools/call", &params)
+                .and_then(|()| wrap.receive(RECEIPT_KEY))
+        })
     };
     Ok(median(&(0..calls).map(one).collect::<Result<Vec<_>, _>>()?))
 }
@@ -42,15 +49,34 @@ fn ratio(
     Ok([c / a, d / b])
 }
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
+pub(super) fn measure(
+    scratch: &Scratch,
+    divisor: usize,
+    figures: &mut Figures,
+) -> Result<(), OperatorError> {
     let directory = scratch.directory()?;
     let calls = 200 / divisor;
-    let mut add = |id, what: &str, value, bound| figures.add(id, what, value, "x", Some(AtMost(bound)));
+    let mut add =
+        |id, what: &str, value, bound| figures.add(id, what, value, "x", Some(AtMost(bound)));
 
-    let [small, large] =
-        ratio(|times| Ok([call(scratch, calls, times * 1000)?, call(scratch, calls, times * 100_000)?]))?;
-    add("arguments", "a call with 10 kB of arguments, against 1 kB", small, 1.5);
-    add("largeArguments", "a call with 1 MB of arguments, against 100 kB", large, 10.0);
+    let [small, large] = ratio(|times| {
+        Ok([
+            call(scratch, calls, times * 1000)?,
+            call(scratch, calls, times * 100_000)?,
+        ])
+    })?;
+    add(
+        "arguments",
+        "a call with 10 kB of arguments, against 1 kB",
+        small,
+        1.5,
+    );
+    add(
+        "largeArguments",
+        "a call with 1 MB of arguments, against 100 kB",
+        large,
+        10.0,
+    );
 
     let policy = directory.file(layout::POLICY);
     let rules = 100usize.div_ceil(divisor);
@@ -61,24 +87,45 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
                 "permit (principal == Agent::\"a{n}\", action == files::Action::\"write_file\", resource) when {{ context.input.path like \"/team/{n}/*\" }};\n"
             )
         };
-        fs::write(&policy, usual.clone() + &(0..times * rules).map(permit).collect::<String>())?;
-        Ok([time(|| scratch.succeed(&["policy", "compile"]))?, call(scratch, calls, 1000)?])
+        fs::write(
+            &policy,
+            usual.clone() + &(0..times * rules).map(permit).collect::<String>(),
+        )?;
+        Ok([
+            time(|| scratch.succeed(&["policy", "compile"]))?,
+            call(scratch, calls, 1000)?,
+        ])
     })?;
-    add("compile", &format!("compiling {} permits, against {rules}", 10 * rules), compile, 10.0);
+    add(
+        "compile",
+        &format!("compiling {} permits, against {rules}", 10 * rules),
+        compile,
+        10.0,
+    );
     add("policy", "a call under them", proved, 1.5);
 
     let agents = 1000 / divisor;
-    let mut bearers = Bearers::read(&directory.file(layout::BEARERS)).map_err(OperatorError::wrong)?;
+    let mut bearers =
+        Bearers::read(&directory.file(layout::BEARERS)).map_err(OperatorError::wrong)?;
     let [served, started] = ratio(|times| {
         let tokens = (bearers.bearers.len()..times * agents)
             .map(|n| bearers.add(&format!("a{n}")).map_err(OperatorError::wrong));
-        let token = tokens.collect::<Result<Vec<_>, _>>()?.pop().unwrap_or_default();
-        fs::write(directory.file(layout::BEARERS), Value::to_string(&json!(bearers)))?;
+        let token = tokens
+            .collect::<Result<Vec<_>, _>>()?
+            .pop()
+            .unwrap_or_default();
+        fs::write(
+            directory.file(layout::BEARERS),
+            Value::to_string(&json!(bearers)),
+        )?;
         sidecar::one_agent(scratch, &token, calls)
     })?;
     add(
         "agents",
-        &format!("a call through `serve` with {} agents' tokens, against {agents}", 10 * agents),
+        &format!(
+            "a call through `serve` with {} agents' tokens, against {agents}",
+            10 * agents
+        ),
         served,
         1.5,
     );
@@ -94,11 +141,17 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
                 .fill(more, Filler::denial)
                 .await
         })?;
-        Ok([call(scratch, calls, 1000)?, time(|| scratch.succeed(&["ledger", "export"]))?])
+        Ok([
+            call(scratch, calls, 1000)?,
+            time(|| scratch.succeed(&["ledger", "export"]))?,
+        ])
     })?;
     add(
         "ledger",
-        &format!("a call with {} more entries in the ledger, against {entries}", 10 * entries),
+        &format!(
+            "a call with {} more entries in the ledger, against {entries}",
+            10 * entries
+        ),
         recorded,
         1.5,
     );

@@ -48,14 +48,28 @@ const IN_FLIGHT: usize = 64;
 const ROUNDS: usize = 20;
 
 pub(crate) fn serve_http() -> Exit {
-    let respond = async |body: String| match serde_json::from_str(&body).ok().as_ref().and_then(answer) {
-        Some(answer) => (StatusCode::OK, [("content-type", "application/json")], answer.to_string()),
-        None => (StatusCode::ACCEPTED, [("content-type", "text/plain")], String::new()),
-    };
+    let respond =
+        async |body: String| match serde_json::from_str(&body).ok().as_ref().and_then(answer) {
+            Some(answer) => (
+                StatusCode::OK,
+                [("content-type", "application/json")],
+                answer.to_string(),
+            ),
+            None => (
+                StatusCode::ACCEPTED,
+                [("content-type", "text/plain")],
+                String::new(),
+            ),
+        };
     block_on(async {
         let listener = bind("127.0.0.1:0", None).await?;
         note(format_args!("listening on {}", listener.url()));
-        listener.serve(Router::new().route("/", post(respond)), CancellationToken::new()).await;
+        listener
+            .serve(
+                Router::new().route("/", post(respond)),
+                CancellationToken::new(),
+            )
+            .await;
         Ok(0)
     })
 }
@@ -68,10 +82,20 @@ struct Listening {
 
 impl Listening {
     fn start(command: &mut Command) -> Result<Self, OperatorError> {
-        let child = command.env("ZKMCP_LOG_FORMAT", "text").stderr(Stdio::piped()).spawn()?;
-        let mut service = Self { child, url: String::new() };
+        let child = command
+            .env("ZKMCP_LOG_FORMAT", "text")
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let mut service = Self {
+            child,
+            url: String::new(),
+        };
         let mut log = BufReader::new(
-            service.child.stderr.take().ok_or_else(|| OperatorError::wrong("the child has no log"))?,
+            service
+                .child
+                .stderr
+                .take()
+                .ok_or_else(|| OperatorError::wrong("the child has no log"))?,
         );
         let url = (&mut log)
             .lines()
@@ -91,7 +115,11 @@ impl Drop for Listening {
 }
 
 /// The median time of one agent's calls, and the time that `serve` took to start.
-pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<[f64; 2], OperatorError> {
+pub(super) fn one_agent(
+    scratch: &Scratch,
+    token: &str,
+    calls: usize,
+) -> Result<[f64; 2], OperatorError> {
     let began = Instant::now();
     let gateway = Listening::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
     let started = began.elapsed().as_secs_f64();
@@ -109,7 +137,11 @@ pub(super) fn one_agent(scratch: &Scratch, token: &str, calls: usize) -> Result<
 }
 
 /// Calls a second, with the agents taking turns.
-async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -> Result<f64, OperatorError> {
+async fn load(
+    agents: &Arc<Vec<Agent>>,
+    next: &Arc<AtomicUsize>,
+    count: usize,
+) -> Result<f64, OperatorError> {
     let start = Instant::now();
     let end = next.load(Relaxed) + count;
     let mut workers = JoinSet::new();
@@ -123,19 +155,30 @@ async fn load(agents: &Arc<Vec<Agent>>, next: &Arc<AtomicUsize>, count: usize) -
             Ok(())
         });
     }
-    workers.join_all().await.into_iter().collect::<Result<(), OperatorError>>()?;
+    workers
+        .join_all()
+        .await
+        .into_iter()
+        .collect::<Result<(), OperatorError>>()?;
     Ok(count as f64 / start.elapsed().as_secs_f64())
 }
 
 /// Returns their tokens.
-fn add_agents(directory: &Directory, count: usize) -> Result<Vec<Zeroizing<String>>, OperatorError> {
+fn add_agents(
+    directory: &Directory,
+    count: usize,
+) -> Result<Vec<Zeroizing<String>>, OperatorError> {
     let path = directory.file(layout::BEARERS);
     let mut bearers = Bearers::read(&path).map_err(OperatorError::wrong)?;
     let tokens = (0..count)
         .map(|n| bearers.add(&format!("agent-{n}")))
         .collect::<Result<Vec<_>, _>>()
         .map_err(OperatorError::wrong)?;
-    files::write(&path, serde_json::to_string(&bearers).map_err(OperatorError::wrong)?, Readers::Owner)?;
+    files::write(
+        &path,
+        serde_json::to_string(&bearers).map_err(OperatorError::wrong)?,
+        Readers::Owner,
+    )?;
     Ok(tokens)
 }
 
@@ -160,8 +203,18 @@ struct Rounds {
 
 impl Rounds {
     fn add_to(self, figures: &mut Figures, added: f64) {
-        let Self { calls, rates, own_rates, memories, last_memory: last } = self;
-        let shares: Vec<_> = rates.iter().zip(&own_rates).map(|(ours, own)| 100.0 * ours / own).collect();
+        let Self {
+            calls,
+            rates,
+            own_rates,
+            memories,
+            last_memory: last,
+        } = self;
+        let shares: Vec<_> = rates
+            .iter()
+            .zip(&own_rates)
+            .map(|(ours, own)| 100.0 * ours / own)
+            .collect();
         let early = memories.get(ROUNDS / 10 - 1).copied().unwrap_or(f64::NAN);
         figures.add(
             "rate",
@@ -170,7 +223,13 @@ impl Rounds {
             "%",
             Some(AtLeast(85.0)),
         );
-        figures.add("addedMs", "added to a message that needs no proof", added, "ms", Some(AtMost(1.0)));
+        figures.add(
+            "addedMs",
+            "added to a message that needs no proof",
+            added,
+            "ms",
+            Some(AtMost(1.0)),
+        );
         figures.add(
             "memoryGrowth",
             format!("private memory after {calls} calls, against after a tenth of them"),
@@ -208,7 +267,10 @@ pub(super) fn measure(
     let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
     let tokens = add_agents(&directory, AGENTS / divisor)?;
     let server = Listening::start(&mut scratch.command(&["bench-server", "--http"])?)?;
-    let config = format!("[servers.files]\nurl = \"{}\"\nresolve_links = true\n", server.url);
+    let config = format!(
+        "[servers.files]\nurl = \"{}\"\nresolve_links = true\n",
+        server.url
+    );
     files::write(&directory.file(layout::CONFIG), config, Readers::Owner)?;
     let gateway = Listening::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
     let url = format!("{}/mcp/files", gateway.url);
@@ -217,8 +279,8 @@ pub(super) fn measure(
     block_on(async {
         // Binding raises this process's limit on open files too.
         drop(bind("127.0.0.1:0", None).await?);
-        let client =
-            http_client(&url.parse().map_err(OperatorError::wrong)?, None).map_err(OperatorError::Wrong)?;
+        let client = http_client(&url.parse().map_err(OperatorError::wrong)?, None)
+            .map_err(OperatorError::Wrong)?;
         let mut agents = Vec::new();
         let mut streams = Vec::new();
         for token in &tokens {
@@ -235,12 +297,22 @@ pub(super) fn measure(
         let mut own_rates = Vec::new();
         let mut memories = Vec::new();
         for _ in 0..ROUNDS {
-            own_rates.push(proofs.rate(&engine, rayon::current_num_threads(), (in_round / 10).max(20))?);
+            own_rates.push(proofs.rate(
+                &engine,
+                rayon::current_num_threads(),
+                (in_round / 10).max(20),
+            )?);
             rates.push(load(&agents, &next, in_round).await?);
             memories.push(private());
             bar.inc(1);
         }
-        let rounds = Rounds { calls: in_round * ROUNDS, rates, own_rates, memories, last_memory: private() };
+        let rounds = Rounds {
+            calls: in_round * ROUNDS,
+            rates,
+            own_rates,
+            memories,
+            last_memory: private(),
+        };
         figures.add(
             "agents",
             "agents with a session and an open stream",

@@ -20,8 +20,16 @@ const BYTES_EACH: usize = 15_000_000;
 /// Long enough for the last call to be proved, and for freed memory to go back to the system.
 const SETTLING: Duration = Duration::from_secs(4);
 
-pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) -> Result<(), OperatorError> {
-    let mut wrap = Peer::start(scratch.command(&["wrap", "--server", "files"])?.env("ZKMCP_LOG", "warn"))?;
+pub(super) fn measure(
+    scratch: &Scratch,
+    divisor: usize,
+    figures: &mut Figures,
+) -> Result<(), OperatorError> {
+    let mut wrap = Peer::start(
+        scratch
+            .command(&["wrap", "--server", "files"])?
+            .env("ZKMCP_LOG", "warn"),
+    )?;
     wrap.write("src", RECEIPT_KEY)?;
     let bytes = BYTES_EACH / divisor;
     let arguments = json!({ "path": "/repo/src/large.rs", "content": "x".repeat(bytes) });
@@ -43,8 +51,9 @@ pub(super) fn measure(scratch: &Scratch, divisor: usize, figures: &mut Figures) 
     // Only Linux tells.
     if let Some((stalled, afterwards)) = stalled.zip(afterwards) {
         let in_flight = (CALLS * bytes) as f64 / 1e6;
-        let what =
-            format!("private memory with {in_flight:.0} MB of calls for a stalled server, against them");
+        let what = format!(
+            "private memory with {in_flight:.0} MB of calls for a stalled server, against them"
+        );
         figures.add("stalled", what, stalled / in_flight, "x", Some(AtMost(2.0)));
         figures.add(
             "afterStall",

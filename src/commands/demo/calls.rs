@@ -27,9 +27,19 @@ pub(super) struct Answers {
 impl Tour {
     pub(super) async fn calls(&mut self) -> Result<Answers, OperatorError> {
         let config = "[servers.firm]\nguarded = true\nenv = { ZKMCP_LOG = \"warn\" }\n";
-        files::write(&self.scratch.directory()?.file(layout::CONFIG), config, Readers::Owner)?;
+        files::write(
+            &self.scratch.directory()?.file(layout::CONFIG),
+            config,
+            Readers::Owner,
+        )?;
         self.save("passphrase", Digest::random())?;
-        self.scratch.succeed(&["approver", "add", "partner", "--passphrase-file", "passphrase"])?;
+        self.scratch.succeed(&[
+            "approver",
+            "add",
+            "partner",
+            "--passphrase-file",
+            "passphrase",
+        ])?;
         let mut wrap = ourselves([
             "wrap",
             "--dir",
@@ -62,9 +72,22 @@ impl Tour {
             )
         };
         say("\nA call goes through only with a proof that the policy allows it.");
-        self.call(client, "The assistant opens one of its own matters.", read("matter-17"), None).await?;
-        self.call(client, "It tries another client's matter.", read("matter-99"), denied).await?;
-        self.call(client, "It writes to a colleague.", mail(None), None).await?;
+        self.call(
+            client,
+            "The assistant opens one of its own matters.",
+            read("matter-17"),
+            None,
+        )
+        .await?;
+        self.call(
+            client,
+            "It tries another client's matter.",
+            read("matter-99"),
+            denied,
+        )
+        .await?;
+        self.call(client, "It writes to a colleague.", mail(None), None)
+            .await?;
         let denial = self
             .call(
                 client,
@@ -89,7 +112,9 @@ impl Tour {
             denied,
         )
         .await?;
-        let payment = self.call(client, "It pays 2,750.", (PAY, first_payment(), None), None).await?;
+        let payment = self
+            .call(client, "It pays 2,750.", (PAY, first_payment(), None), None)
+            .await?;
         Ok(Answers { payment, denial })
     }
 
@@ -116,7 +141,14 @@ impl Tour {
         let held = Some(Code::ApprovalRequired);
         let expert = payment("Expert Witness LLP", 4500);
         say("\nAbove 4,000 a person must approve, and the model cannot do that for itself.");
-        let waiting = self.call(client, "It tries to pay 4,500.", (PAY, expert.clone(), None), held).await?;
+        let waiting = self
+            .call(
+                client,
+                "It tries to pay 4,500.",
+                (PAY, expert.clone(), None),
+                held,
+            )
+            .await?;
         let claimed = json!({ "payee": "Expert Witness LLP", "amount": 4500, "approvals": 1 });
         self.call(
             client,
@@ -142,7 +174,11 @@ impl Tour {
         )
         .await?;
 
-        let approve = ["queue", "approve", text(meta(&waiting, ERROR_KEY), "/approvalId")];
+        let approve = [
+            "queue",
+            "approve",
+            text(meta(&waiting, ERROR_KEY), "/approvalId"),
+        ];
         let output = self.scratch.run(&[&approve[..], &AS_PARTNER].concat())?;
         let shown = String::from_utf8_lossy(&output.stderr);
         let sentence = shown.lines().next().unwrap_or_default();
@@ -151,10 +187,21 @@ impl Tour {
             "A partner reads the waiting call, and signs it.",
             sentence,
         );
-        self.call(client, "The assistant retries it.", (PAY, expert.clone(), None), None).await?;
+        self.call(
+            client,
+            "The assistant retries it.",
+            (PAY, expert.clone(), None),
+            None,
+        )
+        .await?;
         let large = (PAY, payment("Court Reporters Ltd", 2751), None);
-        self.call(client, "It tries 2,751 more, which would make 10,001 today.", large, Some(Code::Denied))
-            .await
-            .map(drop)
+        self.call(
+            client,
+            "It tries 2,751 more, which would make 10,001 today.",
+            large,
+            Some(Code::Denied),
+        )
+        .await
+        .map(drop)
     }
 }

@@ -43,15 +43,24 @@ impl Tour {
         let receipt = meta(payment, RECEIPT_KEY);
         self.save(
             "tampered.json",
-            receipt.to_string().replace(text(receipt, "/issuedAt"), "2020-01-01T00:00:00Z"),
+            receipt
+                .to_string()
+                .replace(text(receipt, "/issuedAt"), "2020-01-01T00:00:00Z"),
         )?;
-        self.verify("The same receipt, backdated.", &["tampered.json"], false, "does not verify")
+        self.verify(
+            "The same receipt, backdated.",
+            &["tampered.json"],
+            false,
+            "does not verify",
+        )
     }
 
     pub(super) async fn going_round(&mut self, payment: &Value) -> Result<(), OperatorError> {
         say("\nA guard stands at the server, so going round the gateway gets an agent nothing.");
         let receipt = meta(payment, RECEIPT_KEY);
-        let opening = self.scratch.succeed(&["ledger", "disclose", text(receipt, "/nullifier")])?;
+        let opening = self
+            .scratch
+            .succeed(&["ledger", "disclose", text(receipt, "/nullifier")])?;
         let stolen = json!({
             RECEIPT_KEY: receipt,
             "io.zkmcp/opening": serde_json::from_str::<Value>(&opening).map_err(OperatorError::wrong)?,
@@ -90,7 +99,10 @@ impl Tour {
         );
         let export = self.scratch.succeed(&["ledger", "export"])?;
         self.save("ledger.jsonl", &export)?;
-        self.save("checkpoint.txt", self.scratch.succeed(&["ledger", "checkpoint"])?)?;
+        self.save(
+            "checkpoint.txt",
+            self.scratch.succeed(&["ledger", "checkpoint"])?,
+        )?;
         self.verify(
             "The whole ledger, against a kept checkpoint.",
             &["--ledger", "ledger.jsonl", "--since", "checkpoint.txt"],
@@ -99,16 +111,37 @@ impl Tour {
         )?;
         let denial = text(meta(denial, ERROR_KEY), "/decisionId");
         for (what, id, because) in [
-            ("The payment, opened.", text(meta(payment, RECEIPT_KEY), "/nullifier"), "amount = 2750"),
+            (
+                "The payment, opened.",
+                text(meta(payment, RECEIPT_KEY), "/nullifier"),
+                "amount = 2750",
+            ),
             ("The denied mail, opened.", denial, "leak@other.example"),
         ] {
-            self.save("opening.json", self.scratch.succeed(&["ledger", "disclose", id])?)?;
-            self.verify(what, &["--ledger", "ledger.jsonl", "--opening", "opening.json"], true, because)?;
+            self.save(
+                "opening.json",
+                self.scratch.succeed(&["ledger", "disclose", id])?,
+            )?;
+            self.verify(
+                what,
+                &["--ledger", "ledger.jsonl", "--opening", "opening.json"],
+                true,
+                because,
+            )?;
         }
         self.save(
             "edited.jsonl",
-            export.lines().filter(|line| !line.contains(denial)).collect::<Vec<_>>().join("\n"),
+            export
+                .lines()
+                .filter(|line| !line.contains(denial))
+                .collect::<Vec<_>>()
+                .join("\n"),
         )?;
-        self.verify("The ledger with that denial taken out.", &["--ledger", "edited.jsonl"], false, "dropped")
+        self.verify(
+            "The ledger with that denial taken out.",
+            &["--ledger", "edited.jsonl"],
+            false,
+            "dropped",
+        )
     }
 }

@@ -21,20 +21,35 @@ use crate::{
 pub(crate) use firm::serve;
 
 const FILES: [(&str, &str); 3] = [
-    (layout::FACTS, include_str!("../../../examples/firm/facts.toml")),
-    (layout::POLICY, include_str!("../../../examples/firm/policy.cedar")),
-    (layout::FLOOR, include_str!("../../../examples/firm/floor.cedar")),
+    (
+        layout::FACTS,
+        include_str!("../../../examples/firm/facts.toml"),
+    ),
+    (
+        layout::POLICY,
+        include_str!("../../../examples/firm/policy.cedar"),
+    ),
+    (
+        layout::FLOOR,
+        include_str!("../../../examples/firm/floor.cedar"),
+    ),
 ];
 
 pub(crate) fn run() -> Exit {
     say("A law firm gives an assistant its documents, mail and payments, behind zkMCP.");
     say("Making keys, and compiling the firm's private policy...");
-    let mut tour =
-        Tour { scratch: Scratch::init(&FILES, "firm", &["demo-server", "deeds.log"])?, passed: 0, failed: 0 };
+    let mut tour = Tour {
+        scratch: Scratch::init(&FILES, "firm", &["demo-server", "deeds.log"])?,
+        passed: 0,
+        failed: 0,
+    };
     let calls::Answers { payment, denial } = block_on(tour.calls())?;
     tour.receipts(&payment)?;
     block_on(tour.going_round(&payment))?;
     tour.audit(&payment, &denial)?;
-    say(format_args!("\n{} passed, {} failed", tour.passed, tour.failed));
+    say(format_args!(
+        "\n{} passed, {} failed",
+        tour.passed, tour.failed
+    ));
     answer(tour.failed == 0)
 }

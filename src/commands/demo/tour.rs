@@ -24,11 +24,17 @@ pub(super) struct Tour {
 }
 
 pub(super) fn meta<'a>(result: &'a Value, key: &str) -> &'a Value {
-    result.get("_meta").and_then(|meta| meta.get(key)).unwrap_or(&Value::Null)
+    result
+        .get("_meta")
+        .and_then(|meta| meta.get(key))
+        .unwrap_or(&Value::Null)
 }
 
 pub(super) fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
-    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    value
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 pub(super) fn payment(payee: &str, amount: i64) -> Value {
@@ -46,7 +52,10 @@ impl Tour {
         } else {
             self.failed += 1;
         }
-        say(format_args!("  {}  {what}\n        {happened}", if as_expected { "ok  " } else { "MISS" }));
+        say(format_args!(
+            "  {}  {what}\n        {happened}",
+            if as_expected { "ok  " } else { "MISS" }
+        ));
     }
 
     pub(super) fn path(&self, name: &str) -> String {
@@ -59,9 +68,17 @@ impl Tour {
 
     /// The server, behind a guard. The scenes tell the story, so the log is kept to warnings.
     pub(super) fn guard(&self) -> Result<ServerCommand, OperatorError> {
-        let mut guard =
-            ourselves(["guard", "--card", &self.path("zkmcp/card.json"), "--server", "firm", "--"])?;
-        guard.command.extend(ourselves(["demo-server", &self.path("deeds.log")])?.command);
+        let mut guard = ourselves([
+            "guard",
+            "--card",
+            &self.path("zkmcp/card.json"),
+            "--server",
+            "firm",
+            "--",
+        ])?;
+        guard
+            .command
+            .extend(ourselves(["demo-server", &self.path("deeds.log")])?.command);
         guard.env.insert("ZKMCP_LOG".into(), "warn".into());
         Ok(guard)
     }
@@ -75,7 +92,10 @@ impl Tour {
         refusal: Option<Code>,
     ) -> Result<Value, OperatorError> {
         let deeds = |tour: &Self| {
-            fs::read_to_string(tour.scratch.file("deeds.log")).unwrap_or_default().lines().count()
+            fs::read_to_string(tour.scratch.file("deeds.log"))
+                .unwrap_or_default()
+                .lines()
+                .count()
         };
         let before = deeds(self);
         let start = Instant::now();
@@ -85,8 +105,9 @@ impl Tour {
         let code = text(meta(&result, ERROR_KEY), "/code");
         let receipt = text(meta(&result, RECEIPT_KEY), "/nullifier");
         let said = text(&result, "/content/0/text");
-        let as_expected = refusal
-            .map_or(ran == 1 && !receipt.is_empty(), |refusal| ran == 0 && code == refusal.to_string());
+        let as_expected = refusal.map_or(ran == 1 && !receipt.is_empty(), |refusal| {
+            ran == 0 && code == refusal.to_string()
+        });
         let happened = match said.split(". ").next() {
             Some(sentence) if receipt.is_empty() => format!("{sentence} ({code})."),
             _ => format!("{said} Receipt {receipt:.12}..., in {took} ms."),

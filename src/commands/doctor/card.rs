@@ -1,6 +1,8 @@
 //! The card, the prover that has it, and the modes of the directory's files.
 
-use zkmcp_directory::{OperatorError, config::Config, files::read_card, held::Holdings, layout, setup};
+use zkmcp_directory::{
+    OperatorError, config::Config, files::read_card, held::Holdings, layout, setup,
+};
 use zkmcp_receipt::Card;
 
 use super::findings::{DoctorFindings, Level};
@@ -12,7 +14,9 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config) -> Option<Ca
     for path in config.project_files() {
         findings.ok("project", format_args!("{} applies", path.display()));
     }
-    let card = directory.existing(layout::CARD).and_then(|path| read_card(&path));
+    let card = directory
+        .existing(layout::CARD)
+        .and_then(|path| read_card(&path));
     let remedy = "`zkmcp wrap-config`, `zkmcp init` or `zkmcp policy compile` makes one";
     let card = findings.require("card", card, remedy)?;
     match directory.newer_sources().first() {
@@ -20,7 +24,10 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config) -> Option<Ca
             let message = format_args!("it is stale: {} was saved after it", source.display());
             findings.add(Level::Fault, "card", message, "zkmcp policy compile");
         }
-        None => findings.ok("card", format_args!("serial {} is newer than its sources", card.serial())),
+        None => findings.ok(
+            "card",
+            format_args!("serial {} is newer than its sources", card.serial()),
+        ),
     }
     #[cfg(unix)]
     modes(findings, config);
@@ -50,7 +57,11 @@ fn provers(findings: &mut DoctorFindings, config: &Config, card: &Card) {
     if config.prover.url.0.is_empty() {
         let check = Holdings::open(&config.directory, config.state_dir())
             .and_then(|held| held.warm_up().map_err(OperatorError::Wrong));
-        prover("prover", check, "restore that file, or run `zkmcp policy compile`");
+        prover(
+            "prover",
+            check,
+            "restore that file, or run `zkmcp policy compile`",
+        );
     }
 }
 
@@ -63,21 +74,39 @@ fn modes(findings: &mut DoctorFindings, config: &Config) {
         APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY,
     };
 
-    let public = [APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY]
-        .map(|name| config.directory.file(name));
+    let public = [
+        APPROVERS,
+        CARD,
+        CARDS,
+        DELEGATIONS,
+        FACTS,
+        FLOOR,
+        NORMALIZERS,
+        VERIFYING_KEY,
+    ]
+    .map(|name| config.directory.file(name));
     let mut left = vec![config.directory.path().to_owned(), config.state_dir()];
     let before = findings.all.len();
-    left.retain(|path| path == config.directory.path() || !path.starts_with(config.directory.path()));
+    left.retain(|path| {
+        path == config.directory.path() || !path.starts_with(config.directory.path())
+    });
     while let Some(path) = left.pop() {
         let Ok(about) = path.metadata() else { continue };
         let is_ours = |file: &std::fs::DirEntry| file.file_name() != ".git";
         if !path.is_symlink() {
             left.extend(
-                path.read_dir().into_iter().flatten().flatten().filter(is_ours).map(|file| file.path()),
+                path.read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter(is_ours)
+                    .map(|file| file.path()),
             );
         }
         let is_key_material = path.extension().is_some_and(|extension| extension == "bin")
-            || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"proving-"));
+            || path
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"proving-"));
         let is_public = about.is_dir()
             || about.len() == 0
             || is_key_material

@@ -42,7 +42,12 @@ impl DoctorFindings {
         remedy: impl Display,
     ) {
         let remedy = (level != Level::Ok).then(|| remedy.to_string());
-        self.all.push(Finding { level, about: about.to_string(), message: message.to_string(), remedy });
+        self.all.push(Finding {
+            level,
+            about: about.to_string(),
+            message: message.to_string(),
+            remedy,
+        });
     }
 
     pub(super) fn ok(&mut self, about: impl Display, message: impl Display) {
@@ -63,18 +68,34 @@ impl DoctorFindings {
     }
 
     pub(super) fn count(&self, level: Level) -> usize {
-        self.all.iter().filter(|finding| finding.level == level).count()
+        self.all
+            .iter()
+            .filter(|finding| finding.level == level)
+            .count()
     }
 
     pub(super) fn say(&self) {
-        for Finding { level, about, message, remedy } in &self.all {
+        for Finding {
+            level,
+            about,
+            message,
+            remedy,
+        } in &self.all
+        {
             let level = match level {
                 Level::Ok => "ok",
                 Level::Warning => "warning",
                 Level::Fault => "FAULT",
             };
-            let lines: Vec<_> = message.lines().map(|line| format!("{:.1000}", Shown(line))).collect();
-            say(format_args!("{level:8} {}: {}", Shown(about), lines.join("\n         ")));
+            let lines: Vec<_> = message
+                .lines()
+                .map(|line| format!("{:.1000}", Shown(line)))
+                .collect();
+            say(format_args!(
+                "{level:8} {}: {}",
+                Shown(about),
+                lines.join("\n         ")
+            ));
             if let Some(remedy) = remedy {
                 say(format_args!("         remedy: {}", Shown(remedy)));
             }

@@ -37,10 +37,16 @@ impl Gateways {
 
 /// A gateway says what it is when it turns away a request with no token, so none is sent.
 fn names_our_realm(url: Url) -> bool {
-    let Ok(client) = http_client(&url, None) else { return false };
-    let Ok(Ok(response)) = block_on(async { Ok(client.get(url).timeout(PATIENCE).send().await) }) else {
+    let Ok(client) = http_client(&url, None) else {
         return false;
     };
-    let challenge = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+    let Ok(Ok(response)) = block_on(async { Ok(client.get(url).timeout(PATIENCE).send().await) })
+    else {
+        return false;
+    };
+    let challenge = response
+        .headers()
+        .get(WWW_AUTHENTICATE)
+        .and_then(|value| value.to_str().ok());
     challenge.is_some_and(|challenge| challenge.contains("realm=\"zkmcp\""))
 }

@@ -38,7 +38,9 @@ pub(crate) fn run(directory: &Directory, format: Format, read_words: ReadWords) 
 
 fn examine(findings: &mut DoctorFindings, config: &Config, read_words: ReadWords) {
     // Someone who only uses a team's gateway needs no directory.
-    let is_made = [CARD, CONFIG, CLIENTS].iter().any(|name| config.directory.file(name).exists());
+    let is_made = [CARD, CONFIG, CLIENTS]
+        .iter()
+        .any(|name| config.directory.file(name).exists());
     let has_card = is_made && card::check(findings, config).is_some();
     clients::check(findings, config, has_card, read_words);
     if !is_made && !findings.gateways.found_any() {

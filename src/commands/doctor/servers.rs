@@ -14,8 +14,8 @@ use super::findings::{DoctorFindings, Level};
 pub(super) fn check(findings: &mut DoctorFindings, config: &Config) {
     for (name, own) in &config.servers {
         if own.is_reachable() && !findings.tried.contains(name) {
-            let offer =
-                upstream::target(config, name, Vec::new()).and_then(|target| offer::offer(name, target));
+            let offer = upstream::target(config, name, Vec::new())
+                .and_then(|target| offer::offer(name, target));
             tried(findings, config, name, offer);
         }
         let about = format!("server {name}");
@@ -24,7 +24,8 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config) {
             findings.add(Level::Warning, &about, format_args!("it {laxity}"), remedy);
         }
         if let Some(overriding) = config.overriding(name) {
-            let remedy = format_args!("unless that is meant, remove the `mode` under [servers.{name}]");
+            let remedy =
+                format_args!("unless that is meant, remove the `mode` under [servers.{name}]");
             findings.add(Level::Warning, &about, overriding, remedy);
         }
     }
@@ -39,10 +40,19 @@ pub(super) fn tried(
 ) {
     findings.tried.push(name.into());
     let about = format!("server {name}");
-    if let Some(offer) =
-        findings.require(&about, offer, "run its command yourself, or check its URL and login")
-    {
-        findings.ok(&about, format_args!("it answers, with {}", counted(offer.tools.len(), "tool")));
-        findings.require(about, init::sight(config, name, &offer), "check the ledger, and the gateway's key");
+    if let Some(offer) = findings.require(
+        &about,
+        offer,
+        "run its command yourself, or check its URL and login",
+    ) {
+        findings.ok(
+            &about,
+            format_args!("it answers, with {}", counted(offer.tools.len(), "tool")),
+        );
+        findings.require(
+            about,
+            init::sight(config, name, &offer),
+            "check the ledger, and the gateway's key",
+        );
     }
 }

@@ -33,14 +33,26 @@ const ON_DRIFT: &str = "If that is not meant, undo the change: keys, cards and r
 fn rebuild(matrices: &Matrices) -> Result<[(&'static str, &'static str, Value); 2], OperatorError> {
     let _bar = progress("Rebuilding the circuit and the test vectors", None);
     Ok([
-        ("manifest.json", manifest::PINNED, manifest::describe(matrices)),
-        ("vectors.json", manifest::VECTORS, vectors::build(matrices).map_err(OperatorError::wrong)?),
+        (
+            "manifest.json",
+            manifest::PINNED,
+            manifest::describe(matrices),
+        ),
+        (
+            "vectors.json",
+            manifest::VECTORS,
+            vectors::build(matrices).map_err(OperatorError::wrong)?,
+        ),
     ])
 }
 
 pub(super) fn rewrite(folder: &Path) -> Exit {
     for (name, _, rebuilt) in rebuild(&Matrices::build())? {
-        files::write(&folder.join(name), format!("{rebuilt:#}\n"), Readers::Anyone)?;
+        files::write(
+            &folder.join(name),
+            format!("{rebuilt:#}\n"),
+            Readers::Anyone,
+        )?;
         say(format_args!("Wrote {}", folder.join(name).display()));
     }
     Ok(0)
@@ -55,8 +67,11 @@ fn drift(matrices: &Matrices) -> Result<(), OperatorError> {
     }
     for (name, pinned, rebuilt) in rebuild(matrices)? {
         let pinned: Value = serde_json::from_str(pinned).unwrap_or_default();
-        if let Some((key, _)) =
-            rebuilt.as_object().into_iter().flatten().find(|(key, value)| pinned.get(key) != Some(value))
+        if let Some((key, _)) = rebuilt
+            .as_object()
+            .into_iter()
+            .flatten()
+            .find(|(key, value)| pinned.get(key) != Some(value))
         {
             return Err(OperatorError::No(format!(
                 "the source no longer gives `{key}` as it is in keys/{name}. {ON_DRIFT}"
@@ -72,7 +87,10 @@ struct SoundKeys {
 }
 
 /// `None` if it has neither keys nor a card.
-fn directory_keys(directory: &Directory, matrices: &Matrices) -> Result<Option<SoundKeys>, OperatorError> {
+fn directory_keys(
+    directory: &Directory,
+    matrices: &Matrices,
+) -> Result<Option<SoundKeys>, OperatorError> {
     let card_path = directory.file(layout::CARD);
     if !card_path.exists() && !directory.file(layout::VERIFYING_KEY).exists() {
         return Ok(None);
@@ -92,8 +110,12 @@ fn directory_keys(directory: &Directory, matrices: &Matrices) -> Result<Option<S
         }
     }
     let key_id = keys.verifying_key.fingerprint();
-    zkmcp_keys::probe(&proving_key(directory, key_id)?, matrices).at(&directory.proving_key(key_id))?;
-    Ok(Some(SoundKeys { id: key_id, origin: keys.origin }))
+    zkmcp_keys::probe(&proving_key(directory, key_id)?, matrices)
+        .at(&directory.proving_key(key_id))?;
+    Ok(Some(SoundKeys {
+        id: key_id,
+        origin: keys.origin,
+    }))
 }
 
 pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) -> Exit {
@@ -101,7 +123,10 @@ pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) ->
     let keys = match zkey.map(|path| read_zkey(path, &matrices)) {
         Some(Err(unreadable @ OperatorError::Wrong(_))) => return Err(unreadable),
         Some(read) => read.and_then(|NewKeys { key, origin }| {
-            Ok(Some(SoundKeys { id: verifying_half(&key)?.fingerprint(), origin }))
+            Ok(Some(SoundKeys {
+                id: verifying_half(&key)?.fingerprint(),
+                origin,
+            }))
         }),
         None => directory_keys(directory, &matrices),
     };
@@ -129,7 +154,10 @@ pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) ->
         ));
     }
     match (&keys, zkey) {
-        (Ok(None), _) => say(format_args!("There are no keys to check in {}.", directory.path().display())),
+        (Ok(None), _) => say(format_args!(
+            "There are no keys to check in {}.",
+            directory.path().display()
+        )),
         (Ok(Some(SoundKeys { id: key_id, origin })), None) => say(format_args!(
             "The directory's keys and card belong together. The keys are {key_id}, {}",
             origin_in_words(origin)

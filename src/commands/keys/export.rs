@@ -41,22 +41,40 @@ fn read_receipt(path: &Path) -> Result<Receipt, OperatorError> {
 
 pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &ExportFlags) -> Exit {
     let receipt = receipt.as_deref().map(read_receipt).transpose()?;
-    let kept = receipt.as_ref().map(|receipt| directory.archived_card(receipt.claim().policy_commitment));
-    let own = || kept.into_iter().chain([directory.file(layout::CARD)]).find(|path| path.exists());
-    let card = card.clone().or_else(own).as_deref().map(files::read_card).transpose()?;
+    let kept = receipt
+        .as_ref()
+        .map(|receipt| directory.archived_card(receipt.claim().policy_commitment));
+    let own = || {
+        kept.into_iter()
+            .chain([directory.file(layout::CARD)])
+            .find(|path| path.exists())
+    };
+    let card = card
+        .clone()
+        .or_else(own)
+        .as_deref()
+        .map(files::read_card)
+        .transpose()?;
     let mut files = Vec::new();
     if let Some(receipt) = receipt {
-        let card =
-            card.as_ref().ok_or_else(|| OperatorError::wrong("a receipt needs its card; give --card"))?;
+        let card = card
+            .as_ref()
+            .ok_or_else(|| OperatorError::wrong("a receipt needs its card; give --card"))?;
         let unfit = |why: &dyn std::fmt::Display| OperatorError::No(format!("the receipt: {why}"));
-        for ((public, proof), number) in
-            receipt.statements(card).map_err(|fault| unfit(&fault))?.iter().zip(1..)
+        for ((public, proof), number) in receipt
+            .statements(card)
+            .map_err(|fault| unfit(&fault))?
+            .iter()
+            .zip(1..)
         {
             files.push((
                 format!("proof-{number}.json"),
                 export::proof(&proof.to_bytes()).map_err(|error| unfit(&error))?,
             ));
-            files.push((format!("public-{number}.json"), export::public_inputs(public)));
+            files.push((
+                format!("public-{number}.json"),
+                export::public_inputs(public),
+            ));
         }
         remove_proofs(out, files.len() / 2 + 1);
     }
@@ -75,13 +93,19 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
                 export::verification_key(&key.points().map_err(OperatorError::wrong)?),
             ),
         ),
-        None => note("zkmcp: there is no card here, and so no verification_key.json; give --card for one"),
+        None => note(
+            "zkmcp: there is no card here, and so no verification_key.json; give --card for one",
+        ),
     }
     if card.is_some_and(|card| card.circuit().to_string() != CIRCUIT_ID) {
         note("zkmcp: this card is for an earlier circuit than circuit.r1cs");
     }
-    let texts = files.into_iter().map(|(name, json)| (name, format!("{json:#}\n").into_bytes()));
-    for (name, bytes) in [("circuit.r1cs".into(), export::r1cs(&Matrices::build()))].into_iter().chain(texts)
+    let texts = files
+        .into_iter()
+        .map(|(name, json)| (name, format!("{json:#}\n").into_bytes()));
+    for (name, bytes) in [("circuit.r1cs".into(), export::r1cs(&Matrices::build()))]
+        .into_iter()
+        .chain(texts)
     {
         files::write(&out.join(&name), bytes, Readers::Anyone)?;
         say(format_args!("Wrote {}", out.join(name).display()));
@@ -92,7 +116,8 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
 /// Those of an earlier, longer receipt would pass for this one's.
 fn remove_proofs(folder: &Path, first: usize) {
     for number in first.. {
-        let remove = |stem| std::fs::remove_file(folder.join(format!("{stem}-{number}.json"))).is_ok();
+        let remove =
+            |stem| std::fs::remove_file(folder.join(format!("{stem}-{number}.json"))).is_ok();
         let had_proof = remove("proof");
         let had_inputs = remove("public");
         if !had_proof && !had_inputs {

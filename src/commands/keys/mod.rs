@@ -50,12 +50,18 @@ pub(crate) enum KeysCommand {
 
 pub(crate) fn run(directory: &Directory, command: KeysCommand) -> Exit {
     match command {
-        KeysCommand::Build => {
-            replace(directory, || Ok(NewKeys { key: generate(&Terminal)?, origin: KeysOrigin::Local }))
-        }
+        KeysCommand::Build => replace(directory, || {
+            Ok(NewKeys {
+                key: generate(&Terminal)?,
+                origin: KeysOrigin::Local,
+            })
+        }),
         KeysCommand::Import { zkey } => replace(directory, || read_zkey(&zkey, &Matrices::build())),
         KeysCommand::Export(arguments) => export::run(directory, &arguments),
-        KeysCommand::Check { rewrite: Some(folder), .. } => check::rewrite(&folder),
+        KeysCommand::Check {
+            rewrite: Some(folder),
+            ..
+        } => check::rewrite(&folder),
         KeysCommand::Check { zkey, format, .. } => check::run(directory, zkey.as_deref(), format),
     }
 }
@@ -72,7 +78,9 @@ fn replace(directory: &Directory, make: impl FnOnce() -> Result<NewKeys, Operato
     let old = KeysFile::read(directory).ok();
     let described = origin_in_words(&origin);
     if origin == KeysOrigin::Local && old.as_ref().is_some_and(|old| old.origin != origin) {
-        note("zkmcp: these take the place of a ceremony's keys; `zkmcp keys import` brings those back");
+        note(
+            "zkmcp: these take the place of a ceremony's keys; `zkmcp keys import` brings those back",
+        );
     }
     let key_id = store(directory, &key, origin)?;
     build_tables(&config, key_id, &Terminal)?;

@@ -9,8 +9,8 @@ use zkmcp_circuits::{
 use zkmcp_facts::{Call, Context, Method, Normalizer, atoms};
 use zkmcp_keys::Forgeable;
 use zkmcp_receipt::{
-    Card, CardTerms, Claim, KeysOrigin, Opening, Proof, SaltedNormalizer, SecretKey, VerifyingKey, Warrant,
-    verify_claims,
+    Card, CardTerms, Claim, KeysOrigin, Opening, Proof, SaltedNormalizer, SecretKey, VerifyingKey,
+    Warrant, verify_claims,
 };
 
 type Made<T> = Result<T, Box<dyn Error>>;
@@ -30,7 +30,10 @@ fn seeded(name: &str) -> Digest {
 }
 
 fn key(name: &str) -> Made<SecretKey> {
-    Ok(SecretKey::from_file_text(&format!("zkmcp-secret-key-1:{}", seeded(name)))?)
+    Ok(SecretKey::from_file_text(&format!(
+        "zkmcp-secret-key-1:{}",
+        seeded(name)
+    ))?)
 }
 
 fn opening(normalizer: &Normalizer) -> Made<Opening> {
@@ -39,14 +42,27 @@ fn opening(normalizer: &Normalizer) -> Made<Opening> {
         "amount": 4500,
         "memo": "Gebühr",
     }))?;
-    let call = Call { server: "firm".into(), method: Method::CallTool, name: "pay".into(), arguments };
+    let call = Call {
+        server: "firm".into(),
+        method: Method::CallTool,
+        name: "pay".into(),
+        arguments,
+    };
     let context = Context::new(
         "assistant",
         ["finance".into()].into(),
         normalizer.time("2026-12-25T16:29:35Z".parse()?),
     );
-    let context = Context { approvals: 1, usage: [("paid".into(), 7250)].into(), ..context };
-    let salted = format!(r#"{{"salt":"{}","definition":{}}}"#, seeded("normalizer"), normalizer.to_json()?);
+    let context = Context {
+        approvals: 1,
+        usage: [("paid".into(), 7250)].into(),
+        ..context
+    };
+    let salted = format!(
+        r#"{{"salt":"{}","definition":{}}}"#,
+        seeded("normalizer"),
+        normalizer.to_json()?
+    );
     let salted: SaltedNormalizer = serde_json::from_str(&salted)?;
     let salt: Salt = serde_json::from_value(json!(seeded("salt")))?;
     let warrant = Warrant::sign_as(
@@ -84,17 +100,27 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
     let opening = opening(&normalizer)?;
     let amount = Tag::number("input.amount");
     let blocked = atoms::value("input.to", "eve@firm.example");
-    let permit = vec![vec![Test::Present(atoms::action("firm/pay"))], vec![Test::Within(amount, 0, 5000)]];
-    let rules = [(1, Rule::try_from(permit)?), (2, Rule::try_from(vec![vec![Test::Absent(blocked)]])?)];
+    let permit = vec![
+        vec![Test::Present(atoms::action("firm/pay"))],
+        vec![Test::Within(amount, 0, 5000)],
+    ];
+    let rules = [
+        (1, Rule::try_from(permit)?),
+        (2, Rule::try_from(vec![vec![Test::Absent(blocked)]])?),
+    ];
     let rule_salt = |part: u32| seeded(&format!("rule {part}")).cut();
     let tree = Tree::new(
-        &rules.each_ref().map(|(part, rule)| rule.leaf(*part, rule_salt(*part))),
+        &rules
+            .each_ref()
+            .map(|(part, rule)| rule.leaf(*part, rule_salt(*part))),
         seeded("unused").cut(),
     )?;
     let card = card(&keys, &tree, &opening)?;
 
-    let facts =
-        normalizer.read(&opening.call)?.ok_or("the call is not declared")?.checks(&opening.context)?;
+    let facts = normalizer
+        .read(&opening.call)?
+        .ok_or("the call is not declared")?
+        .checks(&opening.context)?;
     let checks = facts
         .iter()
         .zip(1..)
@@ -105,7 +131,10 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
         execution_commitment: opening.execution_commitment()?,
         nullifier: opening.nullifier,
         issued_at: jiff::Timestamp::from_second(opening.context.time.unix)?,
-        facts_commitments: checks.iter().map(|(check, salt)| check.commitment(*salt)).collect(),
+        facts_commitments: checks
+            .iter()
+            .map(|(check, salt)| check.commitment(*salt))
+            .collect(),
     };
     let mut proofs = Vec::new();
     let mut described = Vec::new();
@@ -120,12 +149,23 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
                 path: tree.path(at),
             };
             let bytes = keys.prove(
-                &PublicInputs { root: tree.root(), facts_commitment, binding, part: *part },
+                &PublicInputs {
+                    root: tree.root(),
+                    facts_commitment,
+                    binding,
+                    part: *part,
+                },
                 &witness,
             )?;
             Ok(Proof::from_bytes(&bytes).ok_or("a proof has another size")?)
         };
-        proofs.push(rules.iter().enumerate().map(prove).collect::<Made<Vec<_>>>()?);
+        proofs.push(
+            rules
+                .iter()
+                .enumerate()
+                .map(prove)
+                .collect::<Made<Vec<_>>>()?,
+        );
         described.push(json!({
             "atoms": check.atoms(),
             "salt": facts_salt,
@@ -160,15 +200,35 @@ fn spoilt(receipt: &Value) -> BTreeMap<&'static str, Value> {
     let nullifier = at("/nullifier").as_str().unwrap_or_default().to_owned();
     let changes = [
         ("another time", "/issuedAt", json!("2026-12-25T16:29:36Z")),
-        ("the time in another spelling", "/issuedAt", json!("2026-12-25T16:29:35.0Z")),
+        (
+            "the time in another spelling",
+            "/issuedAt",
+            json!("2026-12-25T16:29:35.0Z"),
+        ),
         ("another nullifier", "/nullifier", json!(seeded("other"))),
-        ("the nullifier in upper case", "/nullifier", json!(nullifier.to_uppercase().replace("0X", "0x"))),
-        ("another execution", "/executionCommitment", json!(seeded("other"))),
+        (
+            "the nullifier in upper case",
+            "/nullifier",
+            json!(nullifier.to_uppercase().replace("0X", "0x")),
+        ),
+        (
+            "another execution",
+            "/executionCommitment",
+            json!(seeded("other")),
+        ),
         ("another card", "/policyCommitment", json!(seeded("other"))),
-        ("another check's facts", "/checks/0/factsCommitment", at("/checks/1/factsCommitment")),
+        (
+            "another check's facts",
+            "/checks/0/factsCommitment",
+            at("/checks/1/factsCommitment"),
+        ),
         ("another part's proof", proof, at("/checks/0/proofs/1")),
         ("another check's proof", proof, at("/checks/1/proofs/0")),
-        ("a proof that is no points", proof, json!("_".repeat(170) + "8")),
+        (
+            "a proof that is no points",
+            proof,
+            json!("_".repeat(170) + "8"),
+        ),
         ("a part missing", "/checks/0/proofs", json!([at(proof)])),
         ("a check missing", "/checks", json!([at("/checks/0")])),
         ("no check", "/checks", json!([])),
@@ -196,13 +256,18 @@ fn spoilt(receipt: &Value) -> BTreeMap<&'static str, Value> {
 fn some_atoms(amount: Tag) -> BTreeMap<&'static str, Atom> {
     [
         ("T(value, action, firm/pay)", atoms::action("firm/pay")),
-        ("T(suffix, input.to, @firm.example)", atoms::suffix("input.to", "@firm.example")),
+        (
+            "T(suffix, input.to, @firm.example)",
+            atoms::suffix("input.to", "@firm.example"),
+        ),
         ("N(number, input.amount, 4500)", amount.atom(4500)),
         ("N(number, input.amount, -1)", amount.atom(-1)),
         (
             "the fingerprint of T(value, input.to, ann@firm.example)",
-            Tag::fingerprint("input.to")
-                .atom(zkmcp_circuits::fingerprint(atoms::value("input.to", "ann@firm.example"))),
+            Tag::fingerprint("input.to").atom(zkmcp_circuits::fingerprint(atoms::value(
+                "input.to",
+                "ann@firm.example",
+            ))),
         ),
     ]
     .into()

@@ -19,10 +19,22 @@ pub(super) fn read_zkey(path: &Path, matrices: &Matrices) -> Result<NewKeys, Ope
     let imported = zkmcp_keys::import(&files::read_bytes(path, MAX_ZKEY_BYTES)?, matrices);
     let Ceremony { key, contributions } =
         imported.map_err(|error| OperatorError::No(format!("{}: {error}", path.display())))?;
-    let contributions = contributions
-        .into_iter()
-        .map(|zkmcp_keys::ZkeyContribution { hash, name, beacon }| Contribution { hash, name, beacon });
-    Ok(NewKeys { key, origin: KeysOrigin::Ceremony { contributions: contributions.collect() } })
+    let contributions =
+        contributions
+            .into_iter()
+            .map(
+                |zkmcp_keys::ZkeyContribution { hash, name, beacon }| Contribution {
+                    hash,
+                    name,
+                    beacon,
+                },
+            );
+    Ok(NewKeys {
+        key,
+        origin: KeysOrigin::Ceremony {
+            contributions: contributions.collect(),
+        },
+    })
 }
 
 pub(super) fn origin_in_words(origin: &KeysOrigin) -> String {

@@ -27,9 +27,16 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
     sources
         .compile(config, |valid| {
             let normalizer = &valid.compiled.normalizer;
-            let mut lint = Lint { file: &sources.facts.path, remarks: valid.warnings };
+            let mut lint = Lint {
+                file: &sources.facts.path,
+                remarks: valid.warnings,
+            };
             for server in normalizer.servers() {
-                if config.servers.get(server).is_some_and(|own| !own.is_reachable()) {
+                if config
+                    .servers
+                    .get(server)
+                    .is_some_and(|own| !own.is_reachable())
+                {
                     lint.remark(
                         Gravity::Warning,
                         server,
@@ -71,7 +78,11 @@ struct Lint<'a> {
 
 impl Lint<'_> {
     fn remark(&mut self, gravity: Gravity, about: &str, message: String) {
-        self.remarks.push(Remark::new(gravity, self.file, Shown(&format!("{about}: {message}"))));
+        self.remarks.push(Remark::new(
+            gravity,
+            self.file,
+            Shown(&format!("{about}: {message}")),
+        ));
     }
 
     fn server(&mut self, normalizer: &Normalizer, server: &str, offer: &Offer) {
@@ -80,7 +91,9 @@ impl Lint<'_> {
         self.names(normalizer, server, Method::CallTool, &tools);
         self.names(normalizer, server, Method::GetPrompt, &prompts);
         for action in declared(normalizer, server, Method::CallTool) {
-            let Some(tool) = offer.tools.iter().find(|tool| tool.name == action.name) else { continue };
+            let Some(tool) = offer.tools.iter().find(|tool| tool.name == action.name) else {
+                continue;
+            };
             let root = SchemaPlace::root(&tool.input_schema);
             for (name, fact) in &action.facts {
                 for keys in fact.pointers() {
@@ -102,22 +115,45 @@ impl Lint<'_> {
         for action in &declared {
             if action.name != "*" && !offered.contains(&&*action.name) {
                 let hint = suggestion(&action.name, offered.iter().copied());
-                self.remark(Gravity::Error, &action.key(), format!("the server does not offer it{hint}"));
+                self.remark(
+                    Gravity::Error,
+                    &action.key(),
+                    format!("the server does not offer it{hint}"),
+                );
             }
         }
         let mut undeclared = offered.to_vec();
-        undeclared.retain(|name| declared.iter().all(|action| action.name != *name && action.name != "*"));
+        undeclared.retain(|name| {
+            declared
+                .iter()
+                .all(|action| action.name != *name && action.name != "*")
+        });
         if !undeclared.is_empty() {
-            let kind = if method == Method::CallTool { "tools" } else { "prompts" };
+            let kind = if method == Method::CallTool {
+                "tools"
+            } else {
+                "prompts"
+            };
             let names = undeclared.join(", ");
-            self.remark(Gravity::Warning, server, format!("{kind} not declared, and so denied: {names}"));
+            self.remark(
+                Gravity::Warning,
+                server,
+                format!("{kind} not declared, and so denied: {names}"),
+            );
         }
     }
 
     /// A tool that takes arguments, of which the policy sees none.
     fn unjudged(&mut self, action: &Action, tool: &OfferedTool) {
-        let names: Vec<_> = SchemaPlace::root(&tool.input_schema).properties().into_keys().collect();
-        if action.facts.values().any(|fact| !fact.pointers().is_empty()) {
+        let names: Vec<_> = SchemaPlace::root(&tool.input_schema)
+            .properties()
+            .into_keys()
+            .collect();
+        if action
+            .facts
+            .values()
+            .any(|fact| !fact.pointers().is_empty())
+        {
             return;
         }
         let free = match names.as_slice() {
@@ -134,11 +170,20 @@ impl Lint<'_> {
         );
     }
 
-    fn pointer(&mut self, action: &Action, name: &str, fact: &Fact, keys: &[String], root: SchemaPlace) {
+    fn pointer(
+        &mut self,
+        action: &Action,
+        name: &str,
+        fact: &Fact,
+        keys: &[String],
+        root: SchemaPlace,
+    ) {
         let about = format!("{}: fact `{name}`", action.key());
         let reached = keys.iter().try_fold(root, |place, key| {
             let mut properties = place.properties();
-            properties.remove(key.as_str()).ok_or_else(|| suggestion(key, properties.into_keys()))
+            properties
+                .remove(key.as_str())
+                .ok_or_else(|| suggestion(key, properties.into_keys()))
         });
         let types = match reached {
             Ok(place) => place.types(),
@@ -146,12 +191,18 @@ impl Lint<'_> {
                 return self.remark(
                     Gravity::Error,
                     &about,
-                    format!("`{}` is not in the tool's input schema{hint}", pointer(keys)),
+                    format!(
+                        "`{}` is not in the tool's input schema{hint}",
+                        pointer(keys)
+                    ),
                 );
             }
         };
         let taken = fact.json_types();
-        if !taken.is_empty() && !types.is_empty() && !types.iter().any(|offered| taken.contains(offered)) {
+        if !taken.is_empty()
+            && !types.is_empty()
+            && !types.iter().any(|offered| taken.contains(offered))
+        {
             self.remark(
                 Gravity::Error,
                 &about,
@@ -181,24 +232,31 @@ impl Lint<'_> {
                 continue;
             }
             let (gravity, finding) = match (action.is_closed_at(at), place.requires(name)) {
-                (true, true) => {
-                    (Gravity::Error, "is required, and neither a fact nor free, so every call is refused")
-                }
-                (true, false) => {
-                    (Gravity::Warning, "is neither a fact nor free, so a call with it is refused")
-                }
+                (true, true) => (
+                    Gravity::Error,
+                    "is required, and neither a fact nor free, so every call is refused",
+                ),
+                (true, false) => (
+                    Gravity::Warning,
+                    "is neither a fact nor free, so a call with it is refused",
+                ),
                 (false, _) if at.is_empty() => continue,
                 (false, _) => (
                     Gravity::Warning,
                     "passes unchecked; name its harmless neighbours in `free` to refuse the rest",
                 ),
             };
-            self.remark(gravity, &action.key(), format!("`{}` {finding}", pointer(&keys)));
+            self.remark(
+                gravity,
+                &action.key(),
+                format!("`{}` {finding}", pointer(&keys)),
+            );
         }
     }
 }
 
 fn declared<'a>(normalizer: &'a Normalizer, server: &str, method: Method) -> Vec<&'a Action> {
     let all = normalizer.actions().iter();
-    all.filter(|action| action.server == server && action.method == method).collect()
+    all.filter(|action| action.server == server && action.method == method)
+        .collect()
 }

@@ -23,7 +23,12 @@ pub(crate) fn run(config: &Config, format: Format) -> Exit {
 }
 
 fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
-    let NewCard { card, rules, normalizer, warnings } = new;
+    let NewCard {
+        card,
+        rules,
+        normalizer,
+        warnings,
+    } = new;
     warnings.iter().for_each(note);
     let disclosed = normalizer.disclosed();
     let keys = card.verifying_key().fingerprint();
@@ -57,7 +62,10 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
     ));
     let mut patterns = std::collections::BTreeMap::<_, std::collections::BTreeSet<_>>::new();
     for (fact, sets) in disclosed.values().flatten() {
-        patterns.entry(fact).or_default().extend(sets.iter().flatten().map(ToString::to_string));
+        patterns
+            .entry(fact)
+            .or_default()
+            .extend(sets.iter().flatten().map(ToString::to_string));
     }
     for (fact, patterns) in patterns {
         let patterns = patterns.into_iter().collect::<Vec<_>>().join(", ");

@@ -63,8 +63,12 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
     };
     let given = RawValue::from_string(arguments.arguments.clone())
         .map_err(|error| OperatorError::Wrong(format!("--arguments is not JSON: {error}")))?;
-    let call =
-        Call { server: server.clone(), method: Method::CallTool, name: tool.clone(), arguments: given };
+    let call = Call {
+        server: server.clone(),
+        method: Method::CallTool,
+        name: tool.clone(),
+        arguments: given,
+    };
     Sources::read(directory)?
         .compile(config, |valid| {
             let judge = Judge::from(&valid);
@@ -82,14 +86,18 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
             let context = Context {
                 approvals: arguments.approvals,
                 usage: judge.usage(&call, spent)?,
-                tainted: arguments.tainted || taints.iter().any(|taint| !is_over(taint, now.as_second())),
+                tainted: arguments.tainted
+                    || taints.iter().any(|taint| !is_over(taint, now.as_second())),
                 ..Context::new(agent, config.groups(agent), judge.normalizer.time(now))
             };
             let judgement = judge.judge(&call, context, Paths::Resolve(&config.disk(server)?))?;
             if arguments.format.json {
                 say_json(&judgement)?;
             } else {
-                say(format_args!("By the sources as they stand, this call is {}", in_words(&judgement)));
+                say(format_args!(
+                    "By the sources as they stand, this call is {}",
+                    in_words(&judgement)
+                ));
             }
             answer(judgement.verdict == ClearVerdict::Allow)
         })
@@ -100,16 +108,24 @@ fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) ->
     let reader = Reader::open(&config.ledger()?)?;
     let nullifier = reader.find(id)?;
     let mut listed = None;
-    reader.list(&Filter { nullifier: Some(nullifier), ..Filter::default() }, |row| {
-        listed = Some(row);
-        Ok::<_, OperatorError>(())
-    })?;
-    let pruned = || OperatorError::wrong("that decision's opening has been pruned, so its facts are gone");
+    reader.list(
+        &Filter {
+            nullifier: Some(nullifier),
+            ..Filter::default()
+        },
+        |row| {
+            listed = Some(row);
+            Ok::<_, OperatorError>(())
+        },
+    )?;
+    let pruned =
+        || OperatorError::wrong("that decision's opening has been pruned, so its facts are gone");
     let (listed, opening) = listed.zip(reader.opening(nullifier)?).ok_or_else(pruned)?;
 
     let card = reader.card(nullifier)?;
-    let judgement =
-        recorded::judge(directory, config, &card, &[(&listed, opening)])?.pop().ok_or_else(pruned)?;
+    let judgement = recorded::judge(directory, config, &card, &[(&listed, opening)])?
+        .pop()
+        .ok_or_else(pruned)?;
     if format.json {
         say_json(&json!({
             "recorded": listed,
@@ -118,16 +134,35 @@ fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) ->
             "checks": judgement.checks,
         }))?;
     } else {
-        say(format_args!("Recorded: {}", crate::commands::ledger::in_words(&listed)));
-        say(format_args!("By the policy of card {}, it is {}", card.serial(), in_words(&judgement)));
+        say(format_args!(
+            "Recorded: {}",
+            crate::commands::ledger::in_words(&listed)
+        ));
+        say(format_args!(
+            "By the policy of card {}, it is {}",
+            card.serial(),
+            in_words(&judgement)
+        ));
     }
     answer(judgement.verdict == ClearVerdict::Allow)
 }
 
 fn in_words(judgement: &Judgement) -> String {
     let checks = judgement.checks.iter().zip(1..).map(|(check, number)| {
-        format!("\n  check {number}: {}: {}", facts_in_words(&check.facts), check.reason)
+        format!(
+            "\n  check {number}: {}: {}",
+            facts_in_words(&check.facts),
+            check.reason
+        )
     });
-    let details: String = if judgement.checks.len() > 1 { checks.collect() } else { String::new() };
-    format!("{}: {}{details}", judgement.verdict.past(), judgement.reason)
+    let details: String = if judgement.checks.len() > 1 {
+        checks.collect()
+    } else {
+        String::new()
+    };
+    format!(
+        "{}: {}{details}",
+        judgement.verdict.past(),
+        judgement.reason
+    )
 }

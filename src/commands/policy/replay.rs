@@ -70,7 +70,11 @@ impl Draft<'_> {
         row: &Listed,
         Opening { call, context, .. }: Opening,
     ) -> Result<Judgement, OperatorError> {
-        let Self { judge, config, windows } = self;
+        let Self {
+            judge,
+            config,
+            windows,
+        } = self;
         let instant = Timestamp::from_second(context.time.unix).map_err(OperatorError::wrong)?;
         let agent = context.agent.clone();
         let key = |usage: &Usage| (usage.name.clone(), usage.per_agent.then(|| agent.clone()));
@@ -82,8 +86,12 @@ impl Draft<'_> {
             }
             Ok(i64::try_from(*total).unwrap_or(i64::MAX))
         })?;
-        let context =
-            Context { groups: config.groups(&agent), time: judge.normalizer.time(instant), usage, ..context };
+        let context = Context {
+            groups: config.groups(&agent),
+            time: judge.normalizer.time(instant),
+            usage,
+            ..context
+        };
         let disk = match row.outcome {
             Outcome::Allowed => None,
             _ => Some(config.disk(&call.server)?),
@@ -115,11 +123,29 @@ struct Tally {
 }
 
 pub(super) fn run(directory: &Directory, config: &Config, arguments: ReplayFlags) -> Exit {
-    let ReplayFlags { policy, facts, floor, fail_on_change, which, format } = arguments;
+    let ReplayFlags {
+        policy,
+        facts,
+        floor,
+        fail_on_change,
+        which,
+        format,
+    } = arguments;
     let reader = Reader::open(&config.ledger()?)?;
-    let sources = Sources::read_drafts(directory, Drafts { facts, policy, floor })?;
+    let sources = Sources::read_drafts(
+        directory,
+        Drafts {
+            facts,
+            policy,
+            floor,
+        },
+    )?;
     let replayed = sources.compile(config, |valid| {
-        let draft = Draft { judge: Judge::from(&valid), config, windows: HashMap::new() };
+        let draft = Draft {
+            judge: Judge::from(&valid),
+            config,
+            windows: HashMap::new(),
+        };
         replay(draft, &reader, &which.into(), format)
     });
     let tally = match replayed {
@@ -150,14 +176,18 @@ fn replay(
             return Ok(());
         };
         let forwarded = matches!(row.outcome, Outcome::Allowed | Outcome::Unenforced);
-        let by_policy =
-            matches!(row.code, Some(Code::Denied | Code::InvalidRequest | Code::ApprovalRequired));
+        let by_policy = matches!(
+            row.code,
+            Some(Code::Denied | Code::InvalidRequest | Code::ApprovalRequired)
+        );
         // A prover that was down or a garbled message says nothing about any policy.
         if opening.call.is_quoted() || !(forwarded || by_policy) {
             tally.not_by_policy += 1;
             return Ok(());
         }
-        let Judgement { verdict, reason, .. } = draft.judge(&row, opening)?;
+        let Judgement {
+            verdict, reason, ..
+        } = draft.judge(&row, opening)?;
         tally.replayed += 1;
         if forwarded == (verdict == ClearVerdict::Allow) {
             return Ok(());
@@ -168,9 +198,15 @@ fn replay(
             tally.newly_allowed += 1;
         }
         if format.json {
-            tally.changes.push(json!({ "recorded": row, "verdict": verdict, "reason": reason }));
+            tally
+                .changes
+                .push(json!({ "recorded": row, "verdict": verdict, "reason": reason }));
         } else {
-            say(format_args!("{}\n  would be {}: {reason}", ledger::in_words(&row), verdict.past()));
+            say(format_args!(
+                "{}\n  would be {}: {reason}",
+                ledger::in_words(&row),
+                verdict.past()
+            ));
         }
         Ok(())
     })?;
@@ -178,7 +214,14 @@ fn replay(
 }
 
 fn sum_up(tally: &Tally) {
-    let Tally { replayed, newly_refused, newly_allowed, pruned, not_by_policy, .. } = tally;
+    let Tally {
+        replayed,
+        newly_refused,
+        newly_allowed,
+        pruned,
+        not_by_policy,
+        ..
+    } = tally;
     say(format_args!(
         "Replayed {}: {newly_refused} that went through would be refused, \
          and {newly_allowed} that were refused would be allowed.",

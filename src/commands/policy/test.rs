@@ -109,34 +109,59 @@ impl Test {
             (Some(tool), None, None) => (Method::CallTool, tool),
             (None, Some(prompt), None) => (Method::GetPrompt, prompt),
             (None, None, Some(uri)) => (Method::ReadResource, uri),
-            _ => return Err(OperatorError::wrong("a test names one `tool`, `prompt` or `resource`")),
+            _ => {
+                return Err(OperatorError::wrong(
+                    "a test names one `tool`, `prompt` or `resource`",
+                ));
+            }
         };
         // Every call to a misspelt server is denied, so a test that expects a denial would pass.
-        if judge.normalizer.servers().all(|server| server != self.server) {
+        if judge
+            .normalizer
+            .servers()
+            .all(|server| server != self.server)
+        {
             let hint = suggestion(&self.server, judge.normalizer.servers());
             return Err(OperatorError::Wrong(format!(
                 "facts.toml declares no server `{}`{hint}",
                 Shown(&self.server)
             )));
         }
-        let instant = self
-            .time
-            .as_ref()
-            .map(|time| time.as_str().map_or_else(|| time.to_string(), str::to_owned).parse::<Timestamp>());
+        let instant = self.time.as_ref().map(|time| {
+            time.as_str()
+                .map_or_else(|| time.to_string(), str::to_owned)
+                .parse::<Timestamp>()
+        });
         let instant = instant.transpose().map_err(|_| {
-            OperatorError::wrong("`time` needs a date, a time and an offset, as in 2026-12-25T09:00:00Z")
+            OperatorError::wrong(
+                "`time` needs a date, a time and an offset, as in 2026-12-25T09:00:00Z",
+            )
         })?;
         let agent = self.agent.as_deref().unwrap_or("default");
         let groups = self.groups.clone().unwrap_or_else(|| config.groups(agent));
-        judge.normalizer.check_groups(agent, &groups).map_err(OperatorError::Wrong)?;
+        judge
+            .normalizer
+            .check_groups(agent, &groups)
+            .map_err(OperatorError::Wrong)?;
         let call = Call {
             server: self.server.clone(),
             method,
             name: name.clone(),
             arguments: to_raw_value(&self.arguments).map_err(OperatorError::wrong)?,
         };
-        if let Some(name) = self.usage.keys().find(|name| judge.normalizer.usage(name).is_none()) {
-            let hint = suggestion(name, judge.normalizer.usages().iter().map(|usage| usage.name.as_str()));
+        if let Some(name) = self
+            .usage
+            .keys()
+            .find(|name| judge.normalizer.usage(name).is_none())
+        {
+            let hint = suggestion(
+                name,
+                judge
+                    .normalizer
+                    .usages()
+                    .iter()
+                    .map(|usage| usage.name.as_str()),
+            );
             return Err(OperatorError::Wrong(format!(
                 "facts.toml declares no usage `{}`{hint}",
                 Shown(name)
@@ -146,17 +171,35 @@ impl Test {
             approvals: self.approvals,
             usage: judge.usage(&call, |usage| self.spent(usage))?,
             tainted: self.tainted,
-            ..Context::new(agent, groups, judge.normalizer.time(instant.unwrap_or_else(Timestamp::now)))
+            ..Context::new(
+                agent,
+                groups,
+                judge
+                    .normalizer
+                    .time(instant.unwrap_or_else(Timestamp::now)),
+            )
         };
         judge.judge(&call, context, Paths::Resolve(&config.disk(&self.server)?))
     }
 
     fn spent(&self, usage: &Usage) -> Result<i64, OperatorError> {
-        let Some(given) = self.usage.get(&usage.name) else { return Ok(0) };
-        let text = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
-        let amount = if usage.decimal { parse_decimal(&text).ok() } else { text.parse().ok() };
+        let Some(given) = self.usage.get(&usage.name) else {
+            return Ok(0);
+        };
+        let text = given
+            .as_str()
+            .map_or_else(|| given.to_string(), str::to_owned);
+        let amount = if usage.decimal {
+            parse_decimal(&text).ok()
+        } else {
+            text.parse().ok()
+        };
         amount.filter(|amount| *amount >= 0).ok_or_else(|| {
-            OperatorError::Wrong(format!("`{}` is not an amount of the usage `{}`", Shown(&text), usage.name))
+            OperatorError::Wrong(format!(
+                "`{}` is not an amount of the usage `{}`",
+                Shown(&text),
+                usage.name
+            ))
         })
     }
 }

@@ -27,12 +27,20 @@ pub(crate) fn open(path: &Path, doing: &'static str) -> Result<DocumentFile, Ope
         Box::new(io::stdin())
     } else {
         let file = File::open(path).at(path)?;
-        length = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+        length = file
+            .metadata()
+            .ok()
+            .filter(|about| about.is_file())
+            .map(|about| about.len());
         Box::new(file)
     };
     let bar = progress(doing, length);
-    let reader: Box<dyn BufRead> = Box::new(BufReader::with_capacity(256 << 10, bar.wrap_read(reader)));
-    Ok(DocumentFile { documents: Documents::new(reader).at(path)?, bar })
+    let reader: Box<dyn BufRead> =
+        Box::new(BufReader::with_capacity(256 << 10, bar.wrap_read(reader)));
+    Ok(DocumentFile {
+        documents: Documents::new(reader).at(path)?,
+        bar,
+    })
 }
 
 pub(crate) fn read_checkpoint(path: &Path) -> Result<UnverifiedCheckpoint, OperatorError> {

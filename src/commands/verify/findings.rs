@@ -28,7 +28,10 @@ pub(super) struct Findings {
 
 impl Findings {
     pub(super) fn new(trust: &TrustFlags) -> Self {
-        Self { pins: trust.pins(), ..Self::default() }
+        Self {
+            pins: trust.pins(),
+            ..Self::default()
+        }
     }
 
     pub(super) fn is_valid(&self) -> bool {
@@ -51,12 +54,19 @@ impl Findings {
 
     pub(super) fn count_receipt(&mut self, claim: &Claim) {
         self.receipts += 1;
-        let [allowed, ..] = self.minutes.entry(claim.issued_at.as_second().div_euclid(60)).or_default();
+        let [allowed, ..] = self
+            .minutes
+            .entry(claim.issued_at.as_second().div_euclid(60))
+            .or_default();
         *allowed += 1;
     }
 
     pub(super) fn take_ledger(&mut self, mut summary: Summary) {
-        self.receipts = summary.outcomes.get(&Outcome::Allowed).copied().unwrap_or(0);
+        self.receipts = summary
+            .outcomes
+            .get(&Outcome::Allowed)
+            .copied()
+            .unwrap_or(0);
         self.minutes = std::mem::take(&mut summary.minutes);
         self.ledger = Some(summary);
     }
@@ -69,14 +79,25 @@ impl Findings {
         opened: Result<Opened, Fault>,
     ) {
         match opened {
-            Ok(opened) => self.opened.push(OpenedCall { outcome, code, opened }),
+            Ok(opened) => self.opened.push(OpenedCall {
+                outcome,
+                code,
+                opened,
+            }),
             Err(fault) => self.fault(format_args!("opening {}: {fault}", opening.nullifier)),
         }
     }
 
     pub(super) fn count(&self, outcome: Outcome) -> u64 {
         let in_ledger = |summary: &Summary| summary.outcomes.get(&outcome).copied().unwrap_or(0);
-        self.ledger.as_ref().map_or(if outcome == Outcome::Allowed { self.receipts } else { 0 }, in_ledger)
+        self.ledger.as_ref().map_or(
+            if outcome == Outcome::Allowed {
+                self.receipts
+            } else {
+                0
+            },
+            in_ledger,
+        )
     }
 
     pub(super) fn entries(&self) -> Option<u64> {
@@ -92,7 +113,9 @@ impl Findings {
         }
         let card = |card: &Arc<Card>| {
             let keys = card.verifying_key().fingerprint();
-            let floor = card.floor().map(|floor| floor.0.iter().map(ToString::to_string).collect::<Vec<_>>());
+            let floor = card
+                .floor()
+                .map(|floor| floor.0.iter().map(ToString::to_string).collect::<Vec<_>>());
             json!({
                 "serial": card.serial(),
                 "policyCommitment": card.commitment(),
@@ -103,8 +126,10 @@ impl Findings {
                 "floor": floor,
             })
         };
-        let outcomes: BTreeMap<_, _> =
-            Outcome::ALL.into_iter().map(|outcome| (outcome.as_str(), self.count(outcome))).collect();
+        let outcomes: BTreeMap<_, _> = Outcome::ALL
+            .into_iter()
+            .map(|outcome| (outcome.as_str(), self.count(outcome)))
+            .collect();
         let ledger = self.ledger.as_ref().map(|summary| {
             json!({
                 "entries": self.entries(),
@@ -124,6 +149,9 @@ impl Findings {
             "keysGiven": !self.pins.keys.is_empty(),
             "cards": self.cards.iter().map(card).collect::<Vec<_>>(),
         });
-        Report { findings, opened: &self.opened }
+        Report {
+            findings,
+            opened: &self.opened,
+        }
     }
 }

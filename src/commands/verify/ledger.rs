@@ -27,17 +27,33 @@ pub(super) fn verify(
     openings: &[Opening],
     findings: &mut Findings,
 ) -> Result<(), OperatorError> {
-    let mut kept = arguments.since.iter().map(|path| read_checkpoint(path)).collect::<Result<Vec<_>, _>>()?;
-    findings.kept_size = kept.iter().map(|checkpoint| checkpoint.claimed().size).max();
+    let mut kept = arguments
+        .since
+        .iter()
+        .map(|path| read_checkpoint(path))
+        .collect::<Result<Vec<_>, _>>()?;
+    findings.kept_size = kept
+        .iter()
+        .map(|checkpoint| checkpoint.claimed().size)
+        .max();
     let mut sample = None;
-    if let SampleFlags { sample: Some(count), seed: Some(seed), checkpoint: Some(path) } = &arguments.sample {
+    if let SampleFlags {
+        sample: Some(count),
+        seed: Some(seed),
+        checkpoint: Some(path),
+    } = &arguments.sample
+    {
         let checkpoint = read_checkpoint(path)?;
         sample = Some(Sample::new(*count as usize, seed, checkpoint.claimed()));
         findings.kept_size = findings.kept_size.max(Some(checkpoint.claimed().size));
         kept.push(checkpoint);
     }
-    let audit =
-        Audit::new(card.owner(), kept, openings.iter().map(|opening| opening.nullifier).collect(), sample);
+    let audit = Audit::new(
+        card.owner(),
+        kept,
+        openings.iter().map(|opening| opening.nullifier).collect(),
+        sample,
+    );
     let summary = match stream(audit, path)? {
         Ok(summary) => summary,
         Err(why) => {
@@ -73,9 +89,9 @@ fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, Oper
         let fed = match document {
             Ok(document) => audit.feed(document).map_err(|located| located.to_string()),
             Err(error) if read == 0 => return Err(error).at(path),
-            Err(error) => {
-                Err(audit.flush().map_or_else(|earlier| earlier.to_string(), |()| error.to_string()))
-            }
+            Err(error) => Err(audit
+                .flush()
+                .map_or_else(|earlier| earlier.to_string(), |()| error.to_string())),
         };
         if let Err(why) = fed {
             return Ok(Err(why));
@@ -93,11 +109,15 @@ fn check_openings(summary: &Summary, openings: &[Opening], findings: &mut Findin
         match summary.found.get(&opening.nullifier) {
             Some(Found { decision, card }) => {
                 let opened = match &decision.receipt {
-                    Some(_) if opening.also_spent() != decision.also_spent => {
-                        Err(Fault::Opening("its warrants are not those that the ledger spent".into()))
-                    }
+                    Some(_) if opening.also_spent() != decision.also_spent => Err(Fault::Opening(
+                        "its warrants are not those that the ledger spent".into(),
+                    )),
                     Some(receipt) => opening.open_receipt(card, &receipt.claim()),
-                    None => opening.open_decision(card, decision.nullifier, decision.execution_commitment),
+                    None => opening.open_decision(
+                        card,
+                        decision.nullifier,
+                        decision.execution_commitment,
+                    ),
                 };
                 findings.open(opening, decision.outcome, decision.code, opened);
             }
@@ -105,20 +125,29 @@ fn check_openings(summary: &Summary, openings: &[Opening], findings: &mut Findin
                 opening,
                 Outcome::Denied,
                 None,
-                Err(Fault::Opening("the ledger has no decision with its nullifier".into())),
+                Err(Fault::Opening(
+                    "the ledger has no decision with its nullifier".into(),
+                )),
             ),
         }
     }
 }
 
 fn check_sample(summary: &Summary, openings: &[Opening], findings: &mut Findings) {
-    let Some(chosen) = &summary.sample else { return };
+    let Some(chosen) = &summary.sample else {
+        return;
+    };
     let given: HashSet<_> = openings.iter().map(|opening| opening.nullifier).collect();
     let picked: HashSet<_> = chosen.iter().copied().collect();
     for nullifier in chosen.iter().filter(|nullifier| !given.contains(nullifier)) {
-        findings.fault(format_args!("the seed picks decision {nullifier}, and its opening was not given"));
+        findings.fault(format_args!(
+            "the seed picks decision {nullifier}, and its opening was not given"
+        ));
     }
-    for opening in openings.iter().filter(|opening| !picked.contains(&opening.nullifier)) {
+    for opening in openings
+        .iter()
+        .filter(|opening| !picked.contains(&opening.nullifier))
+    {
         findings.fault(format_args!(
             "the opening of {} is not in the sample that the seed picks",
             opening.nullifier

@@ -40,11 +40,17 @@ pub(crate) fn run(arguments: &VerifyFlags) -> Exit {
             let card = Arc::new(card);
             let openings = read_openings(arguments, &mut findings)?;
             match (&arguments.ledger, &arguments.file) {
-                (Some(path), _) => ledger::verify(&card, path, arguments, &openings, &mut findings)?,
+                (Some(path), _) => {
+                    ledger::verify(&card, path, arguments, &openings, &mut findings)?
+                }
                 (_, Some(path)) if arguments.sample.sample.is_none() => {
                     receipts::verify(&card, path, &openings, &mut findings)?
                 }
-                _ => return Err(OperatorError::wrong("a sample is checked against a ledger: give --ledger")),
+                _ => {
+                    return Err(OperatorError::wrong(
+                        "a sample is checked against a ledger: give --ledger",
+                    ));
+                }
             }
         }
     }
@@ -59,7 +65,10 @@ pub(crate) fn run(arguments: &VerifyFlags) -> Exit {
     answer(findings.is_valid())
 }
 
-fn read_openings(arguments: &VerifyFlags, findings: &mut Findings) -> Result<Vec<Opening>, OperatorError> {
+fn read_openings(
+    arguments: &VerifyFlags,
+    findings: &mut Findings,
+) -> Result<Vec<Opening>, OperatorError> {
     let mut openings = Vec::new();
     for path in &arguments.opening {
         let mut documents = open(path, "Reading openings")?.documents.peekable();
@@ -70,9 +79,11 @@ fn read_openings(arguments: &VerifyFlags, findings: &mut Findings) -> Result<Vec
             let document = document.at(path)?;
             match Opening::parse(document.json.get()) {
                 Ok(opening) => openings.push(opening),
-                Err(fault) => {
-                    findings.fault(format_args!("{}, line {}: {fault}", path.display(), document.line))
-                }
+                Err(fault) => findings.fault(format_args!(
+                    "{}, line {}: {fault}",
+                    path.display(),
+                    document.line
+                )),
             }
         }
     }

@@ -19,9 +19,13 @@ impl OpenedCall {
     pub(super) fn title(&self) -> String {
         let call = &self.opened.call;
         let context = &self.opened.context;
-        let time =
-            jiff::Timestamp::from_second(context.time.unix).map(|time| time.to_string()).unwrap_or_default();
-        let code = self.code.map(|code| format!(" ({code})")).unwrap_or_default();
+        let time = jiff::Timestamp::from_second(context.time.unix)
+            .map(|time| time.to_string())
+            .unwrap_or_default();
+        let code = self
+            .code
+            .map(|code| format!(" ({code})"))
+            .unwrap_or_default();
         format!(
             "{}{code}: {} {}/{:.200} by {} at {time}",
             self.outcome.as_str(),
@@ -34,26 +38,54 @@ impl OpenedCall {
 
     /// Labelled lines on all but its arguments.
     pub(super) fn details(&self) -> Vec<(String, String)> {
-        let Opened { context, approvers, standing, checks, objection, .. } = &self.opened;
+        let Opened {
+            context,
+            approvers,
+            standing,
+            checks,
+            objection,
+            ..
+        } = &self.opened;
         let names = |names: &BTreeSet<String>| {
-            names.iter().map(|name| Shown(name).to_string()).collect::<Vec<_>>().join(", ")
+            names
+                .iter()
+                .map(|name| Shown(name).to_string())
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         let lines = [
-            ("groups", (!context.groups.is_empty()).then(|| names(&context.groups))),
-            ("context", (!standing.is_empty()).then(|| facts_in_words(standing))),
-            ("signed by", (!approvers.is_empty()).then(|| names(approvers))),
+            (
+                "groups",
+                (!context.groups.is_empty()).then(|| names(&context.groups)),
+            ),
+            (
+                "context",
+                (!standing.is_empty()).then(|| facts_in_words(standing)),
+            ),
+            (
+                "signed by",
+                (!approvers.is_empty()).then(|| names(approvers)),
+            ),
             (
                 "approval",
-                context
-                    .elicited
-                    .then(|| "given in the client's dialog: the gateway's word, and no signature".into()),
+                context.elicited.then(|| {
+                    "given in the client's dialog: the gateway's word, and no signature".into()
+                }),
             ),
             ("delegation", context.delegation.map(|id| id.to_string())),
             ("objection", objection.clone()),
         ];
-        let checks =
-            checks.iter().zip(1..).map(|(facts, number)| (format!("check {number}"), facts_in_words(facts)));
-        checks.chain(lines.into_iter().filter_map(|(label, text)| Some((label.into(), text?)))).collect()
+        let checks = checks
+            .iter()
+            .zip(1..)
+            .map(|(facts, number)| (format!("check {number}"), facts_in_words(facts)));
+        checks
+            .chain(
+                lines
+                    .into_iter()
+                    .filter_map(|(label, text)| Some((label.into(), text?))),
+            )
+            .collect()
     }
 
     pub(super) fn arguments(&self) -> String {

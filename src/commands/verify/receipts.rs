@@ -44,11 +44,20 @@ pub(crate) fn extract(mut json: &RawValue) -> Result<Receipt, String> {
             .map_err(|error| format!("it cannot be read one way: {error}"))?;
         match (
             holder.receipt,
-            holder.meta.or(holder.result).or(holder.params).or(holder.error).or(holder.data),
+            holder
+                .meta
+                .or(holder.result)
+                .or(holder.params)
+                .or(holder.error)
+                .or(holder.data),
         ) {
-            (Some(receipt), _) => return Receipt::parse(receipt.get()).map_err(|fault| fault.to_string()),
+            (Some(receipt), _) => {
+                return Receipt::parse(receipt.get()).map_err(|fault| fault.to_string());
+            }
             (_, Some(inner)) if inner.get().starts_with('{') => json = inner,
-            _ if holder.refusal.is_some() => return Err("it is a refusal, and so holds no receipt".into()),
+            _ if holder.refusal.is_some() => {
+                return Err("it is a refusal, and so holds no receipt".into());
+            }
             _ if depth == 0 && holder.content.is_none() => {
                 return Receipt::parse(json.get()).map_err(|fault| fault.to_string());
             }
@@ -74,8 +83,16 @@ pub(super) fn verify(
     findings: &mut Findings,
 ) -> Result<(), OperatorError> {
     findings.rest_on(card);
-    let claims = openings.iter().map(|opening| (opening.nullifier, None)).collect();
-    let mut checker = Checker { card, findings, seen: HashMap::new(), claims };
+    let claims = openings
+        .iter()
+        .map(|opening| (opening.nullifier, None))
+        .collect();
+    let mut checker = Checker {
+        card,
+        findings,
+        seen: HashMap::new(),
+        claims,
+    };
     let DocumentFile { documents, bar } = open(path, "Verifying receipts")?;
     let mut batch = Vec::new();
     let mut bytes = 0;
@@ -98,10 +115,15 @@ pub(super) fn verify(
     checker.check(&batch);
     bar.finish_and_clear();
     if !any {
-        checker.findings.fault(format_args!("{}: it holds no receipt", path.display()));
+        checker
+            .findings
+            .fault(format_args!("{}: it holds no receipt", path.display()));
     }
     for opening in openings {
-        let claim = checker.claims.get(&opening.nullifier).and_then(Option::as_ref);
+        let claim = checker
+            .claims
+            .get(&opening.nullifier)
+            .and_then(Option::as_ref);
         let none = || {
             Fault::Opening(
                 "no valid receipt here has its nullifier; that of a refused call is checked with --ledger"
@@ -112,7 +134,9 @@ pub(super) fn verify(
             opening,
             Outcome::Allowed,
             None,
-            claim.ok_or_else(none).and_then(|claim| opening.open_receipt(card, claim)),
+            claim
+                .ok_or_else(none)
+                .and_then(|claim| opening.open_receipt(card, claim)),
         );
     }
     Ok(())
@@ -120,7 +144,10 @@ pub(super) fn verify(
 
 impl Checker<'_> {
     fn check(&mut self, documents: &[Document]) {
-        let extracted: Vec<_> = documents.par_iter().map(|document| extract(&document.json)).collect();
+        let extracted: Vec<_> = documents
+            .par_iter()
+            .map(|document| extract(&document.json))
+            .collect();
         let mut verdicts =
             verify_receipts(self.card, &extracted.iter().flatten().collect::<Vec<_>>()).into_iter();
         for (Document { line, .. }, receipt) in documents.iter().zip(&extracted) {
@@ -136,7 +163,9 @@ impl Checker<'_> {
                 (Some(Ok(())), Entry::Vacant(first)) => {
                     first.insert(*line);
                     self.findings.count_receipt(&claim);
-                    self.claims.entry(nullifier).and_modify(|wanted| *wanted = Some(claim));
+                    self.claims
+                        .entry(nullifier)
+                        .and_modify(|wanted| *wanted = Some(claim));
                 }
                 (Some(Ok(())), Entry::Occupied(first)) => {
                     self.findings.fault(format_args!(
@@ -145,9 +174,12 @@ impl Checker<'_> {
                     ));
                 }
                 (verdict, _) => {
-                    let why =
-                        verdict.and_then(Result::err).map(|fault| fault.to_string()).unwrap_or_default();
-                    self.findings.fault(format_args!("line {line}, receipt {nullifier}: {why}"));
+                    let why = verdict
+                        .and_then(Result::err)
+                        .map(|fault| fault.to_string())
+                        .unwrap_or_default();
+                    self.findings
+                        .fault(format_args!("line {line}, receipt {nullifier}: {why}"));
                 }
             }
         }

@@ -87,8 +87,13 @@ fn chart(findings: &Findings) -> Option<Markup> {
             )
         })
         .collect();
-    let tallest = bars.iter().map(|(_, counts)| counts.iter().sum::<u64>()).max()?;
-    let occurring = Outcome::ALL.into_iter().filter(|outcome| findings.count(*outcome) > 0);
+    let tallest = bars
+        .iter()
+        .map(|(_, counts)| counts.iter().sum::<u64>())
+        .max()?;
+    let occurring = Outcome::ALL
+        .into_iter()
+        .filter(|outcome| findings.count(*outcome) > 0);
     Some(html! {
         h2 { "Decisions over time" }
         p.legend { @for outcome in occurring { span class=(outcome.as_str()) { (findings.count(outcome)) " " (outcome.as_str()) } } }

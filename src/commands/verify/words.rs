@@ -27,8 +27,9 @@ impl Findings {
         let shown = Outcome::ALL.into_iter().filter(|outcome| {
             !matches!(outcome, Outcome::Held | Outcome::Approved) || self.count(*outcome) > 0
         });
-        let counts: Vec<_> =
-            shown.map(|outcome| format!("{} {}", self.count(outcome), outcome.as_str())).collect();
+        let counts: Vec<_> = shown
+            .map(|outcome| format!("{} {}", self.count(outcome), outcome.as_str()))
+            .collect();
         format!(
             "VALID: a ledger of {entries} {}, with {}{opened}",
             if entries == 1 { "entry" } else { "entries" },
@@ -51,7 +52,10 @@ impl Findings {
             }
             vec![("What is wrong", faults)]
         };
-        sections.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
+        sections
+            .into_iter()
+            .filter(|(_, lines)| !lines.is_empty())
+            .collect()
     }
 
     fn shows(&self) -> Vec<String> {
@@ -59,22 +63,37 @@ impl Findings {
         if self.receipts > 0 {
             lines.push("For each receipt, the gateway recorded a call, and the facts that it committed to satisfy the private policy that the card commits to.".into());
         }
-        if let Some(Summary { period: Some((first, last)), codes, sample, .. }) = &self.ledger {
+        if let Some(Summary {
+            period: Some((first, last)),
+            codes,
+            sample,
+            ..
+        }) = &self.ledger
+        {
             lines.push(format!("The entries from {first} to {last} are in order, signed by the gateway, and all that its final checkpoint covers. No nullifier comes twice."));
             lines.extend(self.kept_size.map(|size| format!("The first {size} entries, denials included, are unchanged since the checkpoint that you kept.")));
-            lines.extend(
-                codes
-                    .iter()
-                    .map(|(code, count)| format!("{} had the code {code}.", counted(count, "decision"))),
-            );
+            lines.extend(codes.iter().map(|(code, count)| {
+                format!("{} had the code {code}.", counted(count, "decision"))
+            }));
             lines.extend(sample.as_ref().map(|sample| {
-                format!("The openings are the sample of {} that your seed picks.", sample.len())
+                format!(
+                    "The openings are the sample of {} that your seed picks.",
+                    sample.len()
+                )
             }));
         }
-        if self.opened.iter().any(|call| call.outcome == Outcome::Allowed) {
+        if self
+            .opened
+            .iter()
+            .any(|call| call.outcome == Outcome::Allowed)
+        {
             lines.push("For each opened call with a receipt, the proved facts are those of that exact call, and it passes the floor if there is one.".into());
         }
-        if self.opened.iter().any(|call| !call.opened.approvers.is_empty()) {
+        if self
+            .opened
+            .iter()
+            .any(|call| !call.opened.approvers.is_empty())
+        {
             lines.push("Each approver who is named signed that exact call for that agent, with a key in the card, and in time.".into());
         }
         lines
@@ -115,11 +134,19 @@ impl Findings {
                 self.ledger.is_some() && self.kept_size.is_none(),
                 "That the gateway did not write this whole history anew. That takes a checkpoint that you kept (--since).",
             ),
-            (true, "What the private policy says, or that it is a good one."),
+            (
+                true,
+                "What the private policy says, or that it is a good one.",
+            ),
         ];
         unenforced
             .into_iter()
-            .chain(lines.into_iter().filter(|(applies, _)| *applies).map(|(_, line)| line.to_owned()))
+            .chain(
+                lines
+                    .into_iter()
+                    .filter(|(applies, _)| *applies)
+                    .map(|(_, line)| line.to_owned()),
+            )
             .collect()
     }
 
@@ -135,12 +162,20 @@ impl Findings {
             .cards
             .first()
             .map(|card| {
-                format!("The owner {}, {}.", card.owner(), source(self.pins.owner.is_some(), "--owner"))
+                format!(
+                    "The owner {}, {}.",
+                    card.owner(),
+                    source(self.pins.owner.is_some(), "--owner")
+                )
             })
             .into_iter()
             .collect();
         let mut said = BTreeSet::new();
-        for card in self.cards.iter().filter(|card| said.insert(card.verifying_key().fingerprint())) {
+        for card in self
+            .cards
+            .iter()
+            .filter(|card| said.insert(card.verifying_key().fingerprint()))
+        {
             let made = match card.keys_origin() {
                 KeysOrigin::Local => "One party made these keys alone, and could forge proofs",
                 KeysOrigin::Ceremony { .. } => {
@@ -153,16 +188,17 @@ impl Findings {
                 source(!self.pins.keys.is_empty(), "--keys")
             ));
             if let KeysOrigin::Ceremony { contributions } = card.keys_origin() {
-                lines.extend(
-                    contributions
-                        .iter()
-                        .zip(1..)
-                        .map(|(contribution, number)| format!("Contribution {number}: {contribution}.")),
-                );
+                lines.extend(contributions.iter().zip(1..).map(|(contribution, number)| {
+                    format!("Contribution {number}: {contribution}.")
+                }));
             }
         }
         lines.extend(self.cards.iter().map(|card| {
-            format!("Card {}, with the policy commitment {}.", card.serial(), card.commitment())
+            format!(
+                "Card {}, with the policy commitment {}.",
+                card.serial(),
+                card.commitment()
+            )
         }));
         lines
     }
@@ -172,8 +208,10 @@ impl Findings {
         if self.cards.iter().all(|card| card.floor().is_none()) {
             return Vec::new();
         }
-        let runs =
-            self.cards.chunk_by(|a, b| a.floor() == b.floor()).filter_map(|run| run.first().zip(run.last()));
+        let runs = self
+            .cards
+            .chunk_by(|a, b| a.floor() == b.floor())
+            .filter_map(|run| run.first().zip(run.last()));
         let words = runs.flat_map(|(first, last)| {
             let cards = if first.serial() == last.serial() {
                 format!("Card {}", first.serial())
@@ -185,7 +223,9 @@ impl Findings {
                 Some(floor) if floor.0.is_empty() => vec!["allow nothing".to_owned()],
                 Some(floor) => floor.0.iter().map(ToString::to_string).collect(),
             };
-            rules.into_iter().map(move |rule| format!("{cards}: {rule}."))
+            rules
+                .into_iter()
+                .map(move |rule| format!("{cards}: {rule}."))
         });
         words.collect()
     }
@@ -197,9 +237,17 @@ impl Findings {
             lines.extend(sentences.iter().map(|sentence| format!("  - {sentence}")));
         }
         for call in self.opened.iter().filter(|_| self.is_valid()) {
-            lines.push(format!("\nOpened {}:\n  {}", call.opened.nullifier, call.title()));
+            lines.push(format!(
+                "\nOpened {}:\n  {}",
+                call.opened.nullifier,
+                call.title()
+            ));
             lines.push(format!("  arguments: {:.2000}", Shown(&call.arguments())));
-            lines.extend(call.details().iter().map(|(label, text)| format!("  {label}: {text}")));
+            lines.extend(
+                call.details()
+                    .iter()
+                    .map(|(label, text)| format!("  {label}: {text}")),
+            );
         }
         lines.join("\n")
     }

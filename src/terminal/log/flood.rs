@@ -27,7 +27,9 @@ fn tallies() -> MutexGuard<'static, HashMap<Identifier, Tally>> {
 /// A line with fields beside its message is a record: of a decision, a notice, or a server's own log. What
 /// the gate says is about decisions too, and whoever turns on debugging wants every line.
 fn is_always_kept(line: &Metadata) -> bool {
-    line.fields().len() > 1 || line.target().starts_with("zkmcp_gateway::gate") || *line.level() > Level::INFO
+    line.fields().len() > 1
+        || line.target().starts_with("zkmcp_gateway::gate")
+        || *line.level() > Level::INFO
 }
 
 pub(super) struct Limit;
@@ -52,9 +54,16 @@ impl<S: Subscriber> Layer<S> for Limit {
 /// Says how many lines were left out, and lets each place write again.
 pub(crate) fn end_period() {
     let ended = std::mem::take(&mut *tallies());
-    for tally in ended.into_values().filter(|tally| tally.lines > LINES_IN_A_PERIOD) {
+    for tally in ended
+        .into_values()
+        .filter(|tally| tally.lines > LINES_IN_A_PERIOD)
+    {
         let left_out = tally.lines - LINES_IN_A_PERIOD;
-        tracing::warn!(left_out, "left out {left_out} more like this: {}", tally.first_left_out);
+        tracing::warn!(
+            left_out,
+            "left out {left_out} more like this: {}",
+            tally.first_left_out
+        );
     }
 }
 

@@ -25,8 +25,7 @@ const MAX_PROPERTIES: usize = 2000;
 const TARGETS: [&str; 3] = ["path", "email", "url"];
 
 /// Words for a text that is a call's payload, and not what it acts on.
-const PAYLOADS: &str =
-    "content text body message subject description memo note comment title data pattern query prompt";
+const PAYLOADS: &str = "content text body message subject description memo note comment title data pattern query prompt";
 
 struct Argument<'a> {
     keys: Vec<String>,
@@ -88,14 +87,35 @@ pub(super) fn table(schema: &Value) -> String {
             free.extend(sources);
             continue;
         }
-        let keys: Vec<_> = sources.iter().flat_map(|source| source.keys.clone()).collect();
-        let name = fact_name(if is_target { kind.into() } else { keys.join("_") }, &names);
-        let depth = if is_target && shallow { ", depth = [6, 3]" } else { "" };
-        _ = writeln!(text, "facts.{name} = {{ {}{depth} }}", declaration(kind, &sources));
+        let keys: Vec<_> = sources
+            .iter()
+            .flat_map(|source| source.keys.clone())
+            .collect();
+        let name = fact_name(
+            if is_target {
+                kind.into()
+            } else {
+                keys.join("_")
+            },
+            &names,
+        );
+        let depth = if is_target && shallow {
+            ", depth = [6, 3]"
+        } else {
+            ""
+        };
+        _ = writeln!(
+            text,
+            "facts.{name} = {{ {}{depth} }}",
+            declaration(kind, &sources)
+        );
         names.push(name);
     }
 
-    let mut free: Vec<_> = free.into_iter().map(|argument| free_name(argument, &arguments)).collect();
+    let mut free: Vec<_> = free
+        .into_iter()
+        .map(|argument| free_name(argument, &arguments))
+        .collect();
     free.sort();
     free.dedup();
     if is_open {
@@ -105,15 +125,22 @@ pub(super) fn table(schema: &Value) -> String {
         _ = writeln!(text, "free = [{}]", free.join(", "));
     }
     if names.is_empty() && !arguments.is_empty() {
-        text.push_str("# No argument is a fact, so a permit allows whatever this tool is asked to do.\n");
+        text.push_str(
+            "# No argument is a fact, so a permit allows whatever this tool is asked to do.\n",
+        );
     }
     text
 }
 
-fn targets_by_kind<'a, 's>(arguments: &'a [Argument<'s>]) -> Vec<(&'static str, Vec<&'a Argument<'s>>)> {
+fn targets_by_kind<'a, 's>(
+    arguments: &'a [Argument<'s>],
+) -> Vec<(&'static str, Vec<&'a Argument<'s>>)> {
     let mut groups = Vec::new();
     for kind in TARGETS {
-        let same: Vec<_> = arguments.iter().filter(|argument| argument.kind == Some(kind)).collect();
+        let same: Vec<_> = arguments
+            .iter()
+            .filter(|argument| argument.kind == Some(kind))
+            .collect();
         if !same.is_empty() {
             groups.push((kind, same));
         }
@@ -131,10 +158,16 @@ fn takes_other_keys(place: &SchemaPlace) -> bool {
 
 /// The arguments inside one. An object that holds a target deeper down is taken apart.
 fn arguments<'a>(outer: &Argument<'a>, seen: &mut usize) -> Vec<Argument<'a>> {
-    let in_element = outer.in_element || !outer.keys.is_empty() && outer.place.admitted().may_be_list();
+    let in_element =
+        outer.in_element || !outer.keys.is_empty() && outer.place.admitted().may_be_list();
     let in_open = outer.in_open || !outer.keys.is_empty() && takes_other_keys(&outer.place);
     let mut found = Vec::new();
-    for (name, place) in outer.place.properties().into_iter().filter(|(name, _)| can_be_declared(name)) {
+    for (name, place) in outer
+        .place
+        .properties()
+        .into_iter()
+        .filter(|(name, _)| can_be_declared(name))
+    {
         *seen += 1;
         let admitted = place.admitted();
         let argument = Argument {
@@ -145,8 +178,13 @@ fn arguments<'a>(outer: &Argument<'a>, seen: &mut usize) -> Vec<Argument<'a>> {
             kind: kind(name, &place, in_element),
             place,
         };
-        let may_enter = admitted.values() == OBJECT && argument.keys.len() < DEPTH && *seen < MAX_PROPERTIES;
-        let deeper = if may_enter { arguments(&argument, seen) } else { Vec::new() };
+        let may_enter =
+            admitted.values() == OBJECT && argument.keys.len() < DEPTH && *seen < MAX_PROPERTIES;
+        let deeper = if may_enter {
+            arguments(&argument, seen)
+        } else {
+            Vec::new()
+        };
         if deeper.iter().any(Argument::is_target) {
             found.extend(deeper);
         } else {
@@ -162,9 +200,16 @@ fn kind(name: &str, place: &SchemaPlace, in_element: bool) -> Option<&'static st
         .rfind(|c: char| c.is_ascii_uppercase())
         .filter(|_| name.contains(|c: char| c.is_ascii_lowercase()))
         .unwrap_or(0);
-    let word = name.get(start..)?.rsplit(['_', '-', '.']).next()?.to_ascii_lowercase();
-    let is =
-        |words: &str| words.split(' ').any(|known| known == word || Some(known) == word.strip_suffix('s'));
+    let word = name
+        .get(start..)?
+        .rsplit(['_', '-', '.'])
+        .next()?
+        .to_ascii_lowercase();
+    let is = |words: &str| {
+        words
+            .split(' ')
+            .any(|known| known == word || Some(known) == word.strip_suffix('s'))
+    };
     let admitted = place.admitted();
     let is_listed = place.keyword("enum").is_some() || place.keyword("const").is_some();
     if admitted.values() == STRING && !is_listed {
@@ -174,7 +219,9 @@ fn kind(name: &str, place: &SchemaPlace, in_element: bool) -> Option<&'static st
             Some("path" | "file-path" | "directory-path") => return Some("path"),
             None if is("to cc bcc email recipient") => return Some("email"),
             None if is("url uri") => return Some("url"),
-            None if is("path filepath dir directory folder source destination") => return Some("path"),
+            None if is("path filepath dir directory folder source destination") => {
+                return Some("path");
+            }
             _ => {}
         }
     }
@@ -191,13 +238,21 @@ fn kind(name: &str, place: &SchemaPlace, in_element: bool) -> Option<&'static st
 /// An element that lacks it is an absence, whatever other arguments give.
 fn may_be_absent(sources: &[&Argument]) -> bool {
     sources.iter().all(|source| !source.required)
-        || sources.iter().any(|source| source.in_element && !source.required)
+        || sources
+            .iter()
+            .any(|source| source.in_element && !source.required)
 }
 
 fn declaration(kind: &str, sources: &[&Argument]) -> String {
-    let from: Vec<_> = sources.iter().map(|source| quoted(&pointer(&source.keys))).collect();
+    let from: Vec<_> = sources
+        .iter()
+        .map(|source| quoted(&pointer(&source.keys)))
+        .collect();
     let mut text = format!("type = \"{kind}\", from = [{}]", from.join(", "));
-    if let Some(default) = sources.iter().find_map(|source| default(kind, &source.place)) {
+    if let Some(default) = sources
+        .iter()
+        .find_map(|source| default(kind, &source.place))
+    {
         _ = write!(text, ", default = {default}");
     } else if may_be_absent(sources) {
         text.push_str(", optional = true");
@@ -207,7 +262,10 @@ fn declaration(kind: &str, sources: &[&Argument]) -> String {
     }
     if !TARGETS.contains(&kind) {
         text.push_str(", list = false");
-    } else if sources.iter().all(|source| source.place.admitted().is_only_list()) {
+    } else if sources
+        .iter()
+        .all(|source| source.place.admitted().is_only_list())
+    {
         text.push_str(", list = true");
     }
     text
@@ -227,7 +285,9 @@ fn default<'a>(kind: &str, place: &SchemaPlace<'a>) -> Option<&'a Value> {
 
 fn free_name(argument: &Argument, all: &[Argument]) -> String {
     // A pointer in `free` closes each object on its way, so one that must stay open is named from the top.
-    let holds_open = all.iter().any(|other| other.in_open && other.keys.first() == argument.keys.first());
+    let holds_open = all
+        .iter()
+        .any(|other| other.in_open && other.keys.first() == argument.keys.first());
     let depth = if holds_open { 1 } else { argument.keys.len() };
     match argument.keys.get(..depth).unwrap_or_default() {
         [top] if !top.starts_with('/') => quoted(top),
@@ -237,9 +297,16 @@ fn free_name(argument: &Argument, all: &[Argument]) -> String {
 
 /// An identifier like `wanted` that is not among those `taken`.
 fn fact_name(wanted: String, taken: &[String]) -> String {
-    let plain: String =
-        wanted.chars().take(50).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    let usable = |name: &String| zkmcp_facts::check_server_name(name).is_ok() && !taken.contains(name);
+    let plain: String = wanted
+        .chars()
+        .take(50)
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+        .collect();
+    let usable =
+        |name: &String| zkmcp_facts::check_server_name(name).is_ok() && !taken.contains(name);
     let numbered = (1..).map(|number| format!("arg{number}_{plain}"));
-    std::iter::once(plain.clone()).chain(numbered).find(usable).unwrap_or(plain)
+    std::iter::once(plain.clone())
+        .chain(numbered)
+        .find(usable)
+        .unwrap_or(plain)
 }

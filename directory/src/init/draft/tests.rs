@@ -40,8 +40,14 @@ fn scalar(name: &str, rng: &mut StdRng) -> Sample {
     let choices = [
         (json!({ "type": "string" }), texts.clone()),
         (json!({ "type": "string" }), texts),
-        (json!({ "type": "string", "format": "date" }), json!(["2026-01-01"])),
-        (json!({ "type": "integer", "default": 3 }), json!([0, -7, 9_007_199_254_740_993_i64])),
+        (
+            json!({ "type": "string", "format": "date" }),
+            json!(["2026-01-01"]),
+        ),
+        (
+            json!({ "type": "integer", "default": 3 }),
+            json!([0, -7, 9_007_199_254_740_993_i64]),
+        ),
         (json!({ "type": "number" }), json!([1, 0.123_456])),
         (json!({ "type": "boolean" }), json!([true, false])),
         (json!({ "enum": ["x", "y"] }), json!(["x", "y"])),
@@ -49,14 +55,20 @@ fn scalar(name: &str, rng: &mut StdRng) -> Sample {
         (json!({}), json!([1, "a", null, [], { "k": 1 }])),
     ];
     let (schema, values) = choices.choose(rng).unwrap().clone();
-    Sample { schema, values: values.as_array().unwrap().clone() }
+    Sample {
+        schema,
+        values: values.as_array().unwrap().clone(),
+    }
 }
 
 fn sample(name: &str, depth: u32, rng: &mut StdRng) -> Sample {
     if depth == 0 || rng.gen_bool(0.3) {
         return scalar(name, rng);
     }
-    let Sample { mut schema, mut values } = sample(name, depth - 1, rng);
+    let Sample {
+        mut schema,
+        mut values,
+    } = sample(name, depth - 1, rng);
     match rng.gen_range(0..8) {
         0 => {
             schema = json!({ "anyOf": [schema, { "type": "null" }] });
@@ -97,7 +109,11 @@ fn object(depth: u32, rng: &mut StdRng) -> Sample {
         .zip(&samples)
         .map(|(name, sample)| ((*name).to_owned(), sample.schema.clone()))
         .collect();
-    let required: Vec<_> = names.iter().filter(|_| rng.gen_bool(0.4)).copied().collect();
+    let required: Vec<_> = names
+        .iter()
+        .filter(|_| rng.gen_bool(0.4))
+        .copied()
+        .collect();
     let mut schema = json!({ "type": "object", "properties": properties, "required": required });
     let has_choice = rng.gen_bool(0.3);
     if has_choice {
@@ -112,7 +128,10 @@ fn object(depth: u32, rng: &mut StdRng) -> Sample {
         let mut value = Map::new();
         for (at, (name, sample)) in names.iter().zip(&samples).enumerate() {
             if required.contains(name) || (has_choice && at == number % 2) || rng.gen_bool(0.4) {
-                value.insert((*name).to_owned(), sample.values.choose(rng).unwrap().clone());
+                value.insert(
+                    (*name).to_owned(),
+                    sample.values.choose(rng).unwrap().clone(),
+                );
             }
         }
         if is_open {
@@ -143,11 +162,19 @@ fn a_fact_is_required_only_if_every_call_gives_it_a_value() {
         "required": ["label"],
         "oneOf": [{ "required": ["id", "kind"] }, { "required": ["name", "kind"] }],
     });
-    let calls =
-        [json!({ "id": "a", "kind": "k", "label": null }), json!({ "name": "a", "kind": "k", "label": "l" })];
+    let calls = [
+        json!({ "id": "a", "kind": "k", "label": null }),
+        json!({ "name": "a", "kind": "k", "label": "l" }),
+    ];
     let table = assert_taken(&schema, &calls);
-    let required: Vec<_> = table.lines().filter(|line| !line.contains("optional")).collect();
-    assert_eq!(required, [r#"facts.kind = { type = "string", from = ["/kind"], list = false }"#]);
+    let required: Vec<_> = table
+        .lines()
+        .filter(|line| !line.contains("optional"))
+        .collect();
+    assert_eq!(
+        required,
+        [r#"facts.kind = { type = "string", from = ["/kind"], list = false }"#]
+    );
 }
 
 #[test]
@@ -160,7 +187,10 @@ fn a_key_that_only_a_condition_or_required_names_is_declared() {
     });
     assert_taken(
         &schema,
-        &[json!({ "kind": "a", "size": 1, "token": [] }), json!({ "kind": "b", "token": 1 })],
+        &[
+            json!({ "kind": "a", "size": 1, "token": [] }),
+            json!({ "kind": "b", "token": 1 }),
+        ],
     );
 }
 

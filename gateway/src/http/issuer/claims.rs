@@ -6,8 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 /// Claims by which Entra, or a broker that passes its claims on, says that the groups did not fit.
-const OVERAGE: [&str; 4] =
-    ["hasgroups", "groups:src1", "groups.link", "http://schemas.microsoft.com/claims/groups.link"];
+const OVERAGE: [&str; 4] = [
+    "hasgroups",
+    "groups:src1",
+    "groups.link",
+    "http://schemas.microsoft.com/claims/groups.link",
+];
 
 /// OpenID Connect Core, section 5.6.2: it names the claims whose values are somewhere else.
 const ELSEWHERE: &str = "_claim_names";
@@ -17,7 +21,11 @@ const OFFLINE_ACCESS: &str = "offline_access";
 
 /// A name that starts with `/` is a JSON pointer, for a claim inside another.
 pub(super) fn claim<'a>(claims: &'a Value, name: &str) -> Option<&'a Value> {
-    let value = if name.starts_with('/') { claims.pointer(name) } else { claims.get(name) };
+    let value = if name.starts_with('/') {
+        claims.pointer(name)
+    } else {
+        claims.get(name)
+    };
     value.filter(|value| !value.is_null())
 }
 
@@ -26,9 +34,8 @@ pub(super) fn groups(claims: &Value, name: &str) -> Result<BTreeSet<String>, Str
     let groups = match claim(claims, name) {
         None => BTreeSet::new(),
         Some(Value::String(group)) => [group.clone()].into(),
-        Some(groups) => {
-            BTreeSet::deserialize(groups).map_err(|_| "its token's groups are not a list of names")?
-        }
+        Some(groups) => BTreeSet::deserialize(groups)
+            .map_err(|_| "its token's groups are not a list of names")?,
     };
     let mut marker = left_out(claims, &outermost(name));
     // An issuer that gives groups under another name still calls them `groups` when they do not fit.
@@ -48,7 +55,12 @@ pub(super) fn groups(claims: &Value, name: &str) -> Result<BTreeSet<String>, Str
 /// The claim that a name or a pointer begins in.
 fn outermost(name: &str) -> String {
     match name.strip_prefix('/') {
-        Some(pointer) => pointer.split('/').next().unwrap_or_default().replace("~1", "/").replace("~0", "~"),
+        Some(pointer) => pointer
+            .split('/')
+            .next()
+            .unwrap_or_default()
+            .replace("~1", "/")
+            .replace("~0", "~"),
         None => name.into(),
     }
 }
@@ -60,9 +72,13 @@ fn left_out(claims: &Value, name: &str) -> Option<&'static str> {
         Some(_) => return Some(ELSEWHERE),
         None => {}
     }
-    let is_set =
-        |marker: &&str| claim(claims, marker).is_some_and(|value| value != false && value != "false");
-    OVERAGE.into_iter().find(is_set).filter(|_| name == "groups")
+    let is_set = |marker: &&str| {
+        claim(claims, marker).is_some_and(|value| value != false && value != "false")
+    };
+    OVERAGE
+        .into_iter()
+        .find(is_set)
+        .filter(|_| name == "groups")
 }
 
 pub(super) fn missing_scopes<'a>(claims: &Value, required: &'a [String]) -> Vec<&'a str> {
@@ -71,14 +87,22 @@ pub(super) fn missing_scopes<'a>(claims: &Value, required: &'a [String]) -> Vec<
     let audiences = words(claims, "aud");
     // A client asks Entra for `api://AUDIENCE/NAME`, and the token then has only the name.
     let is_granted_by_name = |scope: &str| {
-        let Some((resource, name)) = scope.rsplit_once('/') else { return false };
-        let is_ours =
-            |audience: &&str| resource == *audience || resource.strip_prefix("api://") == Some(audience);
+        let Some((resource, name)) = scope.rsplit_once('/') else {
+            return false;
+        };
+        let is_ours = |audience: &&str| {
+            resource == *audience || resource.strip_prefix("api://") == Some(audience)
+        };
         granted.contains(&name) && audiences.iter().any(is_ours)
     };
-    let is_met =
-        |scope: &str| scope == OFFLINE_ACCESS || granted.contains(&scope) || is_granted_by_name(scope);
-    required.iter().map(String::as_str).filter(|scope| !is_met(scope)).collect()
+    let is_met = |scope: &str| {
+        scope == OFFLINE_ACCESS || granted.contains(&scope) || is_granted_by_name(scope)
+    };
+    required
+        .iter()
+        .map(String::as_str)
+        .filter(|scope| !is_met(scope))
+        .collect()
 }
 
 /// A claim that is a list, or a string with spaces between its items.
@@ -99,25 +123,60 @@ mod tests {
     #[test]
     fn a_token_whose_groups_are_elsewhere_is_refused_by_the_claim_that_says_so() {
         for (name, claims, marker) in [
-            ("groups", json!({ "_claim_names": { "groups": "src1" } }), "_claim_names"),
-            ("groups", json!({ "_claim_names": { "groups": "src1" }, "groups": ["some"] }), "_claim_names"),
-            ("groups", json!({ "_claim_names": "{\"groups\":\"src1\"}" }), "_claim_names"),
+            (
+                "groups",
+                json!({ "_claim_names": { "groups": "src1" } }),
+                "_claim_names",
+            ),
+            (
+                "groups",
+                json!({ "_claim_names": { "groups": "src1" }, "groups": ["some"] }),
+                "_claim_names",
+            ),
+            (
+                "groups",
+                json!({ "_claim_names": "{\"groups\":\"src1\"}" }),
+                "_claim_names",
+            ),
             ("groups", json!({ "hasgroups": true }), "hasgroups"),
-            ("/groups", json!({ "hasgroups": "true", "groups": ["some"] }), "hasgroups"),
-            ("groups", json!({ "groups:src1": { "endpoint": "https://graph.example" } }), "groups:src1"),
+            (
+                "/groups",
+                json!({ "hasgroups": "true", "groups": ["some"] }),
+                "hasgroups",
+            ),
+            (
+                "groups",
+                json!({ "groups:src1": { "endpoint": "https://graph.example" } }),
+                "groups:src1",
+            ),
             ("roles", json!({ "hasgroups": true }), "hasgroups"),
-            ("/realm/roles", json!({ "_claim_names": { "realm": "src1" } }), "_claim_names"),
+            (
+                "/realm/roles",
+                json!({ "_claim_names": { "realm": "src1" } }),
+                "_claim_names",
+            ),
         ] {
-            assert!(groups(&claims, name).unwrap_err().contains(marker), "{claims}");
+            assert!(
+                groups(&claims, name).unwrap_err().contains(marker),
+                "{claims}"
+            );
         }
     }
 
     #[test]
     fn other_claims_may_be_elsewhere() {
         for (name, claims, count) in [
-            ("groups", json!({ "_claim_names": { "address": "src1" }, "groups": ["a", "b"] }), 2),
+            (
+                "groups",
+                json!({ "_claim_names": { "address": "src1" }, "groups": ["a", "b"] }),
+                2,
+            ),
             ("groups", json!({ "hasgroups": false }), 0),
-            ("roles", json!({ "_claim_names": { "groups": "src1" }, "hasgroups": true, "roles": "a" }), 1),
+            (
+                "roles",
+                json!({ "_claim_names": { "groups": "src1" }, "hasgroups": true, "roles": "a" }),
+                1,
+            ),
         ] {
             assert_eq!(groups(&claims, name).unwrap().len(), count, "{claims}");
         }
@@ -131,12 +190,25 @@ mod tests {
             (json!({ "scope": ["mcp"], "scp": ["api://app/files"] }), ""),
             (json!({ "scp": "files mcp", "aud": "app" }), ""),
             (json!({ "scp": "files mcp", "aud": ["api://app"] }), ""),
-            (json!({ "scp": "files mcp", "aud": "other" }), "api://app/files"),
-            (json!({ "scope": "MCP mcp:read xmcp api://app/files" }), "mcp"),
-            (json!({ "scope": { "mcp": true }, "scp": [1] }), "mcp api://app/files"),
+            (
+                json!({ "scp": "files mcp", "aud": "other" }),
+                "api://app/files",
+            ),
+            (
+                json!({ "scope": "MCP mcp:read xmcp api://app/files" }),
+                "mcp",
+            ),
+            (
+                json!({ "scope": { "mcp": true }, "scp": [1] }),
+                "mcp api://app/files",
+            ),
             (json!({}), "mcp api://app/files"),
         ] {
-            assert_eq!(missing_scopes(&claims, &required).join(" "), missing, "{claims}");
+            assert_eq!(
+                missing_scopes(&claims, &required).join(" "),
+                missing,
+                "{claims}"
+            );
         }
     }
 }

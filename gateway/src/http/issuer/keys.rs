@@ -70,15 +70,24 @@ impl Keys {
         let came = Instant::now();
         let had_none = self.at_hand().is_none();
         self.wanted.notify_one();
-        if self.state.borrow().last.is_some_and(|last| last.outcome == Outcome::Silent) {
+        if self
+            .state
+            .borrow()
+            .last
+            .is_some_and(|last| last.outcome == Outcome::Silent)
+        {
             return None;
         }
         // A fetch that began earlier may have missed a new key, but any keys are better than none.
         let is_settled = |state: &State| {
-            state.last.is_some_and(|last| last.began >= came) || had_none && state.usable().is_some()
+            state.last.is_some_and(|last| last.began >= came)
+                || had_none && state.usable().is_some()
         };
         let mut changes = self.state.subscribe();
-        let state = timeout(PATIENCE, changes.wait_for(is_settled)).await.ok()?.ok()?;
+        let state = timeout(PATIENCE, changes.wait_for(is_settled))
+            .await
+            .ok()?
+            .ok()?;
         match state.last?.outcome {
             Outcome::Fetched => state.usable(),
             Outcome::Failed | Outcome::Silent => None,
@@ -101,10 +110,16 @@ impl Keys {
     }
 
     fn record(&self, began: Instant, fetched: Result<KeySet, String>) {
-        let was_failing = self.state.borrow().last.is_some_and(|last| last.outcome != Outcome::Fetched);
+        let was_failing = self
+            .state
+            .borrow()
+            .last
+            .is_some_and(|last| last.outcome != Outcome::Fetched);
         match &fetched {
             Ok(_) if was_failing => tracing::info!("the issuer's keys can be fetched again"),
-            Err(why) if !was_failing => tracing::warn!("the issuer's keys cannot be fetched: {why}"),
+            Err(why) if !was_failing => {
+                tracing::warn!("the issuer's keys cannot be fetched: {why}")
+            }
             _ => {}
         }
         self.state.send_modify(|state| {

@@ -25,7 +25,9 @@ pub(super) const NO_KEYS: &str = "the issuer's keys cannot be fetched";
 
 const ASYMMETRIC: [Algorithm; 9] = {
     use Algorithm::*;
-    [RS256, RS384, RS512, PS256, PS384, PS512, ES256, ES384, EdDSA]
+    [
+        RS256, RS384, RS512, PS256, PS384, PS512, ES256, ES384, EdDSA,
+    ]
 };
 
 /// The table `[auth]`.
@@ -74,7 +76,10 @@ pub(super) struct Claims {
 
 /// RFC 7515, section 4.1.11. jsonwebtoken's `Header` drops the field.
 fn has_critical_extensions(token: &str) -> bool {
-    let header = token.split('.').next().and_then(|header| BASE64_URL_SAFE_NO_PAD.decode(header).ok());
+    let header = token
+        .split('.')
+        .next()
+        .and_then(|header| BASE64_URL_SAFE_NO_PAD.decode(header).ok());
     let header = header.and_then(|header| serde_json::from_slice::<Value>(&header).ok());
     header.is_none_or(|header| header.get("crit").is_some())
 }
@@ -86,17 +91,23 @@ impl Issuer {
             Some(url) => safe_url(url).map_err(|why| format!("auth.jwks_url: {why}"))?,
             None => issuer,
         };
-        if settings
-            .algorithms
-            .as_ref()
-            .is_some_and(|given| given.is_empty() || given.iter().any(|one| !ASYMMETRIC.contains(one)))
-        {
+        if settings.algorithms.as_ref().is_some_and(|given| {
+            given.is_empty() || given.iter().any(|one| !ASYMMETRIC.contains(one))
+        }) {
             return Err(format!("auth.algorithms: choose from {ASYMMETRIC:?}"));
         }
         let client = http_client(&keys, authority_pem)?;
-        let source =
-            KeySource { client, issuer: settings.issuer.clone(), jwks_url: settings.jwks_url.clone() };
-        Ok(Self { settings, required_scopes: Vec::new(), source, keys: Arc::default() })
+        let source = KeySource {
+            client,
+            issuer: settings.issuer.clone(),
+            jwks_url: settings.jwks_url.clone(),
+        };
+        Ok(Self {
+            settings,
+            required_scopes: Vec::new(),
+            source,
+            keys: Arc::default(),
+        })
     }
 
     /// From now on a token must have every scope of the settings.
@@ -130,24 +141,44 @@ impl Issuer {
 
     pub(super) fn metadata(&self, resource: &str) -> Value {
         let mut metadata = json!({ "resource": resource, "authorization_servers": [self.settings.issuer], "bearer_methods_supported": ["header"] });
-        if let Some(metadata) = metadata.as_object_mut().filter(|_| !self.settings.scopes.is_empty()) {
+        if let Some(metadata) = metadata
+            .as_object_mut()
+            .filter(|_| !self.settings.scopes.is_empty())
+        {
             metadata.insert("scopes_supported".into(), json!(self.settings.scopes));
         }
         metadata
     }
 
-    pub(super) async fn verify(&self, token: &str, resources: &[String]) -> Result<Claims, Unadmitted> {
+    pub(super) async fn verify(
+        &self,
+        token: &str,
+        resources: &[String],
+    ) -> Result<Claims, Unadmitted> {
         let settings = &self.settings;
-        let header = jsonwebtoken::decode_header(token).map_err(|_| "its token is not a signed JWT")?;
-        if !settings.algorithms.as_deref().unwrap_or(&ASYMMETRIC).contains(&header.alg) {
+        let header =
+            jsonwebtoken::decode_header(token).map_err(|_| "its token is not a signed JWT")?;
+        if !settings
+            .algorithms
+            .as_deref()
+            .unwrap_or(&ASYMMETRIC)
+            .contains(&header.alg)
+        {
             return Err(format!("its token's algorithm, {:?}, is not accepted", header.alg).into());
         }
         if has_critical_extensions(token) {
-            return Err("its token has a `crit` header, and no extension is understood here".into());
+            return Err(
+                "its token has a `crit` header, and no extension is understood here".into(),
+            );
         }
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&settings.issuer]);
-        validation.set_audience(settings.audience.as_ref().map_or(resources, std::slice::from_ref));
+        validation.set_audience(
+            settings
+                .audience
+                .as_ref()
+                .map_or(resources, std::slice::from_ref),
+        );
         validation.set_required_spec_claims(&["iss", "aud", "exp"]);
         validation.validate_nbf = true;
         validation.leeway = LEEWAY_SECONDS.into();
@@ -155,7 +186,9 @@ impl Issuer {
         let claims = self.decode(token, &header, &validation).await?;
         // jsonwebtoken takes a list of issuers, and passes over an `nbf` that it cannot read.
         if !claims.get("iss").is_some_and(Value::is_string)
-            || claims.get("nbf").is_some_and(|nbf| !nbf.as_f64().is_some_and(|nbf| nbf >= 0.0))
+            || claims
+                .get("nbf")
+                .is_some_and(|nbf| !nbf.as_f64().is_some_and(|nbf| nbf >= 0.0))
         {
             return Err("its token's `iss` is not a string, or its `nbf` not a time".into());
         }
@@ -165,7 +198,10 @@ impl Issuer {
             .and_then(Value::as_str)
             .ok_or_else(|| format!("its token has no `{agent_claim}`"))?;
         check_agent_name(agent)?;
-        let groups = claims::groups(&claims, settings.groups_claim.as_deref().unwrap_or("groups"))?;
+        let groups = claims::groups(
+            &claims,
+            settings.groups_claim.as_deref().unwrap_or("groups"),
+        )?;
         let expiry = claim(&claims, "exp")
             .and_then(Value::as_f64)
             .and_then(|seconds| {
@@ -176,7 +212,11 @@ impl Issuer {
         if !missing.is_empty() {
             return Err(Unadmitted::LacksScopes(missing.join(" ")));
         }
-        Ok(Claims { agent: agent.into(), groups, expiry })
+        Ok(Claims {
+            agent: agent.into(),
+            groups,
+            expiry,
+        })
     }
 
     /// The issuer is asked only about a token that no key at hand has signed.
@@ -187,7 +227,8 @@ impl Issuer {
         validation: &Validation,
     ) -> Result<Value, Unadmitted> {
         let is_named = |key: &Key| header.kid.is_none() || key.id == header.kid;
-        let is_candidate = |key: &&Key| is_named(key) && key.algorithm.is_none_or(|own| own == header.alg);
+        let is_candidate =
+            |key: &&Key| is_named(key) && key.algorithm.is_none_or(|own| own == header.alg);
         let verdict_of_signer = |keys: &[Key]| {
             for key in keys.iter().filter(is_candidate) {
                 match jsonwebtoken::decode::<Value>(token, &key.key, validation) {
@@ -197,7 +238,9 @@ impl Issuer {
                             error.kind(),
                             ErrorKind::InvalidSignature | ErrorKind::InvalidAlgorithm
                         ) => {}
-                    Err(error) => return Some(Err(format!("its token is not valid: {error}").into())),
+                    Err(error) => {
+                        return Some(Err(format!("its token is not valid: {error}").into()));
+                    }
                 }
             }
             None

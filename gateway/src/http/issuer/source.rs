@@ -35,7 +35,11 @@ impl KeySource {
                 Some(name) => Some(Algorithm::deserialize(name).ok()?),
                 None => None,
             };
-            Some(Key { key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id, algorithm })
+            Some(Key {
+                key: DecodingKey::from_jwk(&jwk).ok()?,
+                id: jwk.common.key_id,
+                algorithm,
+            })
         };
         Ok(set
             .get("keys")
@@ -58,7 +62,11 @@ impl KeySource {
         ] {
             url.set_path(&place);
             match self.get(url.clone()).await {
-                Ok(metadata) if metadata.get("issuer").is_some_and(|issuer| *issuer == *self.issuer) => {
+                Ok(metadata)
+                    if metadata
+                        .get("issuer")
+                        .is_some_and(|issuer| *issuer == *self.issuer) =>
+                {
                     return Ok(metadata
                         .get("jwks_uri")
                         .and_then(Value::as_str)
@@ -66,7 +74,9 @@ impl KeySource {
                         .into());
                 }
                 Ok(_) => {
-                    return Err("its metadata names another `issuer`; it must match to the letter".into());
+                    return Err(
+                        "its metadata names another `issuer`; it must match to the letter".into(),
+                    );
                 }
                 Err(error) => why = error,
             }
@@ -75,8 +85,13 @@ impl KeySource {
     }
 
     async fn get(&self, url: Url) -> Result<Value, String> {
-        let response =
-            self.client.get(url).timeout(Duration::from_secs(5)).send().await.map_err(root_cause)?;
+        let response = self
+            .client
+            .get(url)
+            .timeout(Duration::from_secs(5))
+            .send()
+            .await
+            .map_err(root_cause)?;
         if !response.status().is_success() {
             return Err(format!("HTTP {}", response.status()));
         }

@@ -27,13 +27,22 @@ pub(super) fn connect(server: &PostgresServer) -> Result<PostgresLink, Trouble> 
     let settings = &*server.0;
     let begun = Instant::now();
     let mut causes = Vec::new();
-    let hosts = settings.hosts.iter().enumerate().cycle().skip(settings.favourite.load(Relaxed));
+    let hosts = settings
+        .hosts
+        .iter()
+        .enumerate()
+        .cycle()
+        .skip(settings.favourite.load(Relaxed));
     for (at, endpoint) in hosts.take(settings.hosts.len()) {
         let addresses = addresses(settings, endpoint).unwrap_or_else(|trouble| {
             causes.push(trouble.to_string());
             Vec::new()
         });
-        let patience = if settings.hosts.len() == 1 && addresses.len() == 1 { PATIENCE } else { CONNECTING };
+        let patience = if settings.hosts.len() == 1 && addresses.len() == 1 {
+            PATIENCE
+        } else {
+            CONNECTING
+        };
         for config in addresses {
             match log_in(settings, config, patience) {
                 Ok(link) => {
@@ -46,8 +55,16 @@ pub(super) fn connect(server: &PostgresServer) -> Result<PostgresLink, Trouble> 
         }
     }
     causes.dedup();
-    let why = if settings.is_ambiguous { "no connection could be made".into() } else { causes.join("; ") };
-    Err(if begun.elapsed() >= CONNECTING { Trouble::Silent(why) } else { Trouble::Lost(why) })
+    let why = if settings.is_ambiguous {
+        "no connection could be made".into()
+    } else {
+        causes.join("; ")
+    };
+    Err(if begun.elapsed() >= CONNECTING {
+        Trouble::Silent(why)
+    } else {
+        Trouble::Lost(why)
+    })
 }
 
 /// A configuration for each address that the host has.
@@ -63,12 +80,17 @@ fn addresses(settings: &PostgresSettings, endpoint: &Endpoint) -> Result<Vec<Con
     let addresses = match endpoint.address {
         Some(address) => vec![address],
         None => {
-            let found = wait_for(PATIENCE, async move { Ok(tokio::net::lookup_host((name, 0)).await) })?;
+            let found = wait_for(PATIENCE, async move {
+                Ok(tokio::net::lookup_host((name, 0)).await)
+            })?;
             let found = found.map_err(|error| Trouble::Lost(error.to_string()))?;
             found.map(|address| address.ip()).collect()
         }
     };
-    Ok(addresses.into_iter().map(|address| config.clone().hostaddr(address).clone()).collect())
+    Ok(addresses
+        .into_iter()
+        .map(|address| config.clone().hostaddr(address).clone())
+        .collect())
 }
 
 fn log_in(
@@ -89,12 +111,20 @@ fn log_in(
     outcome
 }
 
-fn open(settings: &PostgresSettings, config: Config, patience: Duration) -> Result<PostgresLink, Trouble> {
+fn open(
+    settings: &PostgresSettings,
+    config: Config,
+    patience: Duration,
+) -> Result<PostgresLink, Trouble> {
     let tls = settings.tls.clone();
     let (link, fsync, encoding): (_, String, String) = wait_for(patience, async move {
         let (client, socket) = config.connect(tls).await?;
         let socket = tokio::spawn(socket).abort_handle();
-        let link = PostgresLink { client: client.into(), statements: HashMap::new(), socket };
+        let link = PostgresLink {
+            client: client.into(),
+            statements: HashMap::new(),
+            socket,
+        };
         link.client.batch_execute(SETTINGS).await?;
         let query = "SELECT current_setting('fsync'), current_setting('server_encoding')";
         let row = link.client.query_one(query, &[]).await?;
@@ -105,5 +135,7 @@ fn open(settings: &PostgresSettings, config: Config, patience: Duration) -> Resu
         ("on", other) => format!("its encoding is {other}, and must be UTF8"),
         _ => "the server runs with fsync off, so it could lose what was recorded".into(),
     };
-    Err(Trouble::Refused(crate::error::LedgerError::Unavailable(why)))
+    Err(Trouble::Refused(crate::error::LedgerError::Unavailable(
+        why,
+    )))
 }

@@ -19,7 +19,11 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(15);
 
 /// Of its own, since callers block, and some of them on a runtime's thread.
 static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("postgres").enable_all().build()
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_name("postgres")
+        .enable_all()
+        .build()
 });
 
 pub(super) struct PostgresLink {
@@ -50,7 +54,9 @@ pub(super) enum Trouble {
 impl From<Error> for Trouble {
     fn from(error: Error) -> Self {
         let why = cause(&error);
-        let Some(answer) = error.as_db_error() else { return Self::Lost(why) };
+        let Some(answer) = error.as_db_error() else {
+            return Self::Lost(why);
+        };
         match *answer.code() {
             SqlState::INVALID_PASSWORD => Self::WrongPassword(why),
             // Another host may be the primary by now.
@@ -83,8 +89,9 @@ pub(super) fn wait_for<T: Send + 'static>(
     work: impl Future<Output = Result<T, Error>> + Send + 'static,
 ) -> Result<T, Trouble> {
     let (sender, outcome) = mpsc::channel();
-    let runtime =
-        RUNTIME.as_ref().map_err(|error| Trouble::Refused(LedgerError::Unavailable(error.to_string())))?;
+    let runtime = RUNTIME
+        .as_ref()
+        .map_err(|error| Trouble::Refused(LedgerError::Unavailable(error.to_string())))?;
     let task = runtime.spawn(async move { _ = sender.send(work.await) });
     let Ok(outcome) = outcome.recv_timeout(patience) else {
         task.abort();

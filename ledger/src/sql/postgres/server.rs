@@ -57,7 +57,9 @@ impl PostgresServer {
         if url.take("sslcert").or(url.take("sslkey")).is_some() {
             return Err("client certificates are not supported; log in with a password".into());
         }
-        let root = url.take("sslrootcert").map(|name| percent_decode_str(name).decode_utf8_lossy());
+        let root = url
+            .take("sslrootcert")
+            .map(|name| percent_decode_str(name).decode_utf8_lossy());
         let mut authorities: Vec<_> = authority_pem.map(str::to_owned).into_iter().collect();
         if let Some(name) = root.as_deref().filter(|name| *name != "system") {
             authorities.push(read(name).map_err(|why| format!("its sslrootcert: {why}"))?);
@@ -76,8 +78,13 @@ impl PostgresServer {
         }
         let mut config = parse(&url)?;
         if config.get_ssl_mode() == SslMode::Prefer {
-            let is_plain = hosts.iter().all(Endpoint::is_here) && authorities.is_empty() && root.is_none();
-            config.ssl_mode(if is_plain { SslMode::Disable } else { SslMode::Require });
+            let is_plain =
+                hosts.iter().all(Endpoint::is_here) && authorities.is_empty() && root.is_none();
+            config.ssl_mode(if is_plain {
+                SslMode::Disable
+            } else {
+                SslMode::Require
+            });
         }
         // Of several hosts, this finds the primary.
         config.target_session_attrs(TargetSessionAttrs::ReadWrite);
@@ -112,7 +119,11 @@ fn endpoints(config: &Config) -> Result<Vec<Endpoint>, String> {
     let ports = config.get_ports();
     let mut hosts = config.get_hosts().to_vec();
     if hosts.is_empty() {
-        hosts.extend(addresses.iter().map(|address| Host::Tcp(address.to_string())));
+        hosts.extend(
+            addresses
+                .iter()
+                .map(|address| Host::Tcp(address.to_string())),
+        );
     }
     if hosts.is_empty() {
         return Err("it names no host".into());
@@ -133,7 +144,9 @@ impl Endpoint {
         let is_named_so = match &self.host {
             Host::Tcp(name) => {
                 name.eq_ignore_ascii_case("localhost")
-                    || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+                    || name
+                        .parse()
+                        .is_ok_and(|address: IpAddr| address.is_loopback())
             }
             #[cfg(unix)]
             Host::Unix(_) => true,
@@ -147,7 +160,8 @@ fn tls(mode: SslMode, authorities: &[String]) -> Result<MakeRustlsConnect, Strin
     let mut roots = rustls::RootCertStore::empty();
     if mode != SslMode::Disable {
         for pem in authorities {
-            let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
+            let certificates: Result<Vec<_>, _> =
+                CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
             roots.add_parsable_certificates(
                 certificates.map_err(|error| format!("its ca_file or sslrootcert: {error}"))?,
             );
@@ -160,24 +174,45 @@ fn tls(mode: SslMode, authorities: &[String]) -> Result<MakeRustlsConnect, Strin
         deprecated,
         reason = "`ring` has no post-quantum key exchange, but builds with a C compiler alone"
     )]
-    let tls = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
-    let tls = tls.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
-    Ok(MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth()))
+    let tls = rustls::ClientConfig::builder_with_provider(
+        rustls::crypto::ring::default_provider().into(),
+    );
+    let tls = tls
+        .with_safe_default_protocol_versions()
+        .map_err(|error| error.to_string())?;
+    Ok(MakeRustlsConnect::new(
+        tls.with_root_certificates(roots).with_no_client_auth(),
+    ))
 }
 
 impl fmt::Display for PostgresServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let PostgresSettings { config, hosts, is_ambiguous, .. } = &*self.0;
+        let PostgresSettings {
+            config,
+            hosts,
+            is_ambiguous,
+            ..
+        } = &*self.0;
         if *is_ambiguous {
-            return write!(f, "the PostgreSQL database of a URL with an @ after its host ({ENCODE})");
+            return write!(
+                f,
+                "the PostgreSQL database of a URL with an @ after its host ({ENCODE})"
+            );
         }
         let hosts = hosts.iter().map(|endpoint| match &endpoint.host {
             Host::Tcp(name) => name.clone(),
             #[cfg(unix)]
             Host::Unix(folder) => folder.display().to_string(),
         });
-        let database = config.get_dbname().or(config.get_user()).unwrap_or_default();
-        write!(f, "the PostgreSQL database `{database}` at {}", hosts.collect::<Vec<_>>().join(", "))
+        let database = config
+            .get_dbname()
+            .or(config.get_user())
+            .unwrap_or_default();
+        write!(
+            f,
+            "the PostgreSQL database `{database}` at {}",
+            hosts.collect::<Vec<_>>().join(", ")
+        )
     }
 }
 
@@ -194,10 +229,11 @@ mod tests {
                     let url = format!(
                         "postgres://ann:XX{first}XX{second}XX{third}XX@localhost/zkmcp?sslmode=disable"
                     );
-                    let printed = match PostgresServer::new(&url, None, None, |_| Err(String::new())) {
-                        Ok(server) => server.to_string(),
-                        Err(why) => why,
-                    };
+                    let printed =
+                        match PostgresServer::new(&url, None, None, |_| Err(String::new())) {
+                            Ok(server) => server.to_string(),
+                            Err(why) => why,
+                        };
                     assert!(!printed.contains("XX"), "{url}: {printed}");
                 }
             }

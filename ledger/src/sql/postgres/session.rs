@@ -33,7 +33,10 @@ enum State {
 
 impl PostgresSession {
     pub(crate) fn new(server: &PostgresServer) -> Self {
-        Self { server: server.clone(), state: RefCell::new(State::Closed) }
+        Self {
+            server: server.clone(),
+            state: RefCell::new(State::Closed),
+        }
     }
 
     /// Outside a transaction nothing is written, so work that finds its connection lost is done again on a new one.
@@ -48,7 +51,9 @@ impl PostgresSession {
             State::Silent { at, why } if in_transaction || at.elapsed() < REST => {
                 return Err(LedgerError::Unavailable(why.clone()));
             }
-            _ => Err(Trouble::Lost("the connection to PostgreSQL was lost".into())),
+            _ => Err(Trouble::Lost(
+                "the connection to PostgreSQL was lost".into(),
+            )),
         };
         if !in_transaction && matches!(outcome, Err(Trouble::Lost(_))) {
             *state = State::Closed;
@@ -65,7 +70,10 @@ impl PostgresSession {
                 LedgerError::Unavailable(why)
             }
             Trouble::Silent(why) => {
-                *state = State::Silent { at: Instant::now(), why: why.clone() };
+                *state = State::Silent {
+                    at: Instant::now(),
+                    why: why.clone(),
+                };
                 LedgerError::Unavailable(why)
             }
         })
@@ -82,10 +90,17 @@ impl PostgresSession {
             let client = link.client.clone();
             let cells = cells(params);
             wait(async move {
-                let params: Vec<_> = cells.iter().map(|cell| cell as &(dyn ToSql + Sync)).collect();
+                let params: Vec<_> = cells
+                    .iter()
+                    .map(|cell| cell as &(dyn ToSql + Sync))
+                    .collect();
                 let rows = client.query(&statement, &params).await?;
                 rows.iter()
-                    .map(|row| (0..row.len()).map(|at| row.try_get(at).map(|Cell(value)| value)).collect())
+                    .map(|row| {
+                        (0..row.len())
+                            .map(|at| row.try_get(at).map(|Cell(value)| value))
+                            .collect()
+                    })
                     .collect()
             })
         })

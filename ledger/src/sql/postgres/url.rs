@@ -37,7 +37,9 @@ impl<'a> Url<'a> {
     /// `None` if it has another scheme.
     pub(super) fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim();
-        let mut rest = text.strip_prefix("postgres://").or_else(|| text.strip_prefix("postgresql://"))?;
+        let mut rest = text
+            .strip_prefix("postgres://")
+            .or_else(|| text.strip_prefix("postgresql://"))?;
         let mut url = Self::default();
         if let Some((credentials, after)) = split_credentials(rest) {
             let (user, password) = match credentials.split_once(':') {
@@ -51,7 +53,10 @@ impl<'a> Url<'a> {
         }
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
         (url.hosts, url.database) = place.split_at(place.find('/').unwrap_or(place.len()));
-        url.parameters = query.split('&').filter(|parameter| !parameter.is_empty()).collect();
+        url.parameters = query
+            .split('&')
+            .filter(|parameter| !parameter.is_empty())
+            .collect();
         if let Some(password) = url.take("password") {
             url.password = Some(password);
         }
@@ -62,12 +67,16 @@ impl<'a> Url<'a> {
     pub(super) fn take(&mut self, key: &str) -> Option<&'a str> {
         let value = |parameter: &&'a str| parameter.strip_prefix(key)?.strip_prefix('=');
         let last = self.parameters.iter().rev().find_map(value);
-        self.parameters.retain(|parameter| value(parameter).is_none());
+        self.parameters
+            .retain(|parameter| value(parameter).is_none());
         last
     }
 
     pub(super) fn without_password(&self) -> String {
-        let user = self.user.map(|user| format!("{}@", escape(user))).unwrap_or_default();
+        let user = self
+            .user
+            .map(|user| format!("{}@", escape(user)))
+            .unwrap_or_default();
         let mut text = format!("postgres://{user}{}{}", self.hosts, escape(self.database));
         if !self.parameters.is_empty() {
             text.push('?');
@@ -102,7 +111,11 @@ fn split_credentials(text: &str) -> Option<(&str, &str)> {
 /// that comes from a variable seldom is, and may have spaces at its ends on purpose or by mistake.
 pub(super) fn readings(password: &str) -> Vec<Vec<u8>> {
     let trimmed = password.trim();
-    let mut readings = vec![percent_decode_str(trimmed).collect(), trimmed.into(), password.into()];
+    let mut readings = vec![
+        percent_decode_str(trimmed).collect(),
+        trimmed.into(),
+        password.into(),
+    ];
     readings.dedup();
     readings
 }
@@ -126,13 +139,21 @@ mod tests {
     fn a_password_is_taken_out_whole() {
         for (url, rest, password) in [
             ("postgres://ann:p@ss@db/x", "postgres://ann@db/x", "p@ss"),
-            ("postgres://ann:a/b?c#d:e@db:1,other:2", "postgres://ann@db:1,other:2", "a/b?c#d:e"),
+            (
+                "postgres://ann:a/b?c#d:e@db:1,other:2",
+                "postgres://ann@db:1,other:2",
+                "a/b?c#d:e",
+            ),
             (
                 "postgresql://ann@corp:${P}@${H}/x?sslmode=require",
                 "postgres://ann%40corp@${H}/x?sslmode=require",
                 "${P}",
             ),
-            ("postgres://db/x?user=ann&password=p@ss&port=1", "postgres://db/x?user=ann&port=1", "p@ss"),
+            (
+                "postgres://db/x?user=ann&password=p@ss&port=1",
+                "postgres://db/x?user=ann&port=1",
+                "p@ss",
+            ),
         ] {
             assert_eq!(split_password(url), (rest.into(), Some(password)));
         }

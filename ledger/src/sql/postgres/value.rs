@@ -63,7 +63,9 @@ mod tests {
     #[test]
     fn every_short_text_of_the_characters_that_are_escaped_comes_back_as_it_was() {
         for number in 0..4u32.pow(6) {
-            let text: String = (0..6).map(|place| char::from((number >> (2 * place) & 3) as u8)).collect();
+            let text: String = (0..6)
+                .map(|place| char::from((number >> (2 * place) & 3) as u8))
+                .collect();
             assert!(!escape(&text).contains('\0'));
             assert_eq!(unescape(&escape(&text)), text);
         }

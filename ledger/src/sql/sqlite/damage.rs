@@ -22,7 +22,10 @@ pub(crate) fn is_damaged(path: &Path) -> Result<bool, LedgerError> {
 
 /// Renames a database's files, so that something may yet be saved from them. Returns its new name.
 pub(crate) fn set_aside(path: &Path) -> Result<PathBuf, LedgerError> {
-    let aside = path.with_file_name(format!("damaged-{}.sqlite", jiff::Timestamp::now().as_millisecond()));
+    let aside = path.with_file_name(format!(
+        "damaged-{}.sqlite",
+        jiff::Timestamp::now().as_millisecond()
+    ));
     for suffix in SUFFIXES {
         let file = with_suffix(path, suffix);
         if file.exists() {

@@ -25,7 +25,10 @@ impl Database {
     pub(in crate::sql) fn open(path: &Path, steps: &[&str]) -> Result<Self, LedgerError> {
         let connection = open(path, steps)?;
         // SQLite puts its other files beside the one that a link leads to.
-        Ok(Self { connection, files: Files::new(&path.canonicalize()?)? })
+        Ok(Self {
+            connection,
+            files: Files::new(&path.canonicalize()?)?,
+        })
     }
 
     pub(in crate::sql) fn begin_writing(&self, wait: Duration) -> Result<(), LedgerError> {
@@ -48,7 +51,9 @@ impl Database {
         let mut statement = self.connection.prepare_cached(query)?;
         let width = statement.column_count();
         statement
-            .query_map(rusqlite::params_from_iter(params), |row| (0..width).map(|at| row.get(at)).collect())?
+            .query_map(rusqlite::params_from_iter(params), |row| {
+                (0..width).map(|at| row.get(at)).collect()
+            })?
             .try_for_each(|row| visit(row?))
     }
 }
@@ -111,17 +116,19 @@ fn connect(path: &Path, steps: &[&str], deadline: Instant) -> Result<Connection,
 
 impl From<rusqlite::Error> for LedgerError {
     fn from(error: rusqlite::Error) -> Self {
-        let Some(cause) = error.sqlite_error() else { return Self::Unavailable(error.to_string()) };
+        let Some(cause) = error.sqlite_error() else {
+            return Self::Unavailable(error.to_string());
+        };
         match (cause.code, cause.extended_code.get()) {
             (ErrorCode::DatabaseBusy, _) => patience::locked("it"),
             (ErrorCode::DiskFull, _) => Self::Full("its disk is full".into()),
             // A quota or a limit on the size of files ends here, and so does a full disk under the log's index.
-            (_, ffi::SQLITE_IOERR_WRITE | ffi::SQLITE_IOERR_SHMSIZE | ffi::SQLITE_IOERR_SHMOPEN) => {
-                Self::Full("its disk is full, or takes no writes".into())
-            }
-            (ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase, _) | (_, ffi::SQLITE_IOERR_SHORT_READ) => {
-                Self::Lost(format!("it is damaged ({error})"))
-            }
+            (
+                _,
+                ffi::SQLITE_IOERR_WRITE | ffi::SQLITE_IOERR_SHMSIZE | ffi::SQLITE_IOERR_SHMOPEN,
+            ) => Self::Full("its disk is full, or takes no writes".into()),
+            (ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase, _)
+            | (_, ffi::SQLITE_IOERR_SHORT_READ) => Self::Lost(format!("it is damaged ({error})")),
             _ => Self::Unavailable(error.to_string()),
         }
     }

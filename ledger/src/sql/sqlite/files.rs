@@ -51,7 +51,10 @@ fn see(path: &Path) -> Result<Seen, LedgerError> {
     // Windows does not let an open file be replaced.
     #[cfg(not(unix))]
     let identity = (0, 0);
-    Ok(Seen { identity, length: about.len() })
+    Ok(Seen {
+        identity,
+        length: about.len(),
+    })
 }
 
 fn see_all([database, log, index]: &[PathBuf; 3]) -> Result<[Seen; 3], LedgerError> {
@@ -59,7 +62,9 @@ fn see_all([database, log, index]: &[PathBuf; 3]) -> Result<[Seen; 3], LedgerErr
 }
 
 fn lost(how: &str) -> LedgerError {
-    LedgerError::Lost(format!("a file of it was {how} while this process had it open"))
+    LedgerError::Lost(format!(
+        "a file of it was {how} while this process had it open"
+    ))
 }
 
 pub(super) struct Files {
@@ -70,7 +75,10 @@ pub(super) struct Files {
 impl Files {
     pub(super) fn new(path: &Path) -> Result<Self, LedgerError> {
         let paths = SUFFIXES.map(|suffix| with_suffix(path, suffix));
-        Ok(Self { seen: Cell::new(see_all(&paths)?), paths })
+        Ok(Self {
+            seen: Cell::new(see_all(&paths)?),
+            paths,
+        })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -84,7 +92,11 @@ impl Files {
         if before.map(|file| file.identity) != now.map(|file| file.identity) {
             return Err(lost("replaced"));
         }
-        if before.iter().zip(now).any(|(before, now)| now.length < before.length) {
+        if before
+            .iter()
+            .zip(now)
+            .any(|(before, now)| now.length < before.length)
+        {
             let [database, log, _] = now;
             if is_cut_short(connection, database.length, log.length)? {
                 return Err(lost("cut short"));

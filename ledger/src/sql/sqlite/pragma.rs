@@ -5,7 +5,9 @@ use rusqlite::Connection;
 use crate::error::LedgerError;
 
 pub(super) fn number(connection: &Connection, pragma: &str) -> Result<u64, LedgerError> {
-    Ok(connection.pragma_query_value(None, pragma, |row| row.get::<_, i64>(0))?.cast_unsigned())
+    Ok(connection
+        .pragma_query_value(None, pragma, |row| row.get::<_, i64>(0))?
+        .cast_unsigned())
 }
 
 /// This reads the whole database.

@@ -67,7 +67,8 @@ impl Database {
         let bytes = RESERVE.min(room(self.files.path()) / 4);
         #[cfg(unix)]
         if bytes >= LEAST_ROOM
-            && let Ok(file) = crate::private_file::private_file().open(reserve_beside(self.files.path()))
+            && let Ok(file) =
+                crate::private_file::private_file().open(reserve_beside(self.files.path()))
         {
             _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, bytes);
         }
@@ -76,7 +77,10 @@ impl Database {
     pub(crate) fn require_room(&self) -> Result<(), LedgerError> {
         match room(self.files.path()) {
             LEAST_ROOM.. => Ok(()),
-            room => Err(LedgerError::Full(format!("its disk is full: {} KiB are free", room >> 10))),
+            room => Err(LedgerError::Full(format!(
+                "its disk is full: {} KiB are free",
+                room >> 10
+            ))),
         }
     }
 
@@ -87,18 +91,23 @@ impl Database {
     /// Lets the write-ahead log be used again from its start. A checkpoint that does not fit would use up what
     /// room there is and free none, so that one is left out.
     pub(crate) fn checkpoint_if_it_fits(&self) -> Result<(), LedgerError> {
-        let growth = self.bytes_in("page_count")?.saturating_sub(fs::metadata(self.files.path())?.len());
+        let growth = self
+            .bytes_in("page_count")?
+            .saturating_sub(fs::metadata(self.files.path())?.len());
         if growth <= room(self.files.path()) {
-            self.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
+            self.connection
+                .execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?;
         }
         Ok(())
     }
 
     /// Where room is short, freed pages are not overwritten: they are about to be cut off the file.
     pub(crate) fn prepare_to_prune(&self) -> Result<(), LedgerError> {
-        self.connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?;
+        self.connection
+            .execute_batch("PRAGMA wal_autocheckpoint = 0")?;
         if room(self.files.path()) < AMPLE_ROOM {
-            self.connection.execute_batch("PRAGMA secure_delete = FAST")?;
+            self.connection
+                .execute_batch("PRAGMA secure_delete = FAST")?;
         }
         self.checkpoint_if_it_fits()
     }
@@ -108,7 +117,8 @@ impl Database {
         if number(&self.connection, "auto_vacuum")? == INCREMENTAL {
             for _ in 0..number(&self.connection, "freelist_count")?.div_ceil(128) {
                 // It frees one page for each row that is read.
-                self.connection.pragma(None, "incremental_vacuum", 128, |_| Ok(()))?;
+                self.connection
+                    .pragma(None, "incremental_vacuum", 128, |_| Ok(()))?;
                 self.checkpoint_if_it_fits()?;
                 thread::sleep(Duration::from_millis(2));
             }
@@ -118,7 +128,10 @@ impl Database {
 
     pub(crate) fn finish_pruning(&self, rewrite: Rewrite) -> Result<Space, LedgerError> {
         // Until then the write-ahead log may still hold the old pages.
-        let empty_the_log = || self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        let empty_the_log = || {
+            self.connection
+                .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+        };
         self.shrink()?;
         empty_the_log()?;
         let space = self.rewrite(rewrite)?;
@@ -138,11 +151,13 @@ impl Database {
             return Ok(Space::KeptForLackOfRoom);
         }
         if used <= QUICK_REWRITE {
-            self.connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+            self.connection
+                .execute_batch("PRAGMA temp_store = MEMORY")?;
         } else if rewrite == Rewrite::IfQuick {
             return Ok(Space::KeptAsTooLargeToRewrite);
         }
-        self.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")?;
+        self.connection
+            .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")?;
         Ok(Space::GivenBack)
     }
 }
