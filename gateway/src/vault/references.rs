@@ -15,7 +15,7 @@ fn is_of_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-".contains(&byte)
 }
 
-pub(super) struct Reference {
+pub(super) struct FoundReference {
     pub(super) name: String,
     /// It is all of its string.
     pub(super) is_whole: bool,
@@ -23,7 +23,7 @@ pub(super) struct Reference {
     pub(super) keys: Option<Vec<String>>,
 }
 
-pub(super) fn references_in(call: &Call) -> Result<Vec<Reference>, Failure> {
+pub(super) fn references_in(call: &Call) -> Result<Vec<FoundReference>, Failure> {
     let text = call.arguments.get();
     let mut found = Vec::new();
     // However JSON spells a reference, it has the colon and a slash, or an escape of them.
@@ -38,7 +38,7 @@ pub(super) fn references_in(call: &Call) -> Result<Vec<Reference>, Failure> {
     Ok(found)
 }
 
-fn find(json: &Json, keys: Option<&[&str]>, found: &mut Vec<Reference>) {
+fn find(json: &Json, keys: Option<&[&str]>, found: &mut Vec<FoundReference>) {
     match json {
         Json::String(text) => find_in(text, keys, found),
         Json::Array(items) => {
@@ -57,7 +57,7 @@ fn find(json: &Json, keys: Option<&[&str]>, found: &mut Vec<Reference>) {
     }
 }
 
-fn find_in(text: &str, keys: Option<&[&str]>, found: &mut Vec<Reference>) {
+fn find_in(text: &str, keys: Option<&[&str]>, found: &mut Vec<FoundReference>) {
     let mut names = BTreeSet::new();
     for (at, _) in text.match_indices("://") {
         let Some(start) = at.checked_sub(5) else {
@@ -80,7 +80,7 @@ fn find_in(text: &str, keys: Option<&[&str]>, found: &mut Vec<Reference>) {
             .unwrap_or_default();
         if scheme.eq_ignore_ascii_case(REFERENCE) && is_secret_name(name) && names.insert(name) {
             let is_whole = start == 0 && name == rest;
-            found.push(Reference {
+            found.push(FoundReference {
                 name: name.into(),
                 is_whole,
                 keys: keys

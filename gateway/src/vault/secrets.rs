@@ -9,7 +9,7 @@ use zkmcp_gate::{Failure, Watched, blocking};
 use zkmcp_receipt::Code;
 use zkmcp_scan::Scrubber;
 
-use super::references::{REFERENCE, Reference, references_in};
+use super::references::{FoundReference, REFERENCE, references_in};
 use crate::wire::Permitted;
 
 pub struct Secret {
@@ -155,7 +155,7 @@ impl Vault {
         let refused = |why| Failure::new(Code::ReferenceRefused, why);
         let secrets = secrets.as_ref().as_ref().map_err(unreadable)?;
         let mut filling = Filling::default();
-        for Reference {
+        for FoundReference {
             name,
             is_whole,
             keys,
