@@ -68,7 +68,7 @@ fn init_leaves_nothing_behind_when_the_server_does_not_start() {
     site.fails(
         "init --server firm -- false",
         2,
-        "could not be read: the server ended",
+        "could not be read: initialize failed: the server ended",
     );
     assert!(!site.path("zkmcp").exists());
     site.fails("wrap --server firm", 2, "run `zkmcp init`");

@@ -67,3 +67,18 @@ fn a_call_that_is_too_long_takes_a_secret_or_needs_two_people_goes_to_the_queue(
     attempt.allow_dialog();
     agent.authorize(attempt).held();
 }
+
+#[test]
+fn a_dialog_keeps_no_large_credentials_and_is_shown_once() {
+    let site = Site::firm();
+    let agent = Agent::new(&site, "firm");
+    let mut attempt = agent.attempt(PAY, paying(4500));
+    attempt.credentials.opening = Some("a".repeat(1 << 20));
+    attempt.allow_dialog();
+    let dialog = agent.authorize(attempt).dialog();
+
+    let mut dismissed = dialog.answered(DialogAnswer::Unasked);
+    assert!(dismissed.credentials.opening.is_none());
+    dismissed.allow_dialog();
+    agent.authorize(dismissed).held();
+}

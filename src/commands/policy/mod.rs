@@ -30,13 +30,17 @@ pub(crate) enum PolicyCommand {
 
 pub(crate) fn run(directory: &Directory, command: PolicyCommand) -> Exit {
     let config = Config::load(directory)?;
-    on_large_stack(|| match command {
+    match command {
         PolicyCommand::Compile(format) => compile::run(&config, format),
-        PolicyCommand::Check(format) => check::run(directory, &config, format),
-        PolicyCommand::Test(format) => test::run(directory, &config, format),
-        PolicyCommand::Explain(arguments) => explain::run(directory, &config, &arguments),
-        PolicyCommand::Replay(arguments) => replay::run(directory, &config, arguments),
-    })
+        PolicyCommand::Check(format) => on_large_stack(|| check::run(directory, &config, format)),
+        PolicyCommand::Test(format) => on_large_stack(|| test::run(directory, &config, format)),
+        PolicyCommand::Explain(arguments) => {
+            on_large_stack(|| explain::run(directory, &config, &arguments))
+        }
+        PolicyCommand::Replay(arguments) => {
+            on_large_stack(|| replay::run(directory, &config, arguments))
+        }
+    }
 }
 
 /// As `zkmcp policy compile`, for the commands that end with it.
