@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 14] = [
+const RULES: [(&str, &str, &str); 15] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
-    ("facts", "circuits", "tokio cedar-policy"),
+    ("effects", "", "tokio cedar-policy"),
+    ("facts", "circuits effects", "tokio cedar-policy"),
     (
         "receipt",
         "circuits facts",
