@@ -1,9 +1,10 @@
-//! One action: a tool, a prompt, or a server's resources, with its declared facts.
+//! One action, with its facts: a tool, a prompt, a server's resources, or a kind of effect on a server.
 
 use std::collections::BTreeMap;
 
 use crate::{
     call::Method,
+    effects::{EffectKind, source::Source},
     fact::{self, Fact},
     shown::suggestion,
     spec::{ActionSpec, FactSpec, SpecError, check_identifier},
@@ -21,8 +22,21 @@ pub struct Action {
     pub name: String,
     pub classes: Vec<String>,
     pub facts: BTreeMap<String, Fact>,
+    /// Its kind, if it is an `Effect::Action`. No call names such an action.
+    pub effect: Option<EffectKind>,
+    /// Where a call's effects are read from.
+    pub(crate) sources: Vec<Source>,
     pub(crate) untrusted: bool,
     pub(crate) shape: Shape,
+}
+
+/// How a check differs from a plain one.
+#[derive(Clone, Copy)]
+pub struct Form {
+    /// Its paths are folded, as on a disk that ignores case.
+    pub caseless: bool,
+    /// It stands for many paths.
+    pub folder: bool,
 }
 
 /// The keys that are declared at one place in the arguments.
@@ -60,6 +74,11 @@ impl Action {
             }
             facts.insert(fact_name.clone(), fact);
         }
+        let sources: Result<Vec<_>, _> = spec.effects.iter().map(Source::new).collect();
+        let sources = sources.map_err(|error| error.under(&["effects"]))?;
+        for keys in sources.iter().flat_map(Source::pointers) {
+            shape.declare(keys, false);
+        }
         for free in spec.free.iter().filter(|free| *free != ANY) {
             let keys = if free.starts_with('/') {
                 fact::pointer(free)
@@ -68,7 +87,8 @@ impl Action {
             };
             shape.declare(&keys.map_err(|error| error.under(&["free"]))?, true);
         }
-        shape.closed = !facts.is_empty() && !spec.free.iter().any(|free| free == ANY);
+        let reads_arguments = !facts.is_empty() || !sources.is_empty();
+        shape.closed = reads_arguments && !spec.free.iter().any(|free| free == ANY);
 
         let own = match method {
             Method::ReadResource => Some(("uri", FactSpec::of_type(&url::TYPE))),
@@ -91,9 +111,46 @@ impl Action {
             name: name.into(),
             classes: spec.classes.clone(),
             facts,
+            effect: None,
+            sources,
             untrusted: spec.untrusted,
             shape,
         })
+    }
+
+    pub(crate) fn of_effect(server: &str, kind: EffectKind, facts: BTreeMap<String, Fact>) -> Self {
+        Self {
+            server: server.into(),
+            method: Method::CallTool,
+            name: kind.as_str().into(),
+            classes: Vec::new(),
+            facts,
+            effect: Some(kind),
+            sources: Vec::new(),
+            untrusted: false,
+            shape: Shape::default(),
+        }
+    }
+
+    pub fn has_effects(&self) -> bool {
+        !self.sources.is_empty()
+    }
+
+    /// One with effects and no facts is judged by its effects alone.
+    pub fn has_own_check(&self) -> bool {
+        !self.has_effects() || !self.facts.is_empty()
+    }
+
+    /// Whether a usual call of it has an effect of this kind.
+    pub fn usually_has(&self, kind: EffectKind) -> bool {
+        let mut kinds = self.sources.iter().flat_map(Source::usual_kinds);
+        kinds.any(|usual| *usual == kind)
+    }
+
+    /// The keys of each argument that a fact or an effect reads.
+    pub fn judged_arguments(&self) -> impl Iterator<Item = &Vec<String>> {
+        let of_facts = self.facts.values().flat_map(Fact::pointers);
+        of_facts.chain(self.sources.iter().flat_map(Source::pointers))
     }
 
     /// The id in `SERVER::Action::"ID"`.
@@ -105,19 +162,32 @@ impl Action {
         }
     }
 
-    /// `SERVER/ID`, which is unique among all actions.
+    /// `SERVER/ID` or `effect:SERVER/ID`, which is unique among all actions. No server's name has a colon.
     pub fn key(&self) -> String {
-        format!("{}/{}", self.server, self.id())
+        let family = if self.effect.is_some() { "effect:" } else { "" };
+        format!("{family}{}/{}", self.server, self.id())
     }
 
-    /// What stands for [`Self::key`] in a check whose paths are folded. No server's name has a colon.
-    pub fn caseless_key(&self) -> String {
-        format!("caseless:{}", self.key())
+    /// What stands for [`Self::key`] in a check of this form, so that each form has rules of its own.
+    pub fn key_in(&self, form: Form) -> String {
+        let caseless = if form.caseless { "caseless:" } else { "" };
+        let folder = if form.folder { "folder:" } else { "" };
+        format!("{caseless}{folder}{}", self.key())
     }
 
-    /// Whether a disk that ignores case can give it checks whose paths are folded.
-    pub fn names_files(&self) -> bool {
-        self.facts.values().any(Fact::is_on_disk)
+    /// The forms that its checks can have.
+    pub fn forms(&self) -> Vec<Form> {
+        let names_files = self.facts.values().any(Fact::is_on_disk);
+        let has_folders = self.effect.is_some_and(EffectKind::has_path);
+        let mut forms = Vec::new();
+        for folder in [false, true] {
+            for caseless in [false, true] {
+                if (names_files || !caseless) && (has_folders || !folder) {
+                    forms.push(Form { caseless, folder });
+                }
+            }
+        }
+        forms
     }
 
     /// Whether a condition means a file on the server's disk by this name.
@@ -140,12 +210,14 @@ impl Action {
     }
 
     /// The name of a fact that reads the argument at these keys, or something in it or around it.
+    /// It is `effects` if an effect does.
     pub fn fact_over(&self, keys: &[String]) -> Option<&str> {
         let overlaps = |from: &Vec<String>| from.starts_with(keys) || keys.starts_with(from);
-        self.facts
-            .iter()
-            .find(|(_, fact)| fact.pointers.iter().any(overlaps))
-            .map(|(name, _)| name.as_str())
+        let mut facts = self.facts.iter();
+        match facts.find(|(_, fact)| fact.pointers.iter().any(overlaps)) {
+            Some((name, _)) => Some(name),
+            None => self.judged_arguments().any(overlaps).then_some("effects"),
+        }
     }
 
     /// Whether an undeclared key inside the object at these keys is refused.

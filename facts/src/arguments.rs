@@ -6,6 +6,7 @@ use crate::{
     action::Action,
     call::{Call, Invalid},
     declared::DeclaredContext,
+    effects::{EffectKind, source::Given},
     json::Json,
     keys,
     usage::Usage,
@@ -19,6 +20,8 @@ pub struct Reading<'a> {
     pub(crate) action: &'a Action,
     pub(crate) version: Version,
     pub(crate) facts: BTreeMap<&'a str, Values>,
+    /// What it has for each of the action's effects.
+    pub(crate) given: Vec<Given<'a>>,
 }
 
 impl<'a> Reading<'a> {
@@ -64,16 +67,26 @@ impl<'a> Reading<'a> {
                 .unwrap_or_default();
             facts.insert(name, count);
         }
+        let given = action.sources.iter();
+        let given = given.map(|source| source.gather(&arguments));
         Ok(Self {
             declared,
             action,
             version,
             facts,
+            given: given.collect::<Result<_, _>>()?,
         })
     }
 
     pub fn action(&self) -> &'a Action {
         self.action
+    }
+
+    pub(crate) fn effect_action(&self, kind: EffectKind) -> Option<&'a Action> {
+        self.declared
+            .effect_actions
+            .iter()
+            .find(|action| action.effect == Some(kind) && action.server == self.action.server)
     }
 
     /// What this call adds to a usage.

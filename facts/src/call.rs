@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use zkmcp_circuits::Digest;
 
-use crate::shown::Shown;
+use crate::{effects::Effects, shown::Shown};
 
 /// The guarded MCP methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +78,9 @@ pub struct Context {
     /// A path is on a disk that ignores case, so each check is made again with its paths folded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub caseless: bool,
+    /// What the call does, if its tool has effects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Effects>,
 }
 
 impl Context {
@@ -94,6 +97,7 @@ impl Context {
             time,
             resolved: Resolved::new(),
             caseless: false,
+            effects: None,
         }
     }
 }

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use zkmcp_circuits::{Atom, Check, MAX_CHECKS, Tag};
 
 use crate::{
-    action::Action,
+    action::{Action, Form},
     arguments::Reading,
     atoms,
     call::{Context, Invalid},
     declared::DeclaredContext,
+    effects::{
+        Judged,
+        folder::{self, Folder},
+    },
     fact::Fact,
     letters::fold,
     pattern::Pattern,
@@ -17,20 +21,77 @@ use crate::{
     version::Version,
 };
 
+/// The name by which a condition on an effect means the key of the tool that was called.
+pub const TOOL: &str = "tool";
+
 /// One check in the clear: at most one value for each fact, and the trusted context.
 pub struct Facts<'a> {
     declared: &'a DeclaredContext,
     pub action: &'a Action,
+    /// The action that was called. It differs from `action` in the check of an effect.
+    pub called: &'a Action,
     pub input: BTreeMap<&'a str, Value>,
     pub context: &'a Context,
     /// Its paths are folded, and so are the texts and patterns that they are held against.
     pub caseless: bool,
+    /// If it stands for many paths, of which `input` has one.
+    pub folder: Option<Folder>,
 }
 
 impl<'a> Reading<'a> {
+    /// The call's own checks, and then those of its effects, as its context has them.
+    pub fn checks(&self, context: &'a Context) -> Result<Vec<Facts<'a>>, Invalid> {
+        let mut checks = Vec::new();
+        if self.action.has_own_check() {
+            checks = self.own_checks(context)?;
+        }
+        if self.action.has_effects() {
+            let unread = || Invalid("its effects were not read".into());
+            let judged = &context.effects.as_ref().ok_or_else(unread)?.judged;
+            for effect in judged.iter().take(MAX_CHECKS + 1) {
+                checks.extend(self.checks_of(effect, context));
+            }
+            if checks.is_empty() {
+                return Err(unread());
+            }
+        }
+        if checks.len() > MAX_CHECKS {
+            return Err(Invalid(format!(
+                "its effects need more than {MAX_CHECKS} checks; split the call"
+            )));
+        }
+        Ok(checks)
+    }
+
+    /// An effect's check, and the same with its path folded if the disk ignores case.
+    pub(crate) fn checks_of(&self, effect: &Judged, context: &'a Context) -> Vec<Facts<'a>> {
+        let Some(action) = self.effect_action(effect.kind) else {
+            return Vec::new();
+        };
+        let check = |caseless, spell: fn(&str) -> String, folder| Facts {
+            declared: self.declared,
+            action,
+            called: self.action,
+            input: action
+                .facts
+                .keys()
+                .map(|name| (name.as_str(), Value::Text(spell(effect.field(name)))))
+                .collect(),
+            context,
+            caseless,
+            folder,
+        };
+        let mut checks = vec![check(false, str::to_owned, effect.folder.clone())];
+        if context.caseless && effect.kind.has_path() {
+            let folder = effect.folder.as_ref().map(Folder::folded);
+            checks.push(check(true, fold, folder));
+        }
+        checks
+    }
+
     /// One check for each combination of values: facts in order of name, values in ascending
     /// order with absence first, and the last fact changing fastest. Folded checks follow the others.
-    pub fn checks(&self, context: &'a Context) -> Result<Vec<Facts<'a>>, Invalid> {
+    fn own_checks(&self, context: &'a Context) -> Result<Vec<Facts<'a>>, Invalid> {
         let mut inputs = vec![BTreeMap::new()];
         for (name, values) in &self.facts {
             let mut distinct = values.distinct.clone();
@@ -77,9 +138,11 @@ impl<'a> Reading<'a> {
         let check = |input, caseless| Facts {
             declared: self.declared,
             action: self.action,
+            called: self.action,
             input,
             context,
             caseless,
+            folder: None,
         };
         let as_spelt = inputs.into_iter().map(|input| check(input, false));
         Ok(as_spelt
@@ -120,8 +183,47 @@ impl Facts<'_> {
             ("agent", "") => Some(Value::Text(context.agent.clone())),
             ("approvals", "") => Some(Value::Long(context.approvals.into())),
             ("tainted", "") => Some(Value::Bool(context.tainted)),
+            (TOOL, "") => Some(Value::Text(self.called.key())),
+            _ if name == folder::SCOPE => Some(Value::Text(self.folder.as_ref()?.scope())),
+            ("folder", _) => Some(Value::Bool(
+                self.folder_flags().iter().any(|flag| flag == name),
+            )),
             _ => None,
         }
+    }
+
+    fn folder_flags(&self) -> Vec<String> {
+        let path = self.action.facts.get("path");
+        match self.folder.as_ref().zip(path) {
+            Some((folder, path)) => folder.flags(&path.cuts),
+            None => Vec::new(),
+        }
+    }
+
+    pub fn form(&self) -> Form {
+        Form {
+            caseless: self.caseless,
+            folder: self.folder.is_some(),
+        }
+    }
+
+    /// What it is about, for a person to read.
+    pub fn described(&self) -> BTreeMap<String, Value> {
+        let own = self.input.iter();
+        let mut described: BTreeMap<_, _> = own
+            .map(|(name, value)| ((*name).to_owned(), value.clone()))
+            .collect();
+        if let Some(kind) = self.action.effect {
+            described.insert("effect".into(), Value::Text(kind.as_str().into()));
+        }
+        if let Some(folder) = &self.folder {
+            described.insert("folder".into(), Value::Text(folder.scope()));
+            described.insert("paths".into(), Value::Long(folder.paths.into()));
+            if let Some(sample) = described.remove("path") {
+                described.insert("sample".into(), sample);
+            }
+        }
+        described
     }
 
     /// Whether the value that a condition means by `name` is one of these texts.
@@ -162,12 +264,7 @@ impl Facts<'_> {
     }
 
     pub fn atoms(&self) -> Result<Check, Invalid> {
-        let key = if self.caseless {
-            self.action.caseless_key()
-        } else {
-            self.action.key()
-        };
-        let mut all = vec![atoms::action(&key)];
+        let mut all = vec![atoms::action(&self.action.key_in(self.form()))];
         let declared = |group: &&String| self.declared.groups.contains(group);
         all.extend(
             self.context
@@ -176,7 +273,12 @@ impl Facts<'_> {
                 .filter(declared)
                 .map(|group| atoms::group(group)),
         );
-        for name in self.declared.names() {
+        let mut names = self.declared.names();
+        if self.action.effect.is_some() {
+            names.extend([TOOL.to_owned(), folder::SCOPE.to_owned()]);
+        }
+        all.extend(self.folder_flags().iter().map(|flag| atoms::is_true(flag)));
+        for name in names {
             if let Some(value) = self.get(&name) {
                 all.extend(value_atoms(&name, &value));
             }
@@ -184,7 +286,9 @@ impl Facts<'_> {
         for (name, fact) in &self.action.facts {
             let value = self.input.get(name.as_str());
             let name = format!("input.{name}");
-            all.extend(fact_atoms(&name, fact, value));
+            if self.folder.is_none() {
+                all.extend(fact_atoms(&name, fact, value));
+            }
             let matching = fact
                 .disclosed
                 .iter()

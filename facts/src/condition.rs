@@ -102,6 +102,20 @@ impl Condition {
         }
     }
 
+    /// The tests that it is made of.
+    pub fn tests(&self) -> Vec<&Self> {
+        let mut tests = Vec::new();
+        let mut pending = vec![self];
+        while let Some(condition) = pending.pop() {
+            match condition {
+                Self::All(parts) | Self::Any(parts) => pending.extend(parts),
+                Self::Not(inner) => pending.push(inner),
+                test => tests.push(test),
+            }
+        }
+        tests
+    }
+
     pub fn holds(&self, facts: &Facts) -> bool {
         match self {
             Self::All(parts) => parts.iter().all(|part| part.holds(facts)),

@@ -1,11 +1,15 @@
-//! What `facts.toml` declares of the trusted context.
+//! What `facts.toml` declares for every call: the trusted context, and how effects are judged.
 
-use crate::usage::Usage;
+use zkmcp_effects::shell::Programs;
+
+use crate::{action::Action, usage::Usage};
 
 pub(crate) struct DeclaredContext {
     pub(crate) groups: Vec<String>,
     pub(crate) usages: Vec<Usage>,
     pub(crate) has_time: bool,
+    pub(crate) programs: Programs,
+    pub(crate) effect_actions: Vec<Action>,
 }
 
 impl DeclaredContext {

@@ -6,52 +6,73 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use zkmcp_circuits::MAX_CHECKS;
+use zkmcp_circuits::{Digest, MAX_CHECKS};
 
 use crate::{
     arguments::Reading,
-    call::{Invalid, Resolved},
+    call::{Context, Invalid, Resolved},
     case,
+    effects::{EffectKind, Opinion, Workspace, survey::Survey},
     fact::Fact,
     letters,
     links::resolve,
+    protected::{DiskRefusal, Protected},
     types::pathspec::reach_of,
     value::Value,
     version::Version,
 };
 
-#[derive(Debug, thiserror::Error)]
-pub enum DiskRefusal {
-    #[error(transparent)]
-    Invalid(Invalid),
-    #[error("a path reaches zkMCP's own directory")]
-    Protected,
-}
-
-/// What the disk adds to a call's [`Context`](crate::Context).
+/// What the disk adds to a call's [`Context`].
 #[derive(Debug, Default)]
 pub struct OnDisk {
     pub resolved: Resolved,
     pub caseless: bool,
+    survey: Option<Survey>,
+}
+
+impl OnDisk {
+    pub fn effect_kinds(&self) -> BTreeSet<EffectKind> {
+        self.survey.as_ref().map(Survey::kinds).unwrap_or_default()
+    }
+
+    /// It changes with any effect of the call, and with any path that one reaches.
+    pub fn effects_digest(&self) -> Option<Digest> {
+        self.survey.as_ref().map(Survey::digest)
+    }
+
+    /// The rest of the context must be there already, since it can decide which folders are allowed whole.
+    pub fn add_to(self, context: &mut Context, reading: &Reading, opinion: &mut Opinion) {
+        context.resolved = self.resolved;
+        context.caseless = self.caseless;
+        context.effects = None;
+        context.effects = self
+            .survey
+            .map(|survey| survey.arrange(reading, context, opinion));
+    }
 }
 
 pub struct Disk {
     shared: bool,
-    protected: Vec<PathBuf>,
+    protected: Protected,
+    workspace: Workspace,
 }
 
 impl Disk {
     /// `shared` says that the server sees our disk. No path may reach into a `protected` folder.
     pub fn new(shared: bool, protected: &[&Path]) -> io::Result<Self> {
-        let mut spellings = Vec::new();
-        for folder in protected {
-            let absolute = std::path::absolute(folder)?;
-            spellings.extend([folded(&resolve(&absolute)?), folded(&absolute)]);
-        }
         Ok(Self {
             shared,
-            protected: spellings,
+            protected: Protected::new(protected)?,
+            workspace: Workspace::default(),
         })
+    }
+
+    pub fn in_workspace(self, workspace: Workspace) -> Self {
+        Self { workspace, ..self }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
     }
 
     /// The paths that the call touches beyond those that it names.
@@ -116,6 +137,11 @@ impl Disk {
                 }
             }
         }
+        if reading.action.has_effects() {
+            let survey = Survey::take(reading, &self.workspace, self.shared, &self.protected)?;
+            on_disk.caseless |= survey.caseless;
+            on_disk.survey = Some(survey);
+        }
         Ok(on_disk)
     }
 
@@ -176,14 +202,8 @@ impl Disk {
             } else {
                 named.clone()
             };
-            let reaches = |path: PathBuf| {
-                self.protected.iter().any(|folder| {
-                    path.starts_with(folder) || (subtree && folder.starts_with(&path))
-                })
-            };
-            if reaches(folded(&named)) || reaches(folded(&real)) {
-                return Err(DiskRefusal::Protected);
-            }
+            self.protected.keep_out(&named, subtree)?;
+            self.protected.keep_out(&real, subtree)?;
             if subtree && !self.shared {
                 return Err(invalid(
                     fact,
@@ -206,11 +226,6 @@ impl Disk {
         }
         Ok(())
     }
-}
-
-/// A disk may ignore case, so the protected folders are compared in any case.
-fn folded(path: &Path) -> PathBuf {
-    letters::spelling(&path.to_string_lossy(), true).into()
 }
 
 fn invalid(fact: &Fact, cause: impl std::fmt::Display) -> DiskRefusal {

@@ -4,6 +4,14 @@ use unicode_normalization::UnicodeNormalization;
 
 /// The spelling that a policy sees.
 pub(crate) fn spelling(absolute: &str, fold_case: bool) -> String {
+    // A walk spells every path of a folder, and nearly all are ASCII.
+    if absolute.is_ascii() {
+        return if fold_case {
+            absolute.to_ascii_lowercase()
+        } else {
+            absolute.to_owned()
+        };
+    }
     let composed: String = absolute.nfc().collect();
     if fold_case {
         lower(&composed).nfc().collect()
@@ -14,6 +22,9 @@ pub(crate) fn spelling(absolute: &str, fold_case: bool) -> String {
 
 /// What all the spellings of a path have in common on a disk that ignores case, where `ß` can be `ss`.
 pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     caseless::default_case_fold_str(&spelling(text, true))
         .nfc()
         .collect()

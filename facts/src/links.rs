@@ -1,6 +1,8 @@
 //! Following a path through its links, as a server will.
 
 use std::{
+    collections::HashMap,
+    ffi::OsString,
     fs, io,
     path::{Component, Path, PathBuf},
 };
@@ -15,9 +17,43 @@ const MAX_LINKS: usize = 40;
 /// `NAME_MAX` on Linux and macOS.
 const MAX_NAME_BYTES: usize = 255;
 
+/// Resolves many paths, and the folder of each only once.
+#[derive(Default)]
+pub(crate) struct Resolver(HashMap<OsString, PathBuf>);
+
+impl Resolver {
+    pub(crate) fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+            return resolve(path);
+        };
+        resolve_from(self.folder(folder)?, name.as_ref())
+    }
+
+    /// The path's last name stays as it is, even if it is a link.
+    pub(crate) fn resolve_folder_of(&mut self, path: &Path) -> io::Result<PathBuf> {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
+            return resolve(path);
+        };
+        Ok(self.folder(folder)?.join(name))
+    }
+
+    fn folder(&mut self, folder: &Path) -> io::Result<PathBuf> {
+        if let Some(real) = self.0.get(folder.as_os_str()) {
+            return Ok(real.clone());
+        }
+        let real = resolve(folder)?;
+        self.0.insert(folder.into(), real.clone());
+        Ok(real)
+    }
+}
+
 /// Follows every link, dangling ones too. What does not exist yet is kept as it is written.
 pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let mut real = PathBuf::new();
+    resolve_from(PathBuf::new(), path)
+}
+
+/// `real` is a folder with no link in its path.
+fn resolve_from(mut real: PathBuf, path: &Path) -> io::Result<PathBuf> {
     let mut rest = path.to_owned();
     let mut links = 0;
     loop {

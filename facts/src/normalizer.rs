@@ -11,6 +11,7 @@ use crate::{
     arguments::Reading,
     call::{Call, Context, Invalid, Method, Time},
     declared::DeclaredContext,
+    effects,
     json::Json,
     letters::differ_only_by_case,
     pattern::Pattern,
@@ -91,7 +92,8 @@ impl Normalizer {
             Some(other) => return Err(SpecError::at("version", unknown_format(other))),
         }
         let mut actions = declared_actions(spec)?;
-        for action in &mut actions {
+        let mut effect_actions = effects::actions::for_servers_of(&actions)?;
+        for action in actions.iter_mut().chain(&mut effect_actions) {
             for (name, sets) in document.disclosed.get(&action.key()).into_iter().flatten() {
                 if let Some(fact) = action.facts.get_mut(name) {
                     fact.disclosed = sets.iter().cloned().collect();
@@ -110,6 +112,8 @@ impl Normalizer {
             groups: spec.groups.clone(),
             usages,
             has_time: spec.time_zone.is_some(),
+            programs: spec.programs.clone(),
+            effect_actions,
         };
         let normalizer = Self {
             document,
@@ -118,8 +122,7 @@ impl Normalizer {
             declared,
         };
         normalizer
-            .actions
-            .iter()
+            .all_actions()
             .try_for_each(|action| normalizer.check_fit(action))?;
         Ok(normalizer)
     }
@@ -135,8 +138,18 @@ impl Normalizer {
         Ok(())
     }
 
+    /// Those that can be called.
     pub fn actions(&self) -> &[Action] {
         &self.actions
+    }
+
+    /// One of each kind, for each server that has a tool with effects.
+    pub fn effect_actions(&self) -> &[Action] {
+        &self.declared.effect_actions
+    }
+
+    pub fn all_actions(&self) -> impl Iterator<Item = &Action> + Clone {
+        self.actions.iter().chain(self.effect_actions())
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &str> {
@@ -254,8 +267,7 @@ impl Normalizer {
             ));
         }
         let room = MAX_ATOMS.saturating_sub(
-            self.actions
-                .iter()
+            self.all_actions()
                 .map(|action| self.most_atoms(action))
                 .max()
                 .unwrap_or(0),
@@ -303,7 +315,9 @@ impl Normalizer {
 
     /// Groups aside. The action and the agent's fingerprint are the two beyond the named ones.
     fn most_atoms(&self, action: &Action) -> usize {
-        2 + self.declared.names().len()
+        let of_tool = if action.effect.is_some() { 2 } else { 0 };
+        2 + of_tool
+            + self.declared.names().len()
             + action
                 .facts
                 .values()
@@ -321,6 +335,14 @@ impl Normalizer {
             .iter()
             .map(|(name, fact)| format!("{name} {}", fact.most_atoms()))
             .collect();
+        if action.effect.is_some() {
+            return Err(SpecError::new(format!(
+                "a `{}` effect can have {needed} atoms ({}, and the context), but a check holds \
+                 {MAX_ATOMS}; declare fewer usages, or join disclosed patterns with `||` in one policy",
+                action.name,
+                each.join(", ")
+            )));
+        }
         let message = format!(
             "a call can have {needed} atoms ({}, and the context), but a check holds {MAX_ATOMS}; \
              lower a `depth`, join facts of one type, or disclose fewer patterns",

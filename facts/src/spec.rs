@@ -5,12 +5,14 @@ use std::{collections::BTreeMap, ops::Range};
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
-use crate::types::definition::FactType;
+use zkmcp_effects::shell::Programs;
+
+use crate::{effects::source::SourceSpec, types::definition::FactType};
 
 /// Behind a name, or serde would try to borrow it from the input.
 type Kind = &'static FactType;
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -26,6 +28,8 @@ pub(crate) struct Spec {
     pub(crate) servers: BTreeMap<String, ServerSpec>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) usage: BTreeMap<String, UsageSpec>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) programs: Programs,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -48,6 +52,8 @@ pub(crate) struct ActionSpec {
     pub(crate) classes: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) facts: BTreeMap<String, FactSpec>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) effects: Vec<SourceSpec>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) free: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]

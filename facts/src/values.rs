@@ -40,6 +40,19 @@ struct End<'a> {
     in_element: bool,
 }
 
+impl<'a> End<'a> {
+    fn all(keys: &'a [String], arguments: &'a Json) -> Result<Vec<Self>, String> {
+        let start = Self {
+            keys,
+            json: Some(arguments),
+            in_element: false,
+        };
+        let mut ends = Vec::new();
+        follow(start, keys, &mut ends)?;
+        Ok(ends)
+    }
+}
+
 impl Values {
     /// Of a fact that is the name that was called.
     pub(crate) fn of_name(fact: &Fact, name: &str) -> Result<Self, String> {
@@ -52,18 +65,7 @@ impl Values {
         let mut values = Self::default();
         for keys in &fact.pointers {
             let invalid = |cause| Invalid::argument(keys, cause);
-            let mut ends = Vec::new();
-            follow(
-                End {
-                    keys,
-                    json: Some(arguments),
-                    in_element: false,
-                },
-                keys,
-                &mut ends,
-            )
-            .map_err(invalid)?;
-            for end in ends {
+            for end in End::all(keys, arguments).map_err(invalid)? {
                 match version {
                     Version::First => values.read_as_sent(fact, end).map_err(invalid)?,
                     Version::Second => values.read_every_way(fact, end).map_err(invalid)?,
@@ -299,6 +301,15 @@ impl Values {
 
 fn once_unpacked(cause: String) -> String {
     format!("it is a string of JSON, which some servers unpack, and read so: {cause}")
+}
+
+/// What is at each place that a pointer reaches, or `None` where its key is left out.
+pub(crate) fn ends_of<'a>(
+    keys: &'a [String],
+    arguments: &'a Json,
+) -> Result<Vec<Option<&'a Json>>, String> {
+    let ends = End::all(keys, arguments)?;
+    Ok(ends.into_iter().map(|end| end.json).collect())
 }
 
 /// Collects the places that the `rest` of a pointer reaches from `at`.

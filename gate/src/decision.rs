@@ -1,7 +1,7 @@
 //! What comes out of the gate.
 
 use serde_json::json;
-use zkmcp_facts::Digest;
+use zkmcp_facts::{Digest, Shown};
 use zkmcp_receipt::Code;
 
 use crate::{
@@ -44,6 +44,8 @@ pub struct Held {
     pub decision: Digest,
     /// The call's id in the queue.
     pub approval: Digest,
+    /// Why some effect of it is unknown, so that its agent can put it more plainly.
+    pub(crate) unknown: Option<String>,
 }
 
 impl Decision {
@@ -95,8 +97,13 @@ impl Dialog {
 
 impl Held {
     pub fn explain(&self) -> Explanation {
-        let Self { decision, approval } = *self;
-        let Failure { code, told, .. } = Failure::needs_approval();
+        let Self {
+            decision, approval, ..
+        } = *self;
+        let Failure { code, mut told, .. } = Failure::needs_approval();
+        if let Some(reason) = &self.unknown {
+            told = format!("{told}, and its effect is unknown ({:.300})", Shown(reason));
+        }
         let sentence = format!(
             "zkMCP holds this call: {told}. Nothing was sent; tell the user, and retry exactly the same call later. \
              ({code}, approval {approval}, decision {decision})"

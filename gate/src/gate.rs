@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use tokio_util::sync::CancellationToken;
-use zkmcp_facts::{Digest, Method, atoms};
+use zkmcp_facts::{Action, Digest, EffectKind, Method, atoms};
 use zkmcp_ledger::{Ledger, Location, Taint};
 use zkmcp_proto::{Atoms, Case, ConsiderRequest, Knowledge, MAX_CASES};
 use zkmcp_receipt::{Answer, SecretKey};
@@ -17,6 +17,7 @@ use crate::{
     context::ContextReader,
     decision::Decision,
     delegation::Delegator,
+    opinion::bytes,
     pipeline::Pipeline,
     prover::{BatchVerifier, ProverLink},
     record::Recorder,
@@ -57,7 +58,7 @@ impl Gate {
                 delegator,
                 clock: parts.clock.clone(),
             }),
-            prover: parts.prover,
+            prover: Arc::new(parts.prover),
             verifier: BatchVerifier::default(),
             recorder: Recorder {
                 ledger,
@@ -172,10 +173,10 @@ impl Gate {
     ) -> Result<Vec<bool>, Failure> {
         let active = self.active().await?;
         let mut allowed = Vec::new();
-        for tools in tools.chunks(MAX_CASES) {
+        for tools in tools.chunks(MAX_CASES / EffectKind::ALL.len()) {
             let cases: Vec<_> = tools
                 .iter()
-                .map(|tool| case_of(&active, server, caller, tool))
+                .map(|tool| cases_of(&active, server, caller, tool))
                 .collect();
             let request = ConsiderRequest {
                 policy_commitment: active.card.commitment().0.into(),
@@ -183,29 +184,42 @@ impl Gate {
                 cases: cases.iter().flatten().cloned().collect(),
             };
             let mut answers = self.0.prover.consider(request).await?.into_iter();
-            allowed.extend(
-                cases
-                    .iter()
-                    .map(|case| case.is_some() && answers.next() == Some(true)),
-            );
+            for of_tool in &cases {
+                let own: Vec<_> = answers.by_ref().take(of_tool.len()).collect();
+                allowed.push(own.contains(&true));
+            }
         }
         Ok(allowed)
     }
 }
 
-/// What is known of any call of this tool by this agent. `None` if the facts do not declare the tool.
-fn case_of(active: &Active, server: &str, caller: &Caller, tool: &str) -> Option<Case> {
-    let action = active.normalizer.action(server, Method::CallTool, tool)?;
-    let groups = caller.groups_under(&active.normalizer);
-    let mut known = Vec::from_iter(atoms::caller(&action.key(), &caller.agent, &groups));
-    let knowledge = if action.name == "*" {
-        known.push(atoms::value("input.name", tool));
-        Knowledge::CallerAndName
-    } else {
-        Knowledge::Caller
+/// What is known of any call of this tool by this agent: of its own check, or else of each kind of effect
+/// that it has. There is nothing if the facts do not declare the tool.
+fn cases_of(active: &Active, server: &str, caller: &Caller, tool: &str) -> Vec<Case> {
+    let normalizer = &active.normalizer;
+    let Some(called) = normalizer.action(server, Method::CallTool, tool) else {
+        return Vec::new();
     };
-    Some(Case {
-        atoms: known.iter().map(|atom| atom.to_bytes().into()).collect(),
-        knowledge: knowledge.into(),
-    })
+    let groups = caller.groups_under(normalizer);
+    let case = |action: &Action| {
+        let mut known = atoms::caller(&action.key(), &caller.agent, &groups);
+        let knowledge = if action.name == "*" {
+            known.push(atoms::value("input.name", tool));
+            Knowledge::CallerAndName
+        } else {
+            Knowledge::Caller
+        };
+        Case {
+            atoms: bytes(known),
+            knowledge: knowledge.into(),
+        }
+    };
+    if called.has_own_check() {
+        return vec![case(called)];
+    }
+    let is_its_own = |action: &&Action| {
+        action.server == server && action.effect.is_some_and(|kind| called.usually_has(kind))
+    };
+    let effects = normalizer.effect_actions().iter();
+    effects.filter(is_its_own).map(case).collect()
 }

@@ -22,6 +22,7 @@ mod holder;
 mod metrics;
 mod mode;
 mod normalize;
+mod opinion;
 mod permit;
 mod pipeline;
 mod prover;

@@ -1,6 +1,6 @@
 //! From an attempt to what has to be proved about it.
 
-use zkmcp_facts::{Atom, Context, Digest, Disk, DiskRefusal, Reading, Salt, atoms};
+use zkmcp_facts::{Context, Digest, Disk, DiskRefusal, Reading, Salt, atoms};
 use zkmcp_ledger::{CommittedOpening, Premises};
 use zkmcp_proto::{self as proto, ConsiderRequest, ProveRequest};
 use zkmcp_receipt::{Claim, Code, MAX_APPROVALS, Opening, Warrant};
@@ -10,6 +10,7 @@ use crate::{
     cards::Active,
     context::{ContextReader, Trusted},
     mode::Constraint,
+    opinion::{Adviser, bytes},
     refusal::Failure,
     turns::is_large,
 };
@@ -76,6 +77,7 @@ pub(crate) fn normalize(
     reader: &ContextReader,
     active: &Active,
     disk: &Disk,
+    adviser: &Adviser,
     attempt: &Attempt,
     id: Digest,
 ) -> Result<Normalized, Failure> {
@@ -89,19 +91,20 @@ pub(crate) fn normalize(
         is_declined,
     } = reader.read(active, attempt, reading.as_ref().ok(), id)?;
 
-    let on_disk = reading.as_ref().ok().map(|reading| disk.resolve(reading));
-    let reaches_our_files = matches!(on_disk, Some(Err(DiskRefusal::Protected)));
-    match on_disk {
-        Some(Ok(on_disk)) => {
-            context.resolved = on_disk.resolved;
-            context.caseless = on_disk.caseless;
+    let mut reaches_our_files = false;
+    reading = reading.and_then(|reading| match disk.resolve(&reading) {
+        Ok(on_disk) => {
+            adviser.consult(&active.card, |opinion| {
+                on_disk.add_to(&mut context, &reading, opinion);
+            })?;
+            Ok(reading)
         }
-        Some(Err(DiskRefusal::Invalid(invalid))) => reading = Err(invalid.into()),
-        Some(Err(refusal @ DiskRefusal::Protected)) => {
-            reading = Err(Failure::denied().logging(refusal))
+        Err(DiskRefusal::Invalid(invalid)) => Err(invalid.into()),
+        Err(refusal @ DiskRefusal::Protected) => {
+            reaches_our_files = true;
+            Err(Failure::denied().logging(refusal))
         }
-        None => {}
-    }
+    });
     if attempt.has_roots
         && reading
             .as_ref()
@@ -143,6 +146,23 @@ pub(crate) fn normalize(
         is_declined,
         reaches_our_files,
     })
+}
+
+/// Adds to a denial which effect was refused. This blocks too.
+pub(crate) fn name_the_effect(
+    mut denial: Failure,
+    active: &Active,
+    adviser: &Adviser,
+    Opening { call, context, .. }: &Opening,
+) -> Failure {
+    if let Ok(Some(reading)) = active.normalizer.read(call)
+        && let Ok(Some(effect)) = adviser.consult(&active.card, |opinion| {
+            reading.refused_effect(call, context, opinion)
+        })
+    {
+        denial.told = format!("{}: {effect}", denial.told);
+    }
+    denial
 }
 
 /// The facts in the call's arguments.
@@ -253,11 +273,4 @@ fn approvable(active: &Active, reading: &Reading, context: &Context) -> Option<A
             cases,
         },
     })
-}
-
-fn bytes(atoms: impl IntoIterator<Item = Atom>) -> Vec<Vec<u8>> {
-    atoms
-        .into_iter()
-        .map(|atom| atom.to_bytes().into())
-        .collect()
 }

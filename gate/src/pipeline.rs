@@ -6,7 +6,7 @@ use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::Digest;
 use zkmcp_ledger::Metered;
-use zkmcp_receipt::{Code, Proved};
+use zkmcp_receipt::{Code, Opening, Proved};
 
 use crate::{
     attempt::{Attempt, Terms},
@@ -14,8 +14,9 @@ use crate::{
     context::ContextReader,
     decision::Decision,
     metrics::timed,
-    mode::Ruling,
-    normalize::{Normalized, Statement, normalize},
+    mode::{Mode, Ruling},
+    normalize::{Normalized, Statement, name_the_effect, normalize},
+    opinion::Adviser,
     prover::{BatchVerifier, ProverLink},
     record::{Case, Recorder, Recording},
     refusal::{Failure, Refusal, blocking},
@@ -31,7 +32,7 @@ pub(crate) struct Pipeline {
     pub(crate) backlog: Backlog,
     pub(crate) meters: Meters,
     pub(crate) context: Arc<ContextReader>,
-    pub(crate) prover: ProverLink,
+    pub(crate) prover: Arc<ProverLink>,
     pub(crate) verifier: BatchVerifier,
     pub(crate) recorder: Recorder,
 }
@@ -161,7 +162,9 @@ impl Passage<'_> {
         let terms = self.terms.clone();
         let attempt = self.attempt.clone();
         let id = self.id;
-        blocking(move || normalize(&context, &active, &terms.disk, &attempt, id)).await
+        let has_prover = terms.mode != Mode::Audit;
+        let adviser = Adviser::new(has_prover.then(|| self.pipeline.prover.clone()));
+        blocking(move || normalize(&context, &active, &terms.disk, &adviser, &attempt, id)).await
     }
 
     fn take_ticket(&mut self, metered: &[Metered]) {
@@ -191,7 +194,10 @@ impl Passage<'_> {
         };
         match proved {
             Ok(proved) => Ruling::Allow(proved),
-            Err(denial) if denial.code == Code::Denied => self.reconsider(normalized, denial).await,
+            Err(denial) if denial.code == Code::Denied => {
+                let denial = self.with_its_effect(active, normalized, denial).await;
+                self.reconsider(normalized, denial).await
+            }
             Err(failure) => Ruling::Refuse(failure),
         }
     }
@@ -232,6 +238,24 @@ impl Passage<'_> {
             verifier.verify(active.clone(), statement.claim, proofs, waiting_calls),
         )
         .await
+    }
+
+    /// Where approvals are concealed no effect is named, since a held call must look like a denied one.
+    async fn with_its_effect(
+        &self,
+        active: &Arc<Active>,
+        normalized: &Normalized,
+        denial: Failure,
+    ) -> Failure {
+        let conceals = self.pipeline.recorder.approvals.conceal;
+        if conceals || normalized.opening.context.effects.is_none() {
+            return denial;
+        }
+        let active = active.clone();
+        let adviser = Adviser::new(Some(self.pipeline.prover.clone()));
+        let opening = Opening::clone(&normalized.opening);
+        let naming = blocking(move || Ok(name_the_effect(denial, &active, &adviser, &opening)));
+        naming.await.unwrap_or_else(|failure| failure)
     }
 
     /// Finds out whether approvals would change a denial.

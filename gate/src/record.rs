@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use zkmcp_facts::Digest;
+use zkmcp_facts::{Digest, Effects};
 use zkmcp_ledger::{DecisionRecord, Disposition, Hold, Ledger, LedgerError, Recorded};
 use zkmcp_receipt::Code;
 
@@ -58,6 +58,8 @@ impl Recorder {
             opening = opening.without_warrants(case.id);
         }
         let failure = ruling.failure().cloned();
+        let effects = opening.context.effects.as_ref();
+        let unknown = effects.and_then(Effects::unknown).map(str::to_owned);
         let dialog = match ruling {
             Ruling::Ask(1) => case.dialog(),
             _ => None,
@@ -84,7 +86,7 @@ impl Recorder {
         };
         match self.ledger.record(record).await {
             Ok(recorded) => Ok(Recording::Done(
-                self.decision(&case, recorded, failure, dialog),
+                self.decision(&case, recorded, failure, dialog, unknown),
             )),
             Err(LedgerError::StaleCard) => Ok(Recording::StaleCard),
             Err(LedgerError::Overtaken) => Ok(Recording::Overtaken),
@@ -101,6 +103,7 @@ impl Recorder {
         recorded: Recorded,
         failure: Option<Failure>,
         dialog: Option<Dialog>,
+        unknown: Option<String>,
     ) -> Decision {
         let Attempt { call, caller, .. } = &**case.attempt;
         let refuse = |failure| Decision::Refusal(Refusal::new(failure, case.id));
@@ -118,6 +121,7 @@ impl Recorder {
                 Decision::Question(Question::Held(Held {
                     decision: case.id,
                     approval: queued.id,
+                    unknown,
                 }))
             }
             (Recorded::QueueFull, _) => refuse(Failure::new(

@@ -66,7 +66,11 @@ pub(crate) fn admits(sql: &Sql, opening: &Opening) -> Result<bool, LedgerError> 
         .flatten()
         .map(|path| path.len() + 3)
         .sum();
-    let bytes = opening.call.name.len() + opening.call.arguments.get().len() + resolved;
+    let effects = match &opening.context.effects {
+        Some(effects) => to_raw_value(effects)?.get().len(),
+        None => 0,
+    };
+    let bytes = opening.call.name.len() + opening.call.arguments.get().len() + resolved + effects;
     if bytes <= SMALL {
         return Ok(true);
     }
@@ -91,5 +95,6 @@ pub(crate) fn excerpt(opening: &Opening) -> Result<Opening, LedgerError> {
     excerpt.call.name = start(&opening.call.name);
     excerpt.call.arguments = to_raw_value(&quoted)?;
     excerpt.context.resolved.clear();
+    excerpt.context.effects = None;
     Ok(excerpt)
 }

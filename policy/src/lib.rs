@@ -6,6 +6,7 @@
 
 mod committed;
 mod cover;
+mod folders;
 mod formula;
 mod leaf;
 mod lower;
@@ -18,6 +19,7 @@ mod source;
 mod term;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod translate;
 
 pub use committed::{Committed, Identities, Rules};

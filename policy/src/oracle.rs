@@ -8,7 +8,7 @@ use cedar_policy::{
 };
 use cedar_policy_core::ast;
 use serde::Serialize;
-use zkmcp_facts::{Effect, Facts, Value, format_decimal};
+use zkmcp_facts::{Facts, Stance, Value, WORKSPACE, format_decimal};
 
 use crate::{policy::Policy, problem::Problem, schema::action_type};
 
@@ -28,31 +28,32 @@ pub struct Cause {
 
 impl Policy<'_> {
     pub fn decide(&self, facts: &Facts) -> Result<CedarDecision, Problem> {
-        if facts.caseless {
-            return Ok(self.decide_in_any_case(facts));
+        if self.is_beyond_cedar(facts) {
+            return Ok(self.decide_by_conditions(facts));
         }
         self.ask_cedar(facts)
             .map_err(|error| Problem::new(format!("Cedar could not decide: {error}"), None))
     }
 
-    /// Cedar cannot ignore case, so the conditions that its policies were translated to are asked.
-    fn decide_in_any_case(&self, facts: &Facts) -> CedarDecision {
-        let key = facts.action.key();
-        let at = self
-            .normalizer
-            .actions()
-            .iter()
-            .position(|action| action.key() == key);
+    /// Cedar cannot ignore case or take many paths at once. Nor does it know that `$WORKSPACE/*`
+    /// lets the workspace be listed, or that a forbid of a tool holds for its effects.
+    fn is_beyond_cedar(&self, facts: &Facts) -> bool {
+        if facts.action.effect.is_none() {
+            return facts.caseless;
+        }
+        let is_the_workspace = facts.input.get("path") == Some(&Value::Text(WORKSPACE.into()));
+        facts.caseless || facts.folder.is_some() || is_the_workspace || self.forbids_tools
+    }
+
+    fn decide_by_conditions(&self, facts: &Facts) -> CedarDecision {
+        let conditions = self.conditions_for(facts.action, facts.form());
         let mut permits = Vec::new();
         let mut forbids = Vec::new();
-        for (policy, (effect, each)) in self.source.policies.iter().zip(&self.conditions) {
-            if at
-                .and_then(|at| each.get(at))
-                .is_some_and(|condition| condition.holds(facts))
-            {
-                match effect {
-                    Effect::Permit => permits.push(cause(policy)),
-                    Effect::Forbid => forbids.push(cause(policy)),
+        for (policy, (stance, condition)) in self.source.policies.iter().zip(conditions) {
+            if condition.holds(facts) {
+                match stance {
+                    Stance::Permit => permits.push(cause(policy)),
+                    Stance::Forbid => forbids.push(cause(policy)),
                 }
             }
         }
@@ -70,7 +71,7 @@ impl Policy<'_> {
             ))
         };
         let agent = uid("Agent", &facts.context.agent)?;
-        let action = uid(&action_type(&facts.action.server), &facts.action.id())?;
+        let action = uid(&action_type(facts.action), &facts.action.id())?;
         let groups = facts
             .context
             .groups

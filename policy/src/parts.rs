@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use zkmcp_circuits::{MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, Rule, Tag};
+use zkmcp_circuits::{MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, Rule, Tag};
 use zkmcp_facts::{Shown, atoms};
 
 use crate::{committed::Rules, cover::cover, formula::Formula, leaf::Leaf, problem::Problem};
@@ -19,42 +19,57 @@ const RULES_WORTH_A_PART: [usize; 3] = [4096, 256, 16];
 const WORK_FOR_A_TRY: usize = 3_000_000;
 const WORK_FOR_ACTIONS: usize = 15_000_000;
 
-/// `policies` has each distinct formula, with the keys of the actions that it is the policy of.
-pub(crate) fn rules(policies: &BTreeMap<Formula, Vec<String>>) -> Result<Rules, Problem> {
+/// Each distinct formula, with the keys of the actions that it is the policy of.
+pub(crate) type Formulas = BTreeMap<Formula, Vec<String>>;
+
+/// The rules of some actions.
+struct Spread {
+    parts: Vec<Vec<Rule>>,
+    /// Every action needs a rule in every part: where it has nothing to say, one that only names it.
+    unconditional: Vec<Rule>,
+}
+
+impl Spread {
+    /// `None` if it does not fit.
+    fn new(formula: &Formula, keys: &[String], most: usize) -> Option<Self> {
+        let actions = Formula::leaf(Leaf::text(
+            Tag::fingerprint("action"),
+            keys.iter().map(|key| atoms::action(key)),
+            true,
+        ));
+        let mut spreader = Spreader {
+            actions,
+            most,
+            work: WORK_FOR_ACTIONS,
+        };
+        Some(Self {
+            unconditional: spreader.try_part(&[])?,
+            parts: spreader.spread(formula)?,
+        })
+    }
+
+    fn part(&self, at: usize) -> &[Rule] {
+        self.parts.get(at).unwrap_or(&self.unconditional)
+    }
+}
+
+fn allowing(policies: &Formulas) -> impl Iterator<Item = (&Formula, &Vec<String>)> {
+    policies
+        .iter()
+        .filter(|(formula, _)| **formula != Formula::constant(false))
+}
+
+pub(crate) fn rules(policies: &Formulas) -> Result<Rules, Problem> {
     for most in RULES_WORTH_A_PART {
         let mut each = Vec::new();
-        for (formula, keys) in policies
-            .iter()
-            .filter(|(formula, _)| **formula != Formula::constant(false))
-        {
-            let actions = Formula::leaf(Leaf::text(
-                Tag::fingerprint("action"),
-                keys.iter().map(|key| atoms::action(key)),
-                true,
-            ));
-            let mut spreader = Spreader {
-                actions,
-                most,
-                work: WORK_FOR_ACTIONS,
-            };
-            let unconditional = spreader.try_part(&[]);
-            each.push(
-                spreader
-                    .spread(formula)
-                    .zip(unconditional)
-                    .ok_or_else(|| too_large(keys))?,
-            );
+        for (formula, keys) in allowing(policies) {
+            each.push(Spread::new(formula, keys, most).ok_or_else(|| too_large(keys))?);
         }
-        // Every action needs a rule in every part: where it has nothing to say, one that only names it.
-        let count = each
-            .iter()
-            .map(|(parts, _)| parts.len())
-            .max()
-            .unwrap_or(0)
-            .max(1);
+        let counts = each.iter().map(|spread| spread.parts.len());
+        let count = counts.max().unwrap_or(0).max(1);
         let part = |at| {
             each.iter()
-                .flat_map(|(parts, unconditional)| parts.get(at).unwrap_or(unconditional))
+                .flat_map(|spread| spread.part(at))
                 .cloned()
                 .collect()
         };
@@ -66,6 +81,39 @@ pub(crate) fn rules(policies: &BTreeMap<Formula, Vec<String>>) -> Result<Rules, 
     Err(Problem::new(format!("the policy needs more than {MAX_LEAVES} rules"), None).help(
         "a deny list takes one rule for each four entries, for each set of actions with a policy of its own",
     ))
+}
+
+/// The rules for folders only save proofs, so they never add a part, which would cost one in every
+/// call. There is a warning for those that are left out.
+pub(crate) fn add_if_they_fit(rules: &mut Rules, of_folders: &Formulas) -> Vec<Problem> {
+    let [most, ..] = RULES_WORTH_A_PART;
+    let count = rules.0.len();
+    let mut left_out = Vec::new();
+    for (formula, keys) in allowing(of_folders) {
+        let fitting = Spread::new(formula, keys, most).filter(|spread| {
+            let added: usize = (0..count).map(|at| spread.part(at).len()).sum();
+            spread.parts.len() <= count && rules.count() + added <= MAX_LEAVES
+        });
+        let Some(spread) = fitting else {
+            left_out.extend(
+                keys.iter()
+                    .filter_map(|key| key.strip_prefix("folder:effect:")),
+            );
+            continue;
+        };
+        for (at, part) in rules.0.iter_mut().enumerate() {
+            part.extend_from_slice(spread.part(at));
+        }
+    }
+    let warning = |key: &str| {
+        let message = format!(
+            "the rules that allow a whole folder do not fit for the effect {key}, \
+             so each path costs a proof, and a call is refused past {MAX_CHECKS}"
+        );
+        Problem::new(message, None)
+            .help("join forbidden patterns with `||` in one policy that is marked @disclose")
+    };
+    left_out.into_iter().map(warning).collect()
 }
 
 fn too_large(keys: &[String]) -> Problem {

@@ -3,16 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cedar_policy_core::ast;
-use zkmcp_facts::{Action, Condition, Disclosed, Effect, Floor, FloorRule, Normalizer, atoms};
+use zkmcp_facts::{
+    Action, Condition, Disclosed, Floor, FloorRule, Form, Normalizer, Stance, TOOL, atoms,
+};
 
 use crate::{
     committed::{Identities, Rules},
+    folders::for_folder,
     formula::Formula,
     lower::{folded, lower},
-    parts,
+    parts::{self, Formulas},
     problem::Problem,
     schema,
     source::{self, Source, in_order},
+    tools,
     translate::{Doubts, Translator},
 };
 
@@ -30,7 +34,9 @@ pub struct Policy<'a> {
     pub(crate) normalizer: &'a Normalizer,
     pub(crate) source: Source,
     /// For each policy, its effect and its condition for each of the normalizer's actions.
-    pub(crate) conditions: Vec<(Effect, Vec<Condition>)>,
+    pub(crate) conditions: Vec<(Stance, Vec<Condition>)>,
+    /// Some forbid names a tool that is judged by its effects alone.
+    pub(crate) forbids_tools: bool,
 }
 
 pub struct Compiled {
@@ -38,6 +44,7 @@ pub struct Compiled {
     pub identities: Identities,
     /// The normalizer that it was given, with the patterns that it disclosed.
     pub normalizer: Normalizer,
+    pub warnings: Vec<Problem>,
 }
 
 impl<'a> Policy<'a> {
@@ -57,23 +64,34 @@ impl<'a> Policy<'a> {
                     .any(|(key, _)| key.as_ref() == "disclose");
             let expr = policy.condition();
             let mut doubts = Doubts::new();
-            let each = normalizer.actions().iter().map(|action| {
+            let each = normalizer.all_actions().map(|action| {
                 Translator::new(normalizer, action, may_disclose, &mut doubts).condition(&expr)
             });
             match each.collect::<Result<Vec<_>, _>>() {
                 Ok(each) if policy.effect() == ast::Effect::Permit => {
-                    conditions.push((Effect::Permit, each))
+                    source
+                        .warnings
+                        .extend(tools::idle_permit(policy, normalizer));
+                    conditions.push((Stance::Permit, each))
                 }
-                Ok(each) => {
+                Ok(mut each) => {
+                    tools::forbid_their_effects(policy, normalizer, &mut each);
                     source.warnings.extend(escapes(policy, &each));
-                    conditions.push((Effect::Forbid, each));
+                    conditions.push((Stance::Forbid, each));
                 }
                 Err(problem) => problems.push(problem),
             }
             problems.extend(doubts.into_values().flatten());
         }
         if problems.is_empty() {
+            let mut tests = conditions
+                .iter()
+                .flat_map(|(_, each)| each)
+                .flat_map(Condition::tests);
+            let forbids_tools =
+                tests.any(|test| matches!(test, Condition::OneOf { name, .. } if name == TOOL));
             Ok(Self {
+                forbids_tools,
                 normalizer,
                 source,
                 conditions,
@@ -89,58 +107,68 @@ impl<'a> Policy<'a> {
 
     pub fn compile(&self) -> Result<Compiled, Problem> {
         let mut disclosed = Disclosed::new();
-        let mut formulas = BTreeMap::<_, Vec<_>>::new();
-        for (at, action) in self.normalizer.actions().iter().enumerate() {
-            let own: Vec<_> = self
-                .conditions
-                .iter()
-                .filter_map(|(effect, each)| Some((*effect, each.get(at)?.clone())))
-                .collect();
-            formulas
-                .entry(allowed(&own, action, &mut disclosed))
-                .or_default()
-                .push(action.key());
-            // A folded check names an action of its own, so these rules take no room in the others.
-            if action.names_files() {
-                let own: Vec<_> = own
-                    .into_iter()
-                    .map(|(effect, when)| (effect, folded(when, action)))
-                    .collect();
+        let mut exact = Formulas::new();
+        let mut of_folders = Formulas::new();
+        for action in self.normalizer.all_actions() {
+            if !action.has_own_check() {
+                continue;
+            }
+            // Each form names an action of its own, so its rules take no room in the others.
+            for form in action.forms() {
+                let formulas = if form.folder {
+                    &mut of_folders
+                } else {
+                    &mut exact
+                };
+                let conditions = self.conditions_for(action, form);
                 formulas
-                    .entry(allowed(&own, action, &mut disclosed))
+                    .entry(allowed(&conditions, action, &mut disclosed))
                     .or_default()
-                    .push(action.caseless_key());
+                    .push(action.key_in(form));
             }
         }
         let normalizer = self
             .normalizer
             .for_card(disclosed)
             .map_err(|error| Problem::new(format!("with its disclosed patterns, {error}"), None))?;
+        let mut rules = parts::rules(&exact)?;
+        let warnings = parts::add_if_they_fit(&mut rules, &of_folders);
         Ok(Compiled {
-            rules: parts::rules(&formulas)?,
+            rules,
             identities: self.identities(),
             normalizer,
+            warnings,
         })
     }
 
-    fn each_test(&self, mut visit: impl FnMut(&Condition)) {
-        let mut left: Vec<_> = self.conditions.iter().flat_map(|(_, each)| each).collect();
-        while let Some(condition) = left.pop() {
-            match condition {
-                Condition::All(parts) | Condition::Any(parts) => left.extend(parts),
-                Condition::Not(inner) => left.push(inner),
-                test => visit(test),
+    /// Each policy's condition on a check of this action and form, in the order of the source.
+    pub(crate) fn conditions_for(&self, action: &Action, form: Form) -> Vec<(Stance, Condition)> {
+        let key = action.key();
+        let mut actions = self.normalizer.all_actions();
+        let at = actions.position(|known| known.key() == key);
+        let in_form = |(stance, each): &(Stance, Vec<Condition>)| {
+            let own = at.and_then(|at| each.get(at));
+            let mut condition = own.cloned().unwrap_or(Condition::constant(false));
+            if form.caseless {
+                condition = folded(condition, action);
             }
-        }
+            if form.folder {
+                condition = for_folder(&condition, *stance, action);
+            }
+            (*stance, condition)
+        };
+        self.conditions.iter().map(in_form).collect()
+    }
+
+    fn each_test(&self, visit: impl FnMut(&Condition)) {
+        let conditions = self.conditions.iter().flat_map(|(_, each)| each);
+        conditions.flat_map(Condition::tests).for_each(visit);
     }
 
     fn identities(&self) -> Identities {
         let mut keys = Vec::new();
-        for action in self.normalizer.actions() {
-            keys.push(action.key());
-            if action.names_files() {
-                keys.push(action.caseless_key());
-            }
+        for action in self.normalizer.all_actions() {
+            keys.extend(action.forms().into_iter().map(|form| action.key_in(form)));
         }
         let actions = keys.iter().map(|key| atoms::action(key));
         let callers = actions
@@ -186,7 +214,7 @@ impl<'a> Policy<'a> {
             let mut by_condition = BTreeMap::<_, Vec<_>>::new();
             for (condition, action) in each
                 .iter()
-                .zip(self.normalizer.actions())
+                .zip(self.normalizer.all_actions())
                 .filter(|(condition, _)| condition.as_constant() != Some(false))
             {
                 by_condition
@@ -206,17 +234,17 @@ impl<'a> Policy<'a> {
 
 /// Some permit holds, and no forbid does.
 fn allowed(
-    conditions: &[(Effect, Condition)],
+    conditions: &[(Stance, Condition)],
     action: &Action,
     disclosed: &mut Disclosed,
 ) -> Formula {
     let mut side = |wanted| {
         let own = conditions.iter().filter(|(effect, _)| *effect == wanted);
         let lowered =
-            own.map(|(_, condition)| lower(condition, wanted == Effect::Permit, action, disclosed));
-        Formula::join_lists(wanted == Effect::Forbid, lowered.collect())
+            own.map(|(_, condition)| lower(condition, wanted == Stance::Permit, action, disclosed));
+        Formula::join_lists(wanted == Stance::Forbid, lowered.collect())
     };
-    Formula::join(true, [side(Effect::Permit), side(Effect::Forbid)])
+    Formula::join(true, [side(Stance::Permit), side(Stance::Forbid)])
 }
 
 /// Warns of each optional fact whose absence makes a `forbid` false where it could have held.

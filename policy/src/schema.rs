@@ -6,9 +6,14 @@ use zkmcp_facts::{Action, CedarType, Normalizer};
 
 use crate::problem::Problem;
 
-/// The entity type of a server's actions.
-pub(crate) fn action_type(server: &str) -> String {
-    format!("{}::Action", namespace(server))
+const EFFECTS: &str = "Effect";
+
+/// The entity type of an action.
+pub(crate) fn action_type(action: &Action) -> String {
+    match action.effect {
+        Some(_) => format!("{EFFECTS}::Action"),
+        None => format!("{}::Action", namespace(&action.server)),
+    }
 }
 
 fn namespace(server: &str) -> String {
@@ -42,6 +47,18 @@ pub(crate) fn schema(normalizer: &Normalizer) -> Result<Schema, Problem> {
             .collect();
         namespaces.insert(
             namespace(server),
+            json!({ "entityTypes": {}, "actions": actions }),
+        );
+    }
+    if !normalizer.effect_actions().is_empty() {
+        // Every server's effects are the same actions to Cedar, with another resource.
+        let actions: Map<_, _> = normalizer
+            .effect_actions()
+            .iter()
+            .map(|action| (action.id(), declaration(normalizer, action)))
+            .collect();
+        namespaces.insert(
+            EFFECTS.into(),
             json!({ "entityTypes": {}, "actions": actions }),
         );
     }

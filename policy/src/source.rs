@@ -225,7 +225,8 @@ fn check_construct(
 fn check_entity(entity: &ast::EntityUID, normalizer: &Normalizer) -> Result<(), String> {
     let kind = entity.entity_type().to_string();
     let id: &str = entity.eid().as_ref();
-    let actions = normalizer.actions().iter();
+    let actions = normalizer.all_actions();
+    let of_its_type = actions.clone().filter(|action| action_type(action) == kind);
     let (what, known): (_, Vec<String>) = match kind.as_str() {
         "Group" => ("group", normalizer.groups().to_vec()),
         "Server" => ("server", normalizer.servers().map(str::to_owned).collect()),
@@ -233,18 +234,10 @@ fn check_entity(entity: &ast::EntityUID, normalizer: &Normalizer) -> Result<(), 
             "class",
             actions.flat_map(|action| action.classes.clone()).collect(),
         ),
-        _ if normalizer
-            .servers()
-            .any(|server| action_type(server) == kind) =>
-        {
-            (
-                "action",
-                actions
-                    .filter(|action| action_type(&action.server) == kind)
-                    .map(|action| action.id())
-                    .collect(),
-            )
+        _ if of_its_type.clone().next().is_some() => {
+            ("action", of_its_type.map(|action| action.id()).collect())
         }
+        "Effect::Action" => return Err("no tool in facts.toml has `effects`".into()),
         _ => return Ok(()),
     };
     if known.iter().any(|name| name == id) {

@@ -88,6 +88,9 @@ pub struct Opened {
     pub checks: Vec<BTreeMap<String, Value>>,
     /// What the normalizer or the floor has against the call. With a receipt there is nothing.
     pub objection: Option<String>,
+    /// What today's reader of commands and statements finds in the call that was not judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disagreement: Option<String>,
 }
 
 struct Recomputed {
@@ -191,6 +194,9 @@ impl Opening {
     /// normalizer is valid by the rules of its time, and may still not cover all that a server reads.
     pub fn open_to_run(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
         let opened = self.open_receipt(card, claim)?;
+        if let Some(disagreement) = opened.disagreement {
+            return Err(Fault::Opening(disagreement));
+        }
         let normalizer = self.normalizer.open(card)?;
         normalizer
             .read_to_run(&self.call)
@@ -270,26 +276,26 @@ impl Opening {
                 Err(too_large) => objection = objection.or(Some(too_large.to_string())),
             }
         }
-        let checks = checks.into_iter().map(|facts| {
-            facts
-                .input
-                .into_iter()
-                .map(|(name, value)| (name.to_owned(), value))
-                .collect()
-        });
         let opened = Opened {
             nullifier,
             call: self.call.clone(),
             context: self.context.clone(),
             approvers: self.approvers(card)?,
             standing: normalizer.standing(&self.context),
-            checks: checks.collect(),
+            checks: checks.iter().map(Facts::described).collect(),
             objection,
+            disagreement: self.disagreement(&normalizer, card),
         };
         Ok(Recomputed {
             opened,
             commitments,
         })
+    }
+
+    fn disagreement(&self, normalizer: &Normalizer, card: &Card) -> Option<String> {
+        self.context.effects.as_ref()?;
+        let reading = normalizer.read(&self.call).ok()??;
+        reading.disagreement(&self.context, card.floor())
     }
 
     /// The call's checks, or what the normalizer has against it.

@@ -38,6 +38,7 @@ pub(crate) fn run(directory: &Directory, arguments: &CallFlags) -> Exit {
         server,
         agent,
         token_file,
+        workspace,
     } = &arguments.route;
     let mut wrap = ourselves([
         "wrap",
@@ -46,11 +47,14 @@ pub(crate) fn run(directory: &Directory, arguments: &CallFlags) -> Exit {
         "--dir",
     ])?;
     wrap.command.push(directory.path().into());
-    wrap.command.extend(
-        token_file
-            .iter()
-            .flat_map(|path| ["--token-file".into(), path.into()]),
-    );
+    for (flag, path) in [
+        ("--token-file", token_file),
+        ("--workspace", &workspace.folder),
+    ] {
+        if let Some(path) = path {
+            wrap.command.extend([flag.into(), path.into()]);
+        }
+    }
     let result = block_on(async {
         let client = McpClient::start(&wrap).await?;
         let result = client.call(&arguments.tool, given, None).await;

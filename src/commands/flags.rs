@@ -38,6 +38,15 @@ pub(crate) struct RouteFlags {
     /// A delegation token that every call must be within; it is read at each call
     #[arg(long, value_name = "FILE")]
     pub(crate) token_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) workspace: WorkspaceFlag,
+}
+
+#[derive(Args)]
+pub(crate) struct WorkspaceFlag {
+    /// The folder that a policy calls $WORKSPACE [default: the server's `workspace`, or else this repository or folder]
+    #[arg(id = "workspace", long = "workspace", value_name = "DIR")]
+    pub(crate) folder: Option<PathBuf>,
 }
 
 #[derive(Args)]

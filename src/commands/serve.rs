@@ -10,7 +10,7 @@ use zkmcp_gateway::{
 
 use crate::commands::{
     exit::Exit,
-    flags::TlsFlags,
+    flags::{TlsFlags, WorkspaceFlag},
     listen::{own_url, run_front},
     runtime::{bind, block_on_all_cores},
 };
@@ -25,12 +25,16 @@ pub(crate) struct ServeFlags {
     metrics_listen: Option<String>,
     #[command(flatten)]
     tls: TlsFlags,
+    #[command(flatten)]
+    workspace: WorkspaceFlag,
 }
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8740";
 
 pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
-    let config = Arc::new(Config::load_here(directory)?);
+    let mut config = Config::load_here(directory)?;
+    config.workspace.clone_from(&arguments.workspace.folder);
+    let config = Arc::new(config);
     directory.existing(layout::CARD)?;
     let own = &config.serve;
     let names = || {

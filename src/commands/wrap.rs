@@ -24,12 +24,14 @@ pub(crate) struct WrapFlags {
 }
 
 pub(crate) fn run(directory: &Directory, arguments: WrapFlags) -> Exit {
-    let config = Config::load_here(directory)?;
+    let mut config = Config::load_here(directory)?;
     let RouteFlags {
         server,
         agent,
         token_file,
+        workspace,
     } = arguments.route;
+    config.workspace = workspace.folder;
     directory.existing(layout::CARD)?;
     let target = upstream::target(&config, &server, arguments.command)?;
     let settings = [setup::settings(&config, &server, arguments.mode)?];

@@ -7,7 +7,6 @@ use std::{
 };
 
 use serde::{Deserialize, de::DeserializeOwned};
-use zkmcp_facts::Disk;
 use zkmcp_gate::Mode;
 use zkmcp_gateway::{IssuerSettings, Pinning, Sampling, Scanning};
 use zkmcp_proto::Token;
@@ -18,7 +17,7 @@ use super::{
 };
 use crate::{
     entries::WrapRecord,
-    error::{At, OperatorError},
+    error::OperatorError,
     files::{self, MAX_SMALL_FILE},
     layout::{self, Directory},
     remark::{Gravity, Remark},
@@ -52,6 +51,9 @@ pub struct Config {
     pub directory: Directory,
     #[serde(skip)]
     pub(super) projects: Vec<Project>,
+    /// That of `--workspace`, which comes before a server's own.
+    #[serde(skip)]
+    pub workspace: Option<PathBuf>,
 }
 
 /// A TOML file's error points at its line.
@@ -161,14 +163,6 @@ impl Config {
             .get(agent)
             .map(|agent| agent.groups.clone())
             .unwrap_or_default()
-    }
-
-    pub fn disk(&self, server: &str) -> Result<Disk, OperatorError> {
-        let shared = self
-            .servers
-            .get(server)
-            .is_none_or(|server| server.resolve_links.unwrap_or(server.url.is_none()));
-        Disk::new(shared, &[self.directory.path(), &self.state_dir()]).at(self.directory.path())
     }
 
     pub fn prover_timeout(&self) -> Duration {

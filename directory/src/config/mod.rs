@@ -1,5 +1,6 @@
 //! The settings: `zkmcp.toml`, and the `.zkmcp.toml` of a project.
 
+mod disk;
 mod file;
 mod ledger;
 mod mode;

@@ -130,6 +130,7 @@ pub struct ServerConfig {
     pub(super) refuse_sampling: Option<Sampling>,
     pub(super) allow_methods: Vec<ExtraMethod>,
     pub(super) resolve_links: Option<bool>,
+    pub(super) workspace: Option<PathBuf>,
     pub guarded: bool,
     pub send_receipt: Option<bool>,
     pub untrusted: bool,

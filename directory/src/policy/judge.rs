@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use zkmcp_facts::{
-    Call, Context, Disk, DiskRefusal, Floor, Normalizer, Reading, Shown, Usage, Value,
+    Call, Check, Context, Disk, DiskRefusal, Effects, Floor, Normalizer, OnDisk, Opinion, Reading,
+    Shown, Usage, Value,
 };
-use zkmcp_policy::{Cause, Policy};
+use zkmcp_policy::{Cause, Policy, Rules};
 use zkmcp_receipt::MAX_APPROVALS;
 
 use super::sources::Valid;
@@ -67,6 +68,8 @@ pub struct CheckJudgement {
     pub allowed: bool,
     pub reason: String,
     policies: Vec<Cause>,
+    #[serde(skip)]
+    is_folder: bool,
 }
 
 /// What the disk has to say.
@@ -83,6 +86,8 @@ pub struct Judge<'a> {
     pub normalizer: &'a Normalizer,
     pub policy: &'a Policy<'a>,
     pub floor: Option<&'a Floor>,
+    /// They say which folders are allowed whole. A call whose checks are recorded needs none.
+    pub rules: Option<&'a Rules>,
 }
 
 impl Judge<'_> {
@@ -138,8 +143,7 @@ impl Judge<'_> {
         if let Paths::Resolve(disk) | Paths::Recorded(Some(disk)) = paths {
             match disk.resolve(&reading) {
                 Ok(on_disk) if matches!(paths, Paths::Resolve(_)) => {
-                    context.resolved = on_disk.resolved;
-                    context.caseless = on_disk.caseless;
+                    self.arrange(on_disk, &reading, &mut context);
                 }
                 Ok(_) => {}
                 Err(refusal @ DiskRefusal::Protected) => {
@@ -178,6 +182,30 @@ impl Judge<'_> {
         Ok(judgement)
     }
 
+    /// As a gate does it with a prover.
+    fn arrange(&self, on_disk: OnDisk, reading: &Reading, context: &mut Context) {
+        let allows = |check: &Check| self.rules.is_none_or(|rules| rules.allows(check));
+        let mut opinion = Opinion {
+            floor: self.floor,
+            max_approvals: MAX_APPROVALS,
+            allows: &mut |checks: &[Check]| checks.iter().map(allows).collect(),
+        };
+        on_disk.add_to(context, reading, &mut opinion);
+    }
+
+    /// Whether other facts and rules can judge a call by the effects that were recorded for it. A
+    /// folder's check was arranged for the policy of its time, and does not name its paths.
+    pub fn can_reuse_effects(&self, call: &Call, context: &Context) -> bool {
+        let Ok(Some(reading)) = self.normalizer.read(call) else {
+            return true;
+        };
+        let is_exact =
+            |effects: &Effects| effects.judged.iter().all(|effect| effect.folder.is_none());
+        !reading.action().has_effects()
+            || context.effects.as_ref().is_some_and(is_exact)
+                && reading.disagreement(context, self.floor).is_none()
+    }
+
     fn weigh(&self, reading: &Reading, context: &Context) -> Result<Judgement, OperatorError> {
         let each_checks_facts = match reading.checks(context) {
             Ok(checks) => checks,
@@ -199,21 +227,25 @@ impl Judge<'_> {
             } else {
                 reason
             };
-            let facts = facts
-                .input
-                .into_iter()
-                .map(|(name, value)| (name.to_owned(), value))
-                .collect();
+            let allowed = decision.allowed && floor.is_ok();
+            let reason = if facts.folder.is_some() && !allowed {
+                format!("{reason} for some path that this folder could hold")
+            } else {
+                reason
+            };
             checks.push(CheckJudgement {
-                facts,
-                allowed: decision.allowed && floor.is_ok(),
+                facts: facts.described(),
+                is_folder: facts.folder.is_some(),
+                allowed,
                 reason,
                 policies: decision.policies,
             });
         }
+        // One path says more than the folder that it is in.
         let deciding = checks
             .iter()
-            .find(|check| !check.allowed)
+            .filter(|check| !check.allowed)
+            .min_by_key(|check| check.is_folder)
             .or(checks.first());
         let verdict = if deciding.is_some_and(|check| check.allowed) {
             ClearVerdict::Allow
@@ -256,6 +288,7 @@ impl<'a> From<&'a Valid<'a>> for Judge<'a> {
             normalizer: &valid.compiled.normalizer,
             policy: &valid.policy,
             floor: valid.floor.as_ref(),
+            rules: Some(&valid.compiled.rules),
         }
     }
 }

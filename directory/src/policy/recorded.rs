@@ -51,6 +51,7 @@ pub fn judge(
         normalizer: &normalizer,
         policy: &policy_of(directory, card, &normalizer)?,
         floor: card.floor(),
+        rules: None,
     };
     let judge_one = |(listed, Opening { call, context, .. }): &(&Listed, Opening)| {
         if call.is_quoted() {
@@ -68,8 +69,8 @@ pub fn judge(
             return Ok(Judgement::without_facts(ClearVerdict::Invalid, invalid));
         }
         let disk = match listed.code {
-            Some(_) => Some(config.disk(&call.server)?),
-            None => None,
+            Some(_) if context.effects.is_none() => Some(config.disk(&call.server)?),
+            _ => None,
         };
         judge.judge(call, context.clone(), Paths::Recorded(disk.as_ref()))
     };

@@ -133,6 +133,7 @@ impl Sources {
             .compile()
             .map_err(|problem| self.policy.remarks(Gravity::Error, &[problem]))?;
         let mut warnings = self.policy.remarks(Gravity::Warning, policy.warnings());
+        warnings.extend(self.policy.remarks(Gravity::Warning, &compiled.warnings));
         let mut floor = None;
         if let Some(file) = &self.floor {
             let parsed = file.parse(normalizer, Purpose::Floor)?;
@@ -141,7 +142,7 @@ impl Sources {
                 .insert(parsed.to_floor())
                 .0
                 .iter()
-                .all(|rule| rule.effect == zkmcp_facts::Effect::Forbid)
+                .all(|rule| rule.effect == zkmcp_facts::Stance::Forbid)
             {
                 let help = "a floor is a whole policy: add `permit (principal, action, resource);` beside its forbids";
                 warnings.push(

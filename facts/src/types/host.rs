@@ -8,7 +8,9 @@ use crate::{json::Json, pattern::Pattern};
 
 const ONLY_A_HOST: &str = "a host has no scheme or path";
 
-pub(super) static TYPE: FactType = FactType {
+pub(super) static TYPE: FactType = HOST;
+
+const HOST: FactType = FactType {
     name: "host",
     separators: ".",
     read,
@@ -16,6 +18,15 @@ pub(super) static TYPE: FactType = FactType {
     check_literal,
     check_pattern,
     ..TEXT
+};
+
+/// That of a `fetch`, which is empty for a URL that has none.
+pub(crate) static OF_EFFECT: FactType = FactType {
+    check_literal: |fact, literal| match literal {
+        "" => Ok(()),
+        _ => check_literal(fact, literal),
+    },
+    ..HOST
 };
 
 fn read(fact: &Normalization, json: &Json) -> Normalized {

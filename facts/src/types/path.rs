@@ -26,15 +26,7 @@ fn read(fact: &Normalization, json: &Json) -> Normalized {
 /// The absolute path, with no `.` and no doubled or final `/`. Its letters are still as they were
 /// sent, because that is what the disk is asked about.
 pub(crate) fn absolute(sent: &str, base: Option<&str>) -> Result<String, &'static str> {
-    if sent.is_empty() {
-        return Err("the path is empty");
-    }
-    if sent.len() > MAX_BYTES {
-        return Err("the path is longer than 4,096 bytes");
-    }
-    if sent.contains(['\0', '\\']) {
-        return Err("a path may not contain NUL or a backslash");
-    }
+    check_plain(sent)?;
     // Only a leading `~` is expanded by shells and servers; `notes.txt~` is an ordinary name.
     if sent.starts_with('~') || sent.split('/').any(|name| name == "~") {
         return Err("a path may not use `~`; give it in full");
@@ -42,10 +34,6 @@ pub(crate) fn absolute(sent: &str, base: Option<&str>) -> Result<String, &'stati
     // Dropping `link/..` from the text would name another file than the one that is opened.
     if sent.split('/').any(|name| name == "..") {
         return Err("a path may not contain `..`; give it in full");
-    }
-    // Some servers trim a path before they open it, and some do not.
-    if sent.trim() != sent {
-        return Err("a path may not begin or end with white space");
     }
     let base = if sent.starts_with('/') {
         ""
@@ -60,10 +48,25 @@ pub(crate) fn absolute(sent: &str, base: Option<&str>) -> Result<String, &'stati
     Ok(format!("/{}", names.join("/")))
 }
 
-fn check_pattern(fact: &Normalization, pattern: &Pattern) -> Result<(), String> {
-    if !pattern.start().is_empty() && !pattern.start().starts_with('/') {
-        return Err("a path starts with `/`".into());
+/// Refuses what is no path, and what servers read in different ways whatever the disk holds.
+pub(crate) fn check_plain(sent: &str) -> Result<(), &'static str> {
+    if sent.is_empty() {
+        return Err("the path is empty");
     }
+    if sent.len() > MAX_BYTES {
+        return Err("the path is longer than 4,096 bytes");
+    }
+    if sent.contains(['\0', '\\']) {
+        return Err("a path may not contain NUL or a backslash");
+    }
+    // Some servers trim a path before they open it, and some do not.
+    if sent.trim() != sent {
+        return Err("a path may not begin or end with white space");
+    }
+    Ok(())
+}
+
+pub(super) fn check_slashes(pattern: &Pattern) -> Result<(), String> {
     if pattern.end().ends_with('/') && pattern.letters() != "/" {
         return Err("a path does not end with `/`".into());
     }
@@ -71,6 +74,14 @@ fn check_pattern(fact: &Normalization, pattern: &Pattern) -> Result<(), String> 
     if has("//") || has("/./") || has("/../") {
         return Err("a path has no `//`, `.` or `..`".into());
     }
+    Ok(())
+}
+
+fn check_pattern(fact: &Normalization, pattern: &Pattern) -> Result<(), String> {
+    if !pattern.start().is_empty() && !pattern.start().starts_with('/') {
+        return Err("a path starts with `/`".into());
+    }
+    check_slashes(pattern)?;
     for piece in &pattern.0 {
         // Between letters that nothing joins, a piece of a path is as it is in a whole one.
         let sample = format!("/0{piece}0");

@@ -19,7 +19,7 @@ pub(crate) static TYPE: FactType = FactType {
     ..TEXT
 };
 
-pub(super) fn parse(sent: &str) -> Result<Url, &'static str> {
+pub(crate) fn parse(sent: &str) -> Result<Url, &'static str> {
     if sent.contains(|c: char| c.is_control() || c == '\\') || sent.trim() != sent {
         return Err(
             "a URL may not contain a backslash or a control character, or begin or end with white space",

@@ -38,9 +38,9 @@ pub(super) fn verb(method: Method) -> &'static str {
 /// The arguments that the policy reads come first, so that others cannot push them out of sight.
 pub fn sentence(normalizer: Option<&Normalizer>, agent: &str, call: &Call) -> String {
     let action = normalizer.and_then(|facts| facts.action(&call.server, call.method, &call.name));
-    let facts = action.iter().flat_map(|action| action.facts.values());
-    let judged: Vec<_> = facts
-        .flat_map(|fact| fact.pointers())
+    let judged: Vec<_> = action
+        .iter()
+        .flat_map(|action| action.judged_arguments())
         .filter_map(|keys| Some(plain(keys.first()?)))
         .collect();
     let mut arguments = every_argument(call);

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use cedar_policy_core::ast::{BinaryOp, Expr};
-use zkmcp_facts::{Bound, Condition, Cuts, Fact, Pattern, Value, suggestion};
+use zkmcp_facts::{
+    Bound, Condition, Cuts, EffectKind, Fact, Pattern, Value, WORKSPACE, suggestion,
+};
 
 use super::{Translated, Translator, unsupported};
 use crate::{
@@ -53,7 +55,7 @@ impl<'a> Translator<'a> {
                 Term::Entity { kind, id },
             ) if kind == "Class::Action" => {
                 let is_this_action =
-                    *own == action_type(&self.action.server) && *action == self.action.id();
+                    *own == action_type(self.action) && *action == self.action.id();
                 if is_this_action {
                     Ok(Condition::constant(self.action.classes.contains(id)))
                 } else {
@@ -224,10 +226,20 @@ impl<'a> Translator<'a> {
         {
             return Err(cannot_hide(at, &pattern, &fact.cuts));
         }
-        Ok(Condition::Like {
+        // `ls` and a search read the workspace itself, and whoever may read all in it means them too.
+        let takes_the_workspace = self.action.effect == Some(EffectKind::Read)
+            && pattern.0 == [format!("{WORKSPACE}/"), String::new()];
+        let mut alternatives = vec![Condition::Like {
             name: name.clone(),
             patterns: vec![pattern],
-        })
+        }];
+        if takes_the_workspace {
+            alternatives.push(Condition::OneOf {
+                name: name.clone(),
+                values: vec![WORKSPACE.into()],
+            });
+        }
+        Ok(Condition::join(false, alternatives))
     }
 
     fn doubt(&mut self, at: &Expr, literal: &str, verdict: Result<(), String>) {

@@ -118,7 +118,7 @@ impl<'a> Translator<'a> {
         match variable {
             Var::Principal => Term::Principal,
             Var::Action => Term::Entity {
-                kind: action_type(&self.action.server),
+                kind: action_type(self.action),
                 id: self.action.id(),
             },
             Var::Resource => Term::Entity {

@@ -20,7 +20,7 @@ use super::rejection::reject;
 use crate::{
     commands::{
         exit::{Exit, answer},
-        flags::Format,
+        flags::{Format, WorkspaceFlag},
     },
     terminal::output::{say, say_json},
 };
@@ -48,6 +48,8 @@ pub(crate) struct ExplainFlags {
     /// Take the agent to have read untrusted content [default: as the ledger has it]
     #[arg(long)]
     tainted: bool,
+    #[command(flatten)]
+    pub(super) workspace: WorkspaceFlag,
     #[command(flatten)]
     format: Format,
 }

@@ -10,6 +10,7 @@ mod test;
 use clap::Subcommand;
 use explain::ExplainFlags;
 use replay::ReplayFlags;
+use test::TestFlags;
 use zkmcp_directory::{Directory, config::Config, policy::on_large_stack};
 
 use crate::commands::{exit::Exit, flags::Format};
@@ -21,7 +22,7 @@ pub(crate) enum PolicyCommand {
     /// Lint the facts and the policy against the servers' live tool schemas
     Check(Format),
     /// Run policy.tests.toml
-    Test(Format),
+    Test(TestFlags),
     /// Say which policy decides a call, and on which facts
     Explain(ExplainFlags),
     /// Run a draft over the recorded calls, and list those that strict mode would treat differently
@@ -29,15 +30,20 @@ pub(crate) enum PolicyCommand {
 }
 
 pub(crate) fn run(directory: &Directory, command: PolicyCommand) -> Exit {
-    let config = Config::load(directory)?;
+    let mut config = Config::load(directory)?;
     match command {
         PolicyCommand::Compile(format) => compile::run(&config, format),
         PolicyCommand::Check(format) => on_large_stack(|| check::run(directory, &config, format)),
-        PolicyCommand::Test(format) => on_large_stack(|| test::run(directory, &config, format)),
+        PolicyCommand::Test(TestFlags { workspace, format }) => {
+            config.workspace = workspace.folder;
+            on_large_stack(|| test::run(directory, &config, format))
+        }
         PolicyCommand::Explain(arguments) => {
+            config.workspace.clone_from(&arguments.workspace.folder);
             on_large_stack(|| explain::run(directory, &config, &arguments))
         }
         PolicyCommand::Replay(arguments) => {
+            config.workspace.clone_from(&arguments.workspace.folder);
             on_large_stack(|| replay::run(directory, &config, arguments))
         }
     }

@@ -26,7 +26,7 @@ use super::rejection::reject;
 use crate::{
     commands::{
         exit::{Exit, answer},
-        flags::{Format, Which},
+        flags::{Format, Which, WorkspaceFlag},
         ledger,
     },
     terminal::output::{say, say_json},
@@ -48,6 +48,8 @@ pub(crate) struct ReplayFlags {
     fail_on_change: bool,
     #[command(flatten)]
     which: Which,
+    #[command(flatten)]
+    pub(super) workspace: WorkspaceFlag,
     #[command(flatten)]
     format: Format,
 }
@@ -92,11 +94,18 @@ impl Draft<'_> {
             usage,
             ..context
         };
-        let disk = match row.outcome {
-            Outcome::Allowed => None,
-            _ => Some(config.disk(&call.server)?),
+        let mut disk = config.disk(&call.server)?;
+        if let Some(effects) = &context.effects {
+            disk = disk.in_workspace(effects.workspace.clone());
+        }
+        let paths = if !judge.can_reuse_effects(&call, &context) {
+            Paths::Resolve(&disk)
+        } else if row.outcome == Outcome::Allowed || context.effects.is_some() {
+            Paths::Recorded(None)
+        } else {
+            Paths::Recorded(Some(&disk))
         };
-        let judgement = judge.judge(&call, context, Paths::Recorded(disk.as_ref()))?;
+        let judgement = judge.judge(&call, context, paths)?;
         for (usage, amount) in judge
             .adds(&call)
             .into_iter()
@@ -130,6 +139,7 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: ReplayFlags
         fail_on_change,
         which,
         format,
+        ..
     } = arguments;
     let reader = Reader::open(&config.ledger()?)?;
     let sources = Sources::read_drafts(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use clap::Args;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{json, value::to_raw_value};
@@ -21,10 +22,18 @@ use super::rejection::reject;
 use crate::{
     commands::{
         exit::{Exit, answer},
-        flags::Format,
+        flags::{Format, WorkspaceFlag},
     },
     terminal::output::{say, say_json},
 };
+
+#[derive(Args)]
+pub(crate) struct TestFlags {
+    #[command(flatten)]
+    pub(super) workspace: WorkspaceFlag,
+    #[command(flatten)]
+    pub(super) format: Format,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -44,6 +44,7 @@ impl OpenedCall {
             standing,
             checks,
             objection,
+            disagreement,
             ..
         } = &self.opened;
         let names = |names: &BTreeSet<String>| {
@@ -74,6 +75,7 @@ impl OpenedCall {
             ),
             ("delegation", context.delegation.map(|id| id.to_string())),
             ("objection", objection.clone()),
+            ("disagreement", disagreement.clone()),
         ];
         let checks = checks
             .iter()
