@@ -4,6 +4,7 @@ mod evidence;
 mod keys;
 mod messages;
 mod rules;
+mod sql;
 
 /// It is private to the gateway, and needs only this of it.
 #[expect(dead_code, unused_imports, reason = "only its readers are fuzzed")]
@@ -15,7 +16,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 9] = [
+pub static TARGETS: [FuzzTarget; 10] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -51,6 +52,10 @@ pub static TARGETS: [FuzzTarget; 9] = [
     FuzzTarget {
         name: "policy",
         run: |bytes| as_text(bytes, rules::policy),
+    },
+    FuzzTarget {
+        name: "sql",
+        run: |bytes| as_text(bytes, sql::statements),
     },
 ];
 
