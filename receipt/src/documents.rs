@@ -1,12 +1,13 @@
 //! A stream of JSON documents: JSON Lines, or the same pretty-printed.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 /// An opening of the largest call fits, even pretty-printed.
 const MAX_DOCUMENT_BYTES: usize = 64 << 20;
+const BUFFER_BYTES: usize = 256 << 10;
 
 pub struct Document {
     /// The line that it starts on.
@@ -15,15 +16,18 @@ pub struct Document {
 }
 
 /// Yields each document, and ends after the first error, which names its line.
-pub struct Documents<R> {
-    reader: R,
+pub struct Documents<'a> {
+    /// Generic code would be compiled in the crate that calls it, and the command's is hardly optimized.
+    reader: BufReader<Box<dyn Read + 'a>>,
     line: usize,
     taken: usize,
     failed: bool,
 }
 
-impl<R: BufRead> Documents<R> {
-    pub fn new(mut reader: R) -> io::Result<Self> {
+impl<'a> Documents<'a> {
+    pub fn new(reader: impl Read + 'a) -> io::Result<Self> {
+        let reader: Box<dyn Read + 'a> = Box::new(reader);
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, reader);
         const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
         if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
             reader.consume(BYTE_ORDER_MARK.len());
@@ -55,6 +59,9 @@ impl<R: BufRead> Documents<R> {
             return Err(invalid("expected JSON objects in UTF-8, one after another"));
         }
         let line = self.line;
+        if let Some(json) = self.take_from_buffer() {
+            return Ok(Document { line, json });
+        }
         match Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(self)) {
             Ok(json) => Ok(Document { line, json }),
             Err(error) if error.is_io() => Err(error.into()),
@@ -70,13 +77,23 @@ impl<R: BufRead> Documents<R> {
             )),
         }
     }
+
+    /// The next document, if it is sound and all in the buffer. From a reader, `serde_json` takes
+    /// one byte at a time.
+    fn take_from_buffer(&mut self) -> Option<Box<RawValue>> {
+        let mut parser = serde_json::Deserializer::from_slice(self.reader.buffer());
+        let json = Box::<RawValue>::deserialize(&mut parser).ok()?;
+        self.line += json.get().matches('\n').count();
+        self.reader.consume(json.get().len());
+        Some(json)
+    }
 }
 
 fn invalid(why: &str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, why)
 }
 
-impl<R: BufRead> Read for Documents<R> {
+impl Read for Documents<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.reader.read(buffer)?;
         self.line += buffer
@@ -93,7 +110,7 @@ impl<R: BufRead> Read for Documents<R> {
     }
 }
 
-impl<R: BufRead> Iterator for Documents<R> {
+impl Iterator for Documents<'_> {
     type Item = io::Result<Document>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -111,5 +128,32 @@ impl<R: BufRead> Iterator for Documents<R> {
                 io::Error::new(error.kind(), format!("line {}: {error}", self.line))
             }),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn documents_and_their_lines_are_the_same_wherever_the_buffer_ends() {
+        let text = b"{\"a\":\"}\"}\r\n\n{\n \"b\": [1,\n2]\n}{}\n{\"c\":\n,}\n{}";
+        let expected = [
+            "1: {\"a\":\"}\"}",
+            "3: {\n \"b\": [1,\n2]\n}",
+            "6: {}",
+            "line 8: expected value",
+        ];
+        for cut in 0..=text.len() {
+            let (first, rest) = text.split_at(cut);
+            let read: Vec<_> = Documents::new(first.chain(rest))
+                .unwrap()
+                .map(|document| match document {
+                    Ok(Document { line, json }) => format!("{line}: {json}"),
+                    Err(error) => error.to_string(),
+                })
+                .collect();
+            assert_eq!(read, expected, "cut at {cut}");
+        }
     }
 }

@@ -18,6 +18,7 @@ mod opening;
 mod receipt;
 mod sample;
 mod signing;
+mod verification;
 mod versioned;
 mod warrant;
 
@@ -35,9 +36,15 @@ pub use fault::{Fault, Located};
 pub use groth16::{Proof, VerifyingKey};
 pub use merkle::Frontier;
 pub use opening::{Opened, Opening, SaltedNormalizer};
-pub use receipt::{Claim, Proved, Receipt, verify_claims, verify_receipts};
+pub use receipt::{Claim, Proved, Receipt, verify_claims};
 pub use sample::Sample;
 pub use signing::{PublicKey, SecretKey};
+pub use verification::{
+    findings::{Findings, OpenedDecision},
+    ledger::{Expectations, check_ledger},
+    openings::read_openings,
+    receipts::{check_receipts, extract_receipt},
+};
 pub use warrant::{MAX_APPROVALS, Unfit, Warrant, call_digest};
 pub use zkmcp_circuits::Digest;
 pub use zkmcp_facts::{Call, LONGEST_WINDOW};

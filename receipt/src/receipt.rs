@@ -241,7 +241,7 @@ impl Receipt {
 }
 
 /// What [`Receipt::verify`] says of each, with the proofs verified in batches on every core.
-pub fn verify_receipts(card: &Card, receipts: &[&Receipt]) -> Vec<Result<(), Fault>> {
+pub(crate) fn verify_receipts(card: &Card, receipts: &[&Receipt]) -> Vec<Result<(), Fault>> {
     verify_each(
         card,
         receipts

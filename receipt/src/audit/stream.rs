@@ -115,7 +115,7 @@ impl Audit {
     }
 
     /// Verifies what has been fed, and reports the earliest fault in it.
-    pub fn flush(&mut self) -> Result<(), Located> {
+    pub(crate) fn flush(&mut self) -> Result<(), Located> {
         self.pending_bytes = 0;
         let documents = std::mem::take(&mut self.pending);
         let read: Vec<_> = documents

@@ -34,7 +34,7 @@ pub(crate) struct ExportFlags {
 fn read_receipt(path: &Path) -> Result<Receipt, OperatorError> {
     let mut documents = verify::open(path, "Reading the receipt")?.documents;
     match (documents.next().transpose().at(path)?, documents.next()) {
-        (Some(only), None) => verify::extract_receipt(&only.json).at(path),
+        (Some(only), None) => zkmcp_receipt::extract_receipt(&only.json).at(path),
         _ => Err("it must hold exactly one receipt").at(path),
     }
 }

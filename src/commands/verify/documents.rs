@@ -1,10 +1,6 @@
 //! Reading the files that are verified.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader},
-    path::Path,
-};
+use std::{fs::File, io, path::Path};
 
 use indicatif::ProgressBar;
 use zkmcp_directory::{
@@ -17,7 +13,7 @@ use crate::terminal::output::progress;
 
 /// A file's JSON objects, with a bar that follows the reading.
 pub(crate) struct DocumentFile {
-    pub(crate) documents: Documents<Box<dyn BufRead>>,
+    pub(crate) documents: Documents<'static>,
     pub(super) bar: ProgressBar,
 }
 
@@ -35,10 +31,8 @@ pub(crate) fn open(path: &Path, doing: &'static str) -> Result<DocumentFile, Ope
         Box::new(file)
     };
     let bar = progress(doing, length);
-    let reader: Box<dyn BufRead> =
-        Box::new(BufReader::with_capacity(256 << 10, bar.wrap_read(reader)));
     Ok(DocumentFile {
-        documents: Documents::new(reader).at(path)?,
+        documents: Documents::new(bar.wrap_read(reader)).at(path)?,
         bar,
     })
 }

@@ -3,14 +3,15 @@
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use zkmcp_facts::Shown;
-use zkmcp_receipt::Outcome;
+use zkmcp_receipt::{Findings, Outcome};
 
-use super::{findings::Findings, opened::OpenedCall};
+use super::{opened::OpenedCall, verdict::Verdict};
 
 const STYLE: &str = include_str!("report.css");
 const MOST_BARS: i64 = 60;
 
-pub(super) fn page(findings: &Findings) -> String {
+pub(super) fn page(verdict: &Verdict) -> String {
+    let findings = &verdict.findings;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -18,20 +19,20 @@ pub(super) fn page(findings: &Findings) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "zkMCP: " (findings.headline()) }
+                title { "zkMCP: " (verdict.headline()) }
                 style { (PreEscaped(STYLE)) }
             }
             body {
                 p.byline { "zkMCP " (env!("CARGO_PKG_VERSION")) " verified this offline, at " (Timestamp::now().strftime("%F %T UTC")) }
-                h1.valid[findings.is_valid()].invalid[!findings.is_valid()] { (findings.headline()) }
-                @for (heading, sentences) in findings.sections() {
+                h1.valid[findings.is_valid()].invalid[!findings.is_valid()] { (verdict.headline()) }
+                @for (heading, sentences) in verdict.sections() {
                     h2 { (heading) }
                     ul { @for sentence in sentences { li { (sentence) } } }
                 }
                 @if findings.is_valid() {
                     (chart(findings).unwrap_or_default())
-                    @if !findings.opened.is_empty() { h2 { "Opened calls" } }
-                    @for call in &findings.opened { (opened(call)) }
+                    @if !verdict.opened.is_empty() { h2 { "Opened calls" } }
+                    @for call in &verdict.opened { (opened(call)) }
                 }
             }
         }

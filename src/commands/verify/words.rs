@@ -6,29 +6,33 @@ use zkmcp_directory::words::counted;
 use zkmcp_facts::Shown;
 use zkmcp_receipt::{KeysOrigin, Outcome, Summary};
 
-use super::findings::{Findings, MOST_FAULTS};
+use super::verdict::Verdict;
 
 /// A heading and its sentences.
 pub(super) type Section = (&'static str, Vec<String>);
 
-impl Findings {
+impl Verdict {
     pub(super) fn headline(&self) -> String {
-        if !self.is_valid() {
-            return format!("INVALID: {}", counted(self.fault_count, "fault"));
+        if !self.findings.is_valid() {
+            return format!("INVALID: {}", counted(self.findings.fault_count, "fault"));
         }
         let opened = if self.opened.is_empty() {
             String::new()
         } else {
             format!(", and {}", counted(self.opened.len(), "opening"))
         };
-        let Some(entries) = self.entries() else {
-            return format!("VALID: {}{opened}", counted(self.receipts, "receipt"));
+        let Some(entries) = self.findings.entries() else {
+            return format!(
+                "VALID: {}{opened}",
+                counted(self.findings.receipts, "receipt")
+            );
         };
         let shown = Outcome::ALL.into_iter().filter(|outcome| {
-            !matches!(outcome, Outcome::Held | Outcome::Approved) || self.count(*outcome) > 0
+            !matches!(outcome, Outcome::Held | Outcome::Approved)
+                || self.findings.count(*outcome) > 0
         });
         let counts: Vec<_> = shown
-            .map(|outcome| format!("{} {}", self.count(outcome), outcome.as_str()))
+            .map(|outcome| format!("{} {}", self.findings.count(outcome), outcome.as_str()))
             .collect();
         format!(
             "VALID: a ledger of {entries} {}, with {}{opened}",
@@ -38,7 +42,7 @@ impl Findings {
     }
 
     pub(super) fn sections(&self) -> Vec<Section> {
-        let sections = if self.is_valid() {
+        let sections = if self.findings.is_valid() {
             vec![
                 ("What this shows", self.shows()),
                 ("What it does not show", self.does_not_show()),
@@ -46,9 +50,10 @@ impl Findings {
                 ("The public floor", self.floors()),
             ]
         } else {
-            let mut faults = self.faults.clone();
-            if self.fault_count > MOST_FAULTS {
-                faults.push(format!("and {} more", self.fault_count - MOST_FAULTS));
+            let mut faults = self.findings.faults.clone();
+            let unlisted = self.findings.fault_count - faults.len();
+            if unlisted > 0 {
+                faults.push(format!("and {unlisted} more"));
             }
             vec![("What is wrong", faults)]
         };
@@ -60,7 +65,7 @@ impl Findings {
 
     fn shows(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        if self.receipts > 0 {
+        if self.findings.receipts > 0 {
             lines.push("For each receipt, the gateway recorded a call, and the facts that it committed to satisfy the private policy that the card commits to.".into());
         }
         if let Some(Summary {
@@ -68,10 +73,10 @@ impl Findings {
             codes,
             sample,
             ..
-        }) = &self.ledger
+        }) = &self.findings.ledger
         {
             lines.push(format!("The entries from {first} to {last} are in order, signed by the gateway, and all that its final checkpoint covers. No nullifier comes twice."));
-            lines.extend(self.kept_size.map(|size| format!("The first {size} entries, denials included, are unchanged since the checkpoint that you kept.")));
+            lines.extend(self.findings.kept_size.map(|size| format!("The first {size} entries, denials included, are unchanged since the checkpoint that you kept.")));
             lines.extend(codes.iter().map(|(code, count)| {
                 format!("{} had the code {code}.", counted(count, "decision"))
             }));
@@ -106,7 +111,7 @@ impl Findings {
             .filter(|call| call.outcome == Outcome::Allowed)
             .map(|call| call.opened.nullifier)
             .collect::<BTreeSet<_>>();
-        let unenforced = self.count(Outcome::Unenforced);
+        let unenforced = self.findings.count(Outcome::Unenforced);
         let unenforced = (unenforced > 0).then(|| {
             format!(
                 "That the policy allows the {} forwarded without a proof, in warn or audit mode.",
@@ -115,7 +120,7 @@ impl Findings {
         });
         let lines = [
             (
-                self.receipts > opened_receipts.len() as u64,
+                self.findings.receipts > opened_receipts.len() as u64,
                 "That the facts match the call, or what the call was. That takes the call's opening (--opening).",
             ),
             (
@@ -127,11 +132,11 @@ impl Findings {
                 "That a person gave an approval that came through a client's dialog. It has no signature.",
             ),
             (
-                self.ledger.is_some(),
+                self.findings.ledger.is_some(),
                 "That every call was logged. A call that went round the gateway is not here.",
             ),
             (
-                self.ledger.is_some() && self.kept_size.is_none(),
+                self.findings.ledger.is_some() && self.findings.kept_size.is_none(),
                 "That the gateway did not write this whole history anew. That takes a checkpoint that you kept (--since).",
             ),
             (
@@ -159,19 +164,21 @@ impl Findings {
             }
         };
         let mut lines: Vec<_> = self
+            .findings
             .cards
             .first()
             .map(|card| {
                 format!(
                     "The owner {}, {}.",
                     card.owner(),
-                    source(self.pins.owner.is_some(), "--owner")
+                    source(self.findings.pins.owner.is_some(), "--owner")
                 )
             })
             .into_iter()
             .collect();
         let mut said = BTreeSet::new();
         for card in self
+            .findings
             .cards
             .iter()
             .filter(|card| said.insert(card.verifying_key().fingerprint()))
@@ -185,7 +192,7 @@ impl Findings {
             lines.push(format!(
                 "The verifying key {}, {}. {made}.",
                 card.verifying_key().fingerprint(),
-                source(!self.pins.keys.is_empty(), "--keys")
+                source(!self.findings.pins.keys.is_empty(), "--keys")
             ));
             if let KeysOrigin::Ceremony { contributions } = card.keys_origin() {
                 lines.extend(contributions.iter().zip(1..).map(|(contribution, number)| {
@@ -193,7 +200,7 @@ impl Findings {
                 }));
             }
         }
-        lines.extend(self.cards.iter().map(|card| {
+        lines.extend(self.findings.cards.iter().map(|card| {
             format!(
                 "Card {}, with the policy commitment {}.",
                 card.serial(),
@@ -205,10 +212,16 @@ impl Findings {
 
     /// Each floor, in words made from its rules, with the cards that had it.
     fn floors(&self) -> Vec<String> {
-        if self.cards.iter().all(|card| card.floor().is_none()) {
+        if self
+            .findings
+            .cards
+            .iter()
+            .all(|card| card.floor().is_none())
+        {
             return Vec::new();
         }
         let runs = self
+            .findings
             .cards
             .chunk_by(|a, b| a.floor() == b.floor())
             .filter_map(|run| run.first().zip(run.last()));
@@ -236,7 +249,7 @@ impl Findings {
             lines.push(format!("\n{heading}:"));
             lines.extend(sentences.iter().map(|sentence| format!("  - {sentence}")));
         }
-        for call in self.opened.iter().filter(|_| self.is_valid()) {
+        for call in self.opened.iter().filter(|_| self.findings.is_valid()) {
             lines.push(format!(
                 "\nOpened {}:\n  {}",
                 call.opened.nullifier,

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, hash_map::Entry},
+    io,
     path::Path,
     sync::Arc,
 };
@@ -9,13 +10,16 @@ use std::{
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use zkmcp_directory::{At, OperatorError};
-use zkmcp_facts::Digest;
-use zkmcp_receipt::{Card, Claim, Document, Fault, Opening, Outcome, Receipt, verify_receipts};
+use zkmcp_circuits::Digest;
 
-use super::{
-    documents::{DocumentFile, open},
-    findings::Findings,
+use super::findings::Findings;
+use crate::{
+    card::Card,
+    documents::{Document, Documents},
+    entry::Outcome,
+    fault::Fault,
+    opening::Opening,
+    receipt::{Claim, Receipt, verify_receipts},
 };
 
 /// Receipts are verified together until there are this many, or this many bytes of them.
@@ -38,19 +42,18 @@ struct Envelope<'a> {
     content: Option<&'a RawValue>,
 }
 
-pub(crate) fn extract(mut json: &RawValue) -> Result<Receipt, String> {
+/// A receipt by itself, or the one in an MCP message.
+pub fn extract_receipt(mut json: &RawValue) -> Result<Receipt, String> {
     for depth in 0..4 {
         let holder: Envelope = serde_json::from_str(json.get())
             .map_err(|error| format!("it cannot be read one way: {error}"))?;
-        match (
-            holder.receipt,
-            holder
-                .meta
-                .or(holder.result)
-                .or(holder.params)
-                .or(holder.error)
-                .or(holder.data),
-        ) {
+        let inner = holder
+            .meta
+            .or(holder.result)
+            .or(holder.params)
+            .or(holder.error)
+            .or(holder.data);
+        match (holder.receipt, inner) {
             (Some(receipt), _) => {
                 return Receipt::parse(receipt.get()).map_err(|fault| fault.to_string());
             }
@@ -76,12 +79,14 @@ struct Checker<'a> {
     claims: HashMap<Digest, Option<Claim>>,
 }
 
-pub(super) fn verify(
+/// `path` is the file's name in a fault.
+pub fn check_receipts(
     card: &Arc<Card>,
+    documents: Documents,
     path: &Path,
     openings: &[Opening],
     findings: &mut Findings,
-) -> Result<(), OperatorError> {
+) -> io::Result<()> {
     findings.rest_on(card);
     let claims = openings
         .iter()
@@ -93,7 +98,6 @@ pub(super) fn verify(
         seen: HashMap::new(),
         claims,
     };
-    let DocumentFile { documents, bar } = open(path, "Verifying receipts")?;
     let mut batch = Vec::new();
     let mut bytes = 0;
     let mut any = false;
@@ -104,7 +108,7 @@ pub(super) fn verify(
                 batch.push(document);
             }
             Err(error) if any => checker.findings.fault(error),
-            Err(error) => return Err(error).at(path),
+            Err(error) => return Err(error),
         }
         any = true;
         if batch.len() >= BATCH_RECEIPTS || bytes >= BATCH_BYTES {
@@ -113,7 +117,6 @@ pub(super) fn verify(
         }
     }
     checker.check(&batch);
-    bar.finish_and_clear();
     if !any {
         checker
             .findings
@@ -146,7 +149,7 @@ impl Checker<'_> {
     fn check(&mut self, documents: &[Document]) {
         let extracted: Vec<_> = documents
             .par_iter()
-            .map(|document| extract(&document.json))
+            .map(|document| extract_receipt(&document.json))
             .collect();
         let mut verdicts =
             verify_receipts(self.card, &extracted.iter().flatten().collect::<Vec<_>>()).into_iter();

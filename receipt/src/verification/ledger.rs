@@ -1,62 +1,66 @@
 //! Verifying an exported ledger, and openings against it.
 
-use std::{
-    collections::HashSet,
-    path::Path,
-    sync::Arc,
-    time::{Duration, Instant},
+use std::{collections::HashSet, io, sync::Arc};
+
+use super::findings::Findings;
+use crate::{
+    audit::{
+        stream::Audit,
+        summary::{Found, Summary},
+    },
+    card::Card,
+    checkpoint::UnverifiedCheckpoint,
+    documents::Documents,
+    entry::Outcome,
+    fault::{Fault, Located},
+    opening::Opening,
+    sample::Sample,
 };
 
-use zkmcp_directory::{At, OperatorError};
-use zkmcp_receipt::{Audit, Card, Fault, Found, Opening, Outcome, Sample, Summary};
+/// What an auditor holds a ledger against.
+pub struct Expectations<'a> {
+    /// The ledger must extend each of these.
+    pub kept: Vec<UnverifiedCheckpoint>,
+    pub openings: &'a [Opening],
+    /// The openings must be those that this picks.
+    pub sample: Option<Sample>,
+}
 
-use super::{
-    documents::{DocumentFile, open, read_checkpoint},
-    findings::Findings,
-    flags::VerifyFlags,
-};
-use crate::{commands::flags::SampleFlags, terminal::output::note};
+/// Why an export was not read to its end.
+enum Stopped {
+    Unreadable(io::Error),
+    Fault(String),
+}
 
-/// Without a terminal for a bar, a line says how far it has come this often.
-const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+impl From<Located> for Stopped {
+    fn from(located: Located) -> Self {
+        Self::Fault(located.to_string())
+    }
+}
 
-pub(super) fn verify(
+/// `progress` is told how many entries have been read.
+pub fn check_ledger(
     card: &Arc<Card>,
-    path: &Path,
-    arguments: &VerifyFlags,
-    openings: &[Opening],
+    documents: Documents,
+    expected: Expectations,
+    progress: &mut dyn FnMut(usize),
     findings: &mut Findings,
-) -> Result<(), OperatorError> {
-    let mut kept = arguments
-        .since
-        .iter()
-        .map(|path| read_checkpoint(path))
-        .collect::<Result<Vec<_>, _>>()?;
+) -> io::Result<()> {
+    let Expectations {
+        kept,
+        openings,
+        sample,
+    } = expected;
     findings.kept_size = kept
         .iter()
         .map(|checkpoint| checkpoint.claimed().size)
         .max();
-    let mut sample = None;
-    if let SampleFlags {
-        sample: Some(count),
-        seed: Some(seed),
-        checkpoint: Some(path),
-    } = &arguments.sample
-    {
-        let checkpoint = read_checkpoint(path)?;
-        sample = Some(Sample::new(*count as usize, seed, checkpoint.claimed()));
-        findings.kept_size = findings.kept_size.max(Some(checkpoint.claimed().size));
-        kept.push(checkpoint);
-    }
-    let audit = Audit::new(
-        card.owner(),
-        kept,
-        openings.iter().map(|opening| opening.nullifier).collect(),
-        sample,
-    );
-    let summary = match stream(audit, path)? {
+    let wanted = openings.iter().map(|opening| opening.nullifier).collect();
+    let audit = Audit::new(card.owner(), kept, wanted, sample);
+    let summary = match stream(audit, documents, progress) {
         Ok(summary) => summary,
-        Err(why) => {
+        Err(Stopped::Unreadable(error)) => return Err(error),
+        Err(Stopped::Fault(why)) => {
             findings.fault(why);
             findings.rest_on(card);
             return Ok(());
@@ -81,27 +85,24 @@ pub(super) fn verify(
     Ok(())
 }
 
-/// The inner error is a finding, and the outer one a file that cannot be read at all.
-fn stream(mut audit: Audit, path: &Path) -> Result<Result<Summary, String>, OperatorError> {
-    let DocumentFile { documents, bar } = open(path, "Verifying the ledger")?;
-    let mut reported = Instant::now();
+fn stream(
+    mut audit: Audit,
+    documents: Documents,
+    progress: &mut dyn FnMut(usize),
+) -> Result<Summary, Stopped> {
     for (read, document) in documents.enumerate() {
-        let fed = match document {
-            Ok(document) => audit.feed(document).map_err(|located| located.to_string()),
-            Err(error) if read == 0 => return Err(error).at(path),
-            Err(error) => Err(audit
-                .flush()
-                .map_or_else(|earlier| earlier.to_string(), |()| error.to_string())),
-        };
-        if let Err(why) = fed {
-            return Ok(Err(why));
+        match document {
+            Ok(document) => audit.feed(document)?,
+            Err(error) if read == 0 => return Err(Stopped::Unreadable(error)),
+            Err(error) => {
+                // A fault in an earlier entry comes first.
+                audit.flush()?;
+                return Err(Stopped::Fault(error.to_string()));
+            }
         }
-        if bar.is_hidden() && reported.elapsed() > PROGRESS_EVERY {
-            note(format_args!("zkmcp: {read} entries read"));
-            reported = Instant::now();
-        }
+        progress(read);
     }
-    Ok(audit.finish().map_err(|located| located.to_string()))
+    Ok(audit.finish()?)
 }
 
 fn check_openings(summary: &Summary, openings: &[Opening], findings: &mut Findings) {
