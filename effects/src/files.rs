@@ -5,6 +5,11 @@ use std::fs;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pattern::NamePattern;
+
+/// How many entries of folders one glob may look at.
+const MOST_ENTRIES: usize = 500_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -19,7 +24,8 @@ pub trait Files {
     /// What an absolute path leads to, through its links.
     fn kind(&self, path: &str) -> Option<Kind>;
 
-    /// The absolute paths that match an absolute pattern, in order.
+    /// The absolute paths that match an absolute pattern, in order. The rules are those of
+    /// `bash`, and a backslash makes the next character plain.
     fn glob(&self, pattern: &str) -> Option<Vec<String>>;
 }
 
@@ -35,8 +41,35 @@ impl Files for LocalFiles {
         })
     }
 
-    fn glob(&self, _pattern: &str) -> Option<Vec<String>> {
-        None
+    fn glob(&self, pattern: &str) -> Option<Vec<String>> {
+        let mut paths = vec![String::new()];
+        let mut entries_left = MOST_ENTRIES;
+        for name in pattern.strip_prefix('/')?.split('/') {
+            let name = NamePattern::new(name)?;
+            let plain = name.plain();
+            let mut longer = Vec::new();
+            for path in &paths {
+                if let Some(plain) = &plain {
+                    entries_left = entries_left.checked_sub(1)?;
+                    let path = format!("{path}/{plain}");
+                    if fs::symlink_metadata(&path).is_ok() {
+                        longer.push(path);
+                    }
+                    continue;
+                }
+                // The shell, too, passes over a folder that it cannot list.
+                for entry in fs::read_dir(format!("{path}/")).into_iter().flatten() {
+                    entries_left = entries_left.checked_sub(1)?;
+                    let entry = entry.ok()?.file_name();
+                    if name.matches(&entry.to_string_lossy()) {
+                        longer.push(format!("{path}/{}", entry.to_str()?));
+                    }
+                }
+            }
+            paths = longer;
+        }
+        paths.sort();
+        Some(paths)
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod effect;
 mod files;
+mod pattern;
 pub mod shell;
 pub mod sql;
 

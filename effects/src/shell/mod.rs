@@ -1,17 +1,32 @@
 //! What a command line does, as `bash` would run it.
+//!
+//! `syntax` makes a tree of the text. A `Reader` goes through it: `flow` follows each way,
+//! `expansion` gives each command its words, and `builtins` or `programs` say what those do.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod argument;
+mod braces;
+mod builtins;
+mod command;
+mod directories;
+mod disk;
+mod expansion;
+mod flow;
+mod limits;
+mod paths;
+mod programs;
+mod reader;
+mod state;
+mod syntax;
+mod table;
+mod variables;
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+pub use table::{Program, Programs};
 
 use crate::{Effect, Files, TooLarge};
-
-/// What one program does with its words.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Program {}
-
-/// The `[programs]` table of `facts.toml`. A row there comes before the built-in one.
-pub type Programs = BTreeMap<String, Program>;
+use reader::Reader;
+use state::{Directory, State};
 
 /// Where a command starts.
 pub struct Shell<'a> {
@@ -24,7 +39,19 @@ pub struct Shell<'a> {
 }
 
 impl Shell<'_> {
-    pub fn read(&self, _command: &str) -> Result<BTreeSet<Effect>, TooLarge> {
-        Ok([Effect::unknown("it does not parse")].into())
+    /// The set is empty for a command that touches nothing, such as `cd src` or `true`.
+    pub fn read(&self, command: &str) -> Result<BTreeSet<Effect>, TooLarge> {
+        let mut state = State::default();
+        state.home = self.home.map(Into::into);
+        if let Some(directory) = self.directory {
+            let path = paths::join("/", directory);
+            state.location.current = match paths::without_parents(&path) == path {
+                true => Directory::Logical(path.into()),
+                false => Directory::Physical(path.into()),
+            };
+        }
+        let mut reader = Reader::new(self.programs, self.files);
+        reader.script(command, state)?;
+        Ok(reader.finish())
     }
 }
