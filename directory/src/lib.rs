@@ -8,6 +8,7 @@
 
 pub mod approvers;
 pub mod config;
+pub mod delegations;
 pub mod entries;
 mod error;
 pub mod files;
@@ -17,7 +18,8 @@ pub mod keys;
 pub mod layout;
 pub mod ledger;
 pub mod locked;
-pub mod login;
+mod login;
+pub mod login_flow;
 mod narrator;
 pub mod offer;
 pub mod policy;

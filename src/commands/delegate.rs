@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use jiff::{SignedDuration, Timestamp};
-use serde_json::json;
+use jiff::SignedDuration;
 use zkmcp_directory::{
-    At, Directory, OperatorError,
+    Directory, OperatorError,
     config::Config,
+    delegations::{self, Bounds, ListedToken, Revoked, TokenName},
     files::{self, Readers},
     layout,
 };
-use zkmcp_facts::{Digest, Shown};
-use zkmcp_gate::{Clock, DelegationToken, Delegations, Grant, Issued, Narrowing, check_scope};
-use zkmcp_receipt::SecretKey;
+use zkmcp_facts::Shown;
+use zkmcp_gate::{DelegationToken, check_scope};
 
 use crate::{
     commands::{
@@ -33,11 +32,11 @@ pub(crate) struct DelegateFlags {
     #[arg(long, value_name = "NAME", value_parser = agent_name, required = true, requires_all = ["scope", "ttl"])]
     agent: Option<String>,
     #[command(flatten)]
-    bounds: Bounds,
+    bounds: BoundsFlags,
 }
 
 #[derive(Args)]
-pub(crate) struct Bounds {
+pub(crate) struct BoundsFlags {
     /// What it covers: `resolve` covers `resolve` and `resolve.entity`, and `*` covers all
     #[arg(long, value_name = "SCOPE,..", value_delimiter = ',', value_parser = |text: &str| check_scope(text.trim()))]
     scope: Vec<String>,
@@ -52,6 +51,16 @@ pub(crate) struct Bounds {
     out: Option<PathBuf>,
 }
 
+impl BoundsFlags {
+    fn bounds(&self) -> Bounds {
+        Bounds {
+            scopes: self.scope.clone(),
+            servers: self.server.clone(),
+            lifetime: self.ttl,
+        }
+    }
+}
+
 #[derive(Subcommand)]
 pub(crate) enum DelegateCommand {
     /// Write a token that covers less than another; this needs no key and no directory
@@ -59,7 +68,7 @@ pub(crate) enum DelegateCommand {
         /// The token
         file: PathBuf,
         #[command(flatten)]
-        bounds: Bounds,
+        bounds: BoundsFlags,
     },
     /// List the tokens that were made here and have not expired
     List(Format),
@@ -83,29 +92,15 @@ pub(crate) fn run(
     }: DelegateFlags,
 ) -> Exit {
     match (command, agent) {
-        (None, agent) => issue(directory, agent.unwrap_or_default(), bounds),
+        (None, agent) => issue(directory, &agent.unwrap_or_default(), &bounds),
         (Some(_), Some(_)) => Err(OperatorError::wrong("--agent is only for a new token")),
-        (Some(DelegateCommand::Narrow { file, bounds }), _) => narrow(&file, bounds),
+        (Some(DelegateCommand::Narrow { file, bounds }), _) => narrow(&file, &bounds),
         (Some(DelegateCommand::List(format)), _) => list(directory, format.json),
         (Some(DelegateCommand::Revoke { id, token_file }), _) => {
             revoke(directory, &id.unwrap_or_default(), token_file.as_deref())
         }
     }?;
     Ok(0)
-}
-
-fn read(directory: &Directory) -> Result<Option<Delegations>, OperatorError> {
-    directory.existing(layout::CARD)?;
-    Delegations::read(&directory.file(layout::DELEGATIONS)).map_err(OperatorError::wrong)
-}
-
-fn save(directory: &Directory, file: &Delegations) -> Result<(), OperatorError> {
-    files::write_json(&directory.file(layout::DELEGATIONS), file, Readers::Owner)
-}
-
-/// A token counts whole seconds.
-fn expiry(bounds: &Bounds) -> Option<Timestamp> {
-    Timestamp::from_second(Clock::system().now().as_second() + bounds.ttl?.as_secs()).ok()
 }
 
 fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), OperatorError> {
@@ -124,150 +119,68 @@ fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), OperatorE
     Ok(())
 }
 
-fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), OperatorError> {
+fn issue(directory: &Directory, agent: &str, flags: &BoundsFlags) -> Result<(), OperatorError> {
     directory.existing(layout::CARD)?;
     let config = Config::load(directory)?;
-    let _lock = directory.lock()?;
-    let file = read(directory)?;
-    let key_path = directory.file(layout::DELEGATION_KEY);
-    match (key_path.exists(), &file) {
-        (false, None) => files::write(
-            &key_path,
-            SecretKey::generate().to_file_text().as_bytes(),
-            Readers::Owner,
-        )?,
-        (false, Some(_)) => {
-            return Err("it is not here; only the machine with the root key makes tokens")
-                .at(&key_path);
-        }
-        _ => {}
-    }
+    let token = delegations::issue(&config, agent, flags.bounds())?;
     if !config
         .agents
-        .get(&agent)
+        .get(agent)
         .is_some_and(|own| own.needs_delegation)
     {
         note(format_args!(
             "zkmcp: `{}` can call without a token until its [agents] table has `needs_delegation = true`",
-            Shown(&agent)
+            Shown(agent)
         ));
     }
-    let grant = Grant {
-        agent,
-        expires: expiry(&bounds).unwrap_or_default(),
-        servers: bounds.server,
-        scopes: bounds.scope,
-    };
-    let root = directory.secret_key(layout::DELEGATION_KEY)?;
-    let (file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
-        .at(&directory.file(layout::DELEGATIONS))?;
-    save(directory, &file)?;
-    hand_out(&token, bounds.out.as_deref())
+    hand_out(&token, flags.out.as_deref())
 }
 
-fn narrow(path: &Path, bounds: Bounds) -> Result<(), OperatorError> {
-    if bounds.scope.is_empty() && bounds.server.is_empty() && bounds.ttl.is_none() {
+fn narrow(path: &Path, flags: &BoundsFlags) -> Result<(), OperatorError> {
+    if flags.scope.is_empty() && flags.server.is_empty() && flags.ttl.is_none() {
         return Err(OperatorError::wrong("give --scope, --server or --ttl"));
     }
-    let narrowing = Narrowing {
-        agent: None,
-        expires: expiry(&bounds),
-        servers: bounds.server,
-        scopes: bounds.scope,
-    };
-    hand_out(
-        &DelegationToken::read(path)
-            .at(path)?
-            .narrow(&narrowing)
-            .at(path)?,
-        bounds.out.as_deref(),
-    )
+    let token = delegations::narrow(path, flags.bounds())?;
+    hand_out(&token, flags.out.as_deref())
 }
 
 fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
-    let (issued, revoked) = read(directory)?
-        .map(|file| (file.issued, file.revoked))
-        .unwrap_or_default();
-    let mut rows = Vec::new();
-    for Issued {
-        id,
-        agent,
-        servers,
-        scopes,
-        expires,
-    } in issued
-        .iter()
-        .filter(|issued| issued.expires > Clock::system().now())
-    {
-        rows.push(json!({
-            "id": id,
-            "agent": agent,
-            "servers": servers,
-            "scopes": scopes,
-            "expires": expires,
-            "revoked": revoked.contains(id),
-        }));
-        if !json {
-            let on = if servers.is_empty() {
-                String::new()
-            } else {
-                format!(" on {}", servers.join(","))
-            };
-            let state = if revoked.contains(id) {
-                "  revoked"
-            } else {
-                ""
-            };
-            say(format_args!(
-                "{id}  until {expires}  {}  {}{on}{state}",
-                Shown(agent),
-                scopes.join(",")
-            ));
-        }
-    }
+    let tokens = delegations::list(directory)?;
     if json {
-        say_json(&rows)?;
-    } else if rows.is_empty() {
+        return Ok(say_json(&tokens)?);
+    }
+    if tokens.is_empty() {
         note("No token is in force.");
+    }
+    for ListedToken { issued, revoked } in tokens {
+        let on = if issued.servers.is_empty() {
+            String::new()
+        } else {
+            format!(" on {}", issued.servers.join(","))
+        };
+        let state = if revoked { "  revoked" } else { "" };
+        say(format_args!(
+            "{}  until {}  {}  {}{on}{state}",
+            issued.id,
+            issued.expires,
+            Shown(&issued.agent),
+            issued.scopes.join(",")
+        ));
     }
     Ok(())
 }
 
-/// A whole id need not be listed: that of a narrowed token never is.
 fn revoke(directory: &Directory, id: &str, token_file: Option<&Path>) -> Result<(), OperatorError> {
-    directory.existing(layout::CARD)?;
-    let _lock = directory.lock()?;
-    let mut file =
-        read(directory)?.ok_or_else(|| OperatorError::No("no token has been made here".into()))?;
-    let start = format!(
-        "0x{}",
-        id.trim().to_ascii_lowercase().trim_start_matches("0x")
-    );
-    let listed: Vec<_> = file
-        .issued
-        .iter()
-        .map(|issued| issued.id)
-        .filter(|id| start.len() >= 8 && id.to_string().starts_with(&start))
-        .collect();
-    let id = match (token_file, listed.as_slice()) {
-        (Some(path), _) => DelegationToken::read(path).at(path)?.id().at(path)?,
-        (_, [only]) => *only,
-        _ => start.parse::<Digest>().map_err(|_| {
-            OperatorError::No(
-                "no one token's id starts so; give six or more digits of one from `zkmcp delegate list`"
-                    .into(),
-            )
-        })?,
+    let name = token_file.map_or(TokenName::Id(id), TokenName::File);
+    let (id, caution) = match delegations::revoke(directory, name)? {
+        Revoked::Known(id) => (id, ""),
+        Revoked::Unlisted(id) => (
+            id,
+            " It is not listed here, so check that it is a narrowed token's id.",
+        ),
     };
-    let unlisted = if token_file.is_none() && listed.is_empty() {
-        " It is not listed here, so check that it is a narrowed token's id."
-    } else {
-        ""
-    };
-    file.revoked.insert(id);
-    save(directory, &file)?;
     say(format_args!(
-        "Revoked {id}, and every token narrowed from it.{unlisted}"
+        "Revoked {id}, and every token narrowed from it.{caution}"
     ));
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Logins to remote servers.
 
-pub mod scopes;
+pub(crate) mod scopes;
 mod store;
-pub mod web;
+pub(crate) mod web;
 
-pub use store::{Logins, StoredLogin};
+pub(crate) use store::{Logins, StoredLogin};

@@ -54,7 +54,10 @@ pub(super) fn add_missing(path: &Path, url: &Url, named: &str) -> Result<(), Ope
     )
 }
 
-pub fn union(mut scopes: Vec<String>, more: impl IntoIterator<Item = String>) -> Vec<String> {
+pub(crate) fn union(
+    mut scopes: Vec<String>,
+    more: impl IntoIterator<Item = String>,
+) -> Vec<String> {
     for scope in more {
         if !scopes.contains(&scope) {
             scopes.push(scope);

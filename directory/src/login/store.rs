@@ -34,22 +34,22 @@ const MARGIN_SECONDS: i64 = 60;
 /// Our own fields, and not rmcp's, so that the file outlasts a change in that crate.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct StoredLogin {
-    pub version: FirstVersion,
+pub(crate) struct StoredLogin {
+    pub(crate) version: FirstVersion,
     /// The only URL that its token goes to.
-    pub url: String,
+    pub(crate) url: String,
     /// RFC 8414.
-    pub metadata: AuthorizationMetadata,
-    pub client_id: String,
-    pub client_secret: Option<String>,
-    pub redirect_uri: String,
-    pub scopes: Vec<String>,
+    pub(crate) metadata: AuthorizationMetadata,
+    pub(crate) client_id: String,
+    pub(crate) client_secret: Option<String>,
+    pub(crate) redirect_uri: String,
+    pub(crate) scopes: Vec<String>,
     /// The token endpoint's answer, RFC 6749 section 5.1.
-    pub token: Value,
-    pub received: Timestamp,
+    pub(crate) token: Value,
+    pub(crate) received: Timestamp,
     /// Its file is a `Sealed`.
     #[serde(skip)]
-    pub in_vault: bool,
+    pub(crate) in_vault: bool,
 }
 
 /// A login under the vault's key.
@@ -90,7 +90,7 @@ impl StoredLogin {
 }
 
 #[derive(Clone)]
-pub struct Logins {
+pub(crate) struct Logins {
     path: PathBuf,
     vault: VaultStore,
     url: Url,
@@ -99,7 +99,7 @@ pub struct Logins {
 }
 
 impl Logins {
-    pub fn new(config: &Config, server: &str, url: &Url, client: Client) -> Self {
+    pub(crate) fn new(config: &Config, server: &str, url: &Url, client: Client) -> Self {
         let path = config
             .state_dir()
             .join("logins")
@@ -144,7 +144,7 @@ impl Logins {
 
     /// Those that the server has found missing. With them go those that the login has, since the new
     /// token takes the old one's place.
-    pub fn wanted_scopes(&self) -> Vec<String> {
+    pub(crate) fn wanted_scopes(&self) -> Vec<String> {
         let missing = scopes::missing(&self.scopes_path(), &self.url);
         match self.read() {
             Ok(Some(login)) if !missing.is_empty() => scopes::union(login.scopes, missing),
@@ -152,17 +152,17 @@ impl Logins {
         }
     }
 
-    pub fn forget_wanted_scopes(&self) {
+    pub(crate) fn forget_wanted_scopes(&self) {
         _ = std::fs::remove_file(self.scopes_path());
     }
 
-    pub async fn lock(&self) -> Result<std::fs::File, String> {
+    pub(crate) async fn lock(&self) -> Result<std::fs::File, String> {
         let path = self.path.with_extension("lock");
         let locking = tokio::task::spawn_blocking(move || files::lock(&path));
         Ok(locking.await.map_err(cause)??)
     }
 
-    pub fn write(&self, login: &StoredLogin) -> Result<(), String> {
+    pub(crate) fn write(&self, login: &StoredLogin) -> Result<(), String> {
         let mut text = Zeroizing::new(serde_json::to_string_pretty(login).map_err(cause)?);
         if login.in_vault {
             let age = self.vault.seal(&self.index()?, &text)?;

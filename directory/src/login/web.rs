@@ -21,7 +21,7 @@ struct Web {
 }
 
 /// A URL that a server's metadata names. A remote server may not point at this machine.
-pub fn allowed(named: &str, server: &Url) -> Result<Url, String> {
+pub(crate) fn allowed(named: &str, server: &Url) -> Result<Url, String> {
     let is_local = |url: &Url| url.host_str().is_some_and(is_loopback);
     let url = safe_url(named).map_err(|why| format!("{named:.200}: {why}"))?;
     if is_local(&url) && !is_local(server) {
@@ -78,14 +78,14 @@ async fn challenge(server: &Url, client: &Client) -> Option<String> {
     )
 }
 
-pub struct Discovered {
+pub(crate) struct Discovered {
     /// It knows the server's scopes, and its own spelling of its resource.
-    pub manager: AuthorizationManager,
+    pub(crate) manager: AuthorizationManager,
     /// Of its authorization server.
-    pub metadata: AuthorizationMetadata,
+    pub(crate) metadata: AuthorizationMetadata,
 }
 
-pub async fn discover(server: &Url, client: Client) -> Result<Discovered, String> {
+pub(crate) async fn discover(server: &Url, client: Client) -> Result<Discovered, String> {
     let challenge = challenge(server, &client).await;
     let web = Arc::new(Web {
         client,
@@ -108,6 +108,6 @@ pub async fn discover(server: &Url, client: Client) -> Result<Discovered, String
 }
 
 /// What a server says ends up in these.
-pub fn cause(error: impl Display) -> String {
+pub(crate) fn cause(error: impl Display) -> String {
     format!("{:.500}", Shown(&error.to_string()))
 }
