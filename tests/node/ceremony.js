@@ -1,4 +1,5 @@
 // The ceremony of docs/keys.md, with that page's own commands, and the keys that `keys import` must refuse.
+// It takes minutes, so `.ci/release` runs it.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
