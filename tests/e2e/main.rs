@@ -50,6 +50,7 @@ mod site;
 mod stage;
 mod taint;
 mod transports;
+mod unreadable;
 mod vault;
 mod warrants;
 mod web;
