@@ -212,7 +212,7 @@ fn environment(
     Ok(env)
 }
 
-pub fn remedy(name: &str) -> String {
+fn remedy(name: &str) -> String {
     format!("the operator should run `zkmcp login {name}`, or check the server's `headers`")
 }
 

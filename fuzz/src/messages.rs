@@ -114,7 +114,7 @@ pub(crate) fn json(text: &str) {
             zkmcp_scan::scan(text, true)
                 .ok()
                 .and_then(|report| report.changed),
-            SCRUBBER.scrub(text).ok().flatten(),
+            SCRUBBER.scrub(text).ok().map(String::from),
         ];
         assert!(changed.iter().flatten().all(|changed| is_json(changed)));
     }

@@ -40,14 +40,37 @@ pub(crate) enum Constraint {
     },
 }
 
+/// What a mode does with a call.
+enum Course<'a> {
+    Refuse(&'a Failure),
+    Enforce,
+    /// It is proved if it can be, and goes through either way.
+    Warn,
+    OnlyRecord,
+}
+
 impl Mode {
+    fn course(self, constraint: &Constraint) -> Course<'_> {
+        match (constraint, self) {
+            (
+                Constraint::Unlisted {
+                    denial: Some(denial),
+                    ..
+                },
+                Self::Strict,
+            ) => Course::Refuse(denial),
+            (Constraint::Barred(failure) | Constraint::Unlisted { failure, .. }, _) => {
+                Course::Refuse(failure)
+            }
+            (Constraint::NeedsProof, _) | (Constraint::None, Self::Strict) => Course::Enforce,
+            (Constraint::None, Self::Warn) => Course::Warn,
+            (Constraint::None, Self::Audit) => Course::OnlyRecord,
+        }
+    }
+
     /// Whether [`Self::apply`] will ask for a proof.
     pub(crate) fn proves(self, constraint: &Constraint) -> bool {
-        match constraint {
-            Constraint::NeedsProof => true,
-            Constraint::None => self != Self::Audit,
-            Constraint::Barred(_) | Constraint::Unlisted { .. } => false,
-        }
+        matches!(self.course(constraint), Course::Enforce | Course::Warn)
     }
 
     /// `strict` gives the ruling of strict mode. It is not awaited unless that is needed.
@@ -56,24 +79,15 @@ impl Mode {
         constraint: Constraint,
         strict: impl Future<Output = Ruling>,
     ) -> Ruling {
-        match (constraint, self) {
-            (
-                Constraint::Unlisted {
-                    denial: Some(denial),
-                    ..
-                },
-                Self::Strict,
-            ) => Ruling::Refuse(denial),
-            (Constraint::Barred(failure) | Constraint::Unlisted { failure, .. }, _) => {
-                Ruling::Refuse(failure)
-            }
-            (Constraint::NeedsProof, _) | (Constraint::None, Self::Strict) => strict.await,
-            (Constraint::None, Self::Warn) => match strict.await {
+        match self.course(&constraint) {
+            Course::Refuse(failure) => Ruling::Refuse(failure.clone()),
+            Course::Enforce => strict.await,
+            Course::Warn => match strict.await {
                 Ruling::Ask(_) => Ruling::Unenforced(Some(Failure::needs_approval())),
                 Ruling::Refuse(failure) => Ruling::Unenforced(Some(failure)),
                 ruling => ruling,
             },
-            (Constraint::None, Self::Audit) => Ruling::Unenforced(None),
+            Course::OnlyRecord => Ruling::Unenforced(None),
         }
     }
 }

@@ -17,6 +17,8 @@ pub struct Failure {
     pub sent: bool,
     /// The server turned the request away for now, and asks for it again later.
     pub is_passing: bool,
+    /// The server wants a login, or another one than it got.
+    pub wants_login: bool,
 }
 
 /// A failure, under the id that it has in the ledger and the log.
@@ -43,6 +45,14 @@ impl Failure {
             logged: None,
             sent: false,
             is_passing: false,
+            wants_login: false,
+        }
+    }
+
+    pub fn wanting_login(told: impl Into<String>) -> Self {
+        Self {
+            wants_login: true,
+            ..Self::unreachable(told)
         }
     }
 

@@ -26,7 +26,7 @@ pub use http::{
     Bearer, Bearers, Front, Identity, Issuer, IssuerSettings, Limits, Listener, Names, Tls,
     serve_metrics,
 };
-pub use listing::{Listing, first_sight, list};
+pub use listing::{Listing, Unlisted, first_sight, list};
 pub use relay::Route;
 
 pub use services::Services;

@@ -33,6 +33,31 @@ pub struct Listing {
     modern: bool,
 }
 
+/// Why a server could not be listed.
+pub enum Unlisted {
+    WantsLogin(String),
+    Failed(String),
+}
+
+impl Unlisted {
+    pub fn why(&self) -> &str {
+        let (Self::WantsLogin(why) | Self::Failed(why)) = self;
+        why
+    }
+
+    fn during(mut self, method: &str) -> Self {
+        let (Self::WantsLogin(why) | Self::Failed(why)) = &mut self;
+        *why = format!("{method} failed: {why}");
+        self
+    }
+}
+
+impl From<String> for Unlisted {
+    fn from(why: String) -> Self {
+        Self::Failed(why)
+    }
+}
+
 /// What `init` has seen, for the ledger.
 pub fn first_sight(server: &str, listing: &Listing, defences: &Defences) -> Sighting {
     Sighting {
@@ -60,7 +85,7 @@ struct Lister {
     incoming: mpsc::Receiver<Outgoing>,
 }
 
-pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
+pub async fn list(server: &str, target: Target) -> Result<Listing, Unlisted> {
     let route = Arc::new(Route::new(
         Decider::Nobody {
             server: server.into(),
@@ -75,11 +100,11 @@ pub async fn list(server: &str, target: Target) -> Result<Listing, String> {
     };
     let listing = tokio::time::timeout(PATIENCE, client.list()).await;
     client.connection.close(Duration::from_secs(1)).await;
-    listing.unwrap_or_else(|_| Err(format!("it gave no answer in {} s", PATIENCE.as_secs())))
+    listing.unwrap_or_else(|_| Err(format!("it gave no answer in {} s", PATIENCE.as_secs()).into()))
 }
 
 impl Lister {
-    async fn list(&mut self) -> Result<Listing, String> {
+    async fn list(&mut self) -> Result<Listing, Unlisted> {
         // Some servers list a tool only to a client that could answer its requests.
         let capabilities =
             json!({ "sampling": {}, "elicitation": { "form": {}, "url": {} }, "roots": {} });
@@ -91,7 +116,7 @@ impl Lister {
         let welcome = self
             .ask(hello)
             .await
-            .map_err(|why| format!("initialize failed: {why}"))?;
+            .map_err(|why| why.during("initialize"))?;
         self.send(FromClient::Notification(Request::bare(
             "notifications/initialized",
         )));
@@ -105,7 +130,7 @@ impl Lister {
         };
         let tools = match self.all_pages("tools/list", "tools").await {
             Ok(tools) => tools,
-            Err(why) if declares("tools") => return Err(format!("tools/list failed: {why}")),
+            Err(why) if declares("tools") => return Err(why.during("tools/list")),
             // Some servers have tools and do not say so, which is why each is asked.
             Err(_) => Vec::new(),
         };
@@ -113,9 +138,10 @@ impl Lister {
         if declares("prompts") {
             match self.all_pages("prompts/list", "prompts").await {
                 Ok(listed) => prompts = listed,
-                Err(why) => {
+                Err(unlisted) => {
                     tracing::warn!(
-                        "the server has no prompts to offer, since prompts/list failed: {why}"
+                        "the server has no prompts to offer, since prompts/list failed: {}",
+                        unlisted.why()
                     )
                 }
             }
@@ -130,7 +156,11 @@ impl Lister {
     }
 
     /// The items at `key` of each page, each once. A cursor that comes again ends the list.
-    async fn all_pages(&mut self, method: &'static str, key: &str) -> Result<Vec<String>, String> {
+    async fn all_pages(
+        &mut self,
+        method: &'static str,
+        key: &str,
+    ) -> Result<Vec<String>, Unlisted> {
         let mut request = Request::new(method, EMPTY.clone());
         let mut items = Vec::new();
         let mut known = HashSet::new();
@@ -147,7 +177,7 @@ impl Lister {
                 _ => return Ok(items),
             }
         }
-        Err(format!("its {key} take more than {MAX_PAGES} pages"))
+        Err(format!("its {key} take more than {MAX_PAGES} pages").into())
     }
 
     fn send(&self, message: FromClient) {
@@ -162,7 +192,7 @@ impl Lister {
         }
     }
 
-    async fn ask(&mut self, request: Request) -> Result<OwnedObject, String> {
+    async fn ask(&mut self, request: Request) -> Result<OwnedObject, Unlisted> {
         self.send(FromClient::Request(Asked {
             id: "0".into(),
             key: "0".into(),
@@ -175,7 +205,10 @@ impl Lister {
             if kind != OutgoingKind::Interim {
                 return match Response::read(&message)? {
                     Response::Result(result) => Ok(result),
-                    error => Err(error.error_message()),
+                    error if Response::wants_login(&message) => {
+                        Err(Unlisted::WantsLogin(error.error_message()))
+                    }
+                    error => Err(Unlisted::Failed(error.error_message())),
                 };
             }
             if let Some(id) = message.get("id") {
@@ -186,6 +219,6 @@ impl Lister {
                 });
             }
         }
-        Err("the connection closed".into())
+        Err(Unlisted::Failed("the connection closed".into()))
     }
 }

@@ -184,16 +184,7 @@ pub(crate) fn release(
         params![digest, id, time.as_second(), server, about],
     )?;
     let detail = format!("{about}: it passes from now on (quarantine {id}, digest {digest})");
-    notices::note(
-        open,
-        &Note {
-            time,
-            kind: Notice::Released,
-            server,
-            agent: String::new(),
-            detail,
-        },
-    )
+    note_release(open, time, server, detail)
 }
 
 pub(crate) fn revoke_release(
@@ -208,6 +199,15 @@ pub(crate) fn revoke_release(
     open.sql
         .execute("DELETE FROM releases WHERE id = ?1", params![id])?;
     let detail = format!("{about}: its release is taken back (quarantine {id})");
+    note_release(open, time, server, detail)
+}
+
+fn note_release(
+    open: &mut Transaction,
+    time: Timestamp,
+    server: String,
+    detail: String,
+) -> Result<(), LedgerError> {
     notices::note(
         open,
         &Note {

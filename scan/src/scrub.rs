@@ -1,5 +1,7 @@
 //! Taking known secrets out of what a server sends, and making sure that they are out.
 
+use std::borrow::Cow;
+
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use data_encoding::{BASE32, BASE64, BASE64URL, Encoding, HEXLOWER};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -174,7 +176,7 @@ impl Scrubber {
 
     /// The same for each string and key of valid JSON. It fails if a value is still there, split over
     /// strings, spaced out, or inside binary content.
-    pub fn scrub(&self, json: &str) -> Result<Option<String>, Unscrubbed> {
+    pub fn scrub<'a>(&self, json: &'a str) -> Result<Cow<'a, str>, Unscrubbed> {
         let [mut prose, mut scaffolding, mut decoded] = [Vec::new(), Vec::new(), Vec::new()];
         let changed = walk::rewrite(json, MESSAGE, |place, text| {
             let new = match blob::decode(place, text) {
@@ -206,7 +208,7 @@ impl Scrubber {
             .find_map(|view| self.traces.automaton.find(view))
         {
             Some(found) => Err(Unscrubbed::Remains(self.traces.name(found).into())),
-            None => Ok(changed),
+            None => Ok(changed.map_or(Cow::Borrowed(json), Cow::Owned)),
         }
     }
 }

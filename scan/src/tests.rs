@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use data_encoding::{BASE32, BASE64, BASE64URL_NOPAD, HEXLOWER, HEXUPPER};
 use serde_json::{Value, json};
 
@@ -251,18 +253,19 @@ fn a_value_is_scrubbed_in_each_encoding_at_each_alignment() {
         spellings.extend((0..5).map(|shift| encoding.encode(around(shift).as_bytes())));
     }
     for spelling in spellings {
-        let scrubbed = scrubber
-            .scrub(&json!({ &spelling: [spelling] }).to_string())
-            .unwrap()
-            .unwrap();
+        let json = json!({ &spelling: [spelling] }).to_string();
+        let scrubbed = scrubber.scrub(&json).unwrap();
         assert_eq!(scrubbed.matches("vault://key").count(), 2, "{scrubbed}");
     }
     let blob = |text: &str| json!({ "blob": BASE64.encode(text.as_bytes()) }).to_string();
     assert_eq!(
         scrubber.scrub(&blob(&format!("a {SECRET}"))),
-        Ok(Some(blob("a vault://key")))
+        Ok(blob("a vault://key").into())
     );
-    assert_eq!(scrubber.scrub(&block("p@ss and w0rd")), Ok(None));
+    assert!(matches!(
+        scrubber.scrub(&block("p@ss and w0rd")),
+        Ok(Cow::Borrowed(_))
+    ));
 }
 
 #[test]

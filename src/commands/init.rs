@@ -5,8 +5,9 @@ use url::Url;
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
-    init, layout, offer,
-    upstream::{self, Address},
+    init, layout,
+    offer::{self, NoOffer},
+    upstream::Address,
     words::counted,
 };
 use zkmcp_facts::Shown;
@@ -37,23 +38,16 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
         .url
         .as_ref()
         .map(|url| address_of(&config, server, url));
-    let offered = match &mut address {
-        Some(address) => offer::offer_following(
-            &config,
-            server,
-            address,
-            &upstream::recorded_variables(&config, server),
-            &Terminal,
-        ),
-        None => {
-            let words = arguments.command.iter().map(Into::into).collect();
-            offer::offer(server, upstream::target(&config, server, words)?)
-        }
-    };
+    let offered = offer::first_offer(
+        &config,
+        server,
+        address.as_mut(),
+        &arguments.command,
+        &Terminal,
+    );
     let url = address.as_ref().map(|address| &address.url);
     let offer = match offered {
-        // A login, or a header, needs the server's table first.
-        Err(failure) if failure.message().contains(&upstream::remedy(server)) => {
+        Err(NoOffer::WantsLogin(failure)) => {
             let _lock = directory.lock()?;
             add_to_config(&config, arguments, url)?;
             let how = if url == arguments.url.as_ref() {

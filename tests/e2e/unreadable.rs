@@ -18,7 +18,7 @@ fn a_list_of_tools_that_cannot_be_read_is_withheld_and_none_of_it_can_be_called(
     wire.server
         .answer(&wire.server.receive(), unreadable.clone());
     let response = wire.client.receive();
-    refusal(&response, "server.CONTENT_WITHHELD", "not a list");
+    refusal(&response, "server.RESULT_WITHHELD", "not a list");
     assert!(!response.to_string().contains("UNSCREENED"), "{response}");
 
     wire.call("yes", "{}");

@@ -14,7 +14,7 @@ use super::{
     handshake::Handshake,
     job::Job,
     prompt,
-    rounds::{Rounds, SameCall, Stage},
+    rounds::{SameCall, Stage},
 };
 use crate::{
     decider::Decider,
@@ -27,7 +27,6 @@ pub(super) struct Calls {
     pub(super) decider: Decider,
     pub(super) dispatch: Dispatch,
     pub(super) handshake: Arc<Handshake>,
-    pub(super) rounds: Arc<Rounds>,
     pub(super) forwarder: Forwarder,
 }
 
@@ -48,32 +47,33 @@ impl Calls {
         }
 
         // A modern client that was asked for input makes its call again, and it goes on where it stopped.
-        let mut attempt = match self.rounds.resume(job, to.same_call) {
-            Ok(Stage::New) => Attempt::new(call, job.arrival.caller.clone()),
-            Ok(Stage::AskedForRoots) => {
-                self.dispatch
-                    .roots
-                    .answer_kept(to.link, &job.asked.request)
-                    .await;
-                job.asked.request = job.asked.request.without(&["inputResponses"]);
-                Attempt::new(call, job.arrival.caller.clone())
+        let rounds = &self.forwarder.rounds;
+        let stage = match rounds.resume(job, to.same_call) {
+            Ok(stage) => stage,
+            Err(unknown_handle) => return Ok(unknown_handle),
+        };
+        if matches!(stage, Stage::AskedForRoots) {
+            self.pass_on_roots(job, to.link).await;
+        }
+        let caller = job.arrival.caller.clone();
+        let mut attempt = match stage {
+            Stage::New | Stage::AskedForRoots => Attempt::new(call, caller),
+            Stage::InDialog { dialog, deadline } => {
+                let mut attempt = dialog.answered(prompt::take_answer(job, deadline));
+                // The answer came in a request of its own, whose token may say less than the first did.
+                attempt.caller = caller;
+                attempt
             }
-            Ok(Stage::InDialog { dialog, deadline }) => {
-                dialog.answered(prompt::take_answer(job, deadline))
-            }
-            Ok(Stage::Sent { flight, leg }) => {
+            Stage::Sent { flight, leg } => {
                 return Ok(self.forwarder.go_on(job, &to, flight, leg).await);
             }
-            Err(unknown_handle) => return Ok(unknown_handle),
         };
         // A server that waits for the client's roots gets them first, unless a person's answer would be lost.
         if job.is_modern()
             && !attempt.was_in_dialog()
             && let Some(asking) = self.dispatch.roots.wanted()
         {
-            return Ok(self
-                .rounds
-                .pause(to.link, to.same_call, Stage::AskedForRoots, &asking));
+            return Ok(rounds.pause(to.link, to.same_call, Stage::AskedForRoots, &asking));
         }
 
         // Ask the gate. Only a permit leads to the server, and only a dialog leads to the gate again.
@@ -99,7 +99,7 @@ impl Calls {
                         dialog,
                         deadline: Instant::now() + patience,
                     };
-                    return Ok(self.rounds.pause(to.link, to.same_call, stage, &asking));
+                    return Ok(rounds.pause(to.link, to.same_call, stage, &asking));
                 }
                 Decision::Question(Question::Dialog(dialog)) => {
                     let answer =
@@ -128,15 +128,14 @@ impl Calls {
         if call.method == Method::CallTool {
             let has_headers = job.arrival.headers.is_some() || link.mirrors_arguments();
             let hello = job.client.hello_of(&job.asked.request);
-            match job
-                .unless_cancelled(self.dispatch.catalog.look_up(
-                    link,
-                    &call.name,
-                    has_headers,
-                    &hello,
-                ))
-                .await??
-            {
+            let asking = self
+                .dispatch
+                .catalog
+                .look_up(link, &call.name, has_headers, &hello);
+            let Some(answer) = job.cancel.token.run_until_cancelled(asking).await else {
+                return Err(Failure::cancelled());
+            };
+            match answer? {
                 Lookup::Callable(tool) => to.tool = tool,
                 Lookup::Barred(failure) => {
                     return Ok(Destination {
@@ -155,10 +154,18 @@ impl Calls {
         Ok(to)
     }
 
-    /// Who makes the call, what they show, and what the server's list and the vault say of it, all as of now.
+    /// The roots are for the server's own request, and are no part of the call.
+    async fn pass_on_roots(&self, job: &mut Job, link: &Link) {
+        self.dispatch
+            .roots
+            .answer_kept(link, &job.asked.request)
+            .await;
+        job.asked.request = job.asked.request.without(&["inputResponses"]);
+    }
+
+    /// What the caller shows, and what the server's list and the vault say of it, all as of now.
     fn add_circumstances(&self, attempt: &mut Attempt, job: &Job, to: &Destination) {
         let meta = &job.asked.meta;
-        attempt.caller = job.arrival.caller.clone();
         attempt.credentials = credentials_in(meta);
         attempt.barred.clone_from(&to.barred);
         attempt.secret_arguments = to.filling.arguments();

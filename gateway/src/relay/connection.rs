@@ -1,16 +1,15 @@
 //! A connection: its parts, and taking each of its client's messages in order.
 
 use std::{
-    collections::HashMap,
     pin::Pin,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use zkmcp_facts::{Call, Json, Method};
-use zkmcp_gate::{Attempt, Decision, Failure, lock};
+use zkmcp_facts::Json;
+use zkmcp_gate::{Failure, lock};
 
 use super::{
     call::Calls,
@@ -22,9 +21,11 @@ use super::{
     forward::Forwarder,
     handshake::Handshake,
     history,
-    job::{Cancel, Job, PlaceInOrder},
+    in_flight::InFlight,
+    job::Job,
+    malformed::MalformedMessages,
     old_server,
-    outlet::{Arrival, MAX_IN_FLIGHT, Outgoing, Outlet, Room},
+    outlet::{Arrival, Outgoing, Outlet, Room},
     pass::OtherRequests,
     roots::Roots,
     route::Route,
@@ -37,10 +38,8 @@ use crate::{
     screen::Screen,
     upstream::Ending,
     wire::{
-        Allowed, Era, INVALID_REQUEST, METHOD_NOT_FOUND, Object, RefusalForm, Request, Response,
-        Unguarded, explain_undecided,
+        Allowed, Era, Object, RefusalForm, Request, Response, Unguarded, explain_undecided,
         from_client::{Asked, FromClient, Rejected},
-        id_key,
         revision::{CAPABILITIES_KEY, check_modern},
     },
 };
@@ -51,24 +50,16 @@ const ABANDONED: Duration = Duration::from_secs(600);
 
 pub(crate) struct Connection {
     route: Arc<Route>,
-    screen: Option<Arc<Screen>>,
     room: Room,
     dispatch: Dispatch,
     server: Arc<ServerSide>,
     subscriptions: Arc<Subscriptions>,
     calls: Calls,
     others: OtherRequests,
+    malformed: MalformedMessages,
     in_flight: Mutex<InFlight>,
     /// The messages that are neither sent nor refused yet.
     unsent: TaskTracker,
-}
-
-#[derive(Default)]
-struct InFlight {
-    requests: usize,
-    cancellable: HashMap<String, Arc<Cancel>>,
-    /// Closes when the latest message has had its turn.
-    last_in_order: Option<oneshot::Receiver<()>>,
 }
 
 type Work = Pin<Box<dyn Future<Output = ()> + Send>>;
@@ -133,7 +124,6 @@ impl Connection {
             decider: decider.clone(),
             dispatch: dispatch.clone(),
             handshake: handshake.clone(),
-            rounds: forwarder.rounds.clone(),
             forwarder,
         };
         let others = OtherRequests {
@@ -142,18 +132,23 @@ impl Connection {
             subscriptions: subscriptions.clone(),
             follower,
         };
+        let malformed = MalformedMessages {
+            route: route.clone(),
+            screen,
+            questions: dispatch.questions.clone(),
+        };
         let unsent = TaskTracker::new();
         unsent.close();
         let in_flight = Mutex::default();
         Arc::new(Self {
             route,
-            screen,
             room,
             dispatch,
             server,
             subscriptions,
             calls,
             others,
+            malformed,
             in_flight,
             unsent,
         })
@@ -172,7 +167,9 @@ impl Connection {
                 self.take_response(&key, &response);
                 Intake::Nothing
             }
-            Err(rejected) => Intake::Refusal(Box::pin(self.clone().reject(rejected, arrival))),
+            Err(rejected) => {
+                Intake::Refusal(Box::pin(self.malformed.clone().handle(rejected, arrival)))
+            }
         }
     }
 
@@ -210,21 +207,7 @@ impl Connection {
 
     fn admit(&self, job: &mut Job) -> Result<OwnedSemaphorePermit, Failure> {
         let room = self.room.take(job.asked.size())?;
-        let mut in_flight = lock(&self.in_flight);
-        let has_own_id = job.arrival.is_stateless();
-        if !has_own_id && in_flight.cancellable.contains_key(&job.asked.key) {
-            return Err(Failure::invalid("its id is that of a request in flight"));
-        }
-        if in_flight.requests >= MAX_IN_FLIGHT {
-            return Err(Failure::overloaded("requests in flight"));
-        }
-        in_flight.requests += 1;
-        if !has_own_id {
-            in_flight
-                .cancellable
-                .insert(job.asked.key.clone(), job.cancel.clone());
-            job.turn = Some(in_flight.next_place());
-        }
+        lock(&self.in_flight).admit(job)?;
         job.unsent = Some(self.unsent.token());
         Ok(room)
     }
@@ -250,7 +233,7 @@ impl Connection {
         };
         let response = response.unwrap_or_else(|failure| match self.route.decider {
             // No agent reads this, but whoever typed the command that lists.
-            Decider::Nobody { .. } => Response::error(INVALID_REQUEST, &failure.told),
+            Decider::Nobody { .. } => Response::for_operator(&failure),
             _ => job.explain(explain_undecided(failure), None),
         });
         job.let_later_messages_pass();
@@ -354,88 +337,6 @@ impl Connection {
         asker.answer(response);
     }
 
-    /// Deals with a message that cannot be passed on.
-    async fn reject(self: Arc<Self>, rejected: Rejected, arrival: Arrival) {
-        let Rejected {
-            id,
-            method,
-            number,
-            why,
-            ..
-        } = &rejected;
-        if let (Some(screen), Some(method), METHOD_NOT_FOUND) = (&self.screen, method, *number) {
-            screen
-                .reporter
-                .unknown("client", method, id.is_some())
-                .await;
-        }
-        if method.is_none()
-            && let Some(key) = id.as_deref().and_then(id_key)
-            && let Some(asker) = self.dispatch.questions.take(&key)
-        {
-            asker.answer(&Response::error(
-                INVALID_REQUEST,
-                &format!("zkMCP dropped the client's answer: {why}"),
-            ));
-            return tracing::warn!("dropped the client's answer to the server: {why}");
-        }
-        let response = match method.as_deref().and_then(Method::from_name) {
-            Some(guarded) => {
-                self.refuse_malformed_call(guarded, &rejected, &arrival)
-                    .await
-            }
-            None if method.is_some() && id.is_none() => {
-                return tracing::warn!("dropped a notification from the client: {why}");
-            }
-            None => RefusalForm::ErrorNumbered(*number)
-                .response(explain_undecided(Failure::invalid(why)), None),
-        };
-        _ = arrival
-            .outlet
-            .send(Outgoing::answer(
-                id.as_deref().unwrap_or("null"),
-                &response,
-                None,
-            ))
-            .await;
-    }
-
-    /// It is a decision like any other, so it is recorded, with the start of the message for its arguments.
-    async fn refuse_malformed_call(
-        &self,
-        method: Method,
-        rejected: &Rejected,
-        arrival: &Arrival,
-    ) -> Response {
-        let arguments = serde_json::value::to_raw_value(&rejected.quoted).unwrap_or_default();
-        let call = Call {
-            server: self.route.decider.server().into(),
-            method,
-            name: String::new(),
-            arguments,
-        };
-        let mut attempt = Attempt::new(call, arrival.caller.clone());
-        attempt.barred = Some(Failure::invalid(&rejected.why));
-        let explanation = match self
-            .route
-            .decider
-            .authorize(attempt, &CancellationToken::new())
-            .await
-        {
-            Decision::Refusal(refusal) => refusal.explain(),
-            // What is barred is always refused.
-            Decision::Permit(_) | Decision::Question(_) => {
-                explain_undecided(Failure::invalid(&rejected.why))
-            }
-        };
-        let form = match rejected.id {
-            Some(_) => self.route.refusal_form(method.as_str()),
-            None => RefusalForm::ErrorNumbered(rejected.number),
-        };
-        // Its era may not be known, and a legacy client takes no notice of this.
-        old_server::complete(form.response(explanation, None))
-    }
-
     /// Starts a server that is to run for as long as the connection does.
     pub(crate) async fn start(&self) -> Result<(), Failure> {
         self.server.open().await.map(drop)
@@ -487,41 +388,10 @@ impl Connection {
     pub(crate) async fn close(&self, patience: Duration) -> Option<Ending> {
         self.closed().cancel();
         let ending = self.server.close(patience).await;
-        self.calls.rounds.clear();
+        self.calls.forwarder.rounds.clear();
         self.dispatch.questions.clear();
         self.dispatch.roots.take_kept();
         self.subscriptions.end();
         ending
-    }
-}
-
-impl InFlight {
-    fn next_place(&mut self) -> PlaceInOrder {
-        let (own, next) = oneshot::channel();
-        PlaceInOrder {
-            before: self.last_in_order.replace(next),
-            _own: own,
-        }
-    }
-
-    fn cancel(&mut self, notice: Request) {
-        if let Some(key) = notice.params().get("requestId").and_then(id_key)
-            && let Some(cancel) = self.cancellable.remove(&key)
-        {
-            _ = cancel.notice.set(notice);
-            cancel.token.cancel();
-        }
-    }
-
-    fn finish(&mut self, job: &Job) {
-        self.requests -= 1;
-        // Once it is cancelled, its id may be another request's.
-        if self
-            .cancellable
-            .get(&job.asked.key)
-            .is_some_and(|known| Arc::ptr_eq(known, &job.cancel))
-        {
-            self.cancellable.remove(&job.asked.key);
-        }
     }
 }

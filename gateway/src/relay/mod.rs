@@ -42,6 +42,8 @@ mod rounds;
 mod forward;
 
 mod call;
+mod in_flight;
+mod malformed;
 mod pass;
 
 mod connection;

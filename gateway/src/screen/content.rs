@@ -1,5 +1,7 @@
 //! Scrubbing and scanning one message.
 
+use std::borrow::Cow;
+
 use zkmcp_facts::Digest;
 use zkmcp_gate::{Failure, blocking};
 use zkmcp_ledger::Withheld;
@@ -57,7 +59,7 @@ fn examine(
         content: String::new(),
     };
     if let Some(scrubber) = scrubber
-        && let Some(clean) = scrubber.scrub(&text).map_err(unchecked)?
+        && let Cow::Owned(clean) = scrubber.scrub(&text).map_err(unchecked)?
     {
         text = clean;
         scrubbed = true;

@@ -1,5 +1,7 @@
 //! A page of a server's tools, held against the scan and the pins.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use zkmcp_facts::{Digest, Json};
 use zkmcp_gate::Failure;
@@ -125,9 +127,9 @@ struct ReadTool {
 fn read_page(list: &str, scrubber: Option<&Scrubber>, scan: Scanning) -> Result<ReadPage, String> {
     let scrubbed = match scrubber {
         Some(scrubber) => scrubber.scrub(list).map_err(|why| why.to_string())?,
-        None => None,
+        None => list.into(),
     };
-    let tools = elements(scrubbed.as_deref().unwrap_or(list)).ok_or("its `tools` is not a list")?;
+    let tools = elements(&scrubbed).ok_or("its `tools` is not a list")?;
     if tools.len() > MAX_PAGE {
         return Err(format!("it lists more than {MAX_PAGE} tools on one page"));
     }
@@ -136,7 +138,7 @@ fn read_page(list: &str, scrubber: Option<&Scrubber>, scan: Scanning) -> Result<
         definition: definition(tool, scan),
     };
     Ok(ReadPage {
-        was_scrubbed: scrubbed.is_some(),
+        was_scrubbed: matches!(scrubbed, Cow::Owned(_)),
         tools: tools.into_iter().map(read).collect(),
     })
 }

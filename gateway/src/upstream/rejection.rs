@@ -182,14 +182,14 @@ impl Rejection {
             300..400 => Failure::unreachable(format!(
                 "the server redirects (HTTP {code}), which is never followed; put its new address in `url`"
             )),
-            401 if self.is_token_renewed => Failure::unreachable(format!(
+            401 if self.is_token_renewed => Failure::wanting_login(format!(
                 "the server refused our token (HTTP 401), which is now renewed, so try again. If that fails too; {remedy}"
             )),
-            _ if self.lacks_scope() => Failure::unreachable(format!(
+            _ if self.lacks_scope() => Failure::wanting_login(format!(
                 "the server wants a scope that our token lacks (HTTP {code}); {remedy}"
             )),
-            401 => Failure::unreachable(format!("the server wants a login (HTTP 401); {remedy}")),
-            403 => Failure::unreachable(format!("{answered}; {remedy}")),
+            401 => Failure::wanting_login(format!("the server wants a login (HTTP 401); {remedy}")),
+            403 => Failure::wanting_login(format!("{answered}; {remedy}")),
             _ if self.is_passing() => Failure {
                 is_passing: true,
                 ..Failure::unreachable(answered)

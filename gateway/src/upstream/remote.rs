@@ -128,7 +128,7 @@ impl Remote {
         tokens
             .authorization(rejected)
             .await
-            .map_err(|why| Failure::unreachable(unrenewed).logging(why))
+            .map_err(|why| Failure::wanting_login(unrenewed).logging(why))
     }
 
     /// After a 401 the token is refreshed, and the request is sent again only if it is `repeatable`.

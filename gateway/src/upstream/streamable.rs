@@ -187,6 +187,7 @@ impl Streamable {
             failure.told =
                 "the server has ended its session; the next request opens a new one".into();
             failure.is_passing = !failure.sent;
+            failure.wants_login = false;
         } else if !rejection.has_next_step()
             && let Some(answer) = rejection.answer_to(number)
         {

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zkmcp_facts::Shown;
+use zkmcp_gate::Failure;
 
 use super::object::{EMPTY, Object, OwnedObject, object_of, quoted, write_object};
 
@@ -17,6 +18,8 @@ pub(crate) const MISSING_CAPABILITY: i64 = -32021;
 pub(crate) const UNSUPPORTED_VERSION: i64 = -32022;
 /// The legacy revisions' error that asks for URLs to be opened.
 pub(crate) const URLS_REQUIRED: i64 = -32042;
+
+const WANTS_LOGIN_KEY: &str = "io.zkmcp/wants-login";
 
 /// What is wrong with a message.
 pub(crate) struct UnfitMessage {
@@ -231,6 +234,18 @@ impl Response {
                 .get("cacheScope")
                 .map(|_| result.with("cacheScope", "\"private\""))
         })
+    }
+
+    /// For the command that lists a server, and for no agent.
+    pub(crate) fn for_operator(failure: &Failure) -> Self {
+        let data = json!({ WANTS_LOGIN_KEY: failure.wants_login });
+        Self::error_with(INVALID_REQUEST, &failure.told, data)
+    }
+
+    /// Whether this message is such an error, about a login. [`Self::read`] takes the key out, so no
+    /// server's own error has it.
+    pub(crate) fn wants_login(message: &Object) -> bool {
+        message.find(&["error", "data", WANTS_LOGIN_KEY]) == Some("true")
     }
 
     pub(crate) fn error_code(&self) -> Option<i64> {
