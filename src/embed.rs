@@ -37,11 +37,7 @@ impl Gateway {
             let directory = Directory::new(Some(directory.as_ref().into()))?;
             let config = Config::load(&directory)?;
             let settings = setup::settings(&config, server, None)?;
-            let callers: Vec<_> = config
-                .agents
-                .keys()
-                .map(|agent| setup::caller(&config, agent))
-                .collect();
+            let callers = setup::callers(&config);
             let services = setup::services(
                 &directory,
                 &config,

@@ -61,6 +61,12 @@ pub fn caller(config: &Config, agent: &str) -> Caller {
     }
 }
 
+/// Each agent that has a table in the settings.
+pub fn callers(config: &Config) -> Vec<Caller> {
+    let agents = config.agents.keys();
+    agents.map(|agent| caller(config, agent)).collect()
+}
+
 /// One whose client started this process, so that its taint can end with that client.
 pub fn local_caller(config: &Config, agent: &str) -> Caller {
     Caller {

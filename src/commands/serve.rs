@@ -59,11 +59,7 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
     let settings = names()
         .map(|name| setup::settings(&config, name, None))
         .collect::<Result<Vec<_>, _>>()?;
-    let callers: Vec<_> = config
-        .agents
-        .keys()
-        .map(|agent| setup::caller(&config, agent))
-        .collect();
+    let callers = setup::callers(&config);
     let tls = tls(&config, &arguments.tls)?;
     let issuer = issuer(&config)?;
     let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);

@@ -96,7 +96,7 @@ impl VaultStore {
         self.0.file(layout::VAULT)
     }
 
-    pub fn value_path(&self, binding: &SecretBinding) -> PathBuf {
+    pub(crate) fn value_path(&self, binding: &SecretBinding) -> PathBuf {
         self.0
             .file(format!("vault/{:.34}.age", binding.file.to_string()))
     }
@@ -110,12 +110,12 @@ impl VaultStore {
         Ok(self.index()?.map(|index| index.secrets).unwrap_or_default())
     }
 
-    pub fn save(&self, index: &Index) -> Result<(), OperatorError> {
+    pub(crate) fn save(&self, index: &Index) -> Result<(), OperatorError> {
         files::write_json(&self.path(), index, Readers::Owner)
     }
 
     /// The caller holds the directory's lock. If the vault is made, `tell` hears where its key is kept.
-    pub fn open_or_create(
+    pub(crate) fn open_or_create(
         &self,
         home: KeyHome,
         tell: impl Fn(String),
@@ -182,7 +182,7 @@ impl VaultStore {
             .map_err(|_| OperatorError::wrong("the vault's key is damaged"))
     }
 
-    pub fn seal(&self, index: &Index, text: &str) -> Result<String, OperatorError> {
+    pub(crate) fn seal(&self, index: &Index, text: &str) -> Result<String, OperatorError> {
         age::encrypt_and_armor(
             &index.recipient.parse::<Recipient>().at(&self.path())?,
             text.as_bytes(),
