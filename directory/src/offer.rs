@@ -20,6 +20,9 @@ const MAX_HOPS: usize = 5;
 #[serde(rename_all = "camelCase")]
 pub struct OfferedTool {
     pub name: String,
+    /// A text, unless the server is careless.
+    #[serde(default)]
+    pub description: Value,
     #[serde(default)]
     pub input_schema: Value,
 }

@@ -150,7 +150,12 @@ impl Action {
     /// The keys of each argument that a fact or an effect reads.
     pub fn judged_arguments(&self) -> impl Iterator<Item = &Vec<String>> {
         let of_facts = self.facts.values().flat_map(Fact::pointers);
-        of_facts.chain(self.sources.iter().flat_map(Source::pointers))
+        of_facts.chain(self.effect_arguments())
+    }
+
+    /// The keys of each argument that an effect reads.
+    pub fn effect_arguments(&self) -> impl Iterator<Item = &Vec<String>> {
+        self.sources.iter().flat_map(Source::pointers)
     }
 
     /// The id in `SERVER::Action::"ID"`.

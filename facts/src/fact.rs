@@ -189,7 +189,7 @@ fn read_constant(
         .map_err(|cause| SpecError::at(key, cause))
 }
 
-fn anchored(pattern: &str) -> Result<Regex, regex::Error> {
+pub(crate) fn anchored(pattern: &str) -> Result<Regex, regex::Error> {
     // Alone first, so that a pattern such as `a)|(b` cannot break out of the anchors.
     Regex::new(pattern)?;
     Regex::new(&format!(r"\A(?s:{pattern})\z"))

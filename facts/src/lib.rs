@@ -43,6 +43,7 @@ pub use check::{Facts, TOOL};
 pub use condition::{Bound, Condition};
 pub use cuts::Cuts;
 pub use disk::{Disk, OnDisk};
+pub use effects::actions::RESERVED_SERVERS;
 pub use effects::{EffectKind, Effects, Judged, Opinion, WORKSPACE, Workspace, folder};
 pub use fact::{Fact, pointer};
 pub use floor::{Floor, FloorRule, Stance};

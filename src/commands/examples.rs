@@ -3,20 +3,24 @@
 use zkmcp_directory::init::ReadyMade;
 
 macro_rules! example {
-    ($name:literal, $title:literal) => {
+    ($folder:literal, $name:literal, $title:literal) => {
         ReadyMade {
             name: $name,
             title: $title,
-            facts: include_str!(concat!("../../examples/", $name, "/facts.toml")),
-            policy: include_str!(concat!("../../examples/", $name, "/policy.cedar")),
+            facts: include_str!(concat!("../../examples/", $folder, "/facts.toml")),
+            policy: include_str!(concat!("../../examples/", $folder, "/policy.cedar")),
         }
     };
 }
 
-pub(crate) const READY_MADE: [ReadyMade; 5] = [
-    example!("files", "the official filesystem server"),
-    example!("git", "the official git server"),
-    example!("fetch", "the official fetch server"),
-    example!("memory", "the official memory server"),
-    example!("github", "GitHub's server"),
+pub(crate) const READY_MADE: [ReadyMade; 9] = [
+    example!("files", "files", "the official filesystem server"),
+    example!("files-effects", "files", "the official filesystem server"),
+    example!("git", "git", "the official git server"),
+    example!("fetch", "fetch", "the official fetch server"),
+    example!("fetch-effects", "fetch", "the official fetch server"),
+    example!("memory", "memory", "the official memory server"),
+    example!("github", "github", "GitHub's server"),
+    example!("sqlite", "sqlite", "mcp-server-sqlite"),
+    example!("postgres", "postgres", "postgres-mcp"),
 ];

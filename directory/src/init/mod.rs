@@ -3,12 +3,14 @@
 mod draft;
 mod ready;
 
+pub use draft::suggested_effects;
 pub use ready::ReadyMade;
+use ready::Style;
 
 use std::{io::Write, path::Path};
 
 use url::Url;
-use zkmcp_facts::{Digest, Normalizer};
+use zkmcp_facts::{Action, Digest, Normalizer, RESERVED_SERVERS};
 use zkmcp_gate::Mode;
 use zkmcp_gateway::first_sight;
 use zkmcp_ledger::Status;
@@ -43,7 +45,7 @@ require_scopes = true
 
 const FACTS_HEAD: &str = "\
 # Which arguments of each tool matter. Whoever opens a receipt can read this file.
-# A tool with no table is denied. An argument that is neither a fact nor `free` is refused.
+# A tool with no table is denied. An argument that is no fact, and is in neither `effects` nor `free`, is refused.
 ";
 
 const TESTS_HEAD: &str = "\
@@ -142,6 +144,20 @@ pub fn store_url(
     Ok(())
 }
 
+/// `written` is `facts.toml`. The head of a new one mentions `effects`, and that of an older one does not.
+fn style(written: &str, known: &Normalizer, server: &str) -> Style {
+    let mut servers = known.servers().chain([server]);
+    if known.actions().iter().any(Action::has_effects) {
+        Style::EffectsFirst
+    } else if servers.any(|name| RESERVED_SERVERS.contains(&name)) {
+        Style::OnlyFacts
+    } else if known.actions().is_empty() || written.contains("`effects`") {
+        Style::EffectsFirst
+    } else {
+        Style::FactsFirst
+    }
+}
+
 /// False if the facts already declare the server.
 pub fn add_drafts(
     directory: &Directory,
@@ -152,15 +168,12 @@ pub fn add_drafts(
 ) -> Result<bool, OperatorError> {
     let [facts, policy, tests] =
         [layout::FACTS, layout::POLICY, layout::TESTS].map(|name| directory.file(name));
-    let known = policy::parse_facts(
-        &facts,
-        &read_optional(&facts, MAX_SMALL_FILE)?.unwrap_or_default(),
-    );
-    let is_new = known
-        .map_err(|remark| OperatorError::No(remark.to_string()))?
-        .servers()
-        .all(|known| known != server);
-    let ready = ready::recognize(server, offer, ready_made)
+    let written = read_optional(&facts, MAX_SMALL_FILE)?.unwrap_or_default();
+    let known = policy::parse_facts(&facts, &written)
+        .map_err(|remark| OperatorError::No(remark.to_string()))?;
+    let is_new = known.servers().all(|known| known != server);
+    let style = style(&written, &known, server);
+    let ready = ready::recognize(server, offer, ready_made, style)
         .filter(|_| is_new)
         .unwrap_or_default();
     if !ready.tables.is_empty() {
@@ -178,7 +191,7 @@ pub fn add_drafts(
             narrator,
             &facts,
             FACTS_HEAD,
-            &draft::facts(server, offer, &ready),
+            &draft::facts(server, offer, &ready, style),
             |text| Normalizer::from_toml(text).map(drop).at(&facts),
         )?;
     }

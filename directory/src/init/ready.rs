@@ -11,11 +11,21 @@ use crate::{
 };
 
 pub struct ReadyMade<'a> {
-    /// Of its folder, and of the server in its files.
+    /// Of the server in its files.
     pub name: &'static str,
     pub title: &'static str,
     pub facts: &'a str,
     pub policy: &'a str,
+}
+
+/// Whether a new server is described with effects.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Style {
+    EffectsFirst,
+    /// For a directory from before effects: where there is a choice, it gets what it always got.
+    FactsFirst,
+    /// A server has a name that effects reserve.
+    OnlyFacts,
 }
 
 #[derive(Default)]
@@ -42,17 +52,26 @@ fn fits(action: &Action, tool: &OfferedTool) -> bool {
     let is_covered = |name: &&str| {
         action.declares(&[(*name).into()]) || action.is_closed_at(&[]) && !root.requires(name)
     };
-    action
-        .facts
-        .values()
-        .flat_map(|fact| fact.pointers())
-        .all(is_there)
-        && (action.facts.is_empty() || root.properties().keys().all(is_covered))
+    let reads_none = action.facts.is_empty() && !action.has_effects();
+    action.judged_arguments().all(is_there)
+        && (reads_none || root.properties().keys().all(is_covered))
 }
 
-pub(super) fn recognize(server: &str, offer: &Offer, ready_made: &[ReadyMade]) -> Option<Ready> {
-    ready_made.iter().find_map(|example| {
-        let normalizer = Normalizer::from_toml(example.facts).ok()?;
+pub(super) fn recognize(
+    server: &str,
+    offer: &Offer,
+    ready_made: &[ReadyMade],
+    style: Style,
+) -> Option<Ready> {
+    let parsed = |example: &ReadyMade| Normalizer::from_toml(example.facts).ok();
+    let has_effects = |facts: &Normalizer| facts.actions().iter().any(Action::has_effects);
+    let mut examples: Vec<_> = ready_made
+        .iter()
+        .filter_map(|example| Some((example, parsed(example)?)))
+        .filter(|(_, facts)| style != Style::OnlyFacts || !has_effects(facts))
+        .collect();
+    examples.sort_by_key(|(_, facts)| has_effects(facts) != (style == Style::EffectsFirst));
+    examples.into_iter().find_map(|(example, normalizer)| {
         let is_known = |tool: &&OfferedTool| {
             normalizer
                 .action(example.name, Method::CallTool, &tool.name)

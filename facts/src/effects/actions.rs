@@ -12,7 +12,7 @@ use crate::{
 
 /// The names that no server may have where effects are used. The first is their namespace in Cedar,
 /// and the second stands for a client's own tools.
-const RESERVED: [&str; 2] = ["Effect", "host"];
+pub const RESERVED_SERVERS: [&str; 2] = ["Effect", "host"];
 
 /// One of each kind, for each server that has a tool with effects.
 pub(crate) fn for_servers_of(declared: &[Action]) -> Result<Vec<Action>, SpecError> {
@@ -25,7 +25,7 @@ pub(crate) fn for_servers_of(declared: &[Action]) -> Result<Vec<Action>, SpecErr
     if !servers.is_empty()
         && let Some(taken) = declared
             .iter()
-            .find(|action| RESERVED.contains(&action.server.as_str()))
+            .find(|action| RESERVED_SERVERS.contains(&action.server.as_str()))
     {
         let message = "this name is reserved where a tool has `effects`; rename the server";
         return Err(SpecError::new(message).under(&["servers", &taken.server]));

@@ -1,12 +1,13 @@
 //! One entry of a tool's `effects`: which arguments hold a command, a statement, a path or a URL.
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use zkmcp_effects::sql::Dialect;
 
 use super::kind::EffectKind;
 use crate::{
     call::Invalid,
-    fact::pointer,
+    fact::{anchored, pointer},
     json::Json,
     packed::{Packed, UNREADABLE},
     spec::{SpecError, is_default},
@@ -59,6 +60,9 @@ pub(crate) struct SourceSpec {
     /// The server does not start relative paths from the workspace, so they are refused.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) absolute: bool,
+    /// A regular expression for the texts that the server would not take as they are.
+    #[serde(skip_serializing_if = "is_default")]
+    refuse: Option<String>,
 }
 
 type Keys = Vec<String>;
@@ -69,6 +73,7 @@ pub(crate) struct Source {
     from: Vec<Keys>,
     cwd: Option<Keys>,
     copy_of: Option<Keys>,
+    refused: Option<Regex>,
 }
 
 /// What one call has for one source.
@@ -97,7 +102,9 @@ impl Source {
         let optional_keys =
             |key, text: &Option<String>| text.as_ref().map(|text| keys(key, text)).transpose();
         let from = spec.from.iter().map(|text| keys("from", text));
+        let refused = spec.refuse.as_deref().map(anchored).transpose();
         Ok(Self {
+            refused: refused.map_err(|error| SpecError::at("refuse", error.to_string()))?,
             from: from.collect::<Result<_, _>>()?,
             cwd: optional_keys("cwd", &spec.cwd)?,
             copy_of: optional_keys("copy_of", &spec.copy_of)?,
@@ -153,6 +160,13 @@ impl Source {
         }
         if texts.iter().map(String::len).sum::<usize>() > MAX_BYTES {
             return Err(self.invalid("it is longer than 4 MiB; split the call"));
+        }
+        if let Some(refused) = &self.refused
+            && texts.iter().any(|text| refused.is_match(text))
+        {
+            let pattern = self.spec.refuse.as_deref().unwrap_or_default();
+            let cause = format!("the server would not take it literally: it matches `{pattern}`");
+            return Err(self.invalid(cause));
         }
         Ok(Given {
             source: self,

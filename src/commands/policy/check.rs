@@ -1,17 +1,18 @@
 //! `zkmcp policy check`: the facts against what the servers really offer.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use zkmcp_directory::{
     Directory, Gravity, Remark,
     config::Config,
+    init::suggested_effects,
     offer::{self, Offer, OfferedTool},
     policy::sources::Sources,
     schema::{SchemaPlace, pointer},
     upstream,
     words::counted,
 };
-use zkmcp_facts::{Action, Fact, Method, Normalizer, Shown, suggestion};
+use zkmcp_facts::{Action, Method, Normalizer, Shown, suggestion};
 
 use super::rejection::reject;
 use crate::{
@@ -97,14 +98,18 @@ impl Lint<'_> {
             let root = SchemaPlace::root(&tool.input_schema);
             for (name, fact) in &action.facts {
                 for keys in fact.pointers() {
-                    self.pointer(action, name, fact, keys, root.clone());
+                    let reader = format!("fact `{name}`");
+                    self.pointer(action, &reader, fact.json_types(), keys, root.clone());
                 }
+            }
+            for keys in action.effect_arguments().collect::<BTreeSet<_>>() {
+                self.pointer(action, "effect", &["string"], keys, root.clone());
             }
             self.undeclared(action, &root, &[]);
         }
         for tool in &offer.tools {
             if let Some(action) = normalizer.action(server, Method::CallTool, &tool.name) {
-                self.unjudged(action, tool);
+                self.unjudged(action, offer, tool);
             }
         }
     }
@@ -144,16 +149,12 @@ impl Lint<'_> {
     }
 
     /// A tool that takes arguments, of which the policy sees none.
-    fn unjudged(&mut self, action: &Action, tool: &OfferedTool) {
+    fn unjudged(&mut self, action: &Action, offer: &Offer, tool: &OfferedTool) {
         let names: Vec<_> = SchemaPlace::root(&tool.input_schema)
             .properties()
             .into_keys()
             .collect();
-        if action
-            .facts
-            .values()
-            .any(|fact| !fact.pointers().is_empty())
-        {
+        if action.judged_arguments().next().is_some() {
             return;
         }
         let free = match names.as_slice() {
@@ -161,24 +162,28 @@ impl Lint<'_> {
             [only] => format!("its only argument, `{only}`, is free"),
             several => format!("all its arguments are free (`{}`)", several.join("`, `")),
         };
-        let advice = "so a permit allows whatever it is asked to do; add a fact, ask for approval, \
-                      or limit the server's own rights";
+        let advice = match suggested_effects(&action.server, offer, tool) {
+            Some(effects) => format!("to judge what it does, add {effects}"),
+            None => "add a fact or an effect, ask for approval, or limit the server's own rights"
+                .to_owned(),
+        };
         self.remark(
             Gravity::Warning,
             &format!("{}/{}", action.server, tool.name),
-            format!("{free}, {advice}"),
+            format!("{free}, so a permit allows whatever it is asked to do; {advice}"),
         );
     }
 
+    /// `reader` is the fact or the effect that has the pointer, and `taken` the JSON types that it takes.
     fn pointer(
         &mut self,
         action: &Action,
-        name: &str,
-        fact: &Fact,
+        reader: &str,
+        taken: &[&str],
         keys: &[String],
         root: SchemaPlace,
     ) {
-        let about = format!("{}: fact `{name}`", action.key());
+        let about = format!("{}: {reader}", action.key());
         let reached = keys.iter().try_fold(root, |place, key| {
             let mut properties = place.properties();
             properties
@@ -198,7 +203,7 @@ impl Lint<'_> {
                 );
             }
         };
-        let taken = fact.json_types();
+        let kind = reader.split(' ').next().unwrap_or(reader);
         if !taken.is_empty()
             && !types.is_empty()
             && !types.iter().any(|offered| taken.contains(offered))
@@ -207,7 +212,7 @@ impl Lint<'_> {
                 Gravity::Error,
                 &about,
                 format!(
-                    "the tool takes {} at `{}`, and the fact takes {}",
+                    "the tool takes {} at `{}`, and the {kind} takes {}",
                     types.join(" or "),
                     pointer(keys),
                     taken.join(" or ")
@@ -216,14 +221,12 @@ impl Lint<'_> {
         }
     }
 
-    /// Arguments that no fact reaches and `free` does not name.
+    /// Arguments that no fact or effect reaches and `free` does not name.
     fn undeclared(&mut self, action: &Action, place: &SchemaPlace, at: &[String]) {
         for (name, inner) in place.properties() {
             let keys = [at, &[name.to_owned()]].concat();
             let reached_inside = action
-                .facts
-                .values()
-                .flat_map(Fact::pointers)
+                .judged_arguments()
                 .any(|from| from.len() > keys.len() && from.starts_with(&keys));
             if action.declares(&keys) {
                 if reached_inside {

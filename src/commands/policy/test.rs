@@ -112,6 +112,31 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
         .unwrap_or_else(|remarks| reject(&remarks, format))
 }
 
+/// A text that starts with this has the workspace's path there, so that a test serves every checkout.
+const WORKSPACE_MARK: &str = "{workspace}";
+
+fn fill_in_workspace(value: &mut toml::Value, root: Option<&str>) -> Result<(), OperatorError> {
+    match value {
+        toml::Value::String(text) if text.starts_with(WORKSPACE_MARK) => {
+            let none = "there is no workspace here; run this in a project, or give --workspace";
+            let root = root.ok_or_else(|| OperatorError::wrong(none))?;
+            text.replace_range(..WORKSPACE_MARK.len(), root);
+        }
+        toml::Value::Array(items) => {
+            for item in items {
+                fill_in_workspace(item, root)?;
+            }
+        }
+        toml::Value::Table(table) => {
+            for (_, item) in table.iter_mut() {
+                fill_in_workspace(item, root)?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 impl Test {
     fn judge(&self, judge: &Judge, config: &Config) -> Result<Judgement, OperatorError> {
         let (method, name) = match (&self.tool, &self.prompt, &self.resource) {
@@ -152,11 +177,14 @@ impl Test {
             .normalizer
             .check_groups(agent, &groups)
             .map_err(OperatorError::Wrong)?;
+        let disk = config.disk(&self.server)?;
+        let mut arguments = toml::Value::from(self.arguments.clone());
+        fill_in_workspace(&mut arguments, disk.workspace().root())?;
         let call = Call {
             server: self.server.clone(),
             method,
             name: name.clone(),
-            arguments: to_raw_value(&self.arguments).map_err(OperatorError::wrong)?,
+            arguments: to_raw_value(&arguments).map_err(OperatorError::wrong)?,
         };
         if let Some(name) = self
             .usage
@@ -188,7 +216,7 @@ impl Test {
                     .time(instant.unwrap_or_else(Timestamp::now)),
             )
         };
-        judge.judge(&call, context, Paths::Resolve(&config.disk(&self.server)?))
+        judge.judge(&call, context, Paths::Resolve(&disk))
     }
 
     fn spent(&self, usage: &Usage) -> Result<i64, OperatorError> {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::{is_plain, quoted};
+use super::{effects::Guessed, is_plain, quoted};
 use crate::schema::{
     SchemaPlace,
     admitted::{BOOLEAN, FRACTION, INTEGER, OBJECT, STRING},
@@ -47,9 +47,11 @@ impl Argument<'_> {
 }
 
 /// The body of the tool's table.
-pub(super) fn table(schema: &Value) -> String {
+pub(super) fn table(schema: &Value, effects: &Guessed) -> String {
     let root = SchemaPlace::root(schema);
-    let is_open = takes_other_keys(&root);
+    let has_effects = !effects.text.is_empty();
+    // Beside a command, a key that the schema does not name could be another command.
+    let is_open = takes_other_keys(&root) && !has_effects;
     let whole = Argument {
         keys: Vec::new(),
         place: root,
@@ -58,7 +60,21 @@ pub(super) fn table(schema: &Value) -> String {
         in_open: false,
         kind: None,
     };
-    let arguments = arguments(&whole, &mut 0);
+    let mut arguments = arguments(&whole, &mut 0);
+    arguments.retain(|argument| {
+        !effects
+            .taken
+            .iter()
+            .any(|name| argument.keys.first() == Some(name))
+    });
+    if has_effects {
+        // A fact would give the tool a check of its own, which a timeout is not worth.
+        for argument in &mut arguments {
+            argument
+                .kind
+                .take_if(|kind| ["integer", "boolean"].contains(kind));
+        }
+    }
 
     let mut groups = targets_by_kind(&arguments);
     // Three of them fit a check only with fewer cuts.
@@ -71,7 +87,7 @@ pub(super) fn table(schema: &Value) -> String {
         }
     }
 
-    let mut text = String::new();
+    let mut text = effects.text.clone();
     let mut names = Vec::new();
     let mut atoms = 0;
     for (kind, sources) in groups {
@@ -121,10 +137,11 @@ pub(super) fn table(schema: &Value) -> String {
     if is_open {
         free.push(quoted("*"));
     }
-    if !names.is_empty() && !free.is_empty() {
+    let is_judged = has_effects || !names.is_empty();
+    if is_judged && !free.is_empty() {
         _ = writeln!(text, "free = [{}]", free.join(", "));
     }
-    if names.is_empty() && !arguments.is_empty() {
+    if !is_judged && !arguments.is_empty() {
         text.push_str(
             "# No argument is a fact, so a permit allows whatever this tool is asked to do.\n",
         );

@@ -4,7 +4,8 @@ use rand::{Rng, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde_json::{Map, Value, json, value::to_raw_value};
 use zkmcp_facts::{Call, Method, Normalizer};
 
-use super::guess;
+use super::{effects, guess};
+use crate::offer::OfferedTool;
 
 /// A schema, and some values that it takes.
 struct Sample {
@@ -13,7 +14,7 @@ struct Sample {
 }
 
 fn assert_taken(schema: &Value, calls: &[Value]) -> String {
-    let table = guess::table(schema);
+    let table = guess::table(schema, &Default::default());
     let facts = Normalizer::from_toml(&format!("[servers.s.tools.t]\n{table}")).unwrap();
     let normalizer = facts.for_card(Default::default()).unwrap();
     for arguments in calls {
@@ -199,4 +200,77 @@ fn a_schema_that_refers_to_itself_is_drafted() {
     let node = json!({ "properties": { "path": { "type": "string" }, "next": { "$ref": "#" }, "loop": { "$ref": "#/properties/loop" } } });
     let table = assert_taken(&node, &[json!({ "next": { "path": "/a" }, "loop": 1 })]);
     assert!(table.contains("/next/path"), "{table}");
+}
+
+/// The table that is drafted for a tool whose arguments are all required.
+fn drafted(name: &str, description: &str, properties: Value) -> String {
+    let required: Vec<_> = properties.as_object().unwrap().keys().collect();
+    let tool = OfferedTool {
+        name: name.into(),
+        description: description.into(),
+        input_schema: json!({ "properties": properties, "required": required }),
+    };
+    let table = guess::table(&tool.input_schema, &effects::guess(&tool, None));
+    Normalizer::from_toml(&format!("[servers.s.tools.t]\n{table}")).unwrap();
+    table
+}
+
+#[test]
+fn an_argument_that_looks_like_sql_gets_an_effect_in_the_dialect_that_is_spoken_of() {
+    let text = json!({ "type": "string" });
+    for (tool, description, argument, dialect) in [
+        ("run", "Runs it on PostgreSQL.", "sql", "postgres"),
+        ("read", "Query the SQLite database", "query", "sqlite"),
+        ("mysql_query", "", "statement", "mysql"),
+        ("run", "On MariaDB", "rawSQLQuery", "mysql"),
+    ] {
+        assert_eq!(
+            drafted(tool, description, json!({ argument: text })),
+            format!(
+                "effects = [{{ type = \"sql\", from = [\"/{argument}\"], dialect = \"{dialect}\" }}]\n"
+            )
+        );
+    }
+    let table = drafted("run", "", json!({ "sql": text }));
+    assert!(table.starts_with("# The dialect is a guess"), "{table}");
+}
+
+#[test]
+fn a_search_or_a_choice_among_commands_gets_no_effect() {
+    let query = json!({ "query": { "type": "string" } });
+    let choice = json!({ "command": { "type": "string", "enum": ["start", "stop"] } });
+    for table in [
+        drafted("lookup", "Finds pages.", query.clone()),
+        drafted("search_docs", "Finds pages on PostgreSQL.", query.clone()),
+        drafted("find", "Runs a NoSQL or GraphQL query.", query),
+        drafted("service", "", choice),
+    ] {
+        assert!(!table.contains("effects"), "{table}");
+    }
+}
+
+#[test]
+fn a_command_gets_its_folder_and_nothing_that_changes_it_is_free() {
+    let text = json!({ "type": "string" });
+    let properties = json!({
+        "command": text,
+        "workingDir": text,
+        "args": { "type": "array", "items": text },
+        "env": { "type": "object" },
+        "timeout": { "type": "integer" },
+        "description": text,
+    });
+    let table = drafted("exec", "", properties);
+    let lines: Vec<_> = table
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .collect();
+    let expected = [
+        "effects = [",
+        r#"  { type = "shell", from = ["/command"], cwd = "/workingDir" },"#,
+        r#"  { type = "unknown", from = ["/args"], optional = true },"#,
+        "]",
+        r#"free = ["description", "timeout"]"#,
+    ];
+    assert_eq!(lines, expected);
 }
