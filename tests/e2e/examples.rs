@@ -24,6 +24,10 @@ fn each_ready_made_example_compiles_and_passes_its_own_tests() {
             );
         }
         site.json("policy compile");
-        assert_has(site.ok("policy test"), " passed, 0 failed");
+        site.write("project/README.md", "");
+        assert_has(
+            site.ok("policy test --workspace project"),
+            " passed, 0 failed",
+        );
     }
 }

@@ -41,8 +41,39 @@ pub(super) fn simplify(dialect: Dialect, tokens: &mut Vec<Token>) {
         }
         _ => {}
     }
-    if dialect == Dialect::Mysql {
-        drop_file_name(tokens);
+    match dialect {
+        Dialect::Postgres => quote_labels(tokens),
+        Dialect::Sqlite => respell_not_glob(tokens),
+        Dialect::Mysql => drop_file_name(tokens),
+    }
+}
+
+/// In `m.from` and in `name AS table,` the keyword is only a name.
+fn quote_labels(tokens: &mut [Token]) {
+    for at in 0..tokens.len() {
+        let Some([before, word, after @ ..]) = tokens.get_mut(at..) else {
+            continue;
+        };
+        let ends_column =
+            after.first() == Some(&Token::Comma) || first_keyword(after) == Keyword::FROM;
+        let is_label = match keyword(word) {
+            Keyword::TABLE if keyword(before) == Keyword::AS => ends_column,
+            Keyword::TABLE | Keyword::FROM => *before == Token::Period,
+            _ => false,
+        };
+        if is_label {
+            *word = Token::make_word(&word.to_string().to_ascii_lowercase(), Some('"'));
+        }
+    }
+}
+
+fn respell_not_glob(tokens: &mut [Token]) {
+    for at in 0..tokens.len() {
+        if let Some([not, glob, Token::SingleQuotedString(_), ..]) = tokens.get_mut(at..)
+            && (keyword(not), keyword(glob)) == (Keyword::NOT, Keyword::GLOB)
+        {
+            *glob = Token::make_keyword("LIKE");
+        }
     }
 }
 

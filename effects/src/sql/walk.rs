@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, convert::Infallible, ops::ControlFlow, ptr};
 
 use sqlparser::{
     ast::{
-        DataType, Expr, FunctionArguments, Ident, InTarget, ObjectName, Query, Select, SelectInto,
-        SetExpr, Statement, TableAlias, TableFactor, Visit, Visitor,
+        BinaryOperator, DataType, Expr, FunctionArguments, Ident, InTarget, ObjectName, Query,
+        Select, SelectInto, SetExpr, Statement, TableAlias, TableFactor, Visit, Visitor,
     },
     keywords::Keyword,
 };
@@ -120,6 +120,16 @@ impl Visitor for Walk<'_> {
                 InTarget::Unnest(_) => self.findings.unknown(UNCLEAR),
                 InTarget::List(_) | InTarget::Subquery(_) => {}
             },
+            Expr::BinaryOp { op, .. }
+            | Expr::AnyOp { compare_op: op, .. }
+            | Expr::AllOp { compare_op: op, .. } => {
+                if let BinaryOperator::PGCustomBinaryOperator(name) = op
+                    && let [schema, _, ..] = name.as_slice()
+                    && !schema.eq_ignore_ascii_case("pg_catalog")
+                {
+                    self.findings.unknown("a user's operator runs a function");
+                }
+            }
             // Elsewhere, `f(1) 'x'` is a call and its alias.
             Expr::TypedString(text)
                 if self.findings.dialect != Dialect::Postgres

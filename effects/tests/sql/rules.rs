@@ -328,6 +328,8 @@ fn a_function_that_is_not_known_to_be_pure_is_a_call() {
         SELECT x.lower('a'), x.ceil(1) => call x.ceil, call x.lower
         SELECT "coalesce"(1) => call coalesce
         SELECT * FROM f(1), LATERAL g(2) => call f, call g
+        SELECT 1 OPERATOR(pg_catalog.+) 1 => select
+        SELECT 1 OPERATOR(x.+) 1 => unknown
         CALL lower(1) => call lower"#,
     );
     check(

@@ -133,3 +133,15 @@ fn a_keyword_that_the_parser_takes_for_a_name_is_unknown() {
         check(dialect, "SELECT a xor FROM secrets => unknown");
     }
 }
+
+#[test]
+fn a_keyword_that_is_surely_a_name_or_an_operator_is_read() {
+    check(
+        Postgres,
+        "SELECT m.from, m.name AS table FROM m => select public.m",
+    );
+    check(
+        Sqlite,
+        "SELECT * FROM m WHERE name NOT GLOB 'x*' => select main.m",
+    );
+}
