@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::pattern::NamePattern;
 
 /// How many entries of folders one glob may look at.
-const MOST_ENTRIES: usize = 500_000;
+const MOST_ENTRIES: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

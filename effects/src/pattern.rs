@@ -16,8 +16,9 @@ enum Member {
     Class(fn(char) -> bool),
 }
 
-/// No file's name is longer, and this bounds the time that a pattern can take.
+/// These bound the time that a pattern can take. No file's name is as long.
 const MOST_BYTES: usize = 1024;
+const MOST_BRACKETS: usize = 64;
 
 /// The pattern that matches this text alone.
 pub(crate) fn escape(text: &str) -> String {
@@ -34,7 +35,7 @@ pub(crate) fn escape(text: &str) -> String {
 impl NamePattern {
     /// `None` if the pattern is too long, or if what it matches depends on the locale.
     pub(crate) fn new(pattern: &str) -> Option<Self> {
-        if pattern.len() > MOST_BYTES {
+        if pattern.len() > MOST_BYTES || pattern.matches('[').count() > MOST_BRACKETS {
             return None;
         }
         let mut parts = Vec::new();

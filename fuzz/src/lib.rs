@@ -4,6 +4,7 @@ mod evidence;
 mod keys;
 mod messages;
 mod rules;
+mod shell;
 mod sql;
 
 /// It is private to the gateway, and needs only this of it.
@@ -16,7 +17,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 10] = [
+pub static TARGETS: [FuzzTarget; 11] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -52,6 +53,10 @@ pub static TARGETS: [FuzzTarget; 10] = [
     FuzzTarget {
         name: "policy",
         run: |bytes| as_text(bytes, rules::policy),
+    },
+    FuzzTarget {
+        name: "shell",
+        run: |bytes| as_text(bytes, shell::commands),
     },
     FuzzTarget {
         name: "sql",

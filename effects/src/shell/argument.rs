@@ -52,6 +52,10 @@ impl Doubt {
         }
     }
 
+    pub(super) fn decides_words_of(self, program: &str) -> String {
+        format!("{} decides the words of {program}", self.cause)
+    }
+
     pub(super) fn splitting(self, splits: bool) -> Self {
         Self { splits, ..self }
     }

@@ -143,10 +143,8 @@ impl Reader<'_> {
     fn eval(&mut self, words: &[Argument], state: State) -> Limited<Outcome> {
         self.unknown("eval runs a text as commands");
         let mut outcome = Outcome::either(state.clone());
-        let texts = words.iter().map(|word| self.text(word, "a command"));
-        if let Some(texts) = texts.collect::<Option<Vec<_>>>() {
-            outcome.add(&self.nested(|reader| reader.script(&texts.join(" "), state))?);
-        }
+        let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+        outcome.add(&self.nested(|reader| reader.script(&texts.join(" "), state))?);
         Ok(outcome)
     }
 

@@ -210,6 +210,7 @@ impl Reader<'_> {
             self.read(path.clone(), Extent::Itself, state);
         }
         if access != Access::Read {
+            self.disk.note_redirection(&path);
             self.output(path, state);
         }
     }

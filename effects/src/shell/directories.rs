@@ -116,7 +116,7 @@ impl Reader<'_> {
         let Some(path) = entered.path() else {
             return Arrival::unknown();
         };
-        let goes_up = paths::names(&word.text).any(|name| name == "..");
+        let goes_up = paths::goes_up(&word.text);
         if matches!(state.location.current, Directory::Physical(_)) && !word.text.starts_with('/') {
             return match goes_up {
                 true => Arrival::unknown(),

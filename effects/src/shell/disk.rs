@@ -19,10 +19,12 @@ struct Step {
     /// The latest time at which it uses a path.
     uses_until: usize,
     written: Vec<String>,
+    /// The files that the shell makes for it before it starts.
+    redirected: Vec<String>,
     /// It may remove what is below the paths that it writes.
     empties: bool,
-    /// It may make or remove files that it does not name.
-    writes_unnamed: bool,
+    /// From when it may make or remove files that it does not name.
+    writes_unnamed_from: Option<usize>,
     /// The program, if it can make links or move folders.
     rearranger: Option<String>,
     /// The new names of files that it moves, any of which may be a link.
@@ -131,7 +133,9 @@ impl<'a> Disk<'a> {
     pub(super) fn glob(&mut self, glob: Glob) -> Option<Vec<String>> {
         let pattern = glob.pattern.clone();
         self.using().globs.push(glob);
-        if self.globs.len() < MOST_GLOBS && !self.globs.contains_key(&pattern) {
+        // A glob without an answer may have taken long, and the command is unknown already.
+        let may_ask = self.globs.len() < MOST_GLOBS && self.globs.values().all(Option::is_some);
+        if may_ask && !self.globs.contains_key(&pattern) {
             self.globs
                 .insert(pattern.clone(), self.files.glob(&pattern));
         }
@@ -187,9 +191,14 @@ impl<'a> Disk<'a> {
         self.changing().written.push(path.into());
     }
 
+    pub(super) fn note_redirection(&mut self, path: &str) {
+        self.changing().redirected.push(path.into());
+    }
+
     pub(super) fn note_unnamed_writes(&mut self) {
         self.has_unnamed_writes = true;
-        self.changing().writes_unnamed = true;
+        let now = self.clock;
+        self.changing().writes_unnamed_from.get_or_insert(now);
     }
 
     pub(super) fn note_rearranging(&mut self, program: &str) {
@@ -232,6 +241,12 @@ impl<'a> Disk<'a> {
             for (user_id, user) in users {
                 comparisons += 1;
                 let meets = *user_id != changer_id && from <= user.uses_until;
+                let own_files = if *user_id == changer_id {
+                    &*user.redirected
+                } else {
+                    &[]
+                };
+                comparisons += own_files.len() * user.walks.len();
                 if meets {
                     comparisons += user.cost_of_meeting(changer);
                 }
@@ -241,6 +256,9 @@ impl<'a> Disk<'a> {
                 }
                 if meets {
                     user.meet(changer, &mut effects);
+                }
+                for path in own_files {
+                    effects.extend(user.walks.iter().filter_map(|walk| reach(walk, path)));
                 }
             }
         }
@@ -273,17 +291,20 @@ impl Step {
             .iter()
             .take_while(|it| it.plain().is_some())
             .count();
-        let loses_names = paths::names(&glob.pattern).any(|name| name == "..");
+        let wildcards = paths::names(&glob.pattern).filter_map(NamePattern::new);
+        let wildcards: Vec<_> = wildcards.filter(|it| it.plain().is_none()).collect();
         self.written.iter().any(|path| {
-            let path = paths::without_parents(path);
             // A link may give a folder two paths, and a bare name may become an option.
-            if glob.gives_bare_names || loses_names {
-                let name = paths::last_name(&path);
-                let mut patterns = paths::names(&glob.pattern).filter_map(NamePattern::new);
-                if patterns.any(|it| it.plain().is_none() && it.matches(name)) {
-                    return true;
-                }
+            let is_by_name =
+                glob.gives_bare_names || paths::goes_up(&glob.pattern) || paths::goes_up(path);
+            if is_by_name
+                && wildcards
+                    .iter()
+                    .any(|it| it.matches(paths::last_name(path)))
+            {
+                return true;
             }
+            let path = paths::without_parents(path);
             let depth = paths::names(&path).count();
             let reaches = depth <= patterns.len() && (self.empties || depth > plain_names);
             reaches
@@ -309,7 +330,12 @@ impl Step {
                 effects.insert(Effect::unknown("a path is used after it is moved"));
             }
         }
-        let is_stale = |glob: &Glob| earlier.writes_unnamed || earlier.may_change_matches(glob);
+        // A program further down a pipe is trusted not to race with the glob that feeds it.
+        let has_run = earlier.rearranger.is_some()
+            || earlier
+                .writes_unnamed_from
+                .is_some_and(|from| from < self.uses_until);
+        let is_stale = |glob: &Glob| has_run || earlier.may_change_matches(glob);
         if self.globs.iter().any(is_stale) {
             effects.insert(Effect::unknown(
                 "a glob follows a command that may change its matches",

@@ -24,6 +24,7 @@ pub(super) fn too_deep() -> TooLarge {
 pub(super) struct Work(usize);
 
 impl Work {
+    /// Once it has failed it fails for good, so a caller that cannot fail may just stop.
     pub(super) fn add(&mut self, bytes: usize) -> Limited {
         self.0 = self.0.saturating_add(bytes).saturating_add(WORD_COST);
         if self.0 > MOST_WORK {

@@ -52,6 +52,6 @@ impl Shell<'_> {
         }
         let mut reader = Reader::new(self.programs, self.files);
         reader.script(command, state)?;
-        Ok(reader.finish())
+        reader.finish()
     }
 }

@@ -22,6 +22,10 @@ pub(super) fn names(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 
+pub(super) fn goes_up(path: &str) -> bool {
+    names(path).any(|name| name == "..")
+}
+
 /// The last name as it is written, which may be `.` or `..`.
 pub(super) fn last_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');

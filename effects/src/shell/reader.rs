@@ -82,13 +82,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn finish(mut self) -> BTreeSet<Effect> {
+    pub(super) fn finish(mut self) -> Limited<BTreeSet<Effect>> {
+        self.work.add(0)?;
         // On Linux, `>/dev/stdout` opens the file afresh, whatever it was first opened for.
         if self.crosses_streams && self.names_stream {
             self.unknown("it reopens a redirected stream");
         }
         self.effects.extend(self.disk.interference());
-        self.effects
+        Ok(self.effects)
     }
 
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Limited<T>) -> Limited<T> {
@@ -136,7 +137,7 @@ impl<'a> Reader<'a> {
             self.unknown("a path is too long");
             return None;
         }
-        Some(path)
+        self.work.add(path.len()).ok().map(|()| path)
     }
 
     pub(super) fn read(&mut self, path: String, extent: Extent, state: &State) {
@@ -159,6 +160,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn write(&mut self, path: String, extent: Extent, state: &State) {
+        if self.work.add(path.len()).is_err() {
+            return;
+        }
         self.disk.note_write(&path, &extent);
         self.touch(Effect::Write, Place { path, extent }, state);
     }

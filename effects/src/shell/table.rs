@@ -20,6 +20,9 @@ pub(super) const SAFE_SETTINGS: [&str; 7] = [
     "xtrace",
 ];
 
+/// A longer name is not worth the time to match.
+const MOST_VARIABLE_BYTES: usize = 128;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
@@ -49,7 +52,8 @@ pub(super) fn steers_programs(variable: &str) -> bool {
         patterns.filter_map(NamePattern::new).collect()
     });
     let mut harmless = BUILT_IN.variables.harmless.split_whitespace();
-    STEERING.iter().any(|it| it.matches(variable)) && !harmless.any(|it| it == variable)
+    variable.len() > MOST_VARIABLE_BYTES
+        || STEERING.iter().any(|it| it.matches(variable)) && !harmless.any(|it| it == variable)
 }
 
 /// The row of a program. `python3.12` has that of `python`, unless it has its own.
@@ -80,6 +84,9 @@ pub struct Program {
     pub(super) flags: Options,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) values: BTreeMap<Role, Options>,
+    /// By a program's name, the only options that it surely reads so before its command.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) global: BTreeMap<String, Options>,
     /// Options whose value may be left out, and is otherwise in the same word.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) attached: BTreeMap<Role, Options>,
@@ -229,6 +236,8 @@ pub(super) enum Syntax {
     Mixed,
     /// The first operand ends the options.
     OptionsFirst,
+    /// As `options-first`, but no word holds two options.
+    WholeOptions,
     /// Every word is an operand.
     NoOptions,
     /// `name=value`, as for `dd`.
@@ -325,6 +334,8 @@ pub(super) enum Trait {
     /// It also writes the operands that it reads.
     InPlace,
     MakesParents,
+    /// It is recursive if its operands are two folders, as `git diff` can be.
+    ComparesFolders,
     /// Its destination may be the new name, even if it is a folder.
     ReplacesDestination,
     ReadsFolder,

@@ -141,7 +141,7 @@ fn a_path_is_unknown_after_a_command_that_can_make_links_or_move_folders() {
             "cat a; ln -s a l",
             "mv a c && cat c",
             "mv a src && cat b",
-            "git pull && npm test && ls",
+            "git pull && npm run build && npx tsc --noEmit && ls",
             "git checkout -b x && git add a",
             "sort a > t && mv t a && cat a",
             "mkdir d && echo > d/f",

@@ -87,6 +87,10 @@ fn a_command_that_is_or_grows_too_large_is_refused() {
             (":;".repeat(50_001), "words and operators"),
             (format!("echo {}", "{a,b}".repeat(40)), "expands"),
             ("echo {1..2000000000}".into(), "expands"),
+            (
+                format!("mkdir -p {{1..99}}/{}", "a/".repeat(1000)),
+                "expands",
+            ),
             (format!("echo {}", "{".repeat(100_000)), "expands"),
             (
                 format!(

@@ -11,6 +11,7 @@ fn options_and_their_values_are_not_taken_for_paths() {
         ("cat -- -n -", "read -n"),
         ("sort -ro b -k1 a", "read a, write b"),
         ("uniq a b", "read a, write b"),
+        ("xxd -ps -l 4 a", "read a"),
         ("grep -e a -f b .env", "read .env, read b"),
         ("jq --arg k a --rawfile k b . .env", "read .env, read b"),
         ("dd if=a of=b bs=1", "read a, write b"),
@@ -43,6 +44,10 @@ fn a_search_walks_as_its_program_does() {
         ("rg -g '!a' x", "read ./** -ignored -hidden"),
         ("rg -g 'src/**/*.{a,b}' x", "read ./** =*.a =*.b"),
         ("rg -g 'src/**' x", "read ./**"),
+        (
+            "grep -r x src > src/n",
+            "read src/**, read src/n, write src/n",
+        ),
         ("rg --files", "read ."),
     ]);
 }
@@ -146,7 +151,7 @@ fn find_lists_its_roots_and_its_actions_reach_below_them() {
             "find src -exec cp {} {}.bak \\;",
             "read src, read src/** +links, ?",
         ),
-        ("find src -exec sh -c 'cat {}' \\;", "read src, ?"),
+        ("find src -exec sh -c 'cat {}' \\;", "read src, read {}, ?"),
         ("find src -execdir cat a \\;", "read src, ?"),
     ]);
 }
@@ -174,6 +179,7 @@ fn git_loses_its_global_options_and_reads_only_what_it_names() {
         ),
         ("git -C src add x.rs", "read src, read src/x.rs"),
         ("git diff HEAD a -- gone", "read ., read a, read gone"),
+        ("git diff src odd", "read ., read odd/**, read src/**"),
         ("git show HEAD:.env", "read ., read .env"),
         ("git checkout main a", "read ., read a, write ., write a"),
         ("git clean -fdx", "read ., write ./**"),
@@ -200,6 +206,15 @@ fn git_loses_its_global_options_and_reads_only_what_it_names() {
             "git submodule foreach x",
         ],
     );
+}
+
+#[test]
+fn an_option_that_could_hide_the_real_command_is_unknown() {
+    assert_eq!(
+        Project::new().runs("npm -s --prefix src test"),
+        ["npm|test"]
+    );
+    check_unknown(true, &["pnpm -w publish test", "npm --filter publish test"]);
 }
 
 #[test]
@@ -316,7 +331,7 @@ fn a_program_that_is_not_in_the_table_reads_the_files_that_it_names() {
             "read .env, read a, read b, read src/x.rs",
         ),
         ("echo > n; tool n", "read n, write n"),
-        ("./echo a", "read a"),
+        ("./echo a", "read a, read echo"),
         ("/bin/echo a; /bin/rm b", "write b"),
     ]);
     assert_eq!(project.runs("cd src && ./t x"), ["src/t|x"]);

@@ -92,7 +92,7 @@ impl Reader<'_> {
             return self.unknown(unclear);
         }
         let here = Argument::new(".");
-        let folder = invocation.in_role(Role::DestinationFolder).last();
+        let folder = invocation.in_role(Role::DestinationFolder).next_back();
         let Some(path) = self.path(folder.unwrap_or(&here), state) else {
             return;
         };

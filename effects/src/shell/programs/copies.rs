@@ -84,9 +84,9 @@ impl Reader<'_> {
         state: &State,
     ) -> Option<Destination> {
         let here = Argument::new(".");
-        let folder = invocation.in_role(Role::DestinationFolder).last();
+        let folder = invocation.in_role(Role::DestinationFolder).next_back();
         let word = folder
-            .or(invocation.in_role(Role::Destination).last())
+            .or(invocation.in_role(Role::Destination).next_back())
             .unwrap_or(&here);
         if invocation.has(Trait::MakesParents) {
             self.make_parents(word, state);

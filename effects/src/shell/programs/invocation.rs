@@ -1,10 +1,10 @@
 //! A program's words, each with the role that its row gives it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Input,
-    options::{Item, Scan, role_of},
+    options::{Item, Scan, role_of, unknown_option},
 };
 use crate::shell::{
     argument::Argument,
@@ -17,6 +17,7 @@ pub(super) struct Invocation {
     pub(super) name: String,
     pub(super) traits: BTreeSet<Trait>,
     pub(super) words: Vec<Cast>,
+    by_role: BTreeMap<Role, Vec<Argument>>,
     /// The reasons why it is not fully known.
     pub(super) doubts: Vec<String>,
 }
@@ -48,6 +49,7 @@ impl Invocation {
             name: quoted(name),
             traits: BTreeSet::new(),
             words: Vec::new(),
+            by_role: BTreeMap::new(),
             doubts: Vec::new(),
         };
         let mut shown = None;
@@ -68,6 +70,7 @@ impl Invocation {
                     let command = table::named(&row.commands, &first.text);
                     if command.is_some() || row.operands.is_none() {
                         shown.get_or_insert(scan.rest);
+                        invocation.check_global(&scan.items, row);
                         invocation.take_options(scan, &rows);
                         invocation.enter(first, command.is_some());
                         words = rest;
@@ -84,6 +87,22 @@ impl Invocation {
             invocation.take_all(scan.all(row.syntax), &rows, row, input);
             break;
         }
+        for cast in &invocation.words {
+            invocation
+                .by_role
+                .entry(cast.role)
+                .or_default()
+                .push(cast.word.clone());
+            // A policy tells `git push origin main` from `git push origin other` by its words.
+            if let Some(doubt) = cast.word.doubt()
+                && shown.is_some()
+                && (cast.role, cast.position) == (Role::Text, Position::Operand)
+            {
+                invocation
+                    .doubts
+                    .push(doubt.decides_words_of(&invocation.name));
+            }
+        }
         (invocation, shown.unwrap_or(all))
     }
 
@@ -91,18 +110,31 @@ impl Invocation {
         self.traits.contains(&wanted)
     }
 
-    pub(super) fn in_role(&self, role: Role) -> impl Iterator<Item = &Argument> {
-        let casts = self.words.iter().filter(move |cast| cast.role == role);
-        casts.map(|cast| &cast.word)
+    pub(super) fn in_role(&self, role: Role) -> std::slice::Iter<'_, Argument> {
+        self.by_role
+            .get(&role)
+            .map_or(&[][..], Vec::as_slice)
+            .iter()
+    }
+
+    /// A wrong guess at whether an option takes a value would make another word the command.
+    fn check_global(&mut self, items: &[Item], row: &Program) {
+        let Some(global) = row.global.get(&self.name) else {
+            return;
+        };
+        for item in items {
+            if let Item::Flag(option) | Item::Value(option, ..) = item
+                && !global.has(option)
+            {
+                self.doubts.push(unknown_option(option, &self.name));
+            }
+        }
     }
 
     fn enter(&mut self, command: &Argument, is_listed: bool) {
         let text = quoted(&command.text);
         if let Some(doubt) = command.doubt() {
-            self.doubts.push(format!(
-                "{} decides the words of {}",
-                doubt.cause, self.name
-            ));
+            self.doubts.push(doubt.decides_words_of(&self.name));
         } else if !is_listed {
             self.doubts
                 .push(format!("the command {text} of {} is not known", self.name));
@@ -228,10 +260,7 @@ impl Invocation {
                         && taking.is_none()
                         && !operands.is_all_text()
                     {
-                        self.doubts.push(format!(
-                            "{} decides the words of {}",
-                            doubt.cause, self.name
-                        ));
+                        self.doubts.push(doubt.decides_words_of(&self.name));
                     }
                     self.cast(role.unwrap_or(Role::Existing), word, position);
                 }

@@ -12,14 +12,15 @@ mod wrappers;
 
 use super::{
     argument::{Argument, Origin},
-    limits::Limited,
+    limits::{Limited, WORD_COST},
     paths,
     reader::Reader,
     state::State,
-    table::{self, Program, Syntax},
+    table::{self, Program, Role, Syntax, Trait},
 };
 use crate::{Effect, Extent, Kind};
 use invocation::Invocation;
+use options::MOST_LETTERS;
 
 /// A program in one of these is the one that the table describes.
 const SYSTEM_FOLDERS: [&str; 6] = [
@@ -67,6 +68,13 @@ impl Reader<'_> {
         if let Some(path) = program.as_deref().filter(|it| it.starts_with('/')) {
             self.disk.note_use(path);
             self.check_unwritten(path);
+            // It may be a script. A program elsewhere on the machine is judged as a run alone.
+            if state
+                .directory()
+                .is_some_and(|it| it != "/" && paths::below(it, path).is_some())
+            {
+                self.read(path.into(), Extent::Itself, state);
+            }
             is_described &= SYSTEM_FOLDERS.contains(&paths::parent(path));
         }
         if !is_described {
@@ -102,9 +110,30 @@ impl Reader<'_> {
             self.find(name, row, words, state)?;
             return Ok(words);
         }
-        let (invocation, shown) = Invocation::new(name, row, words, input);
+        // Each letter of `-la` is looked up.
+        for option in words.iter().filter(|word| word.text.starts_with('-')) {
+            self.work
+                .add(option.text.len().min(MOST_LETTERS) * WORD_COST)?;
+        }
+        let (mut invocation, shown) = Invocation::new(name, row, words, input);
+        if invocation.has(Trait::ComparesFolders) && self.names_two_folders(&invocation, state) {
+            invocation.traits.insert(Trait::Recursive);
+        }
         self.invoke(&invocation, state.clone())?;
         Ok(shown)
+    }
+
+    fn names_two_folders(&mut self, invocation: &Invocation, state: &State) -> bool {
+        let mut state = state.clone();
+        for word in invocation.in_role(Role::Directory) {
+            state.location.current = self.entered(word, &state);
+        }
+        let mut operands = invocation.in_role(Role::Revision);
+        operands.len() == 2
+            && operands.all(|word| {
+                let path = self.path(word, &state);
+                path.is_some_and(|path| self.disk.kind(&path) == Some(Kind::Folder))
+            })
     }
 
     fn unlisted(&mut self, words: &[Argument], state: &State) {
@@ -153,6 +182,7 @@ impl Reader<'_> {
         };
         if !matches!(word.origin, Origin::Matched) && !self.disk.was_written(&path) {
             match self.disk.kind(&path) {
+                Some(Kind::Missing) if word.text.starts_with('-') => return,
                 Some(Kind::Missing) => return self.disk.note_absence(&path),
                 Some(Kind::File | Kind::Folder) => {}
                 None => return self.unknown("whether a word names a file is not known"),

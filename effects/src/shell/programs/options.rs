@@ -8,6 +8,9 @@ use crate::shell::{
     table::{Options, Program, Role, Syntax},
 };
 
+/// Of the options in one word, as in `-la`.
+pub(super) const MOST_LETTERS: usize = 32;
+
 pub(super) enum Item {
     Flag(String),
     Value(String, Role, Argument),
@@ -51,6 +54,8 @@ pub(super) struct Scan<'r, 'w> {
     program: &'r str,
     /// The row, after those whose options it shares.
     rows: &'r [&'r Program],
+    /// One word may hold several options, as `-la` does.
+    joins_options: bool,
     /// The words that have not been read.
     pub(super) rest: &'w [Argument],
     pub(super) items: Vec<Item>,
@@ -63,6 +68,7 @@ impl<'r, 'w> Scan<'r, 'w> {
         Self {
             program,
             rows,
+            joins_options: true,
             rest: words,
             items: Vec::new(),
             doubts: Vec::new(),
@@ -74,6 +80,10 @@ impl<'r, 'w> Scan<'r, 'w> {
             Syntax::NoOptions | Syntax::Find => {}
             Syntax::Assignments => self.assignments(),
             Syntax::OptionsFirst => self.options(),
+            Syntax::WholeOptions => {
+                self.joins_options = false;
+                self.options();
+            }
             Syntax::Mixed | Syntax::Tar => {
                 if syntax == Syntax::Tar {
                     self.dashless_options();
@@ -106,10 +116,7 @@ impl<'r, 'w> Scan<'r, 'w> {
                     || text.is_empty()
                     || text.starts_with('-') && !self.has_known_option(text))
             {
-                self.doubts.push(format!(
-                    "{} decides the words of {}",
-                    doubt.cause, self.program
-                ));
+                self.doubts.push(doubt.decides_words_of(self.program));
             }
             let is_option = word.text.len() > 1
                 && (word.text.starts_with('-')
@@ -157,7 +164,8 @@ impl<'r, 'w> Scan<'r, 'w> {
         if is_number && self.takes(text).is_none() && self.takes("-NUM").is_some() {
             return self.items.push(Item::Flag("-NUM".into()));
         }
-        if text.starts_with("--") || name.len() > 2 && self.takes(name).is_some() {
+        let is_whole = !self.joins_options || text.starts_with("--") || text.starts_with('+');
+        if is_whole || name.len() > 2 && self.takes(name).is_some() {
             let value = (name != text).then(|| word.after(name.len() + 1));
             return self.named(name, value);
         }
@@ -170,7 +178,7 @@ impl<'r, 'w> Scan<'r, 'w> {
             ) {
                 return self.named(&name, (end < text.len()).then(|| word.after(end)));
             }
-            if self.takes(&name).is_none() {
+            if self.takes(&name).is_none() || index > MOST_LETTERS {
                 return self.doubts.push(unknown_option(
                     if index == 1 { text } else { &name },
                     self.program,
@@ -200,10 +208,7 @@ impl<'r, 'w> Scan<'r, 'w> {
     fn value(&mut self) -> Option<Argument> {
         let word = self.next()?;
         if let Some(doubt) = word.doubt().filter(|doubt| doubt.splits) {
-            self.doubts.push(format!(
-                "{} decides the words of {}",
-                doubt.cause, self.program
-            ));
+            self.doubts.push(doubt.decides_words_of(self.program));
         }
         Some(word.clone())
     }
@@ -213,6 +218,9 @@ impl<'r, 'w> Scan<'r, 'w> {
         let letters = self.rest.first().and_then(Argument::known);
         if let Some(letters) = letters.filter(|it| !it.starts_with('-')) {
             self.next();
+            if letters.len() > MOST_LETTERS {
+                return self.doubts.push(unknown_option(letters, self.program));
+            }
             for letter in letters.chars() {
                 self.named(&format!("-{letter}"), None);
             }

@@ -212,7 +212,7 @@ impl Reader<'_> {
             return;
         }
         self.write_word(word, extent, state);
-        for suffix in invocation.in_role(Role::BackupSuffix) {
+        if let Some(suffix) = invocation.in_role(Role::BackupSuffix).next_back() {
             match (word.known(), suffix.known()) {
                 (Some(path), Some(suffix)) if !suffix.contains(['*', '/']) => {
                     self.write_word(

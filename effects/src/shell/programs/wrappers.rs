@@ -57,9 +57,8 @@ impl Reader<'_> {
         invocation: &Invocation,
         state: &State,
     ) -> Limited {
-        let Some(text) = self.text(word, "a command") else {
-            return Ok(());
-        };
+        // Even if a part of the text is not known, the rest has its effects.
+        let text = self.text(word, "a command").unwrap_or(&word.text);
         let step = self.disk.step;
         let functions = mem::take(&mut self.functions);
         let escaped = mem::take(&mut self.escaped);

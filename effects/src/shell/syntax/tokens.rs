@@ -43,6 +43,7 @@ struct Progress {
     /// Each with the place in `line` that is kept for its body.
     here_documents: Vec<(usize, HereDocument)>,
     in_substitution: bool,
+    follows_here_document: bool,
     lines: Vec<Node>,
 }
 
@@ -121,6 +122,7 @@ impl Lexer<'_> {
         for (place, here) in mem::take(&mut progress.here_documents) {
             let body = self.here_body(&here, progress.in_substitution)?;
             progress.line.fill(place, body);
+            progress.follows_here_document = true;
         }
         if progress.expected == Expected::Argument {
             progress.expected = Expected::Command;
@@ -194,6 +196,11 @@ impl Lexer<'_> {
     }
 
     fn place_word(&mut self, word: Word, progress: &mut Progress) -> Lexed {
+        // Version 5.2 of `bash` prints a substitution and parses it again, and after a
+        // here-document it can lose a `;`, so that two commands become one.
+        if progress.in_substitution && mem::take(&mut progress.follows_here_document) {
+            progress.lines.push(Node::Unparsed);
+        }
         let text = match word.as_slice() {
             [Piece::Bare(text)] => text.as_str(),
             _ => "",

@@ -33,7 +33,7 @@ pub(crate) enum Node {
         name: String,
         body: Rc<Node>,
     },
-    /// The rest of a text, from the line that has a mistake.
+    /// Text that has a mistake, or that the shell may read in another way.
     Unparsed,
 }
 
