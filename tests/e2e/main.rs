@@ -18,6 +18,7 @@ mod crashes;
 mod crates;
 mod database;
 mod delegation;
+mod effects;
 mod entries;
 mod eras;
 mod evidence;

@@ -1,6 +1,7 @@
 //! Calls in, facts out.
 
 mod disks;
+mod effects;
 mod readings;
 mod types;
 

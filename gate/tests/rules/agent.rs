@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json, value::RawValue};
 use tokio_util::sync::CancellationToken;
-use zkmcp_facts::{Call, Digest, Disk, Method};
+use zkmcp_facts::{Call, Digest, Disk, Method, Workspace};
 use zkmcp_gate::{
     Attempt, Caller, Decision, Dialog, Gate, GateParts, Mode, Permit, Question, Refusal, Terms,
 };
@@ -43,7 +43,9 @@ impl Agent {
     }
 
     pub(crate) fn with_parts(site: &Site, server: &'static str, parts: GateParts) -> Self {
+        let workspace = Workspace::around(&site.path("repo"), None).unwrap();
         let disk = Disk::new(true, &[&site.path("zkmcp")]).unwrap();
+        let disk = disk.in_workspace(workspace);
         Self {
             gate: block_on(Gate::open(parts)).unwrap(),
             caller: Caller {

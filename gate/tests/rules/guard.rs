@@ -236,3 +236,29 @@ fn under_a_released_card_a_guard_refuses_a_call_that_its_server_could_read_in_an
     let call = json!({ "call": opening.call, "receipt": receipt, "opening": opening });
     ask(&open(parts(&site)), &call).refused(UNVERIFIED, "more than one way");
 }
+
+#[test]
+fn an_opening_whose_effects_are_not_those_of_its_call_verifies_with_a_warning_and_does_not_run() {
+    let site = Site::new(crate::effects::FACTS, ALLOW_ALL);
+    site.write("repo/a", "");
+    let agent = Agent::new(&site, "box");
+    let honest = agent.call("read", json!({ "path": "a" })).allowed();
+    ask(&open(parts(&site)), &sent(&honest)).allowed();
+
+    let honest = site.opening(honest.decision());
+    let opening = Opening::new(
+        Digest::random(),
+        tool_call("box", "read", json!({ "path": ".env" })),
+        honest.context,
+        Salt::random(),
+        honest.normalizer,
+    );
+    let receipt = prove_by_hand(&site, &agent, &opening);
+    let card = &block_on(agent.gate.active()).unwrap().card;
+    let opened = opening.open_receipt(card, &receipt.claim()).unwrap();
+    let missed = "read `$WORKSPACE/.env`, which was not judged";
+    assert_has(opened.disagreement.unwrap(), missed);
+
+    let call = json!({ "call": opening.call, "receipt": receipt, "opening": opening });
+    ask(&open(parts(&site)), &call).refused(UNVERIFIED, missed);
+}

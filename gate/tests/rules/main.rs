@@ -19,6 +19,7 @@ mod budgets;
 mod cards;
 mod delegation;
 mod dialogs;
+mod effects;
 mod guard;
 mod large_calls;
 mod lies;

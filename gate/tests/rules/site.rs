@@ -49,7 +49,7 @@ pub(crate) struct Site {
     database: Option<PostgresServer>,
     second: Arc<AtomicI64>,
     facts: Normalizer,
-    floor: Option<&'static str>,
+    pub(crate) floor: Option<&'static str>,
     /// A card has this in place of the one that today's compiler makes.
     pub(crate) old_normalizer: Option<SaltedNormalizer>,
     owner: SecretKey,

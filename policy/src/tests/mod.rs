@@ -1,5 +1,7 @@
 mod caseless;
 mod differential;
+mod effects;
+mod folders;
 mod refusals;
 mod sizes;
 

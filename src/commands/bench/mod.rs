@@ -3,6 +3,7 @@
 mod agent;
 mod budget;
 mod calls;
+mod effects;
 mod fairness;
 mod figures;
 mod filler;
@@ -68,6 +69,8 @@ pub(crate) enum Suite {
     Budget,
     /// Scanning and scrubbing large results, against one proof
     Scan,
+    /// Reading a command and judging a large folder, against one proof
+    Effects,
     /// Ten times the usual policy, arguments, agents and ledger
     Scale,
     /// A thousand agents through `serve`
@@ -110,6 +113,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
             sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?
         }
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
+        Suite::Effects => effects::measure(&scratch, divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,
         Suite::Scale => scale::measure(&scratch, divisor, &mut figures)?,
         Suite::Stall => stall::measure(&scratch, divisor, &mut figures)?,

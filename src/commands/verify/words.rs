@@ -120,12 +120,24 @@ impl Verdict {
         });
         let lines = [
             (
+                self.opened
+                    .iter()
+                    .any(|call| call.opened.disagreement.is_some()),
+                "That all the effects of a call with a `disagreement` were judged. Today's reader finds more in it than the gateway's did.",
+            ),
+            (
                 self.findings.receipts > opened_receipts.len() as u64,
                 "That the facts match the call, or what the call was. That takes the call's opening (--opening).",
             ),
             (
                 !self.opened.is_empty(),
                 "That the agent, its groups, the time, the resolved paths, the usage and the taint are true. They are the gateway's word.",
+            ),
+            (
+                self.opened
+                    .iter()
+                    .any(|call| call.opened.context.effects.is_some()),
+                "That the workspace and what its folders held are true, or what a permitted program went on to do.",
             ),
             (
                 self.opened.iter().any(|call| call.opened.context.elicited),
