@@ -17,7 +17,7 @@ use crate::{
     context::ContextReader,
     decision::Decision,
     delegation::Delegator,
-    opinion::bytes,
+    opinion::{Advisers, bytes},
     pipeline::Pipeline,
     prover::{BatchVerifier, ProverLink},
     record::Recorder,
@@ -48,9 +48,10 @@ impl Gate {
         let public_key = parts.key.public();
         let ledger = Ledger::open(&parts.ledger, parts.key)?;
         let delegator = Delegator::new(parts.delegations);
+        let prover = Arc::new(parts.prover);
         Ok(Self(Pipeline {
             cards: Cards::open(parts.cards, public_key, ledger.clone()).await?,
-            queue: Queue::new(parts.max_queue, parts.prover.capacity()),
+            queue: Queue::new(parts.max_queue, prover.capacity()),
             backlog: Backlog::default(),
             meters: Meters::new(),
             context: Arc::new(ContextReader {
@@ -58,7 +59,8 @@ impl Gate {
                 delegator,
                 clock: parts.clock.clone(),
             }),
-            prover: Arc::new(parts.prover),
+            advisers: Advisers::new(prover.clone()),
+            prover,
             verifier: BatchVerifier::default(),
             recorder: Recorder {
                 ledger,

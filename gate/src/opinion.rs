@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use tokio::runtime::Handle;
+use tokio::{
+    runtime::Handle,
+    sync::{OwnedSemaphorePermit, Semaphore},
+};
 use zkmcp_facts::{Atom, Check, Opinion};
 use zkmcp_proto::{Atoms, Case, ConsiderRequest};
 use zkmcp_receipt::{Card, MAX_APPROVALS};
@@ -12,21 +15,44 @@ use crate::{prover::ProverLink, refusal::Failure};
 /// So many full checks fit in one request.
 const CASES_AT_ONCE: usize = 500;
 
-#[derive(Clone)]
-pub(crate) struct Adviser {
-    /// There is none in a mode that needs no prover. Everything then counts as allowed.
-    prover: Option<Arc<ProverLink>>,
-    runtime: Handle,
+/// A prover in this process needs a blocking thread to answer, so those that wait for it must never
+/// be all that the runtime has.
+const WAITING_THREADS: usize = 8;
+
+pub(crate) struct Advisers {
+    prover: Arc<ProverLink>,
+    threads: Arc<Semaphore>,
 }
 
-impl Adviser {
-    pub(crate) fn new(prover: Option<Arc<ProverLink>>) -> Self {
+/// The default has no prover, and takes everything to be allowed.
+#[derive(Default)]
+pub(crate) struct Adviser(Option<Line>);
+
+struct Line {
+    prover: Arc<ProverLink>,
+    runtime: Handle,
+    _thread: OwnedSemaphorePermit,
+}
+
+impl Advisers {
+    pub(crate) fn new(prover: Arc<ProverLink>) -> Self {
         Self {
             prover,
-            runtime: Handle::current(),
+            threads: Arc::new(Semaphore::new(WAITING_THREADS)),
         }
     }
 
+    pub(crate) async fn next(&self) -> Adviser {
+        let thread = self.threads.clone().acquire_owned().await.ok();
+        Adviser(thread.map(|thread| Line {
+            prover: self.prover.clone(),
+            runtime: Handle::current(),
+            _thread: thread,
+        }))
+    }
+}
+
+impl Adviser {
     /// It fails if some question of `work` went unanswered.
     pub(crate) fn consult<T>(
         &self,
@@ -37,8 +63,9 @@ impl Adviser {
         let mut allows = |checks: &[Check]| {
             let mut answers = Vec::new();
             for chunk in checks.chunks(CASES_AT_ONCE) {
-                if let (Some(prover), None) = (&self.prover, &failure) {
-                    match self.runtime.block_on(prover.consider(request(card, chunk))) {
+                if let (Some(line), None) = (&self.0, &failure) {
+                    let asking = line.prover.consider(request(card, chunk));
+                    match line.runtime.block_on(asking) {
                         Ok(allowed) => answers.extend(allowed),
                         Err(error) => failure = Some(error),
                     }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Instant};
 
 use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
-use zkmcp_facts::Digest;
+use zkmcp_facts::{Action, Digest};
 use zkmcp_ledger::Metered;
 use zkmcp_receipt::{Code, Opening, Proved};
 
@@ -16,7 +16,7 @@ use crate::{
     metrics::timed,
     mode::{Mode, Ruling},
     normalize::{Normalized, Statement, name_the_effect, normalize},
-    opinion::Adviser,
+    opinion::{Adviser, Advisers},
     prover::{BatchVerifier, ProverLink},
     record::{Case, Recorder, Recording},
     refusal::{Failure, Refusal, blocking},
@@ -33,6 +33,7 @@ pub(crate) struct Pipeline {
     pub(crate) meters: Meters,
     pub(crate) context: Arc<ContextReader>,
     pub(crate) prover: Arc<ProverLink>,
+    pub(crate) advisers: Advisers,
     pub(crate) verifier: BatchVerifier,
     pub(crate) recorder: Recorder,
 }
@@ -162,8 +163,14 @@ impl Passage<'_> {
         let terms = self.terms.clone();
         let attempt = self.attempt.clone();
         let id = self.id;
-        let has_prover = terms.mode != Mode::Audit;
-        let adviser = Adviser::new(has_prover.then(|| self.pipeline.prover.clone()));
+        let call = &attempt.call;
+        let action = active
+            .normalizer
+            .action(&call.server, call.method, &call.name);
+        let mut adviser = Adviser::default();
+        if action.is_some_and(Action::has_effects) && terms.mode != Mode::Audit {
+            adviser = self.pipeline.advisers.next().await;
+        }
         blocking(move || normalize(&context, &active, &terms.disk, &adviser, &attempt, id)).await
     }
 
@@ -252,7 +259,7 @@ impl Passage<'_> {
             return denial;
         }
         let active = active.clone();
-        let adviser = Adviser::new(Some(self.pipeline.prover.clone()));
+        let adviser = self.pipeline.advisers.next().await;
         let opening = Opening::clone(&normalized.opening);
         let naming = blocking(move || Ok(name_the_effect(denial, &active, &adviser, &opening)));
         naming.await.unwrap_or_else(|failure| failure)

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     assert_has,
     site::{CARD, Site},
+    wire::refusal,
 };
 
 const DENIED: &str = "policy.AUTHORIZATION_DENIED";
@@ -43,10 +44,10 @@ fn a_command_is_judged_recorded_explained_verified_and_replayed_by_its_effects()
     wire.allowed("exec", json!({ "command": "cat 1.rs", "cwd": "src" }));
     site.write("repo/src/.env", "");
     let secret = "it would read `$WORKSPACE/src/.env`";
-    let refusal = wire.refused("exec", exec("grep -r x src"), DENIED, secret);
+    let refused = wire.refused("exec", exec("grep -r x src"), DENIED, secret);
     wire.finish();
 
-    let explain = format!("policy explain {}", refusal["decisionId"].as_str().unwrap());
+    let explain = format!("policy explain {}", refused["decisionId"].as_str().unwrap());
     site.fails(
         &explain,
         1,
@@ -110,4 +111,18 @@ fn a_policys_tests_run_on_effects() {
     ];
     site.write("zkmcp/policy.tests.toml", tests.concat());
     assert_has(site.ok("policy test --workspace repo"), "3 passed");
+}
+
+#[test]
+fn more_calls_than_there_are_threads_each_get_their_own_refusal() {
+    let site = site();
+    site.write("repo/src/.env", "");
+    let wire = site.wire(&mut site.command("wrap --server box --workspace repo"));
+    let params = json!({ "name": "exec", "arguments": exec("grep -r x src") });
+    for id in 0..40 {
+        wire.client.request(id, "tools/call", params.clone());
+    }
+    for _ in 0..40 {
+        refusal(&wire.client.receive(), DENIED, "`$WORKSPACE/src/.env`");
+    }
 }
