@@ -17,6 +17,9 @@ const MAX_LINKS: usize = 40;
 /// `NAME_MAX` on Linux and macOS.
 const MAX_NAME_BYTES: usize = 255;
 
+/// `/proc/self/cwd` is one folder for us, and another for the server. The error is of the kind `Unsupported`.
+pub(crate) const OF_A_PROCESS: &str = "a path leads through the folders or open files of a process";
+
 /// Resolves many paths, and the folder of each only once.
 #[derive(Default)]
 pub(crate) struct Resolver(HashMap<OsString, PathBuf>);
@@ -69,6 +72,9 @@ fn resolve_from(mut real: PathBuf, path: &Path) -> io::Result<PathBuf> {
             Component::Normal(name) => {
                 real = entry(&real, name.as_ref())?;
                 if real.is_symlink() {
+                    if real.starts_with("/proc") && real.components().count() > 3 {
+                        return Err(io::Error::new(io::ErrorKind::Unsupported, OF_A_PROCESS));
+                    }
                     links += 1;
                     if links > MAX_LINKS {
                         return Err(io::Error::other("its links form a loop"));

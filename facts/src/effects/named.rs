@@ -248,9 +248,6 @@ impl Reader<'_> {
 
     /// The path with no `.`, and with each `..` resolved as the kernel does it.
     fn settled(&mut self, path: &str) -> String {
-        if depends_on_its_reader(path) {
-            self.unknown("a path leads through the folders or open files of a process");
-        }
         let ended = format!("{path}/");
         let Some((before, after)) = ended.rsplit_once("/../") else {
             return by_text(path);
@@ -291,16 +288,4 @@ fn by_text(path: &str) -> String {
         }
     }
     format!("/{}", names.join("/"))
-}
-
-/// `/proc/self/cwd` is one folder for us, and another for the server.
-fn depends_on_its_reader(path: &str) -> bool {
-    let names: Vec<_> = path
-        .split('/')
-        .filter(|name| !matches!(*name, "" | "."))
-        .collect();
-    let is_a_process_link = |name: &&str| matches!(*name, "cwd" | "root" | "fd" | "map_files");
-    let normal = by_text(path);
-    let is_special = normal.starts_with("/proc/") || normal.starts_with("/dev/fd/");
-    (is_special || names.first() == Some(&"proc")) && names.iter().any(is_a_process_link)
 }

@@ -22,7 +22,7 @@ use crate::{
     arguments::Reading,
     call::Invalid,
     case,
-    links::Resolver,
+    links::{OF_A_PROCESS, Resolver},
     protected::{DiskRefusal, Protected},
     shown::Shown,
 };
@@ -50,6 +50,8 @@ pub(super) struct Reached {
     pub(super) named: HashSet<String>,
     pub(super) below: HashSet<String>,
 }
+
+type Resolve = fn(&mut Resolver, &Path) -> io::Result<PathBuf>;
 
 struct Surveyor<'a> {
     survey: Survey,
@@ -114,7 +116,7 @@ impl Survey {
 impl Surveyor<'_> {
     fn place(&mut self, kind: EffectKind, place: &Place) -> Result<(), DiskRefusal> {
         let top = Path::new(&place.path);
-        let real = self.real(top)?;
+        let real = self.real(top, Resolver::resolve)?;
         let takes_all = matches!(&place.extent, Extent::Subtree(walk) if leaves_nothing_out(walk));
         for path in [top, &real] {
             self.protected.keep_out(path, takes_all)?;
@@ -159,9 +161,9 @@ impl Surveyor<'_> {
             let may_follow_link =
                 top != source || walk.follows_links && matches!(entry, Entry::Link(_));
             let real = if may_follow_link {
-                self.real(&path)?
+                self.real(&path, Resolver::resolve)?
             } else {
-                self.in_real_folder(&path)?
+                self.real(&path, Resolver::resolve_folder_of)?
             };
             // A file is in a protected folder only if a folder that came before it is.
             if may_follow_link || matches!(entry, Entry::Folder(_)) {
@@ -177,19 +179,17 @@ impl Surveyor<'_> {
         Ok(())
     }
 
-    fn real(&mut self, path: &Path) -> Result<PathBuf, DiskRefusal> {
+    fn real(&mut self, path: &Path, resolve: Resolve) -> Result<PathBuf, DiskRefusal> {
         let Some(resolver) = &mut self.resolver else {
             return Ok(path.into());
         };
-        resolver.resolve(path).map_err(|error| invalid(path, error))
-    }
-
-    fn in_real_folder(&mut self, path: &Path) -> Result<PathBuf, DiskRefusal> {
-        let Some(resolver) = &mut self.resolver else {
-            return Ok(path.into());
-        };
-        let real = resolver.resolve_folder_of(path);
-        real.map_err(|error| invalid(path, error))
+        match resolve(resolver, path) {
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                self.unknown(OF_A_PROCESS);
+                Ok(path.into())
+            }
+            real => real.map_err(|error| invalid(path, error)),
+        }
     }
 
     fn spell(&self, path: &Path) -> String {

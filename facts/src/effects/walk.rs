@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, Error, WalkBuilder};
 use zkmcp_effects::Walk;
 
+use crate::pattern::Pattern;
+
 pub(super) enum Entry {
     File(PathBuf),
     Folder(PathBuf),
@@ -54,15 +56,18 @@ fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
-/// A glob that does not parse leaves nothing out.
+/// Programs differ on all of a glob but `*`, so a glob that has more leaves nothing out.
 struct Names {
-    only_files: Vec<glob::Pattern>,
-    skipped_folders: Vec<glob::Pattern>,
+    only_files: Vec<Pattern>,
+    skipped_folders: Vec<Pattern>,
 }
 
 impl Names {
     fn new(walk: &Walk) -> Self {
-        let parse = |text: &String| glob::Pattern::new(text).ok();
+        let parse = |glob: &String| {
+            let is_plain = !glob.contains(['?', '[', '{', '\\', '/']);
+            is_plain.then(|| Pattern(glob.split('*').map(str::to_owned).collect()))
+        };
         let only_files: Option<_> = walk.only_files.iter().map(parse).collect();
         Self {
             only_files: only_files.unwrap_or_default(),
@@ -72,7 +77,7 @@ impl Names {
 
     fn admit(&self, entry: &DirEntry) -> bool {
         let name = entry.file_name().to_string_lossy();
-        let matches = |pattern: &glob::Pattern| pattern.matches(&name);
+        let matches = |pattern: &Pattern| pattern.matches(&name);
         if is_folder(entry) {
             !self.skipped_folders.iter().any(matches)
         } else {

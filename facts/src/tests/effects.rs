@@ -170,7 +170,17 @@ fn a_link_counts_as_named_and_as_followed_and_so_does_a_step_up_from_one() {
         read("keys/../config"),
         "read $HOME/.ssh/config; read $WORKSPACE/config"
     );
-    assert!(read("/proc/self/cwd/.env").ends_with("; unknown"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_link_that_leads_elsewhere_for_each_process_is_unknown() {
+    let home = Home::with(&[]);
+    home.link("project/here", "/proc/self/cwd");
+    for path in ["here/id", "/proc/self/root/etc/passwd", "here/../id"] {
+        let effects = home.effects(READ, json!({ "path": path }));
+        assert!(effects.ends_with("; unknown"), "{effects}");
+    }
 }
 
 #[test]
