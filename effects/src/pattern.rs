@@ -60,6 +60,10 @@ impl NamePattern {
         Some(Self(parts))
     }
 
+    pub(crate) fn is_plain(&self) -> bool {
+        self.0.iter().all(|part| matches!(part, Part::Plain(_)))
+    }
+
     /// The one name that it matches, if it has no wildcard.
     pub(crate) fn plain(&self) -> Option<String> {
         let plain = |part: &Part| match part {

@@ -10,9 +10,9 @@ use super::{
     table::SAFE_SETTINGS,
 };
 
-const WITHOUT_EFFECT: [&str; 12] = [
-    ":", "true", "false", "shift", "type", "dirs", "umask", "ulimit", "times", "help", "disown",
-    "unalias",
+const COUNTING: [&str; 5] = ["break", "continue", "exit", "return", "shift"];
+const WITHOUT_EFFECT: [&str; 11] = [
+    ":", "true", "false", "shift", "type", "umask", "ulimit", "times", "help", "disown", "unalias",
 ];
 /// These change how later commands are read, or run commands in ways of their own.
 const NOT_FOLLOWED: [&str; 20] = [
@@ -54,6 +54,10 @@ impl Reader<'_> {
             return Ok(Outcome::either(state));
         };
         let name = first.known().unwrap_or_default();
+        // These give up the line if they have too many words.
+        if COUNTING.contains(&name) && (rest.len() > 1 || rest.iter().any(Argument::splits)) {
+            self.abandoned.add(state.clone());
+        }
         match name {
             "cd" | "pushd" | "popd" => return Ok(self.change_directory(name, rest, state)),
             "command" | "builtin" => {
@@ -67,6 +71,7 @@ impl Reader<'_> {
                 return Ok(Outcome::default());
             }
             "exit" => {}
+            "dirs" => state.location.stack.clear(),
             "break" | "continue" | "return" => self.escaped.add(state.clone()),
             "exec" => {
                 let rest = self.after_options(name, rest, "cl");

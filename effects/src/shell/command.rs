@@ -14,18 +14,6 @@ use crate::{Effect, Extent};
 /// These take `name=value` as an assignment, and do not part it into words.
 const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
 
-/// Whether the redirection is as sure to work as `2>&1` and `>/dev/null` are.
-fn cannot_fail(redirection: &Redirection) -> bool {
-    let [Piece::Bare(target)] = redirection.target.as_slice() else {
-        return false;
-    };
-    let targets: &[&str] = match redirection.access {
-        Access::Duplicate => &["1", "2"],
-        _ => &["/dev/null"],
-    };
-    redirection.descriptor <= 2 && targets.contains(&target.as_str())
-}
-
 impl Reader<'_> {
     pub(super) fn simple(
         &mut self,
@@ -41,7 +29,8 @@ impl Reader<'_> {
             self.disk.step = step;
             outcome.add(&self.simple_in(simple, state, input)?);
         }
-        if !simple.redirections.iter().all(cannot_fail) {
+        // If a redirection fails, the command is not run.
+        if !simple.redirections.is_empty() {
             outcome.failed.add_all(states);
         }
         Ok(outcome)
@@ -144,9 +133,7 @@ impl Reader<'_> {
             inside.add(state);
         }
         let mut outcome = self.node(body, &inside)?;
-        if !redirections.iter().all(cannot_fail) {
-            outcome.failed.add_all(&inside);
-        }
+        outcome.failed.add_all(&inside);
         Ok(outcome)
     }
 

@@ -2,48 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::paths;
-use crate::{Effect, Extent, Files, Kind, Place, pattern::NamePattern};
+use super::{
+    paths,
+    steps::{Glob, Step, Walked, Written},
+};
+use crate::{Effect, Extent, Files, Kind};
 
 /// An opening holds each answer. Past these, the answer is that it is not known.
 const MOST_KINDS: usize = 2000;
 const MOST_GLOBS: usize = 100;
 /// Of what one step uses with what another changes.
 const MOST_COMPARISONS: usize = 2_000_000;
-
-/// What one simple command does to the disk.
-#[derive(Default)]
-struct Step {
-    /// The earliest time of its changes.
-    changes_from: Option<usize>,
-    /// The latest time at which it uses a path.
-    uses_until: usize,
-    written: Vec<String>,
-    /// The files that the shell makes for it before it starts.
-    redirected: Vec<String>,
-    /// It may remove what is below the paths that it writes.
-    empties: bool,
-    /// From when it may make or remove files that it does not name.
-    writes_unnamed_from: Option<usize>,
-    /// The program, if it can make links or move folders.
-    rearranger: Option<String>,
-    /// The new names of files that it moves, any of which may be a link.
-    moved_names: BTreeSet<String>,
-    /// The paths that it uses.
-    used: Vec<String>,
-    /// The paths that it would use if they existed.
-    absent: Vec<String>,
-    /// Its effects on whole folders.
-    walks: Vec<Effect>,
-    globs: Vec<Glob>,
-}
-
-pub(super) struct Glob {
-    /// Absolute.
-    pub(super) pattern: String,
-    /// Its matches are given without a folder before them.
-    pub(super) gives_bare_names: bool,
-}
 
 /// Which step of the command is being read.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +25,8 @@ pub(super) struct Disk<'a> {
     steps: BTreeMap<StepId, Step>,
     pub(super) step: StepId,
     clock: usize,
-    written: BTreeSet<String>,
+    /// The paths that are written in another way than as output.
+    changed: BTreeSet<String>,
     written_names: BTreeSet<String>,
     /// The folders that are written with all that is below them.
     emptied: BTreeSet<String>,
@@ -75,7 +45,7 @@ impl<'a> Disk<'a> {
             steps: BTreeMap::new(),
             step: StepId::default(),
             clock: 0,
-            written: BTreeSet::new(),
+            changed: BTreeSet::new(),
             written_names: BTreeSet::new(),
             emptied: BTreeSet::new(),
             outputs: BTreeSet::new(),
@@ -102,24 +72,23 @@ impl<'a> Disk<'a> {
 
     /// Whether `cd` is sure to work. Only one who may enter a folder can look at its `.`.
     pub(super) fn can_enter(&mut self, path: &str) -> bool {
-        let has_only_outputs = self.written.len() == self.outputs.len();
         let inside = format!("{}/.", path.trim_end_matches('/'));
-        has_only_outputs && self.settled_kind(&inside) == Some(Kind::Folder)
+        self.changed.is_empty() && self.settled_kind(&inside) == Some(Kind::Folder)
     }
 
     pub(super) fn was_written(&self, path: &str) -> bool {
-        self.written.contains(path)
+        self.changed.contains(path) || self.was_output(path)
+    }
+
+    pub(super) fn was_output(&self, path: &str) -> bool {
+        self.outputs.contains(path)
     }
 
     /// Whether the path has only been opened for output, which no folder can be.
     pub(super) fn is_new_file(&mut self, path: &str) -> bool {
-        self.outputs.contains(path) && self.kind(path) == Some(Kind::Missing)
-    }
-
-    pub(super) fn note_output(&mut self, path: &str, was_written: bool) {
-        if !was_written {
-            self.outputs.insert(path.into());
-        }
+        self.was_output(path)
+            && !self.changed.contains(path)
+            && self.kind(path) == Some(Kind::Missing)
     }
 
     pub(super) fn may_have_removed(&self, path: &str) -> bool {
@@ -127,7 +96,7 @@ impl<'a> Disk<'a> {
         while !self.emptied.contains(around) && around != "/" {
             around = paths::parent(around);
         }
-        self.emptied.contains(around) || self.written.contains(path)
+        self.emptied.contains(around) || self.changed.contains(path)
     }
 
     pub(super) fn glob(&mut self, glob: Glob) -> Option<Vec<String>> {
@@ -166,17 +135,11 @@ impl<'a> Disk<'a> {
         self.using().used.push(path.into());
     }
 
-    /// A word names no file now. It would name one if an earlier step made a link on its way.
-    pub(super) fn note_absence(&mut self, path: &str) {
-        self.using().absent.push(path.into());
-    }
-
-    pub(super) fn note_walk(&mut self, effect: &Effect) {
-        self.using().walks.push(effect.clone());
+    pub(super) fn note_walk(&mut self, walked: Walked) {
+        self.using().walks.push(walked);
     }
 
     pub(super) fn note_write(&mut self, path: &str, extent: &Extent) {
-        self.outputs.remove(path);
         match extent {
             Extent::Itself => {}
             Extent::Subtree(_) => {
@@ -186,13 +149,22 @@ impl<'a> Disk<'a> {
             }
             Extent::CopyOf { .. } => self.note_unnamed_writes(),
         }
-        self.written.insert(path.into());
+        self.changed.insert(path.into());
+        self.note_written(path);
+    }
+
+    pub(super) fn note_output(&mut self, path: &str) {
+        self.outputs.insert(path.into());
+        self.note_written(path);
+    }
+
+    fn note_written(&mut self, path: &str) {
         self.written_names.insert(paths::last_name(path).into());
-        self.changing().written.push(path.into());
+        self.changing().written.push(Written::new(path));
     }
 
     pub(super) fn note_redirection(&mut self, path: &str) {
-        self.changing().redirected.push(path.into());
+        self.changing().redirected.push(Written::new(path));
     }
 
     pub(super) fn note_unnamed_writes(&mut self) {
@@ -258,120 +230,10 @@ impl<'a> Disk<'a> {
                     user.meet(changer, &mut effects);
                 }
                 for path in own_files {
-                    effects.extend(user.walks.iter().filter_map(|walk| reach(walk, path)));
+                    effects.extend(user.walks.iter().filter_map(|walk| walk.reach(path)));
                 }
             }
         }
         effects
     }
-}
-
-impl Step {
-    fn moves(&self) -> bool {
-        self.rearranger.is_some() || !self.moved_names.is_empty()
-    }
-
-    fn cost_of_meeting(&self, earlier: &Self) -> usize {
-        let patterns: usize = self.globs.iter().map(|glob| glob.pattern.len()).sum();
-        let uses = if earlier.moves() {
-            self.used.len() + self.absent.len()
-        } else {
-            0
-        };
-        uses + (patterns + 10 * self.walks.len()) * (earlier.written.len() + 1)
-    }
-
-    fn may_change_matches(&self, glob: &Glob) -> bool {
-        let pattern = paths::without_parents(&glob.pattern);
-        let patterns = paths::names(&pattern).map(NamePattern::new);
-        let Some(patterns) = patterns.collect::<Option<Vec<_>>>() else {
-            return true;
-        };
-        let plain_names = patterns
-            .iter()
-            .take_while(|it| it.plain().is_some())
-            .count();
-        let wildcards = paths::names(&glob.pattern).filter_map(NamePattern::new);
-        let wildcards: Vec<_> = wildcards.filter(|it| it.plain().is_none()).collect();
-        self.written.iter().any(|path| {
-            // A link may give a folder two paths, and a bare name may become an option.
-            let is_by_name =
-                glob.gives_bare_names || paths::goes_up(&glob.pattern) || paths::goes_up(path);
-            if is_by_name
-                && wildcards
-                    .iter()
-                    .any(|it| it.matches(paths::last_name(path)))
-            {
-                return true;
-            }
-            let path = paths::without_parents(path);
-            let depth = paths::names(&path).count();
-            let reaches = depth <= patterns.len() && (self.empties || depth > plain_names);
-            reaches
-                && paths::names(&path)
-                    .zip(&patterns)
-                    .all(|(name, it)| it.matches(name))
-        })
-    }
-
-    fn meet(&self, earlier: &Self, effects: &mut BTreeSet<Effect>) {
-        if let Some(program) = &earlier.rearranger
-            && !(self.used.is_empty() && self.absent.is_empty())
-        {
-            effects.insert(Effect::unknown(format!(
-                "a path is used after {program}, which can make links or move folders"
-            )));
-        }
-        if !earlier.moved_names.is_empty() {
-            let paths = self.used.iter().chain(&self.absent);
-            let mut names = paths.flat_map(|path| paths::names(path));
-            let follows_links = self.walks.iter().any(follows_links);
-            if follows_links || names.any(|name| earlier.moved_names.contains(name)) {
-                effects.insert(Effect::unknown("a path is used after it is moved"));
-            }
-        }
-        // A program further down a pipe is trusted not to race with the glob that feeds it.
-        let has_run = earlier.rearranger.is_some()
-            || earlier
-                .writes_unnamed_from
-                .is_some_and(|from| from < self.uses_until);
-        let is_stale = |glob: &Glob| has_run || earlier.may_change_matches(glob);
-        if self.globs.iter().any(is_stale) {
-            effects.insert(Effect::unknown(
-                "a glob follows a command that may change its matches",
-            ));
-        }
-        for walk in &self.walks {
-            effects.extend(earlier.written.iter().filter_map(|path| reach(walk, path)));
-        }
-    }
-}
-
-fn follows_links(effect: &Effect) -> bool {
-    matches!(
-        effect,
-        Effect::Read(Place { extent: Extent::Subtree(walk), .. })
-        | Effect::Write(Place { extent: Extent::Subtree(walk), .. }) if walk.follows_links
-    )
-}
-
-/// What an effect on a whole folder does to a path that an earlier step may have made in it.
-fn reach(walk: &Effect, made: &str) -> Option<Effect> {
-    let (Effect::Read(place) | Effect::Write(place)) = walk else {
-        return None;
-    };
-    let walked = match &place.extent {
-        Extent::CopyOf { source, .. } => source,
-        _ => &place.path,
-    };
-    let walked = paths::without_parents(walked);
-    let made = paths::without_parents(made);
-    let reached = Place {
-        path: paths::join(&place.path, paths::below(&walked, &made)?),
-        extent: Extent::Itself,
-    };
-    Some(match walk {
-        Effect::Read(_) => Effect::Read(reached),
-        _ => Effect::Write(reached),
-    })
 }

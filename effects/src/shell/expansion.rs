@@ -3,11 +3,11 @@
 use super::{
     argument::{Argument, Doubt, Origin},
     braces::{self, Unit},
-    disk::Glob,
     limits::Limited,
     paths,
     reader::Reader,
     state::{State, Value},
+    steps::Glob,
     syntax::{Access, Node, Operation, Piece, Word, is_name},
 };
 use crate::pattern::{self, NamePattern};
@@ -198,12 +198,13 @@ impl Reader<'_> {
             return unsure("a glob");
         }
         let glob = glob(field);
-        self.work.add(glob.len())?;
+        self.work
+            .add(glob.len() + state.directory().map_or(0, str::len))?;
         let names = paths::names(&glob).map(NamePattern::new);
         let Some(mut names) = names.collect::<Option<Vec<_>>>() else {
             return unsure("an unusual glob");
         };
-        names.retain(|name| name.plain().is_none());
+        names.retain(|name| !name.is_plain());
         if names.is_empty() {
             return Ok(vec![word]);
         }
@@ -222,10 +223,7 @@ impl Reader<'_> {
             Some(directory) => format!("{}/", directory.trim_end_matches('/')),
             None => return unsure("a glob in a directory that is not known"),
         };
-        let found = self.disk.glob(Glob {
-            pattern: pattern::escape(&start) + &glob,
-            gives_bare_names: !glob.contains('/'),
-        });
+        let found = self.disk.glob(Glob::new(&pattern::escape(&start), &glob));
         let Some(found) = found else {
             return unsure("a glob whose matches are not known");
         };
@@ -298,7 +296,7 @@ fn parameter(
 
 /// The text of `cat <<'EOF'`, which is how agents pass a long message.
 fn printed_document(body: &Node) -> Option<&str> {
-    let Node::Sequence(lines) = body else {
+    let Node::Lines(lines) = body else {
         return None;
     };
     let mut lines = lines

@@ -35,6 +35,7 @@ impl Reader<'_> {
         self.work.add(0)?;
         match node {
             Node::Simple(simple) => self.simple(simple, states, Input::Other),
+            Node::Lines(lines) => self.lines(lines, states),
             Node::Sequence(nodes) => self.sequence(nodes, states),
             Node::Chain(first, rest) => self.chain(first, rest, states),
             Node::Pipeline(nodes) => self.pipeline(nodes, states),
@@ -63,6 +64,18 @@ impl Reader<'_> {
                 Ok(Outcome::either(states.clone()))
             }
         }
+    }
+
+    fn lines(&mut self, lines: &[Node], states: &States) -> Limited<Outcome> {
+        let around = mem::take(&mut self.abandoned);
+        let mut outcome = Outcome::either(states.clone());
+        let mut last = states.clone();
+        for line in lines {
+            outcome = self.next(line, outcome.all(), &mut last)?;
+            outcome.failed.add_all(&mem::take(&mut self.abandoned));
+        }
+        self.abandoned = around;
+        Ok(outcome)
     }
 
     fn sequence(&mut self, nodes: &[Node], states: &States) -> Limited<Outcome> {
@@ -127,7 +140,9 @@ impl Reader<'_> {
     /// Nothing that a subshell does to its state lasts.
     pub(super) fn subshell(&mut self, body: &Node, states: &States) -> Limited<Outcome> {
         let escaped = mem::take(&mut self.escaped);
+        let abandoned = mem::take(&mut self.abandoned);
         self.node(body, states)?;
+        self.abandoned = abandoned;
         self.escaped = escaped;
         Ok(Outcome::either(states.clone()))
     }
@@ -158,7 +173,10 @@ impl Reader<'_> {
         let mut entering = States::default();
         for mut state in states.each() {
             for word in words {
-                self.expand_whole(word, &mut state)?;
+                // A pattern after the one that matches is not expanded.
+                let mut expanded = state.clone();
+                self.expand_whole(word, &mut expanded)?;
+                state.keep_shared(&expanded);
             }
             entering.add(state);
         }

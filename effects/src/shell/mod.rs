@@ -16,6 +16,7 @@ mod paths;
 mod programs;
 mod reader;
 mod state;
+mod steps;
 mod syntax;
 mod table;
 mod variables;

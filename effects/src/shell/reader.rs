@@ -11,6 +11,7 @@ use super::{
     limits::{Limited, MOST_NESTING, Work, too_deep},
     paths,
     state::{State, States},
+    steps::Walked,
     syntax::Node,
     table::Programs,
 };
@@ -49,6 +50,8 @@ pub(super) struct Reader<'a> {
     pub(super) functions: BTreeMap<String, Vec<Rc<Node>>>,
     /// The states at each `break`, `continue` and `return` of the constructs being read.
     pub(super) escaped: States,
+    /// The states in which an error, such as `$((1 / 0))`, may make the shell go to the next line.
+    pub(super) abandoned: States,
     /// Arrays and read-only variables, to which an assignment does something else.
     pub(super) special_variables: BTreeSet<String>,
     /// The script being read is for a shell that may not be `bash`.
@@ -57,6 +60,10 @@ pub(super) struct Reader<'a> {
     pub(super) crosses_streams: bool,
     names_stream: bool,
     effects: BTreeSet<Effect>,
+}
+
+pub(super) fn is_device(path: &str) -> bool {
+    DEVICES.contains(&path) || INPUTS.contains(&path)
 }
 
 /// The start of a word, to be named in a reason.
@@ -74,6 +81,7 @@ impl<'a> Reader<'a> {
             depth: 0,
             functions: BTreeMap::new(),
             escaped: States::default(),
+            abandoned: States::default(),
             special_variables: BTreeSet::new(),
             in_other_shell: false,
             crosses_streams: false,
@@ -153,9 +161,9 @@ impl<'a> Reader<'a> {
         if OUTPUTS.contains(&path.as_str()) {
             self.names_stream = true;
         } else if !DEVICES.contains(&path.as_str()) {
-            let was_written = self.disk.was_written(&path);
-            self.write(path.clone(), Extent::Itself, state);
-            self.disk.note_output(&path, was_written);
+            self.disk.note_output(&path);
+            let extent = Extent::Itself;
+            self.touch(Effect::Write, Place { path, extent }, state);
         }
     }
 
@@ -181,10 +189,9 @@ impl<'a> Reader<'a> {
         if is_walk || state.directory() != Some(&place.path) {
             self.disk.note_use(&place.path);
         }
-        let effect = effect(place);
         if is_walk {
-            self.disk.note_walk(&effect);
+            self.disk.note_walk(Walked::new(effect, place.clone()));
         }
-        self.add(effect);
+        self.add(effect(place));
     }
 }

@@ -78,6 +78,8 @@ impl State {
         let variables = Rc::make_mut(&mut self.variables);
         variables.remove(name);
         match value {
+            // Every command sets it.
+            _ if name == "_" => {}
             Some(Value::Exact(text) | Value::Likely(text)) if text.len() > MOST_VALUE_BYTES => {}
             Some(value) if variables.len() < MOST_NAMES => {
                 drop(variables.insert(name.into(), value))

@@ -1,6 +1,9 @@
 //! What programs do with their words: the shape of a row, and the built-in rows.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -56,11 +59,16 @@ pub(super) fn steers_programs(variable: &str) -> bool {
         || STEERING.iter().any(|it| it.matches(variable)) && !harmless.any(|it| it == variable)
 }
 
-/// The row of a program. `python3.12` has that of `python`, unless it has its own.
 pub(super) fn row<'a>(users: &'a Programs, name: &str) -> Option<&'a Program> {
-    let find = |name| named(users, name).or_else(|| named(&BUILT_IN.programs, name));
-    let unversioned = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
-    find(name).or_else(|| find(unversioned))
+    static BY_NAME: LazyLock<BTreeMap<&str, &Program>> = LazyLock::new(|| {
+        let mut rows = BTreeMap::new();
+        for (name, row) in &BUILT_IN.programs {
+            rows.insert(name.as_str(), row);
+            rows.extend(row.also.split_whitespace().map(|also| (also, row)));
+        }
+        rows
+    });
+    named(users, name).or_else(|| BY_NAME.get(name).copied())
 }
 
 pub(super) fn named<'a>(rows: &'a Programs, name: &str) -> Option<&'a Program> {
@@ -130,37 +138,45 @@ pub(super) struct When {
 
 /// The names of options, parted by spaces. One that ends in `*` stands for all that begin so.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Options(String);
+#[serde(try_from = "String", into = "String")]
+pub(super) struct Options {
+    names: BTreeSet<String>,
+    starts: Vec<String>,
+}
+
+impl From<Options> for String {
+    fn from(options: Options) -> Self {
+        let starts = options.starts.into_iter().map(|start| start + "*");
+        let all: Vec<String> = options.names.into_iter().chain(starts).collect();
+        all.join(" ")
+    }
+}
 
 impl TryFrom<String> for Options {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let is_option = |name: &str| {
-            name.len() > 1 && name.starts_with(['-', '+']) && !name.contains(',')
-                || name.len() > 1 && name.ends_with('=') && !name.starts_with('-')
-        };
-        match text
-            .split_whitespace()
-            .find(|it| !is_option(it) || it.starts_with('-') && it.contains('='))
-        {
-            Some(name) => Err(format!(
-                "{name:?} is not an option: list options as in \"-o --output\""
-            )),
-            None => Ok(Self(text)),
+        let mut options = Self::default();
+        for name in text.split_whitespace() {
+            let is_dashed = name.starts_with(['-', '+']) && !name.contains([',', '=']);
+            let is_assigned = name.ends_with('=') && !name.starts_with('-');
+            if name.len() < 2 || !is_dashed && !is_assigned {
+                return Err(format!(
+                    "{name:?} is not an option: list options as in \"-o --output\""
+                ));
+            }
+            match name.strip_suffix('*') {
+                Some(start) => options.starts.push(start.into()),
+                None => drop(options.names.insert(name.into())),
+            }
         }
+        Ok(options)
     }
 }
 
 impl Options {
     pub(super) fn has(&self, option: &str) -> bool {
-        self.0
-            .split_whitespace()
-            .any(|name| match name.strip_suffix('*') {
-                Some(start) => option.starts_with(start),
-                None => name == option,
-            })
+        self.names.contains(option) || self.starts.iter().any(|start| option.starts_with(start))
     }
 }
 
@@ -356,4 +372,24 @@ pub(super) enum Trait {
     RunsCode,
     /// Unknown: it uses files or addresses that it finds in its input.
     ChoosesNames,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_names(rows: &Programs) {
+        let mut names = BTreeSet::new();
+        for (name, row) in rows {
+            for name in row.also.split_whitespace().chain([name.as_str()]) {
+                assert!(names.insert(name), "{name} has two rows");
+            }
+            check_names(&row.commands);
+        }
+    }
+
+    #[test]
+    fn no_built_in_program_or_command_has_two_rows() {
+        check_names(&BUILT_IN.programs);
+    }
 }

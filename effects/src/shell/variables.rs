@@ -66,6 +66,9 @@ impl Reader<'_> {
         if word.iter().any(|piece| matches!(piece, Piece::Array(_))) {
             self.special_variables.insert(name.into());
         }
+        if self.special_variables.contains(name) {
+            self.abandoned.add(state.clone());
+        }
         let value = self.expand_whole(word, state)?.after(name.len());
         let Some(text) = value.text.strip_prefix('=') else {
             return Ok(None);
@@ -115,6 +118,7 @@ impl Reader<'_> {
                 operand
             }
         };
+        self.abandoned.add(state.clone());
         // The operand may never be expanded, so what it assigns is not sure.
         let mut expanded = state.clone();
         self.expand_whole(operand, &mut expanded)?;
@@ -123,6 +127,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn calculate(&mut self, expression: &[Piece], state: &mut State) -> Limited {
+        self.abandoned.add(state.clone());
         let mut text = String::new();
         for piece in expression {
             match piece {

@@ -46,6 +46,9 @@ fn a_cd_that_may_fail_is_judged_both_ways() {
             "rm -r src; cd src; cat a",
             "read a, read src/a, write src/**",
         ),
+        (": $((1 / 0)); cd src\ncat a", "read a, read src/a"),
+        ("shift 1 2; cd src\ncat a", "read a, read src/a"),
+        ("pushd src && dirs -c; popd; cat a", "read a, read src/a, ?"),
         ("true || cd src; cat a", "read a, read src/a"),
     ]);
 }

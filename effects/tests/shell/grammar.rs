@@ -90,6 +90,10 @@ const RULES: &[(&str, &[&str])] = &[
             "cd s*c",
             "cd src 2>/dev/null",
             "cd odd < nope",
+            "{ : $((1 / 0)); cd src; }",
+            "{ shift 1 2; cd src; }",
+            "{ pushd src; dirs -c; popd; }",
+            "{ exec >&-; cd src 2>&1; }",
         ],
     ),
     (

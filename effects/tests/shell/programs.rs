@@ -261,6 +261,7 @@ fn a_wrapper_is_a_run_and_so_is_its_command() {
         project.runs("timeout 5 cat -n a"),
         ["cat|-n|a", "timeout|5|cat|-n|a"]
     );
+    assert_eq!(project.runs("npx @a/b c"), ["@a/b|c", "npx|@a/b|c"]);
     for wrapper in [
         "env -i A=1",
         "timeout -s KILL 5",
@@ -331,6 +332,7 @@ fn a_program_that_is_not_in_the_table_reads_the_files_that_it_names() {
             "read .env, read a, read b, read src/x.rs",
         ),
         ("echo > n; tool n", "read n, write n"),
+        ("id3 a", "read a"),
         ("./echo a", "read a, read echo"),
         ("/bin/echo a; /bin/rm b", "write b"),
     ]);
@@ -385,6 +387,7 @@ fn what_coding_agents_usually_type_is_known() {
             "npm install -D a@1 @b/c",
             "pnpm --filter x test",
             "npx tsc --noEmit",
+            "chmod +x a && ./a",
             "cargo +nightly test -p x --lib -- --nocapture",
             "cargo clippy --all-targets -- -D warnings",
             "go test -run X -count=1 ./...",

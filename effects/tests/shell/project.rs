@@ -64,6 +64,12 @@ impl Project {
                 Effect::Run { .. } | Effect::Sql { .. } => None,
             })
             .collect();
+        let rank = |part: &str| {
+            ["read", "write", "fetch", "?"]
+                .iter()
+                .position(|it| part.starts_with(it))
+        };
+        parts.sort_by_key(|part| (rank(part), part.clone()));
         parts.dedup();
         parts.join(", ")
     }

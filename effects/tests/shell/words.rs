@@ -230,6 +230,7 @@ fn a_value_that_the_shell_may_evaluate_is_unknown() {
         true,
         &[
             "echo $((x))",
+            "_=1; : 'a[$(b)]'; echo $((_))",
             "echo ${a[x]}",
             "echo ${!x}",
             "echo ${x@P}",

@@ -65,6 +65,9 @@ impl Reader<'_> {
         let name = paths::last_name(written);
         let row = table::row(self.programs, name);
         let mut is_described = row.is_some();
+        // `python3.12` is a `python`, but `id3` is no `id`. So both readings are given.
+        let unversioned = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+        let row = row.or_else(|| table::row(self.programs, unversioned));
         if let Some(path) = program.as_deref().filter(|it| it.starts_with('/')) {
             self.disk.note_use(path);
             self.check_unwritten(path);
@@ -143,7 +146,7 @@ impl Reader<'_> {
 
     /// To write a script and then run it is to give code to an interpreter.
     fn check_unwritten(&mut self, path: &str) {
-        if self.disk.was_written(path) {
+        if self.disk.was_output(path) {
             self.unknown("it runs a file that it has just written");
         }
     }
@@ -183,7 +186,8 @@ impl Reader<'_> {
         if !matches!(word.origin, Origin::Matched) && !self.disk.was_written(&path) {
             match self.disk.kind(&path) {
                 Some(Kind::Missing) if word.text.starts_with('-') => return,
-                Some(Kind::Missing) => return self.disk.note_absence(&path),
+                // It would name one if an earlier step made a link on its way.
+                Some(Kind::Missing) => return self.disk.note_use(&path),
                 Some(Kind::File | Kind::Folder) => {}
                 None => return self.unknown("whether a word names a file is not known"),
             }

@@ -11,7 +11,7 @@ use crate::{
         argument::{Argument, Origin},
         limits::Limited,
         paths,
-        reader::Reader,
+        reader::{Reader, is_device},
         state::State,
         syntax::is_name,
         table::{Role, SAFE_SETTINGS, Trait},
@@ -292,7 +292,7 @@ impl Reader<'_> {
 
     fn script_file(&mut self, word: &Argument, name: &str, state: &State) {
         let path = self.path(word, state);
-        let is_stream = word.text == "-" || path.as_ref().is_some_and(|it| it.starts_with("/dev/"));
+        let is_stream = word.text == "-" || path.as_deref().is_some_and(is_device);
         let is_url = word.text.contains("://") || word.text.to_lowercase().contains("data:");
         if is_stream || is_url || matches!(word.origin, Origin::Pipe) {
             self.runs_code(name);

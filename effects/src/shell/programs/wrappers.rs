@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::{Input, invocation::Invocation};
+use crate::Effect;
 use crate::shell::{
     argument::{Argument, Doubt},
     limits::Limited,
@@ -46,6 +47,17 @@ impl Reader<'_> {
         }
         if invocation.has(Trait::AddsInput) {
             command.push(Argument::open("…", Doubt::new(input).splitting(true)));
+        }
+        // To a package runner, `@scope/name` is no path.
+        if let Some((package, words)) = command.split_first()
+            && invocation.has(Trait::Trusted)
+            && package.known().is_some_and(|it| it.starts_with('@'))
+        {
+            self.unlisted(words, &state);
+            let arguments = words.iter().map(|word| word.text.clone()).collect();
+            let program = package.text.clone();
+            self.add(Effect::Run { program, arguments });
+            return Ok(());
         }
         self.program(&command, &state, Input::Other)
     }

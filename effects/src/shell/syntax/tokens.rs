@@ -71,7 +71,7 @@ impl Lexer<'_> {
             Err(Fault::Syntax) => progress.lines.push(Node::Unparsed),
             result => result?,
         }
-        Ok(Node::Sequence(progress.lines))
+        Ok(Node::Lines(progress.lines))
     }
 
     /// Reads what follows `$(`.
@@ -81,7 +81,7 @@ impl Lexer<'_> {
             ..Progress::default()
         };
         self.tokens(&mut progress)?;
-        Ok(Node::Sequence(progress.lines))
+        Ok(Node::Lines(progress.lines))
     }
 
     fn tokens(&mut self, progress: &mut Progress) -> Lexed {

@@ -5,6 +5,8 @@ use std::rc::Rc;
 pub(crate) enum Node {
     Simple(Simple),
     Redirected(Box<Node>, Vec<Redirection>),
+    /// A whole text.
+    Lines(Vec<Node>),
     Sequence(Vec<Node>),
     Chain(Box<Node>, Vec<(Connective, Node)>),
     Not(Box<Node>),
