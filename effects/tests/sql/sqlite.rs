@@ -103,6 +103,10 @@ impl Sqlite {
             Authorization::Allow
         };
         connection.authorizer(Some(record)).unwrap();
+        // A recursive CTE may never end.
+        connection
+            .progress_handler(1_000_000, Some(|| true))
+            .unwrap();
         Self {
             connection,
             requests,
@@ -131,7 +135,10 @@ impl Oracle for Sqlite {
     fn run(&mut self, text: &str, effects: &[String]) -> Outcome {
         self.connection.execute_batch("BEGIN").unwrap();
         let outcome = self.run_each(text, effects).unwrap_or(Outcome::Failed);
-        self.connection.execute_batch("ROLLBACK").unwrap();
+        // An interruption rolls back by itself.
+        if !self.connection.is_autocommit() {
+            self.connection.execute_batch("ROLLBACK").unwrap();
+        }
         outcome
     }
 }
