@@ -80,18 +80,13 @@ pub async fn services(
     let proves = servers
         .iter()
         .any(|server| server.terms.mode != Mode::Audit);
-    let parts = GateParts {
-        cards: directory.card_files()?,
-        approvals: config.approvals.settings().at(&config.path())?,
-        key: directory.secret_key(layout::GATEWAY_KEY)?,
-        prover: prover_link(directory, config, proves)?,
-        ledger: config.ledger()?,
-        delegations: directory.file(layout::DELEGATIONS),
-        max_queue,
-        clock: Clock::system(),
+    let proving = if proves {
+        Proving::Soon
+    } else {
+        Proving::PerhapsNever
     };
-    let ledger = parts.ledger.clone();
-    let gate = Gate::open(parts).await.map_err(OperatorError::wrong)?;
+    let gate = gate(config, proving, max_queue).await?;
+    let ledger = config.ledger()?;
     let names: Vec<_> = servers
         .iter()
         .map(|settings| settings.server.as_str())
@@ -111,10 +106,36 @@ pub async fn services(
     )))
 }
 
+/// Whether the prover's tables are loaded at once, or by the first call that needs them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Proving {
+    Soon,
+    PerhapsNever,
+}
+
+pub async fn gate(
+    config: &Config,
+    proving: Proving,
+    max_queue: usize,
+) -> Result<Gate, OperatorError> {
+    let directory = &config.directory;
+    let parts = GateParts {
+        cards: directory.card_files()?,
+        approvals: config.approvals.settings().at(&config.path())?,
+        key: directory.secret_key(layout::GATEWAY_KEY)?,
+        prover: prover_link(directory, config, proving)?,
+        ledger: config.ledger()?,
+        delegations: directory.file(layout::DELEGATIONS),
+        max_queue,
+        clock: Clock::system(),
+    };
+    Gate::open(parts).await.map_err(OperatorError::wrong)
+}
+
 fn prover_link(
     directory: &Directory,
     config: &Config,
-    proves: bool,
+    proving: Proving,
 ) -> Result<ProverLink, OperatorError> {
     if !config.prover.url.0.is_empty() {
         std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
@@ -131,7 +152,7 @@ fn prover_link(
         held.warm_up()
             .unwrap_or_else(|why| tracing::warn!("the prover is not ready: {why}"));
     };
-    if proves {
+    if proving == Proving::Soon {
         std::thread::Builder::new().spawn(warm_up)?;
     }
     Ok(link)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zkmcp_facts::{Call, Disk};
+use zkmcp_facts::{Call, Disk, Origin};
 
 use crate::{caller::Caller, delegation::DelegationToken, mode::Mode, refusal::Failure};
 
@@ -20,6 +20,8 @@ pub struct Attempt {
     pub has_roots: bool,
     /// For the log.
     pub trace_id: Option<String>,
+    /// For the opening.
+    pub origin: Option<Origin>,
     pub(crate) prompt: Prompt,
 }
 
@@ -44,6 +46,10 @@ pub(crate) enum Prompt {
     Dismissed,
     Approved,
     Refused(&'static str),
+    /// The client can be told to ask with a prompt of its own, whose answer we never learn.
+    ClientCanAsk,
+    /// It will be told to, if the policy allows the call then.
+    ClientWillAsk,
 }
 
 /// How the calls to one server are decided.
@@ -64,6 +70,7 @@ impl Attempt {
             secret_arguments: Vec::new(),
             has_roots: false,
             trace_id: None,
+            origin: None,
             prompt: Prompt::Impossible,
         }
     }
@@ -76,7 +83,15 @@ impl Attempt {
         }
     }
 
+    /// Says that the client will ask its user before it runs the call, if the permit says that it must.
+    pub fn allow_prompt(&mut self) {
+        self.prompt = Prompt::ClientCanAsk;
+    }
+
     pub fn was_in_dialog(&self) -> bool {
-        !matches!(self.prompt, Prompt::Impossible | Prompt::Possible)
+        matches!(
+            self.prompt,
+            Prompt::Dismissed | Prompt::Approved | Prompt::Refused(_)
+        )
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use zkmcp_facts::{Context, Digest, Normalizer, Reading, Usage};
-use zkmcp_ledger::{AgentCall, Inquiry, Ledger, Meter, Metered, Premises, Standing};
+use zkmcp_ledger::{AgentCall, Inquiry, Ledger, Meter, Metered, Premises, Standing, Taint};
 use zkmcp_receipt::{Card, Code, Warrant, call_digest};
 
 use crate::{
@@ -97,7 +97,12 @@ impl ContextReader {
             .filter(|taint| is_over(taint, unix))
             .cloned()
             .collect();
-        context.tainted = ended.len() < standing.taints.len();
+        let client = &attempt.caller.holder.0;
+        let bearing =
+            |taints: &[Taint]| taints.iter().filter(|taint| taint.bears_on(client)).count();
+        context.tainted = bearing(&ended) < bearing(&standing.taints);
+        context.prompted = attempt.prompt == Prompt::ClientWillAsk;
+        context.origin.clone_from(&attempt.origin);
 
         // Where a person has given two warrants, one counts and both are spent, since each approves this call.
         let given = warrants_given(&standing, shown.fitting, card, agent, call, unix);
@@ -121,6 +126,7 @@ impl ContextReader {
             holder: id,
             now: now.as_millisecond(),
             meters: metered,
+            client: client.clone(),
             ended,
             burnt: shown.burnt,
             warrants: given.into_iter().map(|(_, warrant)| warrant).collect(),

@@ -102,7 +102,7 @@ impl Guard {
         let claim = receipt.claim();
         receipt.verify(&card).map_err(refuse)?;
         opening.open_to_run(&card, &claim).map_err(refuse)?;
-        if opening.context.elicited && !self.parts.allows_elicited {
+        if (opening.context.elicited || opening.context.prompted) && !self.parts.allows_elicited {
             return Err(unverified(
                 "its approval is only the gateway's word, and this guard wants a signature",
             ));

@@ -5,8 +5,6 @@ use zkmcp_ledger::Taint;
 /// In seconds. It holds for a client whose process we cannot see.
 const IDLE: i64 = 60 * 60;
 
-const UNSEEN: &str = "unseen";
-
 /// `PID STARTED PLACE` for a process, where the place is a host and a namespace of process ids.
 #[derive(Clone)]
 pub struct Holder(pub(crate) String);
@@ -14,14 +12,32 @@ pub struct Holder(pub(crate) String);
 /// A client over HTTP.
 impl Default for Holder {
     fn default() -> Self {
-        Self(UNSEEN.into())
+        Self(Taint::ANY_CLIENT.into())
     }
+}
+
+/// What may stand between a client and a hook that it starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Launcher {
+    /// A program that hands on its own input.
+    SharesInput,
+    /// That, or any shell with `-c`.
+    AnyShell,
 }
 
 impl Holder {
     /// The process that started this one to talk to it.
     pub fn of_client() -> Self {
-        if let Some(id) = process::client()
+        Self::of(process::client(Launcher::SharesInput))
+    }
+
+    /// A hook's parent ends with the hook. Where we cannot see past it, the client is one that cannot be seen.
+    pub fn of_hook(launcher: Launcher) -> Self {
+        Self::of(process::client(launcher).filter(|_| process::sees_ancestors()))
+    }
+
+    fn of(client: Option<i32>) -> Self {
+        if let Some(id) = client
             && let Some(started) = process::started(id)
         {
             return Self(format!("{id} {started} {}", process::place()));
@@ -48,6 +64,12 @@ mod process {
         io::Errno,
         process::{Pid, getppid, test_kill_process},
     };
+
+    use super::Launcher;
+
+    pub(super) fn sees_ancestors() -> bool {
+        fs::read_link("/proc/self/exe").is_ok()
+    }
 
     pub(super) fn place() -> String {
         let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
@@ -86,19 +108,32 @@ mod process {
 
     /// A launcher such as `sh -c` hands us its own input, and ends when we do; `zkmcp call` ends with its
     /// call. The client is the first ancestor that is neither.
-    pub(super) fn client() -> Option<i32> {
+    pub(super) fn client(launcher: Launcher) -> Option<i32> {
         let shares = |id: i32, link: &str| {
             let ours = fs::read_link(format!("/proc/self/{link}"));
             ours.is_ok() && ours.ok() == fs::read_link(format!("/proc/{id}/{link}")).ok()
         };
         let parent = |id: &i32| stat(*id)?.get(1)?.parse().ok().filter(|parent| *parent > 0);
         let mut ancestors = std::iter::successors(Some(getppid()?.as_raw_nonzero().get()), parent);
-        ancestors.find(|id| !shares(*id, "fd/0") && !shares(*id, "exe"))
+        let is_launcher =
+            |id: i32| shares(id, "fd/0") || launcher == Launcher::AnyShell && runs_one_line(id);
+        ancestors.find(|id| !is_launcher(*id) && !shares(*id, "exe"))
+    }
+
+    fn runs_one_line(id: i32) -> bool {
+        let line = fs::read_to_string(format!("/proc/{id}/cmdline")).unwrap_or_default();
+        let mut words = line.split('\0');
+        words.next().is_some_and(|program| program.ends_with("sh"))
+            && words.any(|word| matches!(word, "-c" | "-lc" | "-ilc"))
     }
 }
 
 #[cfg(not(unix))]
 mod process {
+    pub(super) fn sees_ancestors() -> bool {
+        false
+    }
+
     pub(super) fn place() -> String {
         String::new()
     }
@@ -107,7 +142,7 @@ mod process {
         None
     }
 
-    pub(super) fn client() -> Option<i32> {
+    pub(super) fn client(_: super::Launcher) -> Option<i32> {
         None
     }
 }

@@ -40,10 +40,12 @@ pub use cards::{Active, CardFiles};
 pub use clock::Clock;
 pub use context::meter;
 pub use decision::{Decision, Dialog, DialogAnswer, Held, Question};
-pub use delegation::{DelegationToken, Delegations, Grant, Issued, Narrowing, check_scope};
+pub use delegation::{
+    DelegationToken, Delegations, Grant, Issued, Narrowing, check_scope, names_effects,
+};
 pub use gate::{Gate, GateParts};
 pub use guard::{Guard, GuardParts};
-pub use holder::{Holder, is_over};
+pub use holder::{Holder, Launcher, is_over};
 pub use metrics::{Counted, register_metrics};
 pub use mode::Mode;
 pub use permit::Permit;

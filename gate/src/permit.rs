@@ -86,6 +86,11 @@ impl Permit {
         self.warning.as_deref()
     }
 
+    /// The policy allows the call only because its client will ask a person first.
+    pub fn is_prompted(&self) -> bool {
+        self.opening.context.prompted
+    }
+
     /// What comes back taints the agent.
     pub fn is_untrusted(&self) -> bool {
         self.untrusted

@@ -177,7 +177,7 @@ fn check_premises(
 ) -> Result<(), LedgerError> {
     let context = &opening.context;
     taint::remove(sql, &context.agent, &premises.ended)?;
-    let tainted = taint::renew(sql, &context.agent, context.time.unix)? > 0;
+    let tainted = taint::renew(sql, &context.agent, &premises.client, context.time.unix)? > 0;
     let hold = match verdict {
         Disposition::Allowed(_) => {
             tainted == context.tainted

@@ -19,6 +19,7 @@ use crate::{
     taint::{self, Taint},
     tasks::{Task, TaskOrigin},
     tickets::{self, Position},
+    unsettled,
     usage::Meter,
     writer::Jobs,
 };
@@ -101,6 +102,18 @@ impl Ledger {
             sql.write().map_err(at)?;
         }
         inquiry.answer(&sql).map_err(at)
+    }
+
+    /// The latest call from that second on whose origin has this mark, if it was let through and has no
+    /// outcome yet. This blocks while it reads.
+    pub fn unsettled(
+        &self,
+        agent: &str,
+        mark: Digest,
+        since: i64,
+    ) -> Result<Option<Digest>, LedgerError> {
+        let sql = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        unsettled::find(&sql, agent, mark, since).map_err(|error| error.at(sql.name()))
     }
 
     /// Returns once the taint is on disk. One that was set within the last minute is left as it is.

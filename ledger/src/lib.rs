@@ -41,6 +41,7 @@ mod tasks;
 mod tests;
 mod tickets;
 mod transaction;
+mod unsettled;
 mod usage;
 mod writer;
 

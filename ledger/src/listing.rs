@@ -36,9 +36,12 @@ pub struct Listed {
     pub server: Option<String>,
     pub method: Option<String>,
     pub name: Option<String>,
+    /// Its client was told to ask the person at it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prompted: bool,
 }
 
-from_row!(Listed: index, time, nullifier, outcome, code, answer, card_serial, agent, server, method, name);
+from_row!(Listed: index, time, nullifier, outcome, code, answer, card_serial, agent, server, method, name, prompted);
 
 #[derive(Default)]
 pub struct Minute {
@@ -116,7 +119,8 @@ fn page(sql: &Sql, filter: &Filter, positions: Range<i64>) -> Result<Vec<Listed>
     // The bounds are given for both tables, since PostgreSQL does not carry a range across a join.
     let query = format!(
         "SELECT decisions.position, time, nullifier, outcome, code, answer, serial,
-             agent, server, method, name
+             agent, server, method, name,
+             CAST(CASE WHEN context LIKE '%\"prompted\":true%' THEN 1 ELSE 0 END AS BIGINT)
          FROM {decisions} LEFT JOIN openings ON openings.position = decisions.position
            AND openings.position >= ?7 AND openings.position < ?8
          WHERE (agent = ?1 OR ?1 IS NULL) AND (server = ?2 OR ?2 IS NULL)

@@ -68,6 +68,8 @@ pub struct Premises {
     /// In milliseconds.
     pub now: i64,
     pub meters: Vec<Metered>,
+    /// The running client that makes the call, as a taint names its holder.
+    pub client: String,
     /// The taints that it took to be over.
     pub ended: Vec<Taint>,
     /// Warrants that were shown with a call that is not theirs.

@@ -23,6 +23,19 @@ pub struct Taint {
 
 from_row!(Taint: holder, active);
 
+impl Taint {
+    /// The holder for a client that cannot be told from the agent's others. It shares their taints, and they its.
+    pub const ANY_CLIENT: &str = "unseen";
+
+    pub fn bears_on(&self, client: &str) -> bool {
+        self.holder == client || self.holder == Self::ANY_CLIENT || client == Self::ANY_CLIENT
+    }
+}
+
+/// [`Taint::bears_on`], for the agent `?1` and its client `?2`, where `?3` is [`Taint::ANY_CLIENT`].
+const OF_CLIENT: &str =
+    "agent = ?1 AND (holder = ?2 OR holder = ?3 OR CAST(?2 AS TEXT) = CAST(?3 AS TEXT))";
+
 pub(crate) fn of(sql: &Sql, agent: &str) -> Result<Vec<Taint>, LedgerError> {
     sql.all(
         "SELECT holder, active FROM taints WHERE agent = ?1",
@@ -56,11 +69,11 @@ pub(crate) fn remove(sql: &Sql, agent: &str, ended: &[Taint]) -> Result<(), Ledg
     Ok(())
 }
 
-/// Notes that the agent is active, and says how many taints it has.
-pub(crate) fn renew(sql: &Sql, agent: &str, now: i64) -> Result<usize, LedgerError> {
+/// Notes that a client of the agent is active, and says how many taints bear on it.
+pub(crate) fn renew(sql: &Sql, agent: &str, client: &str, now: i64) -> Result<usize, LedgerError> {
     sql.execute(
-        "UPDATE taints SET active = CASE WHEN active < ?2 THEN ?2 ELSE active END WHERE agent = ?1",
-        params![agent, now],
+        &format!("UPDATE taints SET active = CASE WHEN active < ?4 THEN ?4 ELSE active END WHERE {OF_CLIENT}"),
+        params![agent, client, Taint::ANY_CLIENT, now],
     )
 }
 

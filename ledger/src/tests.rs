@@ -127,6 +127,7 @@ fn decision(
             holder: Digest::random(),
             now: 0,
             meters: vec![],
+            client: String::new(),
             ended: vec![],
             burnt: vec![],
             warrants: vec![],

@@ -12,7 +12,9 @@ use zkmcp_directory::{
     layout,
 };
 use zkmcp_facts::{Digest, Shown};
-use zkmcp_gate::{Clock, DelegationToken, Delegations, Grant, Issued, Narrowing, check_scope};
+use zkmcp_gate::{
+    Clock, DelegationToken, Delegations, Grant, Issued, Narrowing, check_scope, names_effects,
+};
 use zkmcp_receipt::SecretKey;
 
 use crate::{
@@ -29,8 +31,8 @@ use crate::{
 pub(crate) struct DelegateFlags {
     #[command(subcommand)]
     command: Option<DelegateCommand>,
-    /// The agent that may use it
-    #[arg(long, value_name = "NAME", value_parser = agent_name, required = true, requires_all = ["scope", "ttl"])]
+    /// The agent that may use it [default, with a scope of effects: default]
+    #[arg(long, value_name = "NAME", value_parser = agent_name, required_unless_present_all = ["scope", "ttl"], requires_all = ["scope", "ttl"])]
     agent: Option<String>,
     #[command(flatten)]
     bounds: Bounds,
@@ -38,7 +40,7 @@ pub(crate) struct DelegateFlags {
 
 #[derive(Args)]
 pub(crate) struct Bounds {
-    /// What it covers: `resolve` covers `resolve` and `resolve.entity`, and `*` covers all
+    /// What it covers: `resolve` covers `resolve` and `resolve.entity`, `effects/read` covers calls that only read, and `*` covers all
     #[arg(long, value_name = "SCOPE,..", value_delimiter = ',', value_parser = |text: &str| check_scope(text.trim()))]
     scope: Vec<String>,
     /// How long it lasts, such as 2h
@@ -50,6 +52,12 @@ pub(crate) struct Bounds {
     /// Where to write it [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+}
+
+impl Bounds {
+    fn has_effects(&self) -> bool {
+        self.scope.iter().any(|scope| names_effects(scope))
+    }
 }
 
 #[derive(Subcommand)]
@@ -83,7 +91,9 @@ pub(crate) fn run(
     }: DelegateFlags,
 ) -> Exit {
     match (command, agent) {
-        (None, agent) => issue(directory, agent.unwrap_or_default(), bounds),
+        (None, Some(agent)) => issue(directory, agent, bounds),
+        (None, None) if bounds.has_effects() => issue(directory, "default".into(), bounds),
+        (None, None) => Err(OperatorError::wrong("give --agent")),
         (Some(_), Some(_)) => Err(OperatorError::wrong("--agent is only for a new token")),
         (Some(DelegateCommand::Narrow { file, bounds }), _) => narrow(&file, bounds),
         (Some(DelegateCommand::List(format)), _) => list(directory, format.json),
@@ -142,7 +152,14 @@ fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Ope
         }
         _ => {}
     }
-    if !config
+    // A client's own tools have no way to show a token.
+    let standing = bounds.has_effects() && bounds.out.is_none();
+    if standing {
+        note(format_args!(
+            "zkmcp: until it expires or is revoked, this confines every call of `{}` that brings no token",
+            Shown(&agent)
+        ));
+    } else if !config
         .agents
         .get(&agent)
         .is_some_and(|own| own.needs_delegation)
@@ -159,8 +176,11 @@ fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Ope
         scopes: bounds.scope,
     };
     let root = directory.secret_key(layout::DELEGATION_KEY)?;
-    let (file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
+    let (mut file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
         .at(&directory.file(layout::DELEGATIONS))?;
+    if let Some(issued) = file.issued.last_mut() {
+        issued.standing = standing;
+    }
     save(directory, &file)?;
     hand_out(&token, bounds.out.as_deref())
 }
@@ -195,6 +215,7 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
         servers,
         scopes,
         expires,
+        standing,
     } in issued
         .iter()
         .filter(|issued| issued.expires > Clock::system().now())
@@ -205,6 +226,7 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
             "servers": servers,
             "scopes": scopes,
             "expires": expires,
+            "standing": standing,
             "revoked": revoked.contains(id),
         }));
         if !json {
@@ -215,6 +237,8 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
             };
             let state = if revoked.contains(id) {
                 "  revoked"
+            } else if *standing {
+                "  standing"
             } else {
                 ""
             };

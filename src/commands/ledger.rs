@@ -310,8 +310,15 @@ pub(crate) fn in_words(row: &Listed) -> String {
         Answer::Cancelled => Some("  cancelled"),
     });
     let code = row.code.map(|code| format!("  {code}")).unwrap_or_default();
+    let prompt = match (row.prompted, row.answer) {
+        (false, _) => "",
+        (true, None | Some(Answer::Cancelled)) => {
+            "  the client was told to ask; it is not known to have run"
+        }
+        (true, Some(_)) => "  the client was told to ask, and it ran",
+    };
     format!(
-        "{}  {}  {:10}  {call}{code}{}",
+        "{}  {}  {:10}  {call}{code}{prompt}{}",
         row.time,
         row.nullifier,
         row.outcome.as_str(),

@@ -14,6 +14,7 @@ mod examples;
 pub(crate) mod exit;
 pub(crate) mod flags;
 mod guard;
+mod hook;
 mod init;
 mod keys;
 mod ledger;
@@ -80,6 +81,8 @@ pub(crate) enum Command {
     Policy(policy::PolicyCommand),
     /// Stand between an MCP client on standard input and output, and a server
     Wrap(wrap::WrapFlags),
+    /// Decide a call of a client's own tool, from the event on standard input: exit with 0 if it may run, or else 2
+    Hook(hook::HookFlags),
     /// Stand beside all servers, for many agents, over Streamable HTTP
     Serve(serve::ServeFlags),
     /// Make, list and revoke the tokens that agents show `serve`
@@ -153,11 +156,13 @@ pub fn run_command() -> i32 {
 }
 
 fn run(cli: Cli) -> Exit {
-    log::start(
-        matches!(&cli.command, Command::Serve(_))
-            || matches!(&cli.command, Command::Guard(guard) if guard.listen.is_some()),
-    )?;
-    let directory = || Directory::new(cli.dir);
+    match &cli.command {
+        Command::Hook(_) => {}
+        Command::Serve(_) => log::start(true)?,
+        Command::Guard(guard) => log::start(guard.listen.is_some())?,
+        _ => log::start(false)?,
+    }
+    let directory = || Directory::new(cli.dir.clone());
     match cli.command {
         Command::Init(arguments) => init::run(&directory()?, &arguments),
         Command::WrapConfig(arguments) => wrap_config::run(&directory()?, arguments, read_words),
@@ -170,6 +175,7 @@ fn run(cli: Cli) -> Exit {
         Command::Vault(command) => vault::run(&directory()?, command),
         Command::Policy(command) => policy::run(&directory()?, command),
         Command::Wrap(arguments) => wrap::run(&directory()?, arguments),
+        Command::Hook(flags) => Ok(hook::run(cli.dir.clone(), &flags, read_words)),
         Command::Serve(arguments) => serve::run(&directory()?, &arguments),
         Command::Agent(command) => agent::run(&directory()?, command),
         Command::Approver(command) => approver::run(&directory()?, command),

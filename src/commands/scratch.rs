@@ -2,11 +2,13 @@
 
 use std::{
     fs,
+    io::Write,
     path::PathBuf,
-    process::{Command, Output},
+    process::{Child, Command, Output, Stdio},
 };
 
-use zkmcp_directory::{Directory, OperatorError};
+use serde_json::{Value, json};
+use zkmcp_directory::{Directory, OperatorError, layout};
 
 pub(crate) struct Scratch(tempfile::TempDir);
 
@@ -49,6 +51,44 @@ impl Scratch {
 
     pub(crate) fn run(&self, arguments: &[&str]) -> Result<Output, OperatorError> {
         Ok(self.command(arguments)?.output()?)
+    }
+
+    /// Adds `[host]` and these rules to the policy, and makes the folder `project` with a source and a secret.
+    pub(crate) fn add_host(&self, rules: &str) -> Result<(), OperatorError> {
+        for (name, more) in [(layout::FACTS, "[host]"), (layout::POLICY, rules)] {
+            let mut file = fs::File::options()
+                .append(true)
+                .open(self.directory()?.file(name))?;
+            writeln!(file, "\n{more}")?;
+        }
+        fs::create_dir_all(self.file("project"))?;
+        fs::write(self.file("project/notes.md"), "The hearing is on Monday.\n")?;
+        fs::write(self.file("project/.env"), "BANK_TOKEN=example\n")?;
+        self.succeed(&["policy", "compile"]).map(drop)
+    }
+
+    /// Starts the hook as Claude Code would, in `project`, before a call of one of its own tools.
+    pub(crate) fn start_hook(&self, tool: &str, input: &Value) -> Result<Child, OperatorError> {
+        let event = json!({
+            "hook_event_name": "PreToolUse",
+            "session_id": "scratch",
+            "cwd": self.file("project").to_string_lossy(),
+            "tool_name": tool,
+            "tool_input": input,
+        });
+        let mut hook =
+            self.command(&["hook", "--client", "claude-code", "--workspace", "project"])?;
+        hook.env_remove("CLAUDE_PROJECT_DIR")
+            .env_remove("ZKMCP_LOG");
+        let mut hook = hook
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        if let Some(mut input) = hook.stdin.take() {
+            input.write_all(event.to_string().as_bytes())?;
+        }
+        Ok(hook)
     }
 
     /// Its standard output.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 15] = [
+const RULES: [(&str, &str, &str); 16] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
     ("effects", "", "tokio cedar-policy"),
@@ -39,6 +39,11 @@ const RULES: [(&str, &str, &str); 15] = [
         "clients",
         "directory facts gate gateway receipt",
         "clap indicatif",
+    ),
+    (
+        "hook",
+        "clients directory effects facts gate gateway ledger receipt scan",
+        "clap indicatif cedar-policy",
     ),
     (
         "console",

@@ -25,6 +25,7 @@ mod examples;
 mod faults;
 mod front;
 mod guard;
+mod hook;
 mod identity;
 mod keys;
 mod limits;

@@ -14,7 +14,10 @@ use zkmcp_proto::Token;
 
 use super::{
     strictness::{Project, Strictness},
-    tables::{AgentConfig, ApprovalsConfig, LedgerConfig, ProverConfig, ServeConfig, ServerConfig},
+    tables::{
+        AgentConfig, ApprovalsConfig, HookConfig, LedgerConfig, ProverConfig, ServeConfig,
+        ServerConfig,
+    },
 };
 use crate::{
     entries::WrapRecord,
@@ -45,6 +48,7 @@ pub struct Config {
     pub(super) ledger: LedgerConfig,
     pub prover: ProverConfig,
     pub serve: ServeConfig,
+    pub hook: HookConfig,
     pub auth: Option<IssuerSettings>,
     pub servers: BTreeMap<String, ServerConfig>,
     pub agents: BTreeMap<String, AgentConfig>,

@@ -71,6 +71,13 @@ impl ApprovalsConfig {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct HookConfig {
+    /// A call that is proved runs without the client's own prompt.
+    pub skip_prompts: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ServeConfig {
     pub listen: Option<String>,
     pub metrics_listen: Option<String>,

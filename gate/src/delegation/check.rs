@@ -1,6 +1,7 @@
 //! Holding a token against one call.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
     time::Duration,
@@ -17,7 +18,7 @@ use zkmcp_receipt::Code;
 
 use super::{
     file::Delegations,
-    scope::scopes_covering,
+    scope::needs,
     token::{DelegationToken, date, fingerprint},
 };
 use crate::{lock, refusal::Failure, watch::Watched};
@@ -28,7 +29,7 @@ pub(crate) struct Delegator(Mutex<Known>);
 struct Known {
     file: Watched,
     /// Or why they cannot be read.
-    delegations: Result<Arc<Delegations>, String>,
+    delegations: Result<Option<Arc<Delegations>>, String>,
 }
 
 impl Delegator {
@@ -45,9 +46,12 @@ impl Delegator {
         token: &DelegationToken,
         agent: &str,
         call: &Call,
+        effects: &BTreeSet<&str>,
         now: Timestamp,
     ) -> Result<Digest, Failure> {
-        let delegations = self.current()?;
+        let delegations = self
+            .current()?
+            .ok_or_else(|| no_root_key("there is no file of delegations"))?;
         let root = PublicKey::from_bytes(&delegations.root_key.0, Algorithm::Ed25519)
             .map_err(|_| invalid("the root key is damaged"))?;
         let biscuit = token
@@ -66,41 +70,78 @@ impl Delegator {
                 "its delegation token has been revoked",
             ));
         }
-        let mut authorizer = authorizer(&biscuit, agent, call, now)
-            .map_err(|_| invalid("its blocks cannot be read"))?;
-        if !has_only_simple_checks(&biscuit) {
-            return Err(invalid("a block may only add simple checks"));
-        }
-        match authorizer.authorize() {
-            Ok(_) => ids
-                .last()
-                .copied()
-                .ok_or_else(|| invalid("it has no block")),
-            Err(error::Token::FailedLogic(Logic::Unauthorized { checks, .. })) => {
-                Err(refusal(&checks))
+        for scopes in needs(call, effects) {
+            let mut authorizer = authorizer(&biscuit, agent, &call.server, &scopes, now)
+                .map_err(|_| invalid("its blocks cannot be read"))?;
+            if !has_only_simple_checks(&biscuit) {
+                return Err(invalid("a block may only add simple checks"));
             }
-            Err(_) => Err(invalid("its checks cannot be evaluated")),
+            match authorizer.authorize() {
+                Ok(_) => {}
+                Err(error::Token::FailedLogic(Logic::Unauthorized { checks, .. })) => {
+                    return Err(refusal(&checks));
+                }
+                Err(_) => return Err(invalid("its checks cannot be evaluated")),
+            }
         }
+        ids.last()
+            .copied()
+            .ok_or_else(|| invalid("it has no block"))
+    }
+
+    /// For a call that brings no token and needs none: the id of the standing grant that covers it, if
+    /// its agent has one.
+    pub(crate) fn check_standing(
+        &self,
+        agent: &str,
+        call: &Call,
+        effects: &BTreeSet<&str>,
+        now: Timestamp,
+    ) -> Result<Option<Digest>, Failure> {
+        let delegations = match self.current() {
+            Ok(delegations) => delegations,
+            // A damaged file must not stop those who have never had a use for it.
+            Err(_) if effects.is_empty() => None,
+            Err(failure) => return Err(failure),
+        };
+        let Some(grant) = delegations
+            .as_ref()
+            .and_then(|file| file.standing(agent, now))
+        else {
+            return Ok(None);
+        };
+        let has_one =
+            |scopes: &Vec<String>| scopes.iter().any(|scope| grant.scopes.contains(scope));
+        let has_server = grant.servers.is_empty() || grant.servers.contains(&call.server);
+        if has_server && needs(call, effects).iter().all(has_one) {
+            return Ok(Some(grant.id));
+        }
+        let told = format!(
+            "until {} this agent is confined to {:.300}",
+            grant.expires,
+            Shown(&grant.scopes.join(", "))
+        );
+        Err(Failure::new(Code::OutOfScope, told))
     }
 
     /// A file that cannot be read accepts no token: it may have been meant to revoke one.
-    fn current(&self) -> Result<Arc<Delegations>, Failure> {
+    fn current(&self) -> Result<Option<Arc<Delegations>>, Failure> {
         let mut known = lock(&self.0);
         if known.file.changed() {
             known.delegations = read(known.file.path());
         }
-        let told = "this gateway has no root key to check a delegation token with";
-        known
-            .delegations
-            .clone()
-            .map_err(|why| Failure::new(Code::InvalidDelegation, told).logging(why))
+        known.delegations.clone().map_err(no_root_key)
     }
 }
 
-fn read(path: &Path) -> Result<Arc<Delegations>, String> {
+fn read(path: &Path) -> Result<Option<Arc<Delegations>>, String> {
     let file = Delegations::read(path).map_err(|error| error.to_string())?;
-    file.map(Arc::new)
-        .ok_or_else(|| format!("there is no {}", path.display()))
+    Ok(file.map(Arc::new))
+}
+
+fn no_root_key(why: impl ToString) -> Failure {
+    let told = "this gateway has no root key to check a delegation token with";
+    Failure::new(Code::InvalidDelegation, told).logging(why)
 }
 
 fn invalid(why: &str) -> Failure {
@@ -114,7 +155,8 @@ fn invalid(why: &str) -> Failure {
 fn authorizer(
     biscuit: &Biscuit,
     agent: &str,
-    call: &Call,
+    server: &str,
+    scopes: &[String],
     now: Timestamp,
 ) -> Result<Authorizer, error::Token> {
     let limits = AuthorizerLimits {
@@ -122,13 +164,13 @@ fn authorizer(
         ..Default::default()
     };
     let mut builder = AuthorizerBuilder::new().set_limits(limits);
-    for scope in scopes_covering(call) {
-        builder = builder.fact(fact("covered_by", &[string(&scope)]))?;
+    for scope in scopes {
+        builder = builder.fact(fact("covered_by", &[string(scope)]))?;
     }
     builder
         .fact(fact("time", &[date(now)]))?
         .fact(fact("caller", &[string(agent)]))?
-        .fact(fact("server", &[string(&call.server)]))?
+        .fact(fact("server", &[string(server)]))?
         .policy("allow if true")?
         .build(biscuit)
 }

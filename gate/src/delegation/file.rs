@@ -28,6 +28,9 @@ pub struct Issued {
     pub servers: Vec<String>,
     pub scopes: Vec<String>,
     pub expires: Timestamp,
+    /// It confines its agent's calls by itself, whenever they bring no token.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub standing: bool,
 }
 
 /// All that a gateway needs to check tokens. None of it lets anyone make one.
@@ -109,7 +112,18 @@ impl Delegations {
             servers,
             scopes,
             expires,
+            standing: false,
         });
         Ok((file, token))
+    }
+
+    /// The latest standing grant of this agent's that is in force.
+    pub(super) fn standing(&self, agent: &str, now: Timestamp) -> Option<&Issued> {
+        self.issued.iter().rfind(|issued| {
+            issued.standing
+                && issued.agent == agent
+                && issued.expires > now
+                && !self.revoked.contains(&issued.id)
+        })
     }
 }

@@ -8,5 +8,5 @@ mod token;
 
 pub(crate) use check::Delegator;
 pub use file::{Delegations, Grant, Issued};
-pub use scope::check_scope;
+pub use scope::{check_scope, names_effects};
 pub use token::{DelegationToken, Narrowing};

@@ -1,12 +1,26 @@
 //! Scopes, and which of them cover a call.
 
+use std::collections::BTreeSet;
+
 use zkmcp_facts::{Call, Method};
 
 /// How many dots deep a scope can be.
 const MAX_DEPTH: usize = 16;
 const MAX_BYTES: usize = 256;
 
+const EFFECTS: &str = "effects/";
+const KINDS: [&str; 6] = ["read", "write", "run", "fetch", "sql", "unknown"];
+
 pub fn check_scope(scope: &str) -> Result<String, String> {
+    if scope
+        .strip_prefix(EFFECTS)
+        .is_some_and(|kind| !KINDS.contains(&kind))
+    {
+        return Err(format!(
+            "`{EFFECTS}` is followed by one of {}",
+            KINDS.join(", ")
+        ));
+    }
     let is_letter = |byte: u8| byte.is_ascii_alphanumeric() || b"_-/:".contains(&byte);
     let is_name = scope
         .split('.')
@@ -22,7 +36,23 @@ pub fn check_scope(scope: &str) -> Result<String, String> {
     )
 }
 
-pub(super) fn scopes_covering(call: &Call) -> Vec<String> {
+/// Whether a scope covers calls by what they do, and not by their tools' names.
+pub fn names_effects(scope: &str) -> bool {
+    scope.starts_with(EFFECTS)
+}
+
+/// Lists of scopes, of each of which a token must have one. A call is covered by its name, or else by
+/// every kind of effect that it has.
+pub(super) fn needs(call: &Call, effects: &BTreeSet<&str>) -> Vec<Vec<String>> {
+    let by_name = scopes_covering(call);
+    if effects.is_empty() {
+        return vec![by_name];
+    }
+    let or_effect = |kind: &&str| [by_name.as_slice(), &[format!("{EFFECTS}{kind}")]].concat();
+    effects.iter().map(or_effect).collect()
+}
+
+fn scopes_covering(call: &Call) -> Vec<String> {
     let name = match call.method {
         Method::CallTool => call.name.clone(),
         Method::GetPrompt => format!("prompts/{}", call.name),

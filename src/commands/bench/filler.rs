@@ -113,6 +113,7 @@ impl Filler {
             holder: Digest::random(),
             now: n as i64,
             meters,
+            client: String::new(),
             ended: Vec::new(),
             burnt: Vec::new(),
             warrants: Vec::new(),

@@ -6,6 +6,7 @@ mod calls;
 mod fairness;
 mod figures;
 mod filler;
+mod hook;
 mod ledger;
 mod peer;
 mod policy;
@@ -60,6 +61,8 @@ pub(crate) struct BenchFlags {
 pub(crate) enum Suite {
     /// Guarded calls, the prover and the verifier, against stock ark-groth16
     Calls,
+    /// The hook, from its start to its exit, against one stock proof
+    Hook,
     /// Compiling two lists of 10,000 entries
     Policy,
     /// A ledger of a million entries
@@ -105,6 +108,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
     let divisor = if arguments.quick { 50 } else { 1 };
     match arguments.suite {
         Suite::Calls => calls::measure(&scratch, divisor, &mut figures)?,
+        Suite::Hook => hook::measure(&scratch, divisor, &mut figures)?,
         Suite::Policy => policy::measure(&scratch, divisor, &mut figures)?,
         Suite::Serve => {
             sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?

@@ -4,6 +4,7 @@
 mod calls;
 mod evidence;
 mod firm;
+mod hook;
 mod tour;
 
 use tour::Tour;
@@ -47,6 +48,7 @@ pub(crate) fn run() -> Exit {
     tour.receipts(&payment)?;
     block_on(tour.going_round(&payment))?;
     tour.audit(&payment, &denial)?;
+    tour.own_tools()?;
     say(format_args!(
         "\n{} passed, {} failed",
         tour.passed, tour.failed

@@ -1,0 +1,86 @@
+//! What must stay out of an agent's reach.
+
+use std::path::{Path, PathBuf};
+
+use zkmcp_clients::{ClientPlace, ReadWords, client_places};
+use zkmcp_directory::{
+    Directory,
+    config::Config,
+    entries::{ClientApp, WrapRecord},
+};
+
+use crate::{paths::Spellings, servers::Servers};
+
+pub(super) const PROGRAM: &str = "zkmcp";
+
+pub(crate) struct Ours<'a> {
+    pub(super) directory: &'a Directory,
+    /// The directory, the state if that is elsewhere, and the token that confines this agent.
+    pub(super) private: Vec<Spellings>,
+    /// This program, and each place where a client or a person would find another in its stead.
+    pub(super) programs: Vec<Spellings>,
+    pub(super) clients_files: Vec<(Spellings, ClientPlace)>,
+    pub(super) record: &'a WrapRecord,
+    pub(super) read_words: ReadWords,
+    pub(super) home: Option<PathBuf>,
+    pub(super) workspace: Option<&'a Path>,
+}
+
+impl<'a> Ours<'a> {
+    /// `start` is the folder in which the client was started.
+    pub(crate) fn new(
+        config: &'a Config,
+        record: &'a WrapRecord,
+        read_words: ReadWords,
+        start: &Path,
+        workspace: Option<&'a Path>,
+        token_file: Option<&Path>,
+    ) -> Self {
+        let state = config.state_dir();
+        let private = [config.directory.path(), &state]
+            .into_iter()
+            .chain(token_file);
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let on_path = std::env::split_paths(&search_path).map(|folder| folder.join(PROGRAM));
+        let as_started = std::env::args_os().next().map(PathBuf::from);
+        let programs = on_path
+            .chain(std::env::current_exe())
+            .chain(as_started)
+            .filter(|path| path.is_absolute());
+        let mut places = client_places(record, start);
+        if let Some(workspace) = workspace.filter(|workspace| *workspace != start) {
+            places.extend(client_places(record, workspace));
+        }
+        Self {
+            directory: &config.directory,
+            private: private.map(Spellings::of).collect(),
+            programs: programs.map(Spellings::of).collect(),
+            clients_files: places
+                .into_iter()
+                .map(|file| (Spellings::of(&file.place), file))
+                .collect(),
+            record,
+            read_words,
+            home: dirs::home_dir(),
+            workspace,
+        }
+    }
+
+    pub(super) fn is_private(&self, path: &Spellings) -> bool {
+        self.private
+            .iter()
+            .any(|folder| path.below(folder).is_some())
+    }
+
+    pub(super) fn is_program(&self, path: &Spellings) -> bool {
+        self.programs.iter().any(|program| program.is(path))
+    }
+
+    pub(super) fn is_wrapped(&self, client: ClientApp, name: &str) -> bool {
+        let mut recorded = self.record.files.iter().flat_map(|file| &file.entries);
+        recorded.any(|made| made.at.last().is_some_and(|entry| entry == name))
+            || Servers::read(client, self.record, self.read_words)
+                .wrapped_names()
+                .any(|entry| entry == name)
+    }
+}
