@@ -67,6 +67,11 @@ pub struct Context {
     /// Its one approval came through the client, so it is the gateway's word and not a signature.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub elicited: bool,
+    /// Its client is told to ask a person before it runs the call. What they answer is never known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prompted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// The fingerprint of the delegation token that it was made under.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delegation: Option<Digest>,
@@ -83,6 +88,19 @@ pub struct Context {
     pub effects: Option<Effects>,
 }
 
+/// Where a call of a client's own tool was made. It is the gateway's word, and no policy reads it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Origin {
+    pub client: String,
+    pub session: String,
+    pub user: String,
+    pub host: String,
+    /// What the client's later events about this call are known by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Digest>,
+}
+
 impl Context {
     /// No approvals, usage or taint, and nothing resolved yet.
     pub fn new(agent: &str, groups: BTreeSet<String>, time: Time) -> Self {
@@ -91,6 +109,8 @@ impl Context {
             groups,
             approvals: 0,
             elicited: false,
+            prompted: false,
+            origin: None,
             delegation: None,
             usage: BTreeMap::new(),
             tainted: false,

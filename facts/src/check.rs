@@ -182,6 +182,7 @@ impl Facts<'_> {
             ("time", "weekday") => Some(Value::Long(context.time.weekday.into())),
             ("agent", "") => Some(Value::Text(context.agent.clone())),
             ("approvals", "") => Some(Value::Long(context.approvals.into())),
+            ("prompted", "") => Some(Value::Bool(context.prompted)),
             ("tainted", "") => Some(Value::Bool(context.tainted)),
             (TOOL, "") => Some(Value::Text(self.called.key())),
             _ if name == folder::SCOPE => Some(Value::Text(self.folder.as_ref()?.scope())),

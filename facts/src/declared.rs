@@ -8,6 +8,8 @@ pub(crate) struct DeclaredContext {
     pub(crate) groups: Vec<String>,
     pub(crate) usages: Vec<Usage>,
     pub(crate) has_time: bool,
+    /// Only a hook's calls are ever prompted.
+    pub(crate) has_host: bool,
     pub(crate) programs: Programs,
     pub(crate) effect_actions: Vec<Action>,
 }
@@ -20,6 +22,9 @@ impl DeclaredContext {
     /// The names that become atoms, groups aside.
     pub(crate) fn names(&self) -> Vec<String> {
         let mut names = Vec::from(["agent", "approvals", "tainted"].map(str::to_owned));
+        if self.has_host {
+            names.push("prompted".into());
+        }
         if self.has_time {
             names.extend(["time.unix", "time.hour", "time.weekday"].map(str::to_owned));
         }

@@ -75,6 +75,10 @@ impl Disk {
         &self.workspace
     }
 
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
     /// The paths that the call touches beyond those that it names.
     pub fn resolve(&self, reading: &Reading) -> Result<OnDisk, DiskRefusal> {
         let mut on_disk = OnDisk::default();

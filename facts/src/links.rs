@@ -22,7 +22,7 @@ const MAX_NAME_BYTES: usize = 255;
 pub(crate) struct Resolver(HashMap<OsString, PathBuf>);
 
 impl Resolver {
-    pub(crate) fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
+    pub fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
         let Some((folder, name)) = path.parent().zip(path.file_name()) else {
             return resolve(path);
         };

@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::MAX_ATOMS;
+use zkmcp_effects::shell::Programs;
 
 use crate::{
     action::{ANY, Action},
     arguments::Reading,
     call::{Call, Context, Invalid, Method, Time},
     declared::DeclaredContext,
-    effects,
+    effects, host,
     json::Json,
     letters::differ_only_by_case,
     pattern::Pattern,
     shown::{Shown, suggestion},
-    spec::{ActionSpec, Spec, SpecError, check_server_name},
+    spec::{ActionSpec, Host, Spec, SpecError, check_server_name},
     usage::Usage,
     value::Value,
     version::{Version, format_version, unknown_format},
@@ -51,7 +52,7 @@ impl Normalizer {
     pub fn from_toml(source: &str) -> Result<Self, SpecError> {
         let document = Document {
             version: Version::First,
-            facts: toml::from_str(source)?,
+            facts: host::expand(toml::from_str(source)?).map_err(|error| error.locate(source))?,
             disclosed: Disclosed::new(),
         };
         let normalizer = Self::new(document).map_err(|error| error.locate(source))?;
@@ -92,7 +93,7 @@ impl Normalizer {
             Some(other) => return Err(SpecError::at("version", unknown_format(other))),
         }
         let mut actions = declared_actions(spec)?;
-        let mut effect_actions = effects::actions::for_servers_of(&actions)?;
+        let mut effect_actions = effects::actions::for_servers_of(&actions, spec.host.is_some())?;
         for action in actions.iter_mut().chain(&mut effect_actions) {
             for (name, sets) in document.disclosed.get(&action.key()).into_iter().flatten() {
                 if let Some(fact) = action.facts.get_mut(name) {
@@ -112,6 +113,7 @@ impl Normalizer {
             groups: spec.groups.clone(),
             usages,
             has_time: spec.time_zone.is_some(),
+            has_host: spec.host.is_some(),
             programs: spec.programs.clone(),
             effect_actions,
         };
@@ -156,6 +158,15 @@ impl Normalizer {
         self.document.facts.servers.keys().map(String::as_str)
     }
 
+    /// `None` unless a client's own tools are declared.
+    pub fn host(&self) -> Option<&Host> {
+        self.document.facts.host.as_ref()
+    }
+
+    pub fn programs(&self) -> &Programs {
+        &self.declared.programs
+    }
+
     pub fn groups(&self) -> &[String] {
         &self.declared.groups
     }
@@ -183,6 +194,9 @@ impl Normalizer {
         }
         if context.approvals > 0 {
             standing.insert("approvals".into(), Value::Long(context.approvals.into()));
+        }
+        if context.prompted {
+            standing.insert("prompted".into(), Value::Bool(true));
         }
         if context.tainted {
             standing.insert("tainted".into(), Value::Bool(true));
@@ -222,11 +236,13 @@ impl Normalizer {
     }
 
     pub fn marks_untrusted(&self) -> bool {
-        self.document
-            .facts
-            .servers
-            .values()
-            .any(|server| server.untrusted)
+        self.host().is_some()
+            || self
+                .document
+                .facts
+                .servers
+                .values()
+                .any(|server| server.untrusted)
             || self.actions.iter().any(|action| action.untrusted)
     }
 

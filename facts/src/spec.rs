@@ -25,11 +25,25 @@ pub(crate) struct Spec {
     pub(crate) groups: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) time_zone: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) host: Option<Host>,
     pub(crate) servers: BTreeMap<String, ServerSpec>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) usage: BTreeMap<String, UsageSpec>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) programs: Programs,
+}
+
+/// `[host]`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Host {
+    /// Reading in these taints no more than reading in the workspace does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trusted_folders: Vec<String>,
+    /// Clients' tools that we do not know, and that touch nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub harmless_tools: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

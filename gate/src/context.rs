@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use zkmcp_facts::{Context, Digest, Normalizer, Reading, Usage};
+use zkmcp_facts::{Context, Digest, Effects, Normalizer, Reading, Usage};
 use zkmcp_ledger::{AgentCall, Inquiry, Ledger, Meter, Metered, Premises, Standing, Taint};
 use zkmcp_receipt::{Card, Code, Warrant, call_digest};
 
@@ -111,15 +111,9 @@ impl ContextReader {
             attempt.prompt == Prompt::Approved && counted.is_empty() && !standing.declined;
         context.approvals = counted.len() as u32 + u32::from(context.elicited);
 
-        let mut objection = shown
+        let objection = shown
             .objection
             .or_else(|| objection_to_approvals(&standing, attempt.prompt));
-        if attempt.caller.needs_delegation || attempt.caller.token_file.is_some() {
-            match self.delegation(attempt, now) {
-                Ok(fingerprint) => context.delegation = Some(fingerprint),
-                Err(failure) => objection = Some(failure),
-            }
-        }
 
         let premises = Premises {
             subject,
@@ -142,8 +136,21 @@ impl ContextReader {
         })
     }
 
-    /// The fingerprint of the token that covers the call.
-    fn delegation(&self, attempt: &Attempt, now: Timestamp) -> Result<Digest, Failure> {
+    /// The fingerprint of the token that covers the call, if one has to. A scope may name its effects.
+    pub(crate) fn delegation(
+        &self,
+        attempt: &Attempt,
+        effects: Option<&Effects>,
+        now: Timestamp,
+    ) -> Result<Option<Digest>, Failure> {
+        let Attempt { call, caller, .. } = attempt;
+        let judged = effects.iter().flat_map(|effects| &effects.judged);
+        let kinds = judged.map(|effect| effect.kind).collect();
+        if !caller.needs_delegation && caller.token_file.is_none() {
+            return self
+                .delegator
+                .check_standing(&caller.agent, call, &kinds, now);
+        }
         let missing = || {
             Failure::new(
                 Code::NoDelegation,
@@ -157,7 +164,8 @@ impl ContextReader {
             (None, None) => return Err(missing()),
         };
         self.delegator
-            .check(&token, &attempt.caller.agent, &attempt.call, now)
+            .check(&token, &caller.agent, call, &kinds, now)
+            .map(Some)
     }
 }
 

@@ -117,6 +117,10 @@ pub(crate) fn normalize(
     if let Some(objection) = objection {
         reading = Err(objection);
     }
+    match reader.delegation(attempt, context.effects.as_ref(), now) {
+        Ok(fingerprint) => context.delegation = fingerprint,
+        Err(failure) => reading = Err(failure),
+    }
 
     let nullifier = warrants.first().map_or(id, Warrant::nullifier);
     let mut opening = Opening::new(

@@ -9,7 +9,7 @@ use zkmcp_ledger::Metered;
 use zkmcp_receipt::{Code, Opening, Proved};
 
 use crate::{
-    attempt::{Attempt, Terms},
+    attempt::{Attempt, Prompt, Terms},
     cards::{Active, Cards},
     context::ContextReader,
     decision::Decision,
@@ -129,6 +129,11 @@ impl Passage<'_> {
             ),
         };
         if self.is_about_a_replaced_card(&ruling, &active).await {
+            return Ok(Outcome::Again);
+        }
+
+        if let Some(prompt) = self.other_prompt(&ruling, &normalized) {
+            Arc::make_mut(&mut self.attempt).prompt = prompt;
             return Ok(Outcome::Again);
         }
 
@@ -278,6 +283,27 @@ impl Passage<'_> {
                 Ruling::Refuse(Failure::new(Code::Declined, "a person has refused it"))
             }
             Some((needed, _)) => Ruling::Ask(needed),
+        }
+    }
+
+    /// A client is told to ask only if that is what lets the call through. So a call that is not allowed
+    /// is tried once as prompted, and if that does not help it is decided as it came.
+    fn other_prompt(&self, ruling: &Ruling, normalized: &Normalized) -> Option<Prompt> {
+        let is_denied = match ruling {
+            Ruling::Ask(_) => true,
+            Ruling::Refuse(failure) => {
+                failure.code == Code::Denied && self.attempt.barred.is_none()
+            }
+            Ruling::Allow(_) | Ruling::Unenforced(_) => false,
+        };
+        match self.attempt.prompt {
+            Prompt::ClientCanAsk if is_denied && !normalized.is_declined => {
+                Some(Prompt::ClientWillAsk)
+            }
+            Prompt::ClientWillAsk if !matches!(ruling, Ruling::Allow(_)) => {
+                Some(Prompt::Impossible)
+            }
+            _ => None,
         }
     }
 

@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 use serde_json::{Map, Value};
 use zkmcp_effects::{Effect, Extent, Place, Walk};
-use zkmcp_facts::{Call, HOST, Method};
+use zkmcp_facts::{Call, Digest, HOST, Method};
 
 use crate::rewrite::Rewrite;
 
@@ -41,16 +41,32 @@ pub(crate) struct Deeds {
     pub(crate) is_from_outside: bool,
 }
 
-/// All that a warrant names.
+/// Those of a call of the server `host`, which are all that a warrant names.
 #[derive(Serialize)]
-struct Arguments<'a> {
-    tool: &'a str,
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Arguments<'a> {
+    /// The client's name for it.
+    pub(crate) tool: &'a str,
     #[serde(flatten)]
-    deeds: &'a Deeds,
+    pub(crate) deeds: &'a Deeds,
     #[serde(skip_serializing_if = "Option::is_none")]
-    workspace: Option<&'a Path>,
+    pub(crate) workspace: Option<&'a Path>,
+    /// Those of the client's own arguments that matter.
     #[serde(skip_serializing_if = "Map::is_empty")]
-    input: Map<String, Value>,
+    pub(crate) input: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) effects_digest: Option<Digest>,
+}
+
+impl Arguments<'_> {
+    pub(crate) fn call(&self) -> Result<Call, serde_json::Error> {
+        Ok(Call {
+            server: HOST.into(),
+            method: Method::CallTool,
+            name: self.deeds.host_tool().unwrap_or("unknown").into(),
+            arguments: serde_json::value::to_raw_value(self)?,
+        })
+    }
 }
 
 impl Deeds {
@@ -70,27 +86,6 @@ impl Deeds {
         tools
             .into_iter()
             .find_map(|(name, is_done)| is_done.then_some(name))
-    }
-
-    /// `input` has those of the client's own arguments that matter.
-    pub(crate) fn call(
-        &self,
-        tool: &str,
-        workspace: Option<&Path>,
-        input: Map<String, Value>,
-    ) -> Result<Call, serde_json::Error> {
-        let arguments = Arguments {
-            tool,
-            deeds: self,
-            workspace,
-            input,
-        };
-        Ok(Call {
-            server: HOST.into(),
-            method: Method::CallTool,
-            name: self.host_tool().unwrap_or("unknown").into(),
-            arguments: serde_json::value::to_raw_value(&arguments)?,
-        })
     }
 
     /// Those beside the command's.

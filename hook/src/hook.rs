@@ -73,8 +73,8 @@ impl Hook {
             return Ok(settings_changed(event, &record, project));
         }
 
-        let config = Config::load_here(&self.directory)?;
-        let workspace = config.workspace(HOST, named_workspace.as_deref(), &start)?;
+        let mut config = Config::load_here(&self.directory)?;
+        config.workspace.clone_from(&named_workspace);
         let sent_directory = event.text("cwd").map(|folder| tidy(&start.join(folder)));
         let launcher = if event.dialect.starts_through_shell {
             Launcher::AnyShell
@@ -110,7 +110,7 @@ impl Hook {
                 read_words: self.read_words,
                 caller: caller.into(),
                 project,
-                workspace: workspace.as_deref(),
+                workspace: settings.terms.disk.workspace().root().map(Path::new),
                 bases: Bases {
                     directory: sent_directory.unwrap_or_else(|| project.clone()),
                     home: dirs::home_dir(),

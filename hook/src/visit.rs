@@ -7,13 +7,13 @@ use tokio_util::sync::CancellationToken;
 use zkmcp_clients::ReadWords;
 use zkmcp_directory::{OperatorError, config::Config, entries::WrapRecord};
 use zkmcp_effects::{Effect, LocalFiles, shell::Shell};
-use zkmcp_facts::{Digest, Normalizer};
+use zkmcp_facts::{Call, Digest, Normalizer};
 use zkmcp_gate::{Attempt, Caller, Decision, Failure, Gate, Permit, Question};
 use zkmcp_gateway::Settings;
 use zkmcp_receipt::{Answer, Code};
 
 use crate::{
-    deeds::Deeds,
+    deeds::{Arguments, Deeds},
     dialect::{Answers, Moment},
     event::Event,
     origin::{mark, origin},
@@ -93,13 +93,8 @@ impl Visit<'_> {
         }
 
         // Ask the gate.
-        let input = reading::arguments_that_matter(self.event);
-        let call = deeds
-            .call(&self.event.tool, self.workspace, input)
-            .map_err(OperatorError::wrong)?;
-        let mut attempt = Attempt::new(call, self.caller.clone());
+        let mut attempt = Attempt::new(self.call(&deeds)?, self.caller.clone());
         attempt.barred = barred;
-        attempt.workspace = self.workspace.map(Path::to_owned);
         attempt.origin = Some(origin(
             self.event,
             (self.event.moment == Moment::Before).then_some(mark),
@@ -130,6 +125,29 @@ impl Visit<'_> {
             return Err(OperatorError::wrong(failure.cause()));
         }
         Ok(self.allow(&permit))
+    }
+
+    /// A warrant names a call's arguments. They hold a digest of its effects, so that it lapses when those change.
+    fn call(&self, deeds: &Deeds) -> Result<Call, OperatorError> {
+        let mut arguments = Arguments {
+            tool: &self.event.tool,
+            deeds,
+            workspace: self.workspace,
+            input: reading::arguments_that_matter(self.event),
+            effects_digest: None,
+        };
+        let call = arguments.call().map_err(OperatorError::wrong)?;
+        // What is wrong with a call that has no digest is for the gate to say.
+        let reading = self.normalizer.read(&call).ok().flatten();
+        arguments.effects_digest = reading.and_then(|reading| {
+            self.settings
+                .terms
+                .disk
+                .resolve(&reading)
+                .ok()?
+                .effects_digest()
+        });
+        arguments.call().map_err(OperatorError::wrong)
     }
 
     fn effects(&self, deeds: &Deeds) -> Result<BTreeSet<Effect>, Failure> {

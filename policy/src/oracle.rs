@@ -162,6 +162,7 @@ fn context(facts: &Facts) -> Result<Context, Box<dyn Error>> {
                     .filter_map(|name| Some((name.clone(), expression(&facts.usage(name)?)))),
             )?,
         ),
+        ("prompted", Expression::new_bool(trusted.prompted)),
         ("tainted", Expression::new_bool(trusted.tainted)),
         (
             "time",

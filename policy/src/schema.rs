@@ -85,6 +85,7 @@ fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
         ("input", record(input)),
         ("approvals", attribute(CedarType::Long, true)),
         ("usage", record(usage)),
+        ("prompted", attribute(CedarType::Boolean, true)),
         ("tainted", attribute(CedarType::Boolean, true)),
     ];
     if normalizer.has_time() {

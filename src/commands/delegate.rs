@@ -156,7 +156,7 @@ fn issue(directory: &Directory, agent: String, bounds: Bounds) -> Result<(), Ope
     let standing = bounds.has_effects() && bounds.out.is_none();
     if standing {
         note(format_args!(
-            "zkmcp: until it expires or is revoked, this confines every call of `{}` that brings no token",
+            "zkmcp: until it expires or is revoked, this confines every call of `{}` that needs no token, in strict mode",
             Shown(&agent)
         ));
     } else if !config

@@ -6,16 +6,18 @@ use super::kind::EffectKind;
 use crate::{
     action::Action,
     fact::Fact,
+    host::HOST,
     spec::{Depth, FactSpec, SpecError},
     types::{effect, host, string, url},
 };
 
-/// The names that no server may have where effects are used. The first is their namespace in Cedar,
-/// and the second stands for a client's own tools.
-const RESERVED: [&str; 2] = ["Effect", "host"];
-
-/// One of each kind, for each server that has a tool with effects.
-pub(crate) fn for_servers_of(declared: &[Action]) -> Result<Vec<Action>, SpecError> {
+/// One of each kind, for each server that has a tool with effects. With `has_host`, the server `host` is ours.
+pub(crate) fn for_servers_of(
+    declared: &[Action],
+    has_host: bool,
+) -> Result<Vec<Action>, SpecError> {
+    // The first is the effects' namespace in Cedar.
+    let is_reserved = |server: &str| server == "Effect" || server == HOST && !has_host;
     let mut servers: Vec<_> = declared
         .iter()
         .filter(|action| action.has_effects())
@@ -23,9 +25,7 @@ pub(crate) fn for_servers_of(declared: &[Action]) -> Result<Vec<Action>, SpecErr
         .collect();
     servers.dedup();
     if !servers.is_empty()
-        && let Some(taken) = declared
-            .iter()
-            .find(|action| RESERVED.contains(&action.server.as_str()))
+        && let Some(taken) = declared.iter().find(|action| is_reserved(&action.server))
     {
         let message = "this name is reserved where a tool has `effects`; rename the server";
         return Err(SpecError::new(message).under(&["servers", &taken.server]));

@@ -13,7 +13,7 @@ use biscuit_auth::{
     error::{self, FailedCheck, Logic},
 };
 use jiff::Timestamp;
-use zkmcp_facts::{Call, Digest, Shown};
+use zkmcp_facts::{Call, Digest, EffectKind, Shown};
 use zkmcp_receipt::Code;
 
 use super::{
@@ -46,7 +46,7 @@ impl Delegator {
         token: &DelegationToken,
         agent: &str,
         call: &Call,
-        effects: &BTreeSet<&str>,
+        effects: &BTreeSet<EffectKind>,
         now: Timestamp,
     ) -> Result<Digest, Failure> {
         let delegations = self
@@ -89,13 +89,13 @@ impl Delegator {
             .ok_or_else(|| invalid("it has no block"))
     }
 
-    /// For a call that brings no token and needs none: the id of the standing grant that covers it, if
+    /// For a call that needs no token: the id of the standing grant that covers it, if
     /// its agent has one.
     pub(crate) fn check_standing(
         &self,
         agent: &str,
         call: &Call,
-        effects: &BTreeSet<&str>,
+        effects: &BTreeSet<EffectKind>,
         now: Timestamp,
     ) -> Result<Option<Digest>, Failure> {
         let delegations = match self.current() {

@@ -28,7 +28,7 @@ pub struct Issued {
     pub servers: Vec<String>,
     pub scopes: Vec<String>,
     pub expires: Timestamp,
-    /// It confines its agent's calls by itself, whenever they bring no token.
+    /// It confines its agent's calls by itself, wherever they need no token.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub standing: bool,
 }

@@ -2,23 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use zkmcp_facts::{Call, Method};
+use zkmcp_facts::{Call, EffectKind, Method};
 
 /// How many dots deep a scope can be.
 const MAX_DEPTH: usize = 16;
 const MAX_BYTES: usize = 256;
 
 const EFFECTS: &str = "effects/";
-const KINDS: [&str; 6] = ["read", "write", "run", "fetch", "sql", "unknown"];
 
 pub fn check_scope(scope: &str) -> Result<String, String> {
+    let kinds = EffectKind::ALL.map(EffectKind::as_str);
     if scope
         .strip_prefix(EFFECTS)
-        .is_some_and(|kind| !KINDS.contains(&kind))
+        .is_some_and(|kind| !kinds.contains(&kind))
     {
         return Err(format!(
             "`{EFFECTS}` is followed by one of {}",
-            KINDS.join(", ")
+            kinds.join(", ")
         ));
     }
     let is_letter = |byte: u8| byte.is_ascii_alphanumeric() || b"_-/:".contains(&byte);
@@ -43,12 +43,13 @@ pub fn names_effects(scope: &str) -> bool {
 
 /// Lists of scopes, of each of which a token must have one. A call is covered by its name, or else by
 /// every kind of effect that it has.
-pub(super) fn needs(call: &Call, effects: &BTreeSet<&str>) -> Vec<Vec<String>> {
+pub(super) fn needs(call: &Call, effects: &BTreeSet<EffectKind>) -> Vec<Vec<String>> {
     let by_name = scopes_covering(call);
     if effects.is_empty() {
         return vec![by_name];
     }
-    let or_effect = |kind: &&str| [by_name.as_slice(), &[format!("{EFFECTS}{kind}")]].concat();
+    let or_effect =
+        |kind: &EffectKind| [by_name.as_slice(), &[format!("{EFFECTS}{}", kind.as_str())]].concat();
     effects.iter().map(or_effect).collect()
 }
 

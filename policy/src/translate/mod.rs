@@ -138,7 +138,7 @@ impl<'a> Translator<'a> {
             ("", "input") => Term::Record("input."),
             ("", "usage") => Term::Record("usage."),
             ("", "time") => Term::Record("time."),
-            ("", "tainted") => Term::Bool(Condition::IsTrue(name)),
+            ("", "tainted" | "prompted") => Term::Bool(Condition::IsTrue(name)),
             ("usage.", _) => Term::Number {
                 name,
                 range: 0..=i64::MAX,

@@ -62,6 +62,8 @@ struct Test {
     usage: toml::Table,
     #[serde(default)]
     tainted: bool,
+    #[serde(default)]
+    prompted: bool,
     time: Option<toml::Value>,
     expect: ClearVerdict,
 }
@@ -180,6 +182,7 @@ impl Test {
             approvals: self.approvals,
             usage: judge.usage(&call, |usage| self.spent(usage))?,
             tainted: self.tainted,
+            prompted: self.prompted,
             ..Context::new(
                 agent,
                 groups,

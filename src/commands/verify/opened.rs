@@ -73,6 +73,24 @@ impl OpenedCall {
                     "given in the client's dialog: the gateway's word, and no signature".into()
                 }),
             ),
+            (
+                "prompt",
+                context.prompted.then(|| {
+                    "the client was told to ask; what a person answered is not known".into()
+                }),
+            ),
+            (
+                "origin",
+                context.origin.as_ref().map(|origin| {
+                    format!(
+                        "{}, session {}, of {} on {}: the gateway's word",
+                        Shown(&origin.client),
+                        Shown(&origin.session),
+                        Shown(&origin.user),
+                        Shown(&origin.host)
+                    )
+                }),
+            ),
             ("delegation", context.delegation.map(|id| id.to_string())),
             ("objection", objection.clone()),
             ("disagreement", disagreement.clone()),
