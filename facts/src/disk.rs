@@ -75,10 +75,6 @@ impl Disk {
         &self.workspace
     }
 
-    pub fn workspace(&self) -> &Workspace {
-        &self.workspace
-    }
-
     /// The paths that the call touches beyond those that it names.
     pub fn resolve(&self, reading: &Reading) -> Result<OnDisk, DiskRefusal> {
         let mut on_disk = OnDisk::default();

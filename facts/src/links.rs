@@ -22,7 +22,7 @@ const MAX_NAME_BYTES: usize = 255;
 pub(crate) struct Resolver(HashMap<OsString, PathBuf>);
 
 impl Resolver {
-    pub fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
+    pub(crate) fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
         let Some((folder, name)) = path.parent().zip(path.file_name()) else {
             return resolve(path);
         };
@@ -48,7 +48,7 @@ impl Resolver {
 }
 
 /// Follows every link, dangling ones too. What does not exist yet is kept as it is written.
-pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     resolve_from(PathBuf::new(), path)
 }
 
