@@ -109,7 +109,11 @@ impl Recorder {
         let refuse = |failure| Decision::Refusal(Refusal::new(failure, case.id));
         match (recorded, dialog) {
             (Recorded::Cleared(cleared), _) => {
-                let untrusted = case.terms.untrusted || case.active.normalizer.is_untrusted(call);
+                let normalizer = &case.active.normalizer;
+                let effects = cleared.opening().context.effects.as_ref();
+                let untrusted = case.terms.untrusted
+                    || normalizer.is_untrusted(call)
+                    || effects.is_some_and(|effects| normalizer.reaches_outside(effects));
                 Decision::Permit(Permit::cleared(cleared, failure, untrusted))
             }
             (Recorded::Queued(queued), _) => {

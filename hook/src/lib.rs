@@ -17,7 +17,6 @@ mod reply;
 mod results;
 mod rewrite;
 mod servers;
-mod taint;
 mod tampering;
 mod visit;
 

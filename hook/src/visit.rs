@@ -22,7 +22,6 @@ use crate::{
     reply::Verdict,
     results::{Screen, Screened},
     servers::{Named, Servers},
-    taint,
     tampering::{self, Finding, Ours},
 };
 
@@ -118,7 +117,7 @@ impl Visit<'_> {
         };
 
         // The taint is on disk before the tool runs, since no later event is sure to come.
-        if (permit.is_untrusted() || deeds.is_from_outside || self.reaches_outside(&effects))
+        if (permit.is_untrusted() || deeds.is_from_outside)
             && let Err(failure) = self.gate.taint(&self.caller).await
         {
             self.gate.settle(permit.decision(), Answer::Cancelled);
@@ -203,17 +202,6 @@ impl Visit<'_> {
         dialect.answers == Answers::PermissionDecision
             && (trusted.contains(dialect.client.name()) || trusted.contains("*"))
             && self.event.is_attended()
-    }
-
-    fn reaches_outside(&self, effects: &BTreeSet<Effect>) -> bool {
-        let listed = self
-            .normalizer
-            .host()
-            .into_iter()
-            .flat_map(|host| &host.trusted_folders);
-        let mut trusted: Vec<_> = listed.map(|folder| self.bases.absolute(folder)).collect();
-        trusted.extend(self.workspace.map(Path::to_owned));
-        taint::is_untrusted(effects, &trusted)
     }
 
     fn allow(&self, permit: &Permit) -> Verdict {

@@ -52,8 +52,8 @@ impl<'a> Arguments<'a> {
 
     /// Some clients take the word in a string too.
     pub(super) fn is(self, key: &str, wanted: bool) -> bool {
-        self.values(key)
-            .into_iter()
-            .any(|value| *value == wanted || *value == wanted.to_string())
+        self.values(key).into_iter().any(|value| {
+            *value == wanted || value.as_str().and_then(|word| word.parse().ok()) == Some(wanted)
+        })
     }
 }
