@@ -1,9 +1,11 @@
 //! `[host]`: a client's own tools, as the tools of a server that is built in.
 
-use crate::spec::{ActionSpec, ServerSpec, Spec, SpecError};
+use std::path::Path;
 
-/// The name of that server.
-pub const HOST: &str = "host";
+use crate::{
+    effects::{EffectKind, Effects, WORKSPACE},
+    spec::{ActionSpec, HOST, Host, ServerSpec, Spec, SpecError},
+};
 
 /// A call is named for the most that it does, which is what a budget counts.
 const TOOLS: [&str; 6] = ["shell", "read", "search", "write", "fetch", "unknown"];
@@ -56,4 +58,25 @@ pub(crate) fn expand(mut spec: Spec) -> Result<Spec, SpecError> {
         },
     );
     Ok(spec)
+}
+
+impl Host {
+    /// Whether a call with these effects taints its agent: it fetches, or reads outside
+    /// the workspace and the trusted folders.
+    pub fn reaches_outside(&self, effects: &Effects) -> bool {
+        let spelt = |folder: &String| match folder.strip_prefix('~') {
+            Some(rest) => format!("$HOME{rest}"),
+            None => effects.workspace.spell(folder, false),
+        };
+        let mut trusted: Vec<_> = self.trusted_folders.iter().map(spelt).collect();
+        trusted.push(WORKSPACE.into());
+        effects.judged.iter().any(|effect| match effect.kind {
+            EffectKind::Fetch => true,
+            EffectKind::Read => {
+                let path = Path::new(effect.field("path"));
+                !trusted.iter().any(|folder| path.starts_with(folder))
+            }
+            _ => false,
+        })
+    }
 }

@@ -1,9 +1,6 @@
 //! The normalizer: `facts.toml` and the disclosed patterns. They alone decide a call's atoms.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
@@ -214,28 +211,6 @@ impl Normalizer {
             || self
                 .action(&call.server, call.method, &call.name)
                 .is_some_and(|action| action.untrusted)
-    }
-
-    /// Whether a call with these effects taints its agent: under `[host]`, it fetches, or reads outside
-    /// the workspace and the trusted folders.
-    pub fn reaches_outside(&self, effects: &Effects) -> bool {
-        let Some(host) = self.host() else {
-            return false;
-        };
-        let spelt = |folder: &String| match folder.strip_prefix('~') {
-            Some(rest) => format!("$HOME{rest}"),
-            None => effects.workspace.spell(folder, false),
-        };
-        let mut trusted: Vec<_> = host.trusted_folders.iter().map(spelt).collect();
-        trusted.push(WORKSPACE.into());
-        effects.judged.iter().any(|effect| match effect.kind {
-            EffectKind::Fetch => true,
-            EffectKind::Read => {
-                let path = Path::new(effect.field("path"));
-                !trusted.iter().any(|folder| path.starts_with(folder))
-            }
-            _ => false,
-        })
     }
 
     /// Whether the server, or any tool or prompt of it, is untrusted.

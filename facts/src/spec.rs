@@ -34,6 +34,9 @@ pub(crate) struct Spec {
     pub(crate) programs: Programs,
 }
 
+/// The server that `[host]` stands for.
+pub const HOST: &str = "host";
+
 /// `[host]`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

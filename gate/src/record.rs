@@ -113,7 +113,10 @@ impl Recorder {
                 let effects = cleared.opening().context.effects.as_ref();
                 let untrusted = case.terms.untrusted
                     || normalizer.is_untrusted(call)
-                    || effects.is_some_and(|effects| normalizer.reaches_outside(effects));
+                    || normalizer
+                        .host()
+                        .zip(effects)
+                        .is_some_and(|(host, effects)| host.reaches_outside(effects));
                 Decision::Permit(Permit::cleared(cleared, failure, untrusted))
             }
             (Recorded::Queued(queued), _) => {

@@ -6,8 +6,7 @@ use super::kind::EffectKind;
 use crate::{
     action::Action,
     fact::Fact,
-    host::HOST,
-    spec::{Depth, FactSpec, SpecError},
+    spec::{Depth, FactSpec, HOST, SpecError},
     types::{effect, host, string, url},
 };
 

@@ -31,7 +31,10 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
                 file: &sources.facts.path,
                 remarks: valid.warnings,
             };
-            for server in normalizer.servers() {
+            // A client's own tools have no server to list them.
+            let is_built_in =
+                |server: &&str| *server == zkmcp_facts::HOST && normalizer.host().is_some();
+            for server in normalizer.servers().filter(|server| !is_built_in(server)) {
                 if config
                     .servers
                     .get(server)
