@@ -1,5 +1,6 @@
 //! Writing what was planned: all of it, or none.
 
+use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
@@ -12,7 +13,7 @@ use crate::{
     frontend::Frontend,
     kind::EntryKind,
     plan::Plan,
-    servers::{self, Newcomer},
+    servers::{self, Additions, Newcomer},
     undo::Undo,
 };
 
@@ -21,7 +22,7 @@ const UNDONE: &str =
 
 pub(crate) fn apply_or_undo(
     config: &Config,
-    newcomers: &[Newcomer],
+    additions: &Additions,
     plans: &[Plan],
     frontend: &Frontend,
 ) -> Result<(), OperatorError> {
@@ -43,7 +44,7 @@ pub(crate) fn apply_or_undo(
     if old_card.is_none() {
         undo.keep(directory.file(layout::CARD))?;
     }
-    let Err(failure) = apply(config, newcomers, plans, &mut undo, frontend) else {
+    let Err(failure) = apply(config, additions, plans, &mut undo, frontend) else {
         return Ok(());
     };
     let mut undone = undo.restore();
@@ -67,21 +68,25 @@ pub(crate) fn apply_or_undo(
 /// The card comes before a client can start us, and the ledger last, since it cannot be undone.
 fn apply(
     config: &Config,
-    newcomers: &[Newcomer],
+    additions: &Additions,
     plans: &[Plan],
     undo: &mut Undo,
     frontend: &Frontend,
 ) -> Result<(), OperatorError> {
     let directory = &config.directory;
-    if !newcomers.is_empty() || !directory.file(layout::CARD).exists() {
+    let newcomers = &additions.servers;
+    if !newcomers.is_empty() || additions.adds_host || !directory.file(layout::CARD).exists() {
         let edited = directory.newer_sources();
-        servers::enrol(config, newcomers, frontend)?;
+        servers::enrol(config, additions, frontend)?;
         match edited.first() {
             None => (frontend.compile)(directory)?,
             Some(source) => frontend.say(format_args!(
                 "{} has changes of yours, so running `zkmcp policy compile` is left to you.",
                 source.display()
             )),
+        }
+        if additions.adds_host && !edited.is_empty() {
+            frontend.say("Until then, the hook refuses every call.");
         }
     }
     for plan in plans {
@@ -93,14 +98,10 @@ fn apply(
             init::pin(&config, name, offer, frontend.narrator)?;
         }
     }
-    for Plan { file, steps } in plans {
-        for step in steps {
-            ledger::note(
-                &config,
-                Notice::ClientWrapped,
-                &step.made.server,
-                file.title(),
-            )?;
+    for Plan { file, steps, hook } in plans {
+        let servers = steps.iter().map(|step| step.made.server.as_str());
+        for server in servers.chain(hook.as_ref().map(|_| HOST)) {
+            ledger::note(&config, Notice::ClientWrapped, server, file.title())?;
         }
     }
     Ok(())
@@ -113,7 +114,7 @@ fn write(
     frontend: &Frontend,
 ) -> Result<(), OperatorError> {
     let new = plan.text()?;
-    let Plan { file, steps } = plan;
+    let Plan { file, steps, hook } = plan;
     let _lock = directory.lock()?;
     let mut record = WrapRecord::read(directory)?;
     let backup = file.back_up(directory)?;
@@ -125,16 +126,19 @@ fn write(
     };
     let mut pristine = Some(backup.clone());
     let mut entries = Vec::new();
+    let mut hook = hook.as_ref().map(|step| step.made.clone());
     if let Some(earlier) = record.take(&file.path) {
         if earlier.digest == digest(&file.text) {
             pristine = earlier.pristine;
             entries = earlier.entries;
-        } else if earlier.entries.iter().any(is_wrapped) {
+        } else if earlier.entries.iter().any(is_wrapped) || earlier.hook.is_some() {
             // Someone else has changed the file since, so no backup differs by our changes alone.
             pristine = None;
             entries = earlier.entries;
         }
+        hook = hook.or(earlier.hook);
     }
+    let created = hook.as_ref().and_then(|hook| hook.created.clone());
     entries.retain(|made| steps.iter().all(|step| step.made.at != made.at));
     entries.extend(steps.iter().map(|step| step.made.clone()));
     // The record goes first: a remote entry cannot be unwrapped without it.
@@ -145,9 +149,13 @@ fn write(
         digest: digest(&new),
         pristine,
         entries,
+        hook,
     });
     record.save(directory)?;
-    if new != file.text {
+    if let Some(topmost) = created.filter(|_| !file.path.exists()) {
+        file.create(&new, frontend)?;
+        undo.made_from(file.path.clone(), topmost);
+    } else if new != file.text {
         file.replace(&new, &directory.file(backup), frontend)?;
         undo.replaced(file.path.clone(), &file.text);
     }

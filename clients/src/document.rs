@@ -12,7 +12,7 @@ use zkmcp_directory::entries::Syntax;
 
 use crate::splice::{edit_json, edit_toml};
 
-const BOM: &str = "\u{feff}";
+pub(crate) const BOM: &str = "\u{feff}";
 
 const JSONC: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -124,7 +124,7 @@ impl ClientDocument {
         let bom = if self.text.starts_with(BOM) { BOM } else { "" };
         match self.tree {
             Tree::Json(root) => {
-                edit_json(&root.object_value()?, old, new)?;
+                edit_json(&root.object_value_or_set(), old, new)?;
                 Self::parse(Syntax::Json, format!("{bom}{root}")).ok()
             }
             Tree::Toml(mut tree) => {

@@ -1,11 +1,14 @@
 //! One file of one client.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 use zkmcp_directory::{
     At, Directory, OperatorError,
-    entries::{ClientApp, Launch, MAX_CLIENT_FILE, digest},
+    entries::{ClientApp, Launch, MAX_CLIENT_FILE, Syntax, Touched, digest},
     files::{self, Readers},
     layout,
 };
@@ -16,6 +19,7 @@ use crate::{
     entry::{self, ClientEntry},
     frontend::Frontend,
     kind::ReadWords,
+    undo::remove_made,
 };
 
 const MAX_ENTRIES: usize = 1000;
@@ -26,7 +30,10 @@ pub struct ClientFile {
     pub(crate) place: PathBuf,
     /// Where it is, past any links.
     pub path: PathBuf,
+    syntax: Syntax,
+    /// Empty for a file that is yet to be made.
     pub(crate) text: String,
+    pub(crate) value: Value,
     pub entries: Vec<ClientEntry>,
     pub(crate) read_words: ReadWords,
 }
@@ -38,6 +45,25 @@ pub(crate) fn exact_text(path: &Path) -> Result<String, OperatorError> {
         .at(path)
 }
 
+/// The same, but empty if there is no such file.
+pub(crate) fn text_if_any(path: &Path) -> Result<String, OperatorError> {
+    if path.exists() || path.is_symlink() {
+        exact_text(path)
+    } else {
+        Ok(String::new())
+    }
+}
+
+/// Where a file is, or would be, past any links.
+fn resolved(place: &Path) -> Result<PathBuf, OperatorError> {
+    let place = std::path::absolute(place).at(place)?;
+    let existing = place.ancestors().find(|path| path.exists());
+    let existing = existing.unwrap_or(&place);
+    let mut path = existing.canonicalize().at(&place)?;
+    path.extend(place.strip_prefix(existing).at(&place)?);
+    Ok(path)
+}
+
 impl ClientFile {
     pub fn read(
         client: ClientApp,
@@ -47,14 +73,39 @@ impl ClientFile {
         Self::parse(client, place, exact_text(place)?, read_words)
     }
 
+    /// The file that was wrapped, even if a link has come to lead elsewhere.
+    pub(crate) fn recorded(
+        touched: &Touched,
+        read_words: ReadWords,
+    ) -> Result<Self, OperatorError> {
+        let Touched { client, path, .. } = touched;
+        let syntax = client.syntax(touched.place());
+        Self::parse_as(syntax, *client, path, exact_text(path)?, read_words)
+    }
+
+    /// The same file, as it was or would be with another text.
+    pub(crate) fn holding(&self, text: String) -> Result<Self, OperatorError> {
+        Self::parse_as(self.syntax, self.client, &self.place, text, self.read_words)
+    }
+
     pub(crate) fn parse(
         client: ClientApp,
         place: &Path,
         text: String,
         read_words: ReadWords,
     ) -> Result<Self, OperatorError> {
-        let path = &place.canonicalize().at(place)?;
-        let document = ClientDocument::parse(client.habits().syntax, text).at(path)?;
+        Self::parse_as(client.syntax(place), client, place, text, read_words)
+    }
+
+    fn parse_as(
+        syntax: Syntax,
+        client: ClientApp,
+        place: &Path,
+        text: String,
+        read_words: ReadWords,
+    ) -> Result<Self, OperatorError> {
+        let path = &resolved(place)?;
+        let document = ClientDocument::parse(syntax, text).at(path)?;
         let groups = client.groups(&document.value);
         let tables = groups.iter().filter_map(|at| document.get(at)?.as_object());
         if tables.map(|table| table.len()).sum::<usize>() > MAX_ENTRIES {
@@ -66,22 +117,33 @@ impl ClientFile {
             path: path.into(),
             entries: entry::entries(client, &document, read_words),
             read_words,
+            syntax,
             text: document.text,
+            value: document.value,
         })
     }
 
-    /// The file that was named, or else each of the client's that exists.
-    pub(crate) fn all(
+    /// Each of these that exists, once.
+    pub(crate) fn existing(
         client: ClientApp,
-        named: Option<&Path>,
+        places: &[PathBuf],
         read_words: ReadWords,
     ) -> Result<Vec<Self>, OperatorError> {
-        let places = match named {
-            Some(file) => vec![file.to_owned()],
-            None => client.places(),
-        };
-        let mut found: Vec<_> = places.iter().filter(|place| place.exists()).collect();
-        found.dedup_by_key(|place| place.canonicalize().ok());
+        let mut seen = BTreeSet::new();
+        places
+            .iter()
+            .filter(|place| place.exists() && seen.insert(place.canonicalize().ok()))
+            .map(|place| Self::read(client, place, read_words))
+            .collect()
+    }
+
+    /// The same, and it is an error if there is none.
+    pub(crate) fn some(
+        client: ClientApp,
+        places: &[PathBuf],
+        read_words: ReadWords,
+    ) -> Result<Vec<Self>, OperatorError> {
+        let found = Self::existing(client, places, read_words)?;
         if found.is_empty() {
             let places: Vec<_> = places
                 .iter()
@@ -92,10 +154,7 @@ impl ClientFile {
                 places.join(" and no ")
             )));
         }
-        found
-            .iter()
-            .map(|path| Self::read(client, path, read_words))
-            .collect()
+        Ok(found)
     }
 
     /// How the client would start `entry`, if it stood at `at` in this file.
@@ -119,9 +178,22 @@ impl ClientFile {
 
     /// Its text with these values in place.
     pub(crate) fn with(&self, replacements: &[Replacement]) -> Result<String, OperatorError> {
-        let syntax = self.client.habits().syntax;
-        let document = ClientDocument::parse(syntax, self.text.clone()).at(&self.path)?;
-        document.with(replacements).at(&self.path)
+        self.document()?.with(replacements).at(&self.path)
+    }
+
+    fn document(&self) -> Result<ClientDocument, OperatorError> {
+        ClientDocument::parse(self.syntax, self.text.clone()).at(&self.path)
+    }
+
+    /// A key that is written twice, on the way to a value or inside it.
+    pub(crate) fn repeated_key(&self, at: &[String]) -> Option<String> {
+        self.document().ok()?.repeated_key(at)
+    }
+
+    /// Whether the client reads hooks from a file of this name.
+    pub(crate) fn is_for_hooks(&self) -> bool {
+        let habits = self.client.hook_habits();
+        habits.is_some_and(|habits| habits.can_hold_hook(&self.place))
     }
 
     pub(crate) fn show(&self, new: &str, frontend: &Frontend) {
@@ -130,7 +202,7 @@ impl ClientFile {
         if new != text {
             let diff = (frontend.diff)(text, new);
             frontend.say(format_args!("--- {path}\n+++ {path}\n{diff}\n"));
-        } else if self.entries.is_empty() {
+        } else if self.entries.is_empty() && !self.is_for_hooks() {
             frontend.say(format_args!(
                 "{path}: it has no servers where {client} looks for them."
             ));
@@ -158,16 +230,36 @@ impl ClientFile {
     }
 
     /// A client may write its file at any time, and what it wrote must not be lost.
+    fn check_unchanged(&self) -> Result<(), OperatorError> {
+        if text_if_any(&self.path)? != self.text {
+            return Err("it changed in the meantime, and was left so; run this command again")
+                .at(&self.path);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn create(&self, text: &str, frontend: &Frontend) -> Result<(), OperatorError> {
+        self.check_unchanged()?;
+        files::write(&self.path, text, Readers::Owner)?;
+        frontend.say(format_args!("Wrote {}.", self.path.display()));
+        Ok(())
+    }
+
+    /// Removes a file that we made. `topmost` is itself, or the topmost folder that we made for it.
+    pub(crate) fn remove(&self, topmost: &Path, frontend: &Frontend) -> Result<(), OperatorError> {
+        self.check_unchanged()?;
+        remove_made(&self.path, topmost)?;
+        frontend.say(format_args!("Removed {}.", self.path.display()));
+        Ok(())
+    }
+
     pub(crate) fn replace(
         &self,
         new: &str,
         backup: &Path,
         frontend: &Frontend,
     ) -> Result<(), OperatorError> {
-        if exact_text(&self.path)? != self.text {
-            return Err("it changed in the meantime, and was left so; run this command again")
-                .at(&self.path);
-        }
+        self.check_unchanged()?;
         files::rewrite(&self.path, new.as_bytes())?;
         frontend.say(format_args!(
             "Wrote {}. What it held is in {}.",

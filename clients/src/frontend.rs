@@ -18,6 +18,8 @@ pub struct Frontend<'a> {
     pub compile: fn(&Directory) -> Result<(), OperatorError>,
     pub read_words: ReadWords,
     pub ready_made: &'a [ReadyMade<'a>],
+    /// `[host]`, and the policy that a directory gets with it.
+    pub starter: &'a ReadyMade<'a>,
 }
 
 impl Frontend<'_> {

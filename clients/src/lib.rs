@@ -1,18 +1,24 @@
 //! MCP clients' own files: reading them, and changing them with a person's consent.
 //!
-//! [`wrap`] puts zkMCP in front of each server of a client, and [`unwrap`] takes it out again.
+//! [`wrap`] puts zkMCP in front of each server of a client, and of its own tools as a hook, and
+//! [`unwrap`] takes it out again.
 //! [`ClientFile`] reads a file, and [`weakenings`] says what has been edited in a wrapped entry.
+//! [`examine_hooks`] says whether a client will run the hook, and [`ClientPlace::judge`] what a write
+//! to one of its files would do.
 //!
 //! This crate must not know the command line, and prints nothing: it tells and asks a [`Frontend`].
 //! It is internal to `zkmcp`: its interface is not a public API.
 
 mod apply;
+mod change;
 mod document;
 mod entry;
 mod file;
 mod frontend;
+mod hook;
 mod kind;
 mod likeness;
+mod place;
 mod plan;
 mod request;
 mod rewrite;
@@ -23,10 +29,13 @@ mod unwrap;
 mod weakenings;
 mod wrap;
 
+pub use change::FileChange;
 pub use entry::ClientEntry;
 pub use file::ClientFile;
 pub use frontend::Frontend;
+pub use hook::examine::{ExaminedHook, HookFault, examine_hooks, unguarded};
 pub use kind::{EntryKind, Invocation, ReadWords, Wrapped};
+pub use place::{ClientPlace, client_places};
 pub use request::{Consent, Sharing, UnwrapRequest, UnwrapScope, WrapRequest};
 pub use servers::Way;
 pub use unwrap::unwrap;

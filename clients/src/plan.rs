@@ -3,10 +3,12 @@
 use std::{collections::BTreeMap, path::Path};
 
 use url::Url;
+use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     OperatorError,
     config::Config,
-    entries::{Launch, Made, WrapRecord},
+    entries::{HookHabits, Launch, Made, WrapRecord},
+    init,
     upstream::Address,
 };
 use zkmcp_facts::{Shown, check_server_name, suggestion};
@@ -16,10 +18,11 @@ use crate::{
     entry::ClientEntry,
     file::ClientFile,
     frontend::Frontend,
+    hook::edit::{HookStep, Installer},
     kind::{self, EntryKind, Wrapped},
     likeness::Likeness,
     request::{Sharing, WrapRequest},
-    rewrite::Ourselves,
+    rewrite::{Ourselves, set_agent},
     servers::Way,
     weakenings::weakenings,
 };
@@ -28,16 +31,25 @@ use crate::{
 pub(crate) struct Plan<'a> {
     pub(crate) file: &'a ClientFile,
     pub(crate) steps: Vec<Step<'a>>,
+    pub(crate) hook: Option<HookStep>,
 }
 
 impl Plan<'_> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.steps.is_empty() && self.hook.is_none()
+    }
+
     pub(crate) fn text(&self) -> Result<String, OperatorError> {
         let made = self.steps.iter().map(|step| &step.made);
-        let replacements = made.map(|made| Replacement {
+        let whole = self.hook.iter().map(|hook| Replacement {
+            at: &[],
+            value: hook.value.clone(),
+        });
+        let entries = made.map(|made| Replacement {
             at: &made.at,
             value: made.wrapped.clone(),
         });
-        self.file.with(&Vec::from_iter(replacements))
+        self.file.with(&Vec::from_iter(whole.chain(entries)))
     }
 }
 
@@ -53,6 +65,8 @@ pub(crate) struct Planner<'a> {
     record: &'a WrapRecord,
     frontend: &'a Frontend<'a>,
     us: Ourselves,
+    /// `host` stands for the client's own tools, and so for no server.
+    is_host_taken: bool,
     /// Each server that has a name so far.
     ways: BTreeMap<String, Way>,
     /// The entries that are wrapped or about to be, by their server's name.
@@ -106,7 +120,7 @@ impl<'a> Planner<'a> {
         request: &'a WrapRequest,
         frontend: &'a Frontend<'a>,
     ) -> Result<Self, OperatorError> {
-        let us = Ourselves::new(&config.directory)?;
+        let us = Ourselves::new(&config.directory, request.agent.clone())?;
         if let Some(path) = [&us.program, &us.dir]
             .into_iter()
             .find(|path| request.client.has_variables(path))
@@ -137,6 +151,7 @@ impl<'a> Planner<'a> {
             record,
             frontend,
             us,
+            is_host_taken: request.hook || init::has_host(&config.directory).unwrap_or(false),
             ways,
             entries,
         })
@@ -208,6 +223,25 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// `None` if the file and our record of it are as they should be.
+    pub(crate) fn hook(
+        &self,
+        habits: &HookHabits,
+        file: &ClientFile,
+    ) -> Result<Option<HookStep>, OperatorError> {
+        let earlier = self.record.file(&file.path);
+        let installer = Installer {
+            habits,
+            file,
+            us: &self.us,
+            earlier: earlier.and_then(|touched| touched.hook.as_ref()),
+            accept_edits: self.request.accept_edits,
+        };
+        let step = installer.step()?;
+        let is_done = step.value == file.value && installer.earlier == Some(&step.made);
+        Ok((!is_done).then_some(step))
+    }
+
     fn shared(&self, entry: &ClientEntry) -> Option<&'a String> {
         let sharing = self
             .request
@@ -275,6 +309,9 @@ impl<'a> Planner<'a> {
 
     /// Whether a name is free, or is that of this very server.
     fn fits(&self, name: &str, entry: &ClientEntry, kind: &EntryKind, launch: &Launch) -> bool {
+        if name == HOST && self.is_host_taken {
+            return false;
+        }
         let Some(way) = self.ways.get(name) else {
             // A policy spells `-` as `_`.
             return self
@@ -302,8 +339,9 @@ impl<'a> Planner<'a> {
     /// For an entry that is wrapped already, if anything is to change in it or in our record of it.
     fn again(&self, file: &ClientFile, entry: &ClientEntry, now: &Wrapped) -> Option<Made> {
         let shared = self.shared(entry).filter(|server| **server != now.server);
+        let agent = self.us.agent.as_ref().filter(|agent| **agent != now.agent);
         let Some(earlier) = self.record.made(&file.path, &entry.at) else {
-            if shared.is_some() {
+            if shared.is_some() || agent.is_some() {
                 file.leaves(
                     entry,
                     "it was wrapped by hand, or for another --dir",
@@ -337,7 +375,8 @@ impl<'a> Planner<'a> {
                 judged.program = earlier.wrapped.get("command")?.as_str()?.into();
             }
             // Writing it would record those edits as agreed.
-            if !weakenings(file, entry, &judged, earlier).is_empty() || now.mode.is_some() {
+            if !weakenings(file, entry, &judged, &earlier.wrapped).is_empty() || now.mode.is_some()
+            {
                 let why = "it has been edited; `zkmcp doctor` says how, and --accept-edits agrees \
                            to that";
                 file.leaves(entry, why, self.frontend);
@@ -353,8 +392,11 @@ impl<'a> Planner<'a> {
             *words.get_mut(flag + 1)? = server.as_str().into();
             made.server.clone_from(server);
         }
+        if let Some(agent) = agent {
+            set_agent(made.wrapped.get_mut("args")?.as_array_mut()?, agent);
+        }
         let is_accepted = is_edited && self.request.accept_edits;
-        (has_moved || shared.is_some() || is_accepted).then_some(made)
+        (has_moved || shared.is_some() || agent.is_some() || is_accepted).then_some(made)
     }
 }
 

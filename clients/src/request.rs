@@ -16,8 +16,12 @@ pub struct WrapRequest {
     pub client: ClientApp,
     /// Without it, each of the client's files that exists.
     pub file: Option<PathBuf>,
+    /// The client's own tools are to be guarded too.
+    pub hook: bool,
+    /// Without it, what is wrapped keeps its agent, and what is new has the usual one.
+    pub agent: Option<String>,
     pub shared: Vec<Sharing>,
-    /// What has been edited in wrapped entries is to count as agreed.
+    /// What has been edited in wrapped entries and the hook is to count as agreed.
     pub accept_edits: bool,
     pub consent: Consent,
 }

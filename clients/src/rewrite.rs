@@ -15,10 +15,11 @@ use crate::{
 pub(crate) struct Ourselves {
     pub(crate) program: String,
     pub(crate) dir: String,
+    pub(crate) agent: Option<String>,
 }
 
 impl Ourselves {
-    pub(crate) fn new(directory: &Directory) -> Result<Self, OperatorError> {
+    pub(crate) fn new(directory: &Directory, agent: Option<String>) -> Result<Self, OperatorError> {
         let text = |path: &Path| {
             path.to_str()
                 .map(String::from)
@@ -28,17 +29,37 @@ impl Ourselves {
         Ok(Self {
             program: text(&std::env::current_exe()?)?,
             dir: text(directory.path())?,
+            agent,
         })
     }
 
     pub(crate) fn arguments(&self, server: &str, command: &[String]) -> Value {
         let mut words = vec!["wrap", "--dir", &self.dir, "--server", server];
+        if let Some(agent) = &self.agent {
+            words.extend(["--agent", agent]);
+        }
         if !command.is_empty() {
             words.push("--");
             words.extend(command.iter().map(String::as_str));
         }
         words.into()
     }
+}
+
+/// Makes the words of a wrapped entry name this agent.
+pub(crate) fn set_agent(words: &mut Vec<Value>, agent: &str) {
+    let end = words.iter().position(|word| word == "--");
+    let servers_words = words.split_off(end.unwrap_or(words.len()));
+    if let Some(flag) = words.iter().position(|word| word == "--agent") {
+        words.drain(flag..words.len().min(flag + 2));
+    }
+    words.retain(|word| {
+        !word
+            .as_str()
+            .is_some_and(|word| word.starts_with("--agent="))
+    });
+    words.extend(["--agent", agent].map(Value::from));
+    words.extend(servers_words);
 }
 
 /// The variable in which the client passes us a header's value, or a URL's query.

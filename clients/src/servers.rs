@@ -1,5 +1,6 @@
 //! From an entry in a client's file to a server in the directory.
 
+use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     OperatorError,
     config::{Config, ServerConfig},
@@ -109,6 +110,12 @@ pub(crate) struct Newcomer {
     pub(crate) offer: Result<Offer, OperatorError>,
 }
 
+/// What the directory gains.
+pub(crate) struct Additions {
+    pub(crate) servers: Vec<Newcomer>,
+    pub(crate) adds_host: bool,
+}
+
 /// The mode that new servers get: never `strict`, since their policy permits nothing yet.
 pub(crate) fn first_mode(config: &Config) -> Mode {
     config.usual_mode().min(Mode::Warn)
@@ -122,7 +129,7 @@ fn is_new(config: &Config) -> bool {
 /// Adds servers with drafted facts, and whatever else a card needs.
 pub(crate) fn enrol(
     config: &Config,
-    newcomers: &[Newcomer],
+    additions: &Additions,
     frontend: &Frontend,
 ) -> Result<(), OperatorError> {
     let directory = &config.directory;
@@ -135,12 +142,19 @@ pub(crate) fn enrol(
             Readers::Owner,
         )?;
     }
+    if additions.adds_host {
+        if needs_own_mode && !config.servers.contains_key(HOST) {
+            let table = toml::Table::from_iter([("mode".into(), "warn".into())]);
+            init::add_table(directory, HOST, &table, frontend.narrator)?;
+        }
+        init::add_host(directory, frontend.starter, frontend.narrator)?;
+    }
     for Newcomer {
         name,
         way,
         from_client,
         offer,
-    } in newcomers
+    } in &additions.servers
     {
         let mut table = toml::Table::new();
         if needs_own_mode {

@@ -10,8 +10,9 @@ type Table = Map<String, Value>;
 enum Edit<'a> {
     Remove,
     Set(&'a Value),
-    /// So many elements leave the front of a list, and these take their place.
-    Front {
+    /// So many elements leave a list, after those that are kept, and these take their place.
+    Stretch {
+        kept: usize,
         gone: usize,
         added: &'a [Value],
     },
@@ -30,9 +31,17 @@ fn edits<'a>(old: &'a Table, new: &'a Table) -> Vec<(&'a str, Edit<'a>)> {
             (Some(Value::Array(old)), Value::Array(new)) => {
                 let from_the_end = old.iter().rev().zip(new.iter().rev());
                 let same = from_the_end.take_while(|(old, new)| old == new).count();
-                Edit::Front {
-                    gone: old.len() - same,
-                    added: new.split_at(new.len() - same).0,
+                let old = old.split_at(old.len() - same).0;
+                let new = new.split_at(new.len() - same).0;
+                let kept = old
+                    .iter()
+                    .zip(new)
+                    .take_while(|(old, new)| old == new)
+                    .count();
+                Edit::Stretch {
+                    kept,
+                    gone: old.len() - kept,
+                    added: new.split_at(kept).1,
                 }
             }
             _ => Edit::Set(value),
@@ -67,13 +76,13 @@ pub(crate) fn edit_json(object: &CstObject, old: &Table, new: &Table) -> Option<
             (Edit::Set(value), Some(member)) => member.set_value(json(value)),
             (Edit::Remove, member) => member?.remove(),
             (Edit::Within { old, new }, member) => edit_json(&member?.object_value()?, old, new)?,
-            (Edit::Front { gone, added }, member) => {
+            (Edit::Stretch { kept, gone, added }, member) => {
                 let list = member?.array_value()?;
-                for element in list.elements().into_iter().take(gone) {
+                for element in list.elements().into_iter().skip(kept).take(gone) {
                     element.remove();
                 }
                 for (index, value) in added.iter().enumerate() {
-                    list.insert(index, json(value));
+                    list.insert(kept + index, json(value));
                 }
             }
         }
@@ -104,16 +113,16 @@ pub(crate) fn edit_toml(table: &mut dyn TableLike, old: &Table, new: &Table) -> 
             Edit::Within { old, new } => {
                 edit_toml(table.get_mut(key)?.as_table_like_mut()?, old, new)?
             }
-            Edit::Front { gone, added } => {
+            Edit::Stretch { kept, gone, added } => {
                 let list = table.get_mut(key)?.as_array_mut()?;
                 for _ in 0..gone {
-                    list.remove(0);
+                    list.remove(kept);
                 }
                 for (index, value) in added.iter().enumerate() {
-                    list.insert(index, toml(value)?);
+                    list.insert(kept + index, toml(value)?);
                 }
                 // The element that was first has no space before it, and the one that now is needs none.
-                for (index, element) in list.iter_mut().enumerate().take(added.len() + 1) {
+                for (index, element) in list.iter_mut().enumerate().take(kept + added.len() + 1) {
                     if matches!(
                         element.decor().prefix().and_then(|prefix| prefix.as_str()),
                         Some("" | " ")

@@ -18,6 +18,8 @@ struct Kept {
 
 enum Before {
     Absent,
+    /// So were the folders above it, up to this one.
+    AbsentFrom(PathBuf),
     /// The time matters too: it tells whether a source is newer than the card.
     Held {
         bytes: Vec<u8>,
@@ -49,6 +51,14 @@ impl Undo {
         });
     }
 
+    /// Notes a file that has just been made, and the folders above it up to `topmost`.
+    pub(crate) fn made_from(&mut self, path: PathBuf, topmost: PathBuf) {
+        self.0.push(Kept {
+            path,
+            before: Before::AbsentFrom(topmost),
+        });
+    }
+
     /// Notes a file that has just been replaced.
     pub(crate) fn replaced(&mut self, path: PathBuf, text: &str) {
         let before = Before::Held {
@@ -67,10 +77,22 @@ impl Undo {
     }
 }
 
+/// Removes a file, and the folders above it up to `topmost`.
+pub(crate) fn remove_made(path: &Path, topmost: &Path) -> Result<(), OperatorError> {
+    fs::remove_file(path).at(path)?;
+    let folders = path.ancestors().skip(1);
+    for folder in folders.take_while(|folder| folder.starts_with(topmost)) {
+        // One in which the client has put something since is the client's.
+        _ = fs::remove_dir(folder);
+    }
+    Ok(())
+}
+
 impl Before {
     fn restore(&self, path: &Path) -> Result<(), OperatorError> {
         match self {
             Self::Absent if path.exists() => fs::remove_file(path).at(path),
+            Self::AbsentFrom(topmost) => remove_made(path, topmost),
             Self::Held { bytes, modified } if fs::read(path).at(path)? != *bytes => {
                 files::rewrite(path, bytes)?;
                 fs::File::open(path)

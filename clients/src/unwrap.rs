@@ -1,9 +1,12 @@
 //! Taking zkMCP out of clients' files. It needs no card or key, so it works when nothing else does.
 
+use std::path::PathBuf;
+
+use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
-    entries::{Made, Touched, WrapRecord, digest},
+    entries::{ClientApp, Touched, WrapRecord, digest},
     ledger,
 };
 use zkmcp_receipt::Notice;
@@ -12,6 +15,7 @@ use crate::{
     document::Replacement,
     file::{ClientFile, exact_text},
     frontend::Frontend,
+    hook::{edit::without_hook, entry as hook_entry, examine},
     kind::{EntryKind, Wrapped},
     request::{Consent, UnwrapRequest, UnwrapScope},
     rewrite::Ourselves,
@@ -51,6 +55,12 @@ pub fn unwrap(
     outcome
 }
 
+/// What was put behind us in a file, as the policy names it.
+fn servers(touched: &Touched) -> Vec<&str> {
+    let wrapped = touched.entries.iter().map(|made| made.server.as_str());
+    wrapped.chain(touched.hook.as_ref().map(|_| HOST)).collect()
+}
+
 impl Unwrapping<'_> {
     /// The files that are asked for by way of our record.
     fn recorded(&self) -> impl Iterator<Item = &Touched> {
@@ -65,14 +75,35 @@ impl Unwrapping<'_> {
             })
     }
 
+    /// The client's files of servers, and those of its files of hooks that have or had ours.
+    fn usual_places(&self, client: ClientApp) -> Result<Vec<PathBuf>, OperatorError> {
+        let mut places = client.places();
+        let Some(habits) = client.hook_habits() else {
+            return Ok(places);
+        };
+        for place in habits.places(&std::env::current_dir()?) {
+            let is_recorded = self.record.files.iter().any(|file| file.place() == place);
+            let has_hook = examine::settings(client, &place)
+                .is_ok_and(|file| !hook_entry::all(habits, &file.value).is_empty());
+            if (is_recorded || has_hook) && !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        Ok(places)
+    }
+
     fn files(&self) -> Result<Vec<ClientFile>, OperatorError> {
         let read_words = self.frontend.read_words;
         if let UnwrapScope::Files { client, file } = &self.request.scope {
-            return ClientFile::all(*client, file.as_deref(), read_words);
+            let places = match file {
+                Some(file) => vec![file.clone()],
+                None => self.usual_places(*client)?,
+            };
+            return ClientFile::some(*client, &places, read_words);
         }
         let mut files = Vec::new();
         for touched in self.recorded().filter(|touched| touched.path.exists()) {
-            files.push(ClientFile::read(touched.client, &touched.path, read_words)?);
+            files.push(ClientFile::recorded(touched, read_words)?);
         }
         if files.is_empty() {
             self.frontend.say("There is no file to unwrap.");
@@ -123,12 +154,7 @@ impl Unwrapping<'_> {
             && let Some(backup) = &touched.pristine
             && let Ok(text) = exact_text(&self.directory.file(backup))
         {
-            return Ok(Some(ClientFile::parse(
-                file.client,
-                &file.path,
-                text,
-                file.read_words,
-            )?));
+            return file.holding(text).map(Some);
         }
         Ok(None)
     }
@@ -137,8 +163,12 @@ impl Unwrapping<'_> {
         let Self {
             record, frontend, ..
         } = self;
-        let us = Ourselves::new(self.directory)?;
-        let mut changes = Vec::new();
+        let us = Ourselves::new(self.directory, None)?;
+        let hook = record.file(&file.path).and_then(|file| file.hook.as_ref());
+        let mut changes = vec![Replacement {
+            at: &[],
+            value: without_hook(file, &us, hook),
+        }];
         for entry in &file.entries {
             let earlier = record.made(&file.path, &entry.at);
             match &entry.kind {
@@ -175,26 +205,30 @@ impl Unwrapping<'_> {
         let _lock = directory.lock()?;
         let mut record = WrapRecord::read(directory)?;
         for Unwrapped { file, text } in plans {
-            if file.text != *text {
+            let touched = record.take(&file.path);
+            let hook = touched.as_ref().and_then(|touched| touched.hook.as_ref());
+            if let Some(topmost) = hook.and_then(|hook| hook.created.as_ref())
+                && matches!(text.trim(), "" | "{}")
+            {
+                file.remove(topmost, frontend)?;
+            } else if file.text != *text {
                 let backup = directory.file(file.back_up(directory)?);
                 file.replace(text, &backup, frontend)?;
             }
-            let made = record
-                .take(&file.path)
-                .map(|touched| touched.entries)
-                .unwrap_or_default();
             record.save(directory)?;
-            if let Err(failure) = self.note_in_ledger(file, &made) {
+            if let Some(touched) = touched
+                && let Err(failure) = self.note_in_ledger(file, &touched)
+            {
                 (frontend.warn)(&format!("this is not in the ledger: {failure}"));
             }
         }
         Ok(())
     }
 
-    fn note_in_ledger(&self, file: &ClientFile, entries: &[Made]) -> Result<(), OperatorError> {
+    fn note_in_ledger(&self, file: &ClientFile, touched: &Touched) -> Result<(), OperatorError> {
         let config = Config::load(self.directory)?;
-        for made in entries {
-            ledger::note(&config, Notice::ClientUnwrapped, &made.server, file.title())?;
+        for server in servers(touched) {
+            ledger::note(&config, Notice::ClientUnwrapped, server, file.title())?;
         }
         Ok(())
     }
@@ -212,16 +246,11 @@ impl Unwrapping<'_> {
         }
         frontend.say("\nThese are still wrapped, and `zkmcp unwrap-config --all` unwraps them:");
         for touched in others {
-            let servers: Vec<_> = touched
-                .entries
-                .iter()
-                .map(|made| made.server.as_str())
-                .collect();
             frontend.say(format_args!(
                 "  {} ({}): {}",
                 touched.place().display(),
                 touched.client,
-                servers.join(", ")
+                servers(touched).join(", ")
             ));
         }
     }

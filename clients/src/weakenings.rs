@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use zkmcp_directory::{config::mode_name, entries::Made};
+use zkmcp_directory::config::mode_name;
 
 use crate::{
     entry::ClientEntry,
@@ -28,15 +28,14 @@ const HARMLESS: [&str; 3] = ["ZKMCP_LOG", "ZKMCP_LOG_FORMAT", "ZKMCP_KERNEL"];
 /// With these our own gateway records elsewhere, or has another policy.
 const OURS: [&str; 2] = ["ZKMCP_DIR", "ZKMCP_LEDGER_URL"];
 
-/// `now` is what `entry` says today, and `made` what a person agreed to.
+/// `now` is what `entry` says today, and `agreed` what a person agreed to.
 pub fn weakenings(
     file: &ClientFile,
     entry: &ClientEntry,
     now: &Wrapped,
-    made: &Made,
+    agreed: &Value,
 ) -> Vec<String> {
-    let agreed = kind::read(file.client, &made.wrapped, file.read_words);
-    let Ok(EntryKind::Wrapped(then)) = &agreed else {
+    let Ok(EntryKind::Wrapped(then)) = kind::read(file.client, agreed, file.read_words) else {
         return Vec::new();
     };
     let mut found = Vec::new();
@@ -78,11 +77,11 @@ pub fn weakenings(
         ("cwd", "which `.zkmcp.toml` applies"),
         ("envFile", "its variables"),
     ] {
-        if entry.value.get(key) != made.wrapped.get(key) {
+        if entry.value.get(key) != agreed.get(key) {
             found.push(format!("it has another `{key}`, which decides {effect}"));
         }
     }
-    for name in steering_variables(&entry.value, &made.wrapped) {
+    for name in steering_variables(&entry.value, agreed) {
         found.push(format!("its variable {name} is new, changed or gone"));
     }
     for name in launch.file_variables().unwrap_or_default().keys() {
@@ -100,7 +99,7 @@ fn steers(name: &str) -> bool {
 }
 
 /// Those that differ between two entries.
-fn steering_variables<'a>(now: &'a Value, then: &'a Value) -> BTreeSet<&'a str> {
+pub(crate) fn steering_variables<'a>(now: &'a Value, then: &'a Value) -> BTreeSet<&'a str> {
     let set = |entry: &'a Value| {
         entry
             .get("env")

@@ -1,4 +1,4 @@
-//! Putting zkMCP in front of a client's servers. [`wrap`] has the way from top to bottom.
+//! Putting zkMCP in front of a client's servers and its own tools. [`wrap`] has the way from top to bottom.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -16,9 +16,10 @@ use crate::{
     apply::apply_or_undo,
     file::ClientFile,
     frontend::Frontend,
+    hook::install::{self, HostTable},
     plan::{Plan, Planner, Step},
     request::{Consent, WrapRequest},
-    servers::{self, Newcomer, Way},
+    servers::{self, Additions, Newcomer, Way},
 };
 
 pub fn wrap(
@@ -29,49 +30,122 @@ pub fn wrap(
     let config = Config::load(directory)?;
     let record = WrapRecord::read(directory)?;
     let mut planner = Planner::new(&config, &record, request, frontend)?;
-    let files = ClientFile::all(request.client, request.file.as_deref(), frontend.read_words)?;
-    planner.check_shared(&files)?;
-    let mut plans = Vec::new();
-    for file in &files {
-        let steps = file
-            .entries
-            .iter()
-            .filter_map(|entry| planner.step(file, entry))
-            .collect();
-        let plan = Plan { file, steps };
-        file.show(&plan.text()?, frontend);
-        if !plan.steps.is_empty() {
-            plans.push(plan);
-        }
+    let files = Files::find(request, frontend)?;
+    planner.check_shared(&files.of_servers)?;
+    let host = request.hook.then(|| host_table(directory)).transpose()?;
+    let mut plans = files.plans(&mut planner)?;
+    for plan in &plans {
+        plan.file.show(&plan.text()?, frontend);
     }
-    if plans.is_empty() {
-        return Ok(());
+    plans.retain(|plan| !plan.is_empty());
+    let adds_host = host == Some(HostTable::ToBeAdded);
+    if plans.is_empty() && !adds_host {
+        return install::advise(&config, request, frontend);
     }
     announce(&config, &plans, frontend);
-    if request.consent == Consent::DryRun {
-        return Ok(());
+    if let Some(host) = host {
+        install::announce(&config, host, frontend);
     }
-    let new = plans
-        .iter()
-        .flat_map(|plan| &plan.steps)
-        .filter(|step| step.way.is_some())
-        .count();
-    let question = format!(
-        "Start {} once, to read the tools, and write this?",
-        counted(new, "new server")
-    );
-    frontend.confirm(request.consent, &question)?;
+    if request.consent == Consent::DryRun {
+        return if request.hook {
+            Ok(())
+        } else {
+            install::advise(&config, request, frontend)
+        };
+    }
+    let steps = plans.iter().flat_map(|plan| &plan.steps);
+    let new = steps.filter(|step| step.way.is_some()).count();
+    frontend.confirm(request.consent, &question(new))?;
 
-    if new > 0 {
+    if new > 0 || adds_host {
         init::check_keys(directory).map_err(unwritten)?;
     }
     check_places(&config, &plans).map_err(unwritten)?;
-    let newcomers = meet(&config, &mut plans, frontend);
-    if !plans.is_empty() {
-        apply_or_undo(&config, &newcomers, &plans, frontend)?;
-        advise(&Config::load(directory)?, &newcomers, frontend);
+    let servers = meet(&config, &mut plans, frontend);
+    let additions = Additions { servers, adds_host };
+    if !plans.is_empty() || adds_host {
+        apply_or_undo(&config, &additions, &plans, frontend)?;
+        advise(&Config::load(directory)?, &additions.servers, frontend);
     }
-    Ok(())
+    install::advise(&Config::load(directory)?, request, frontend)
+}
+
+struct Files {
+    of_servers: Vec<ClientFile>,
+    /// It may be one of those too.
+    for_hook: Option<ClientFile>,
+}
+
+impl Files {
+    fn find(request: &WrapRequest, frontend: &Frontend) -> Result<Self, OperatorError> {
+        let WrapRequest { client, file, .. } = request;
+        let for_hook = request.hook.then(|| install::file(request, frontend));
+        let for_hook = for_hook.transpose()?;
+        let places = match file {
+            Some(file) => vec![file.clone()],
+            None => client.places(),
+        };
+        // A client needs no server to have a hook, but a file that was named for its servers must be there.
+        let is_named = file.as_ref().is_some_and(|file| {
+            client
+                .hook_habits()
+                .is_none_or(|habits| !habits.can_hold_hook(file))
+        });
+        let of_servers = if request.hook && !is_named {
+            ClientFile::existing(*client, &places, frontend.read_words)?
+        } else {
+            ClientFile::some(*client, &places, frontend.read_words)?
+        };
+        Ok(Self {
+            of_servers,
+            for_hook,
+        })
+    }
+
+    fn plans(&self, planner: &mut Planner) -> Result<Vec<Plan<'_>>, OperatorError> {
+        let mut plans = Vec::new();
+        for file in &self.of_servers {
+            let entries = file.entries.iter();
+            let steps = entries
+                .filter_map(|entry| planner.step(file, entry))
+                .collect();
+            plans.push(Plan {
+                file,
+                steps,
+                hook: None,
+            });
+        }
+        if let Some(file) = &self.for_hook {
+            let hook = planner.hook(install::habits(file.client)?, file)?;
+            match plans.iter_mut().find(|plan| plan.file.path == file.path) {
+                Some(plan) => plan.hook = hook,
+                None => plans.push(Plan {
+                    file,
+                    steps: Vec::new(),
+                    hook,
+                }),
+            }
+        }
+        Ok(plans)
+    }
+}
+
+fn host_table(directory: &Directory) -> Result<HostTable, OperatorError> {
+    if init::has_host(directory)? {
+        Ok(HostTable::Present)
+    } else {
+        Ok(HostTable::ToBeAdded)
+    }
+}
+
+fn question(new_servers: usize) -> String {
+    match new_servers {
+        0 => "Write this?".into(),
+        count => format!(
+            "Start {} once, to read the tools, and write this?",
+            counted(count, "new server")
+        ),
+    }
 }
 
 fn unwritten(failure: OperatorError) -> OperatorError {
@@ -116,8 +190,8 @@ fn check_places(config: &Config, plans: &[Plan]) -> Result<(), OperatorError> {
         if file.place.to_str().is_none() || file.path.to_str().is_none() {
             return Err("its path is not UTF-8").at(&file.path);
         }
-        let folder = file.path.parent().unwrap_or(Path::new("."));
-        tempfile::tempfile_in(folder)
+        let folder = file.path.ancestors().skip(1).find(|path| path.exists());
+        tempfile::tempfile_in(folder.unwrap_or(Path::new(".")))
             .map_err(|error| format!("it cannot be replaced: {error}"))
             .at(&file.path)?;
     }
@@ -129,7 +203,7 @@ fn check_places(config: &Config, plans: &[Plan]) -> Result<(), OperatorError> {
 fn meet(config: &Config, plans: &mut Vec<Plan>, frontend: &Frontend) -> Vec<Newcomer> {
     let mut newcomers = Vec::new();
     let mut unreachable = Vec::new();
-    for Plan { file, steps } in plans.iter() {
+    for Plan { file, steps, .. } in plans.iter() {
         for Step { entry, made, way } in steps {
             let Some(mut way) = way.clone() else { continue };
             let launch = file.launch(&made.at, &made.wrapped);
@@ -167,7 +241,7 @@ fn meet(config: &Config, plans: &mut Vec<Plan>, frontend: &Frontend) -> Vec<Newc
     plans.retain_mut(|plan| {
         plan.steps
             .retain(|step| !unreachable.contains(&step.made.server));
-        !plan.steps.is_empty()
+        !plan.is_empty()
     });
     newcomers
 }

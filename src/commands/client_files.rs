@@ -11,7 +11,7 @@ use zkmcp_directory::{Directory, OperatorError};
 
 use super::policy;
 use crate::{
-    commands::examples::READY_MADE,
+    commands::examples::{READY_MADE, STARTER},
     terminal::output::{Terminal, diff, note},
 };
 
@@ -49,6 +49,7 @@ pub(super) fn frontend(read_words: ReadWords) -> Frontend<'static> {
         compile,
         read_words,
         ready_made: &READY_MADE,
+        starter: &STARTER,
     }
 }
 

@@ -20,3 +20,5 @@ pub(crate) const READY_MADE: [ReadyMade; 5] = [
     example!("memory", "the official memory server"),
     example!("github", "GitHub's server"),
 ];
+
+pub(crate) const STARTER: ReadyMade = example!("host", "a client's own tools");

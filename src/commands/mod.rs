@@ -69,7 +69,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Make the directory and its keys, or add a server to it, and draft facts from the server's tools
     Init(init::InitFlags),
-    /// Put zkMCP in front of each server in an MCP client's configuration
+    /// Put zkMCP in front of each server in an MCP client's configuration, and with --hook of its own tools
     WrapConfig(wrap_config::WrapConfigFlags),
     /// Take it out again
     UnwrapConfig(unwrap_config::UnwrapConfigFlags),

@@ -7,7 +7,7 @@ use zkmcp_directory::{Directory, entries::ClientApp};
 use super::{
     client_files::{FileFlags, frontend},
     exit::Exit,
-    values::{client_app, server_name},
+    values::{agent_name, client_app, server_name},
 };
 
 #[derive(Args)]
@@ -17,10 +17,16 @@ pub(crate) struct WrapConfigFlags {
     client: ClientApp,
     #[command(flatten)]
     files: FileFlags,
+    /// Guard the client's own tools too, such as its shell, with a hook
+    #[arg(long)]
+    hook: bool,
+    /// Who the policy takes the client to be, in its hook and its servers [default: default]
+    #[arg(long, value_name = "NAME", value_parser = agent_name)]
+    agent: Option<String>,
     /// Give an entry the policy, the pins and the mode of a server that the directory has
     #[arg(long = "as", value_name = "ENTRY=SERVER", value_parser = sharing)]
     shared: Vec<Sharing>,
-    /// Agree to what has been edited in wrapped entries, so that `doctor` no longer reports it
+    /// Agree to what has been edited in wrapped entries and the hook, so that `doctor` no longer reports it
     #[arg(long)]
     accept_edits: bool,
 }
@@ -40,6 +46,8 @@ pub(crate) fn run(directory: &Directory, flags: WrapConfigFlags, read_words: Rea
         client: flags.client,
         consent: flags.files.consent(),
         file: flags.files.file,
+        hook: flags.hook,
+        agent: flags.agent,
         shared: flags.shared,
         accept_edits: flags.accept_edits,
     };

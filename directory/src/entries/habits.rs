@@ -2,6 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::{
+    folders::{codex_home, folder_in, gemini_home},
+    hook_habits::{self, HookHabits},
+};
+
 pub struct Habits {
     pub(super) name: &'static str,
     /// The folder that `users_file` is in.
@@ -19,6 +24,21 @@ pub struct Habits {
     pub(super) takes_env_file: bool,
     /// Whether an entry's `PATH` is added to the client's own, and does not replace it.
     pub(super) appends_to_path: bool,
+    pub own_tools: OwnTools,
+}
+
+/// Whether a client has tools beside those of its servers, and how the hook comes before them.
+#[derive(Clone, Copy)]
+pub enum OwnTools {
+    None,
+    Hooked(&'static HookHabits),
+    /// It runs the hooks of another client.
+    Borrowing {
+        /// That client's name.
+        from: &'static str,
+        /// What a person must do for it to run them.
+        how: &'static str,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -51,12 +71,6 @@ pub(super) enum VariableNames {
     Editor,
 }
 
-fn folder_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
-}
-
 pub(super) static CLAUDE_DESKTOP: Habits = Habits {
     name: "claude-desktop",
     folder: dirs::config_dir,
@@ -70,6 +84,7 @@ pub(super) static CLAUDE_DESKTOP: Habits = Habits {
     takes_cwd: true,
     takes_env_file: false,
     appends_to_path: false,
+    own_tools: OwnTools::None,
 };
 
 pub(super) static CLAUDE_CODE: Habits = Habits {
@@ -89,6 +104,7 @@ pub(super) static CLAUDE_CODE: Habits = Habits {
     takes_cwd: false,
     takes_env_file: false,
     appends_to_path: false,
+    own_tools: OwnTools::Hooked(&hook_habits::CLAUDE_CODE),
 };
 
 pub(super) static CURSOR: Habits = Habits {
@@ -107,6 +123,7 @@ pub(super) static CURSOR: Habits = Habits {
     takes_cwd: true,
     takes_env_file: true,
     appends_to_path: false,
+    own_tools: OwnTools::Hooked(&hook_habits::CURSOR),
 };
 
 pub(super) static VSCODE: Habits = Habits {
@@ -131,11 +148,15 @@ pub(super) static VSCODE: Habits = Habits {
     takes_cwd: true,
     takes_env_file: true,
     appends_to_path: true,
+    own_tools: OwnTools::Borrowing {
+        from: "claude-code",
+        how: "turn on the setting `chat.useClaudeHooks`",
+    },
 };
 
 pub(super) static CODEX: Habits = Habits {
     name: "codex",
-    folder: || folder_in("CODEX_HOME").or_else(|| Some(dirs::home_dir()?.join(".codex"))),
+    folder: codex_home,
     users_file: "config.toml",
     projects_file: Some(".codex/config.toml"),
     syntax: Syntax::Toml,
@@ -146,11 +167,12 @@ pub(super) static CODEX: Habits = Habits {
     takes_cwd: true,
     takes_env_file: false,
     appends_to_path: false,
+    own_tools: OwnTools::Hooked(&hook_habits::CODEX),
 };
 
 pub(super) static GEMINI: Habits = Habits {
     name: "gemini",
-    folder: || folder_in("GEMINI_CLI_HOME").or_else(dirs::home_dir),
+    folder: gemini_home,
     users_file: ".gemini/settings.json",
     projects_file: Some(".gemini/settings.json"),
     syntax: Syntax::Json,
@@ -164,4 +186,5 @@ pub(super) static GEMINI: Habits = Habits {
     takes_cwd: true,
     takes_env_file: false,
     appends_to_path: false,
+    own_tools: OwnTools::Hooked(&hook_habits::GEMINI),
 };

@@ -9,7 +9,10 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::habits::{self, Habits, VariableNames};
+use super::{
+    habits::{self, Habits, OwnTools, Syntax, VariableNames},
+    hook_habits::HookHabits,
+};
 
 /// A program that starts MCP servers from a file of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,12 +63,32 @@ impl ClientApp {
 
     /// The user's own file, and that of the project in the working directory.
     pub fn places(self) -> Vec<PathBuf> {
+        self.places_in(Path::new(""))
+    }
+
+    /// The user's own file, and that of a project.
+    pub fn places_in(self, project: &Path) -> Vec<PathBuf> {
         let habits = self.habits();
         let users = (habits.folder)().map(|folder| folder.join(habits.users_file));
         let projects = habits
             .projects_file
-            .and_then(|file| std::path::absolute(file).ok());
+            .and_then(|file| std::path::absolute(project.join(file)).ok());
         users.into_iter().chain(projects).collect()
+    }
+
+    pub fn hook_habits(self) -> Option<&'static HookHabits> {
+        match self.habits().own_tools {
+            OwnTools::Hooked(habits) => Some(habits),
+            OwnTools::None | OwnTools::Borrowing { .. } => None,
+        }
+    }
+
+    /// Hooks are in JSON, whatever the client's other files are in.
+    pub fn syntax(self, place: &Path) -> Syntax {
+        match self.hook_habits() {
+            Some(habits) if habits.can_hold_hook(place) => Syntax::Json,
+            _ => self.habits().syntax,
+        }
     }
 
     /// Where a file has its tables of servers.

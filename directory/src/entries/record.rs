@@ -1,6 +1,9 @@
 //! `clients.json`: what we have wrapped, so that it can be undone, and missed when it is gone.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -40,6 +43,19 @@ pub struct Touched {
     /// The backup that differs from that by our changes alone, if one does.
     pub pristine: Option<PathBuf>,
     pub entries: Vec<Made>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hook: Option<MadeHook>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MadeHook {
+    /// What a person agreed to, for each event.
+    pub events: BTreeMap<String, Value>,
+    /// The keys that the file did not have. They go with the hook, unless others have come to use them.
+    pub added: Vec<KeyPath>,
+    /// The file, or the topmost folder above it, if that was made for the hook.
+    pub created: Option<PathBuf>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

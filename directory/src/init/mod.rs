@@ -1,8 +1,10 @@
 //! Making the directory, and adding a server to it. It takes nothing out of a file that a person may have edited.
 
 mod draft;
+mod host;
 mod ready;
 
+pub use host::{HOST, add_host, has_host};
 pub use ready::ReadyMade;
 
 use std::{io::Write, path::Path};

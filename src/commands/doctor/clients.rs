@@ -16,19 +16,16 @@ use super::{
 pub(super) fn check(
     findings: &mut DoctorFindings,
     config: &Config,
+    record: &WrapRecord,
     starts_servers: bool,
     read_words: ReadWords,
 ) {
-    let record = findings.require(
-        "clients",
-        WrapRecord::read(&config.directory),
-        "restore that file, or remove it",
-    );
-    let record = record.unwrap_or_default();
-    for Sought { client, place } in places(&record) {
+    for Sought { client, place } in places(record) {
         let touched = record.files.iter().find(|touched| touched.place() == place);
         let file = match ClientFile::read(client, &place, read_words) {
             Ok(file) => file,
+            // The hook's own check reports it.
+            Err(_) if touched.is_some_and(|touched| touched.entries.is_empty()) => continue,
             Err(failure) => {
                 let level = if touched.is_some() && place.exists() {
                     Level::Fault
@@ -273,7 +270,7 @@ impl Examined<'_> {
         }
         for weakening in made
             .iter()
-            .flat_map(|made| weakenings(file, entry, wrapped, made))
+            .flat_map(|made| weakenings(file, entry, wrapped, &made.wrapped))
         {
             let remedy = format_args!("undo that in {path}; or, if it was meant, {accepting}");
             findings.add(Level::Fault, about, weakening, remedy);

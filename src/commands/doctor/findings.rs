@@ -13,6 +13,8 @@ use crate::terminal::output::say;
 #[serde(rename_all = "camelCase")]
 pub(super) enum Level {
     Ok,
+    /// Nothing is wrong, and more could be guarded.
+    Remark,
     Warning,
     Fault,
 }
@@ -84,6 +86,7 @@ impl DoctorFindings {
         {
             let level = match level {
                 Level::Ok => "ok",
+                Level::Remark => "remark",
                 Level::Warning => "warning",
                 Level::Fault => "FAULT",
             };

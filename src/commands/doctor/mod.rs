@@ -4,6 +4,7 @@ mod card;
 mod clients;
 mod findings;
 mod gateways;
+mod hooks;
 mod servers;
 mod state;
 
@@ -12,6 +13,7 @@ use zkmcp_clients::ReadWords;
 use zkmcp_directory::{
     Directory,
     config::Config,
+    entries::WrapRecord,
     layout::{CARD, CLIENTS, CONFIG},
 };
 
@@ -42,7 +44,11 @@ fn examine(findings: &mut DoctorFindings, config: &Config, read_words: ReadWords
         .iter()
         .any(|name| config.directory.file(name).exists());
     let has_card = is_made && card::check(findings, config).is_some();
-    clients::check(findings, config, has_card, read_words);
+    let record = WrapRecord::read(&config.directory);
+    let record = findings.require("clients", record, "restore that file, or remove it");
+    let record = record.unwrap_or_default();
+    clients::check(findings, config, &record, has_card, read_words);
+    hooks::check(findings, config, &record);
     if !is_made && !findings.gateways.found_any() {
         card::check(findings, config);
     }

@@ -18,16 +18,19 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config) {
                 .and_then(|target| offer::offer(name, target));
             tried(findings, config, name, offer);
         }
-        let about = format!("server {name}");
-        if let Some(laxity) = config.laxity(name) {
-            let remedy = format_args!("when the policy fits, set {}", config.way_to_strict(name));
-            findings.add(Level::Warning, &about, format_args!("it {laxity}"), remedy);
-        }
-        if let Some(overriding) = config.overriding(name) {
-            let remedy =
-                format_args!("unless that is meant, remove the `mode` under [servers.{name}]");
-            findings.add(Level::Warning, &about, overriding, remedy);
-        }
+        mode(findings, config, name);
+    }
+}
+
+pub(super) fn mode(findings: &mut DoctorFindings, config: &Config, name: &str) {
+    let about = format!("server {name}");
+    if let Some(laxity) = config.laxity(name) {
+        let remedy = format_args!("when the policy fits, set {}", config.way_to_strict(name));
+        findings.add(Level::Warning, &about, format_args!("it {laxity}"), remedy);
+    }
+    if let Some(overriding) = config.overriding(name) {
+        let remedy = format_args!("unless that is meant, remove the `mode` under [servers.{name}]");
+        findings.add(Level::Warning, &about, overriding, remedy);
     }
 }
 

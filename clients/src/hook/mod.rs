@@ -1,0 +1,8 @@
+//! The hook in a client's settings: reading it, putting it in, taking it out, and seeing that it runs.
+
+pub(crate) mod edit;
+pub(crate) mod entry;
+pub(crate) mod examine;
+pub(crate) mod install;
+pub(crate) mod switches;
+pub(crate) mod trust;
