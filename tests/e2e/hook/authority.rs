@@ -12,7 +12,9 @@ const OUT_OF_SCOPE: &str = "delegation.OUT_OF_SCOPE";
 
 fn approve_last(site: &Site) {
     site.approve(
-        site.waiting().last().unwrap()["id"].as_str().unwrap(),
+        site.waiting().last().unwrap()["approvalId"]
+            .as_str()
+            .unwrap(),
         "ann",
     );
 }
@@ -142,7 +144,7 @@ fn a_fetch_or_a_read_outside_the_trusted_folders_taints_one_client_and_its_serve
         let mut other = site.program("sh");
         other.args([
             "-c",
-            r#""$0" hook --client codex --workspace work < event.json; exit $?"#,
+            r#"cat event.json | "$0" hook --client codex --workspace work"#,
             ZKMCP,
         ]);
         assert_eq!(
