@@ -51,6 +51,7 @@ mod site;
 mod stage;
 mod taint;
 mod transports;
+mod unreadable;
 mod vault;
 mod warrants;
 mod web;

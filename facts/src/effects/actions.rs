@@ -10,13 +10,15 @@ use crate::{
     types::{effect, host, string, url},
 };
 
+/// The names that no server may have where effects are used. The first is their namespace in Cedar,
+/// and the second stands for a client's own tools.
+pub const RESERVED_SERVERS: [&str; 2] = ["Effect", HOST];
+
 /// One of each kind, for each server that has a tool with effects. With `has_host`, the server `host` is ours.
 pub(crate) fn for_servers_of(
     declared: &[Action],
     has_host: bool,
 ) -> Result<Vec<Action>, SpecError> {
-    // The first is the effects' namespace in Cedar.
-    let is_reserved = |server: &str| server == "Effect" || server == HOST && !has_host;
     let mut servers: Vec<_> = declared
         .iter()
         .filter(|action| action.has_effects())
@@ -24,7 +26,10 @@ pub(crate) fn for_servers_of(
         .collect();
     servers.dedup();
     if !servers.is_empty()
-        && let Some(taken) = declared.iter().find(|action| is_reserved(&action.server))
+        && let Some(taken) = declared
+            .iter()
+            .filter(|action| !has_host || action.server != HOST)
+            .find(|action| RESERVED_SERVERS.contains(&action.server.as_str()))
     {
         let message = "this name is reserved where a tool has `effects`; rename the server";
         return Err(SpecError::new(message).under(&["servers", &taken.server]));
