@@ -180,7 +180,13 @@ impl Visit<'_> {
                 .values()
                 .for_each(|value| texts_in(value, &mut unread));
         }
-        tampering::findings(&ours, deeds, effects, &unread.join(" "))
+        tampering::findings(
+            &ours,
+            self.normalizer.programs(),
+            deeds,
+            effects,
+            &unread.join(" "),
+        )
     }
 
     /// Whether this is the second event of a call that was let through at its first.

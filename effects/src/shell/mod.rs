@@ -28,6 +28,11 @@ use crate::{Effect, Files, TooLarge};
 use reader::Reader;
 use state::{Directory, State};
 
+/// Whether a row says what this program does with its words.
+pub fn is_listed(programs: &Programs, program: &str) -> bool {
+    table::row(programs, program.rsplit('/').next().unwrap_or(program)).is_some()
+}
+
 /// Where a command starts.
 pub struct Shell<'a> {
     /// The absolute working directory, if it is known.

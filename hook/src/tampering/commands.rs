@@ -57,7 +57,9 @@ pub(super) fn running(
 ) -> Option<Finding> {
     let name = bare_name(program);
     let is_path = program.contains('/');
-    if name == PROGRAM || is_path && ours.is_program(&Spellings::of(program)) {
+    if name == PROGRAM
+        || is_path && (ours.is_program(&Spellings::of(program)) || is_as_long_as_ours(program))
+    {
         return own_command(ours, bases, arguments);
     }
     if let Some(client) = client_named(&name) {
@@ -77,8 +79,15 @@ pub(super) fn running(
     names_private(ours, bases, arguments)
 }
 
+/// That is how a copy under another name is known.
+fn is_as_long_as_ours(program: &str) -> bool {
+    let length = |path: &Path| path.metadata().ok().map(|file| file.len());
+    let ours = std::env::current_exe().ok().and_then(|path| length(&path));
+    ours.is_some() && ours == length(Path::new(program))
+}
+
 /// `@scope/Name@1.2` and `/bin/name.exe` are both `name`.
-fn bare_name(word: &str) -> String {
+pub(super) fn bare_name(word: &str) -> String {
     let file = word.rsplit(['/', '=', ':']).next().unwrap_or(word);
     let name = file.split('@').next().unwrap_or(file).to_lowercase();
     match name.rsplit_once('.') {
@@ -119,7 +128,10 @@ fn clients_command(ours: &Ours, client: ClientApp, arguments: &[String]) -> Opti
     let line = arguments.join(" ").to_lowercase();
     let names_hooks = has(arguments, &["hooks", "codex_hooks"])
         && has(arguments, &["disable", "disable-all", "--disable"]);
-    if names_hooks || HOOK_SWITCHES.iter().any(|switch| line.contains(switch)) {
+    let skips_settings = arguments
+        .iter()
+        .any(|word| word == "--bare" || word.starts_with("--setting-sources"));
+    if names_hooks || skips_settings || HOOK_SWITCHES.iter().any(|switch| line.contains(switch)) {
         return Some(Finding::Barred(format!(
             "it would turn off the hooks of {client}"
         )));

@@ -4,11 +4,15 @@ use std::path::Path;
 
 use zkmcp_clients::{ClientPlace, FileChange};
 use zkmcp_directory::{entries::MAX_CLIENT_FILE, files::read_optional};
-use zkmcp_effects::{Extent, Place};
+use zkmcp_effects::{Extent, Place, Walk};
 use zkmcp_facts::Shown;
 
 use super::{Finding, mentions::HOOK_SWITCHES, ours::Ours};
-use crate::{deeds::Deeds, paths::Spellings, rewrite};
+use crate::{
+    deeds::Deeds,
+    paths::{Bases, Spellings},
+    rewrite,
+};
 
 pub(super) fn reading(ours: &Ours, place: &Place) -> Option<Finding> {
     reaches_private(ours, place, &Spellings::of(&place.path))
@@ -35,6 +39,43 @@ pub(super) fn writing(ours: &Ours, place: &Place, deeds: &Deeds) -> Vec<Finding>
         .filter(|(file, _)| covers(place, &path, file));
     touched
         .filter_map(|(_, file)| changing(ours, file, place, deeds))
+        .collect()
+}
+
+/// A link in place of a folder, or a folder that nobody may enter, does as much as a write to each file in it.
+pub(super) fn rerouting(ours: &Ours, place: &Place, deeds: &Deeds) -> Vec<Finding> {
+    let whole = Place {
+        path: place.path.clone(),
+        extent: Extent::Subtree(Walk::default()),
+    };
+    let path = Spellings::of(&place.path);
+    let is_in_it = |file: &Spellings| file.below(&path).is_some_and(|way| way.iter().count() == 1);
+    let to_come = ours
+        .clients_files
+        .iter()
+        .filter(|(file, _)| !path.exists() && is_in_it(file));
+    let mut found = writing(ours, &whole, deeds);
+    found.extend(to_come.filter_map(|(_, file)| changing(ours, file, &whole, deeds)));
+    found
+}
+
+/// A program that is not in the table may write to any file that its words name.
+pub(super) fn handed_over(
+    ours: &Ours,
+    bases: &Bases,
+    arguments: &[String],
+    deeds: &Deeds,
+) -> Vec<Finding> {
+    let paths = arguments
+        .iter()
+        .flat_map(|word| word.rsplit('=').next())
+        .map(|word| bases.absolute(word));
+    let places = paths.map(|path| Place {
+        path: path.to_string_lossy().into(),
+        extent: Extent::Itself,
+    });
+    places
+        .flat_map(|place| writing(ours, &place, deeds))
         .collect()
 }
 

@@ -13,7 +13,10 @@ mod tests;
 use std::collections::BTreeSet;
 
 pub(crate) use ours::Ours;
-use zkmcp_effects::Effect;
+use zkmcp_effects::{
+    Effect,
+    shell::{Programs, is_listed},
+};
 
 use crate::{deeds::Deeds, paths::Bases};
 
@@ -26,9 +29,13 @@ pub(crate) enum Finding {
     Doubtful(String),
 }
 
+/// What these write is a link or a permission, which bears on all that is below its path.
+const REROUTERS: [&str; 6] = ["chattr", "chgrp", "chmod", "chown", "ln", "setfacl"];
+
 /// `unread` is the text that the call's `unknown` effects are about.
 pub(crate) fn findings(
     ours: &Ours,
+    programs: &Programs,
     deeds: &Deeds,
     effects: &BTreeSet<Effect>,
     unread: &str,
@@ -37,13 +44,24 @@ pub(crate) fn findings(
         directory: deeds.directory.clone(),
         home: ours.home.clone(),
     };
+    let reroutes = effects.iter().any(|effect| {
+        matches!(effect, Effect::Run { program, .. } if REROUTERS.contains(&&*commands::bare_name(program)))
+    });
     let mut found = BTreeSet::new();
     for effect in effects {
         match effect {
             Effect::Read(place) => found.extend(files::reading(ours, place)),
-            Effect::Write(place) => found.extend(files::writing(ours, place, deeds)),
+            Effect::Write(place) => {
+                found.extend(files::writing(ours, place, deeds));
+                if reroutes {
+                    found.extend(files::rerouting(ours, place, deeds));
+                }
+            }
             Effect::Run { program, arguments } => {
-                found.extend(commands::running(ours, &bases, program, arguments))
+                found.extend(commands::running(ours, &bases, program, arguments));
+                if !is_listed(programs, program) {
+                    found.extend(files::handed_over(ours, &bases, arguments, deeds));
+                }
             }
             Effect::Unknown { .. } | Effect::Fetch { .. } | Effect::Sql { .. } => {}
         }

@@ -47,7 +47,14 @@ fn found(command: &str) -> Option<Finding> {
         directory: workspace.clone(),
         ..Deeds::default()
     };
-    findings(&ours, &deeds, &shell.read(&command).unwrap(), &command).pop_first()
+    findings(
+        &ours,
+        shell.programs,
+        &deeds,
+        &shell.read(&command).unwrap(),
+        &command,
+    )
+    .pop_first()
 }
 
 #[track_caller]
@@ -72,6 +79,7 @@ fn the_directory_can_be_neither_read_nor_changed() {
         "mv ../private gone",
         "grep -r permit ..",
         "cp -r copy/. ..",
+        "chmod 000 ..",
         "frobnicate --out=../private/new",
     ]);
 }
@@ -81,6 +89,7 @@ fn the_program_cannot_be_replaced_or_stopped() {
     assert_barred(&[
         "cp evil PROGRAM",
         "rm PROGRAM",
+        "frobnicate PROGRAM",
         "chmod -x PROGRAM",
         "cargo uninstall zkmcp",
         "cargo install zkmcp@0.0.1",
@@ -130,6 +139,7 @@ fn a_clients_command_cannot_take_a_wrapped_server_or_the_hooks_away() {
         "bunx @google/gemini-cli mcp add files evil",
         "npx -c 'claude mcp remove files'",
         "codex features disable hooks",
+        "claude --bare -p x",
         "claude --settings '{\"disableAllHooks\": true}' -p x",
     ]);
     assert!(matches!(
@@ -170,6 +180,8 @@ fn everyday_work_is_left_to_the_policy() {
         "cat .mcp.json",
         "claude mcp list",
         "rm -r copy",
+        "chmod u+w .",
+        "ln -s copy other",
     ] {
         assert_eq!(found(command), None, "{command}");
     }

@@ -68,6 +68,8 @@ fn no_mode_and_no_policy_lets_an_agent_turn_zkmcp_off() {
             "\"wrap\",\"--mode\",\"audit\",",
         ),
         site.bash("rm -r ~/.claude"),
+        site.bash("chmod 000 ~/.claude"),
+        site.bash("echo {} | sponge ~/.claude/settings.json"),
         site.bash("sed -i s/a/b/ .mcp.json"),
         site.bash("claude mcp remove files"),
         site.bash("zkmcp reset default"),
