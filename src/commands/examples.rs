@@ -25,4 +25,4 @@ pub(crate) const READY_MADE: [ReadyMade; 9] = [
     example!("postgres", "postgres", "postgres-mcp"),
 ];
 
-pub(crate) const STARTER: ReadyMade = example!("host", "a client's own tools");
+pub(crate) const STARTER: ReadyMade = example!("host", "host", "a client's own tools");
