@@ -82,7 +82,7 @@ impl Installer<'_> {
         if let Some(agent) = self.us.agent.as_deref().or(agreed_agent) {
             words.extend(["--agent", agent]);
         }
-        shell_words::join(words) + " || exit 2"
+        Vec::from_iter(words.into_iter().map(quoted)).join(" ") + " || exit 2"
     }
 
     fn is_agreed(&self, entry: &HookEntry) -> bool {
@@ -95,6 +95,15 @@ impl Installer<'_> {
         let has_agent = agent.is_none() || agent == entry.flag("--agent");
         entry.weakened_key(usual).is_none()
             || self.is_agreed(entry) && has_agent && entry.missing_program().is_none()
+    }
+}
+
+/// `shell_words::quote` leaves braces bare, and bash would expand them.
+fn quoted(word: &str) -> String {
+    if word.contains('{') {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    } else {
+        shell_words::quote(word).into()
     }
 }
 
