@@ -73,7 +73,7 @@ when {
 @id("host: build and test")
 permit (principal, action == Effect::Action::"run", resource == Server::"host")
 when {
-    ["eslint", "mypy", "pytest", "ruff", "tsc"].contains(context.input.program) ||
+    ["jest", "pytest", "vitest"].contains(context.input.program) ||
     ["make", "make build", "make check", "make lint", "make test"].contains(context.input.command) ||
     [
         "cargo build", "cargo check", "cargo clippy", "cargo fmt", "cargo test", "go build", "go fmt",
