@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use zkmcp_circuits::Digest;
 
-use crate::shown::Shown;
+use crate::{effects::Effects, shown::Shown};
 
 /// The guarded MCP methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +67,11 @@ pub struct Context {
     /// Its one approval came through the client, so it is the gateway's word and not a signature.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub elicited: bool,
+    /// Its client is told to ask a person before it runs the call. What they answer is never known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prompted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// The fingerprint of the delegation token that it was made under.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delegation: Option<Digest>,
@@ -78,6 +83,22 @@ pub struct Context {
     /// A path is on a disk that ignores case, so each check is made again with its paths folded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub caseless: bool,
+    /// What the call does, if its tool has effects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Effects>,
+}
+
+/// Where a call of a client's own tool was made. It is the gateway's word, and no policy reads it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Origin {
+    pub client: String,
+    pub session: String,
+    pub user: String,
+    pub host: String,
+    /// What the client's later events about this call are known by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Digest>,
 }
 
 impl Context {
@@ -88,12 +109,15 @@ impl Context {
             groups,
             approvals: 0,
             elicited: false,
+            prompted: false,
+            origin: None,
             delegation: None,
             usage: BTreeMap::new(),
             tainted: false,
             time,
             resolved: Resolved::new(),
             caseless: false,
+            effects: None,
         }
     }
 }

@@ -5,17 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::MAX_ATOMS;
+use zkmcp_effects::shell::Programs;
 
 use crate::{
     action::{ANY, Action},
     arguments::Reading,
     call::{Call, Context, Invalid, Method, Time},
     declared::DeclaredContext,
+    effects, host,
     json::Json,
     letters::differ_only_by_case,
     pattern::Pattern,
     shown::{Shown, suggestion},
-    spec::{ActionSpec, Spec, SpecError, check_server_name},
+    spec::{ActionSpec, Host, Spec, SpecError, check_server_name},
     usage::Usage,
     value::Value,
     version::{Version, format_version, unknown_format},
@@ -50,7 +52,7 @@ impl Normalizer {
     pub fn from_toml(source: &str) -> Result<Self, SpecError> {
         let document = Document {
             version: Version::First,
-            facts: toml::from_str(source)?,
+            facts: host::expand(toml::from_str(source)?).map_err(|error| error.locate(source))?,
             disclosed: Disclosed::new(),
         };
         let normalizer = Self::new(document).map_err(|error| error.locate(source))?;
@@ -91,7 +93,8 @@ impl Normalizer {
             Some(other) => return Err(SpecError::at("version", unknown_format(other))),
         }
         let mut actions = declared_actions(spec)?;
-        for action in &mut actions {
+        let mut effect_actions = effects::actions::for_servers_of(&actions, spec.host.is_some())?;
+        for action in actions.iter_mut().chain(&mut effect_actions) {
             for (name, sets) in document.disclosed.get(&action.key()).into_iter().flatten() {
                 if let Some(fact) = action.facts.get_mut(name) {
                     fact.disclosed = sets.iter().cloned().collect();
@@ -110,6 +113,9 @@ impl Normalizer {
             groups: spec.groups.clone(),
             usages,
             has_time: spec.time_zone.is_some(),
+            has_host: spec.host.is_some(),
+            programs: spec.programs.clone(),
+            effect_actions,
         };
         let normalizer = Self {
             document,
@@ -118,8 +124,7 @@ impl Normalizer {
             declared,
         };
         normalizer
-            .actions
-            .iter()
+            .all_actions()
             .try_for_each(|action| normalizer.check_fit(action))?;
         Ok(normalizer)
     }
@@ -135,12 +140,31 @@ impl Normalizer {
         Ok(())
     }
 
+    /// Those that can be called.
     pub fn actions(&self) -> &[Action] {
         &self.actions
     }
 
+    /// One of each kind, for each server that has a tool with effects.
+    pub fn effect_actions(&self) -> &[Action] {
+        &self.declared.effect_actions
+    }
+
+    pub fn all_actions(&self) -> impl Iterator<Item = &Action> + Clone {
+        self.actions.iter().chain(self.effect_actions())
+    }
+
     pub fn servers(&self) -> impl Iterator<Item = &str> {
         self.document.facts.servers.keys().map(String::as_str)
+    }
+
+    /// `None` unless a client's own tools are declared.
+    pub fn host(&self) -> Option<&Host> {
+        self.document.facts.host.as_ref()
+    }
+
+    pub fn programs(&self) -> &Programs {
+        &self.declared.programs
     }
 
     pub fn groups(&self) -> &[String] {
@@ -170,6 +194,9 @@ impl Normalizer {
         }
         if context.approvals > 0 {
             standing.insert("approvals".into(), Value::Long(context.approvals.into()));
+        }
+        if context.prompted {
+            standing.insert("prompted".into(), Value::Bool(true));
         }
         if context.tainted {
             standing.insert("tainted".into(), Value::Bool(true));
@@ -209,11 +236,13 @@ impl Normalizer {
     }
 
     pub fn marks_untrusted(&self) -> bool {
-        self.document
-            .facts
-            .servers
-            .values()
-            .any(|server| server.untrusted)
+        self.host().is_some()
+            || self
+                .document
+                .facts
+                .servers
+                .values()
+                .any(|server| server.untrusted)
             || self.actions.iter().any(|action| action.untrusted)
     }
 
@@ -254,8 +283,7 @@ impl Normalizer {
             ));
         }
         let room = MAX_ATOMS.saturating_sub(
-            self.actions
-                .iter()
+            self.all_actions()
                 .map(|action| self.most_atoms(action))
                 .max()
                 .unwrap_or(0),
@@ -303,7 +331,9 @@ impl Normalizer {
 
     /// Groups aside. The action and the agent's fingerprint are the two beyond the named ones.
     fn most_atoms(&self, action: &Action) -> usize {
-        2 + self.declared.names().len()
+        let of_tool = if action.effect.is_some() { 2 } else { 0 };
+        2 + of_tool
+            + self.declared.names().len()
             + action
                 .facts
                 .values()
@@ -321,6 +351,14 @@ impl Normalizer {
             .iter()
             .map(|(name, fact)| format!("{name} {}", fact.most_atoms()))
             .collect();
+        if action.effect.is_some() {
+            return Err(SpecError::new(format!(
+                "a `{}` effect can have {needed} atoms ({}, and the context), but a check holds \
+                 {MAX_ATOMS}; declare fewer usages, or join disclosed patterns with `||` in one policy",
+                action.name,
+                each.join(", ")
+            )));
+        }
         let message = format!(
             "a call can have {needed} atoms ({}, and the context), but a check holds {MAX_ATOMS}; \
              lower a `depth`, join facts of one type, or disclose fewer patterns",

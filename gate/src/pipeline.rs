@@ -6,16 +6,17 @@ use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::Digest;
 use zkmcp_ledger::Metered;
-use zkmcp_receipt::{Code, Proved};
+use zkmcp_receipt::{Code, Opening, Proved};
 
 use crate::{
-    attempt::{Attempt, Terms},
+    attempt::{Attempt, Prompt, Terms},
     cards::{Active, Cards},
     context::ContextReader,
     decision::Decision,
     metrics::timed,
-    mode::Ruling,
-    normalize::{Normalized, Statement, normalize},
+    mode::{Mode, Ruling},
+    normalize::{Normalized, Statement, name_the_effect, normalize},
+    opinion::Adviser,
     prover::{BatchVerifier, ProverLink},
     record::{Case, Recorder, Recording},
     refusal::{Failure, Refusal, blocking},
@@ -31,7 +32,7 @@ pub(crate) struct Pipeline {
     pub(crate) backlog: Backlog,
     pub(crate) meters: Meters,
     pub(crate) context: Arc<ContextReader>,
-    pub(crate) prover: ProverLink,
+    pub(crate) prover: Arc<ProverLink>,
     pub(crate) verifier: BatchVerifier,
     pub(crate) recorder: Recorder,
 }
@@ -131,6 +132,11 @@ impl Passage<'_> {
             return Ok(Outcome::Again);
         }
 
+        if let Some(prompt) = self.other_prompt(&ruling, &normalized) {
+            Arc::make_mut(&mut self.attempt).prompt = prompt;
+            return Ok(Outcome::Again);
+        }
+
         timed("record", self.record(&active, normalized, ruling)).await
     }
 
@@ -161,7 +167,9 @@ impl Passage<'_> {
         let terms = self.terms.clone();
         let attempt = self.attempt.clone();
         let id = self.id;
-        blocking(move || normalize(&context, &active, &terms.disk, &attempt, id)).await
+        let has_prover = terms.mode != Mode::Audit;
+        let adviser = Adviser::new(has_prover.then(|| self.pipeline.prover.clone()));
+        blocking(move || normalize(&context, &active, &terms.disk, &adviser, &attempt, id)).await
     }
 
     fn take_ticket(&mut self, metered: &[Metered]) {
@@ -191,7 +199,10 @@ impl Passage<'_> {
         };
         match proved {
             Ok(proved) => Ruling::Allow(proved),
-            Err(denial) if denial.code == Code::Denied => self.reconsider(normalized, denial).await,
+            Err(denial) if denial.code == Code::Denied => {
+                let denial = self.with_its_effect(active, normalized, denial).await;
+                self.reconsider(normalized, denial).await
+            }
             Err(failure) => Ruling::Refuse(failure),
         }
     }
@@ -234,6 +245,24 @@ impl Passage<'_> {
         .await
     }
 
+    /// Where approvals are concealed no effect is named, since a held call must look like a denied one.
+    async fn with_its_effect(
+        &self,
+        active: &Arc<Active>,
+        normalized: &Normalized,
+        denial: Failure,
+    ) -> Failure {
+        let conceals = self.pipeline.recorder.approvals.conceal;
+        if conceals || normalized.opening.context.effects.is_none() {
+            return denial;
+        }
+        let active = active.clone();
+        let adviser = Adviser::new(Some(self.pipeline.prover.clone()));
+        let opening = Opening::clone(&normalized.opening);
+        let naming = blocking(move || Ok(name_the_effect(denial, &active, &adviser, &opening)));
+        naming.await.unwrap_or_else(|failure| failure)
+    }
+
     /// Finds out whether approvals would change a denial.
     async fn reconsider(&self, normalized: &Normalized, denial: Failure) -> Ruling {
         let Some(approvable) = normalized.approvable.clone() else {
@@ -254,6 +283,27 @@ impl Passage<'_> {
                 Ruling::Refuse(Failure::new(Code::Declined, "a person has refused it"))
             }
             Some((needed, _)) => Ruling::Ask(needed),
+        }
+    }
+
+    /// A client is told to ask only if that is what lets the call through. So a call that is not allowed
+    /// is tried once as prompted, and if that does not help it is decided as it came.
+    fn other_prompt(&self, ruling: &Ruling, normalized: &Normalized) -> Option<Prompt> {
+        let is_denied = match ruling {
+            Ruling::Ask(_) => true,
+            Ruling::Refuse(failure) => {
+                failure.code == Code::Denied && self.attempt.barred.is_none()
+            }
+            Ruling::Allow(_) | Ruling::Unenforced(_) => false,
+        };
+        match self.attempt.prompt {
+            Prompt::ClientCanAsk if is_denied && !normalized.is_declined => {
+                Some(Prompt::ClientWillAsk)
+            }
+            Prompt::ClientWillAsk if !matches!(ruling, Ruling::Allow(_)) => {
+                Some(Prompt::Impossible)
+            }
+            _ => None,
         }
     }
 

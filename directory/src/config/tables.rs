@@ -71,6 +71,13 @@ impl ApprovalsConfig {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct HookConfig {
+    /// A call that is proved runs without the client's own prompt.
+    pub skip_prompts: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ServeConfig {
     pub listen: Option<String>,
     pub metrics_listen: Option<String>,
@@ -130,6 +137,7 @@ pub struct ServerConfig {
     pub(super) refuse_sampling: Option<Sampling>,
     pub(super) allow_methods: Vec<ExtraMethod>,
     pub(super) resolve_links: Option<bool>,
+    pub(super) workspace: Option<PathBuf>,
     pub guarded: bool,
     pub send_receipt: Option<bool>,
     pub untrusted: bool,
