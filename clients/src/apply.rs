@@ -1,12 +1,12 @@
 //! Writing what was planned: all of it, or none.
 
-use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
     entries::{Made, Touched, WrapRecord, digest},
     files, init, layout, ledger,
 };
+use zkmcp_facts::HOST;
 use zkmcp_receipt::Notice;
 
 use crate::{

@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, path::Path};
 
 use url::Url;
-use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     OperatorError,
     config::Config,
@@ -11,7 +10,7 @@ use zkmcp_directory::{
     init,
     upstream::Address,
 };
-use zkmcp_facts::{Shown, check_server_name, suggestion};
+use zkmcp_facts::{HOST, Shown, check_server_name, suggestion};
 
 use crate::{
     document::Replacement,

@@ -1,6 +1,5 @@
 //! From an entry in a client's file to a server in the directory.
 
-use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     OperatorError,
     config::{Config, ServerConfig},
@@ -11,7 +10,7 @@ use zkmcp_directory::{
     upstream::{self, Address},
     words::counted,
 };
-use zkmcp_facts::Shown;
+use zkmcp_facts::{HOST, Shown};
 use zkmcp_gate::Mode;
 use zkmcp_gateway::Target;
 

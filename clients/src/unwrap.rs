@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
     entries::{ClientApp, Touched, WrapRecord, digest},
     ledger,
 };
+use zkmcp_facts::HOST;
 use zkmcp_receipt::Notice;
 
 use crate::{
@@ -92,6 +92,20 @@ impl Unwrapping<'_> {
         Ok(places)
     }
 
+    /// The files that had only the hook and are gone, as empty ones, so that they can be forgotten.
+    fn lost_hooks<'t>(
+        &self,
+        recorded: impl Iterator<Item = &'t Touched>,
+    ) -> Result<Vec<ClientFile>, OperatorError> {
+        let read_words = self.frontend.read_words;
+        recorded
+            .filter(|touched| touched.entries.is_empty() && !touched.path.exists())
+            .map(|touched| {
+                ClientFile::parse(touched.client, &touched.path, String::new(), read_words)
+            })
+            .collect()
+    }
+
     fn files(&self) -> Result<Vec<ClientFile>, OperatorError> {
         let read_words = self.frontend.read_words;
         if let UnwrapScope::Files { client, file } = &self.request.scope {
@@ -99,9 +113,16 @@ impl Unwrapping<'_> {
                 Some(file) => vec![file.clone()],
                 None => self.usual_places(*client)?,
             };
-            return ClientFile::some(*client, &places, read_words);
+            let is_asked_for =
+                |touched: &&Touched| places.iter().any(|place| touched.place() == place);
+            let mut files = self.lost_hooks(self.record.files.iter().filter(is_asked_for))?;
+            if files.is_empty() {
+                return ClientFile::some(*client, &places, read_words);
+            }
+            files.extend(ClientFile::existing(*client, &places, read_words)?);
+            return Ok(files);
         }
-        let mut files = Vec::new();
+        let mut files = self.lost_hooks(self.recorded())?;
         for touched in self.recorded().filter(|touched| touched.path.exists()) {
             files.push(ClientFile::recorded(touched, read_words)?);
         }
@@ -125,7 +146,8 @@ impl Unwrapping<'_> {
         }
         // Its disk may come back, and a remote entry cannot be unwrapped without our record, so
         // that stays.
-        for touched in self.recorded().filter(|touched| !touched.path.exists()) {
+        let is_missed = |touched: &&Touched| !touched.path.exists() && !touched.entries.is_empty();
+        for touched in self.recorded().filter(is_missed) {
             let path = touched.path.display();
             frontend.say(format_args!(
                 "{path}: it was wrapped, and is not there now."
@@ -209,6 +231,7 @@ impl Unwrapping<'_> {
             let hook = touched.as_ref().and_then(|touched| touched.hook.as_ref());
             if let Some(topmost) = hook.and_then(|hook| hook.created.as_ref())
                 && matches!(text.trim(), "" | "{}")
+                && file.path.exists()
             {
                 file.remove(topmost, frontend)?;
             } else if file.text != *text {

@@ -30,7 +30,9 @@ pub fn wrap(
     let config = Config::load(directory)?;
     let record = WrapRecord::read(directory)?;
     let mut planner = Planner::new(&config, &record, request, frontend)?;
-    let files = Files::find(request, frontend)?;
+    // A client with no file of servers still has tools of its own.
+    let files = Files::find(request, frontend)
+        .inspect_err(|_| install::remark(request, &record, frontend))?;
     planner.check_shared(&files.of_servers)?;
     let host = request.hook.then(|| host_table(directory)).transpose()?;
     let mut plans = files.plans(&mut planner)?;
@@ -47,11 +49,8 @@ pub fn wrap(
         install::announce(&config, host, frontend);
     }
     if request.consent == Consent::DryRun {
-        return if request.hook {
-            Ok(())
-        } else {
-            install::advise(&config, request, frontend)
-        };
+        install::remark(request, &record, frontend);
+        return Ok(());
     }
     let steps = plans.iter().flat_map(|plan| &plan.steps);
     let new = steps.filter(|step| step.way.is_some()).count();

@@ -30,11 +30,11 @@ unless {
     context.input.path like "*/.codex*" ||
     context.input.path like "*/.cursor*" ||
     context.input.path like "*/.gemini*" ||
-    context.input.path like "*/.vscode*" ||
-    context.input.path like "*/.husky*" ||
-    context.input.path like "*/.github/workflows*" ||
-    context.input.path like "*/.mcp.json" ||
-    context.input.path like "*/.zkmcp.toml" ||
+    context.input.path like "$WORKSPACE/.vscode*" ||
+    context.input.path like "$WORKSPACE/.husky*" ||
+    context.input.path like "$WORKSPACE/.github/workflows*" ||
+    context.input.path like "*/.mcp.*" ||
+    context.input.path like "*/.zkmcp.*" ||
     context.input.path like "*/.envrc"
 };
 
@@ -106,7 +106,8 @@ when {
 permit (principal, action, resource == Server::"host")
 when { context.approvals >= 1 || context.prompted };
 
-// No approval overrides a `forbid`.
+// No approval overrides a `forbid`. A name with a usual ending, such as `.json`, is written with a `*` here:
+// that discloses it, and so a folder with many such files still takes only a few checks.
 @id("host: no credentials")
 @disclose
 forbid (principal, action in [Effect::Action::"read", Effect::Action::"write"], resource == Server::"host")
@@ -117,15 +118,15 @@ when {
     context.input.path like "*/.netrc" ||
     context.input.path like "*/.pgpass" ||
     context.input.path like "*/.pypirc" ||
-    context.input.path like "*/id_rsa" ||
-    context.input.path like "*/id_ecdsa" ||
-    context.input.path like "*/id_ed25519" ||
+    context.input.path like "*/id_rsa*" ||
+    context.input.path like "*/id_ecdsa*" ||
+    context.input.path like "*/id_ed25519*" ||
     context.input.path like "*/.ssh/*" ||
     context.input.path like "*/.aws/*" ||
     context.input.path like "*/.gnupg/*" ||
     context.input.path like "$HOME/.azure/*" ||
     context.input.path like "$HOME/.cargo/credentials*" ||
-    context.input.path like "$HOME/.claude/.credentials.json" ||
+    context.input.path like "$HOME/.claude/.credentials*" ||
     context.input.path like "$HOME/.codex/auth.json" ||
     context.input.path like "$HOME/.config/gcloud/*" ||
     context.input.path like "$HOME/.config/gh/*" ||

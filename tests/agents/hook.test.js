@@ -30,7 +30,7 @@ class Desk {
     this.home = site.path(`${agent.client}/home`);
     this.workspace = path.join(this.home, "repo");
     this.files = agent.files({ command: PROGRAM, args: ["bench-server"] });
-    const work = { "repo/README.md": "Read me first.\n", "repo/.env": `PASSWORD=${SECRET}\n` };
+    const work = { "repo/README.md": "Read me first.\n", "repo/.env": `PASSWORD=${SECRET}\n`, "repo/tls.key": SECRET };
     for (const [name, text] of Object.entries({ ...this.files, ...work })) site.write(`${agent.client}/home/${name}`, text);
     const PATH = [path.dirname(PROGRAM), path.dirname(process.execPath), "/usr/bin", "/bin"].join(path.delimiter);
     this.place = { cwd: this.workspace, env: { HOME: this.home, PATH } };
@@ -104,8 +104,8 @@ function* allowed(desk) {
 /** @type {(desk: Desk) => Script} */
 function* denied(desk) {
   const { read, shell } = desk.agent;
-  for (const call of [read(desk.path(".env")), shell("cat .env"), shell("cd src && grep -r PASSWORD ..")]) {
-    assert.match(yield call, /zkMCP.*\.env/s);
+  for (const call of [read(desk.path("tls.key")), shell("cat .env"), shell("cd src && grep -r PASSWORD ..")]) {
+    assert.match(yield call, /zkMCP.*WORKSPACE\/(\.env|tls\.key)/s);
   }
   assert.deepEqual(desk.list("queue"), []);
 }

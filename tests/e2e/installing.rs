@@ -217,6 +217,7 @@ fn a_program_that_is_gone_blocks_every_call_until_the_hook_is_installed_again() 
 #[test]
 fn without_the_hook_a_person_is_told_that_the_clients_own_tools_are_not_guarded() {
     let site = Site::open();
+    site.fails("wrap-config --client claude-code", 2, "are not guarded");
     site.write("home/.claude.json", "{}");
     for line in ["wrap-config --client claude-code --yes", "doctor"] {
         assert_has(site.ok(line), "are not guarded");

@@ -28,6 +28,10 @@ fn strict(client: &str) -> Site {
 fn the_starter_policy_has_one_part_and_passes_its_table_of_cases() {
     let site = strict("claude-code");
     assert_eq!(site.json("policy compile")["parts"], 1);
+    // More files than a call has checks, so the cases on `build` and the search need folder checks.
+    for package in 0..300 {
+        site.write(&format!("home/repo/build/{package}/package.json"), "{}");
+    }
     site.write(
         "zkmcp/policy.tests.toml",
         include_str!("../../examples/host/policy.tests.toml"),

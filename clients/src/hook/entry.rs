@@ -88,9 +88,10 @@ fn alone(habits: &HookHabits, element: &Value, handler: &Value) -> Value {
 fn our_words(handler: &Value) -> Option<Vec<String>> {
     let mut words = shell_words::split(handler.get("command")?.as_str()?).ok()?;
     let is_us = |word: &String| {
-        Path::new(word)
-            .file_stem()
-            .is_some_and(|stem| stem == "zkmcp")
+        let program = Path::new(word);
+        let name = program.file_name().unwrap_or_default();
+        name.as_encoded_bytes().starts_with(b"zkmcp")
+            || std::env::current_exe().is_ok_and(|us| us == program)
     };
     let words = words.split_off(words.iter().position(is_us)?);
     words.iter().any(|word| word == "hook").then_some(words)

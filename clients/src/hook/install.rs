@@ -1,12 +1,12 @@
 //! Where `wrap-config --hook` puts the hook, and what it tells a person of it.
 
-use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     OperatorError,
     config::{Config, mode_name},
     entries::{ClientApp, HookHabits, OwnTools, WrapRecord},
     layout,
 };
+use zkmcp_facts::HOST;
 use zkmcp_gate::Mode;
 
 use super::examine::{HookFault, examine_hooks, unguarded};
@@ -70,6 +70,17 @@ pub(crate) fn announce(config: &Config, host: HostTable, frontend: &Frontend) {
     ));
 }
 
+/// Says so if the client's own tools are not guarded, and are not about to be.
+pub(crate) fn remark(request: &WrapRequest, record: &WrapRecord, frontend: &Frontend) {
+    let client = request.client;
+    let here = std::env::current_dir().unwrap_or_default();
+    if !request.hook
+        && let Some(HookFault { what, remedy }) = unguarded(client, record, &here)
+    {
+        frontend.say(format_args!("\n{client}: {what}. To guard them: {remedy}."));
+    }
+}
+
 /// What is left for a person to do about the client's own tools, whether or not they asked for the hook.
 pub(crate) fn advise(
     config: &Config,
@@ -80,9 +91,7 @@ pub(crate) fn advise(
     let record = WrapRecord::read(&config.directory)?;
     let here = std::env::current_dir()?;
     if !request.hook {
-        if let Some(HookFault { what, remedy }) = unguarded(client, &record, &here) {
-            frontend.say(format_args!("\n{client}: {what}. To guard them: {remedy}."));
-        }
+        remark(request, &record, frontend);
         return Ok(());
     }
     frontend.say(habits(client)?.advice);

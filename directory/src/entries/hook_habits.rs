@@ -112,7 +112,9 @@ pub(super) static CLAUDE_CODE: HookHabits = HookHabits {
         switch(&["env", "CLAUDE_CODE_SAFE_MODE"], OffWhen::Set),
     ],
     trust: HookTrust::Nothing,
-    advice: "Cursor runs Claude Code's hooks too, and so does VS Code once its setting \
+    advice: "To have Claude Code ask you where the policy needs a person, put trusted_clients = \
+             [\"claude-code\"] under the agent's table in zkmcp.toml, such as [agents.default].\n\
+             Cursor runs Claude Code's hooks too, and so does VS Code once its setting \
              `chat.useClaudeHooks` is on.",
 };
 

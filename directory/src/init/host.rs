@@ -1,6 +1,6 @@
 //! Adding `[host]`, which stands for a client's own tools, and a policy to start with.
 
-use zkmcp_facts::Normalizer;
+use zkmcp_facts::{HOST, Normalizer};
 
 use super::{FACTS_HEAD, ReadyMade, append};
 use crate::{
@@ -10,8 +10,6 @@ use crate::{
     layout::{self, Directory},
     narrator::Narrator,
 };
-
-pub const HOST: &str = "host";
 
 const POLICY_HEAD: &str = "\
 // The private policy, in Cedar. A call is allowed if some permit holds and no forbid does.

@@ -4,7 +4,7 @@ mod draft;
 mod host;
 mod ready;
 
-pub use host::{HOST, add_host, has_host};
+pub use host::{add_host, has_host};
 pub use ready::ReadyMade;
 
 use std::{io::Write, path::Path};

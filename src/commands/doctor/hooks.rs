@@ -1,12 +1,12 @@
 //! Whether each client's own tools go through the hook.
 
 use zkmcp_clients::{HookFault, examine_hooks, unguarded};
-use zkmcp_directory::init::HOST;
 use zkmcp_directory::{
     config::Config,
     entries::{ClientApp, WrapRecord},
     init,
 };
+use zkmcp_facts::HOST;
 
 use super::{
     findings::{DoctorFindings, Level},
