@@ -162,6 +162,7 @@ pub(super) static GEMINI: HookHabits = HookHabits {
     version: None,
     form: Form {
         comments: true,
+        // It does not start at all with one, and says why.
         bom: true,
         keys: None,
     },
