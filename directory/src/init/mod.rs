@@ -5,7 +5,7 @@ mod host;
 mod ready;
 
 pub use draft::suggested_effects;
-pub use host::{HOST, add_host, has_host};
+pub use host::{add_host, has_host};
 pub use ready::ReadyMade;
 use ready::Style;
 
