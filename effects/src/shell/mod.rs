@@ -16,6 +16,7 @@ mod paths;
 mod programs;
 mod reader;
 mod state;
+mod steps;
 mod syntax;
 mod table;
 mod variables;
@@ -57,6 +58,6 @@ impl Shell<'_> {
         }
         let mut reader = Reader::new(self.programs, self.files);
         reader.script(command, state)?;
-        Ok(reader.finish())
+        reader.finish()
     }
 }

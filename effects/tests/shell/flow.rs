@@ -46,6 +46,9 @@ fn a_cd_that_may_fail_is_judged_both_ways() {
             "rm -r src; cd src; cat a",
             "read a, read src/a, write src/**",
         ),
+        (": $((1 / 0)); cd src\ncat a", "read a, read src/a"),
+        ("shift 1 2; cd src\ncat a", "read a, read src/a"),
+        ("pushd src && dirs -c; popd; cat a", "read a, read src/a, ?"),
         ("true || cd src; cat a", "read a, read src/a"),
     ]);
 }
@@ -141,7 +144,7 @@ fn a_path_is_unknown_after_a_command_that_can_make_links_or_move_folders() {
             "cat a; ln -s a l",
             "mv a c && cat c",
             "mv a src && cat b",
-            "git pull && npm test && ls",
+            "git pull && npm run build && npx tsc --noEmit && ls",
             "git checkout -b x && git add a",
             "sort a > t && mv t a && cat a",
             "mkdir d && echo > d/f",

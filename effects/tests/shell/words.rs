@@ -87,6 +87,7 @@ fn a_glob_is_unknown_if_an_earlier_command_may_change_its_matches() {
             "touch n.txt; cat src/*.rs",
             "cat src/*.rs; touch src/n.rs",
             "cat * > n",
+            "cat src/* | tool",
             "mkdir n && cp src/* n",
             "rm -r odd; cat src/*",
         ],
@@ -154,6 +155,7 @@ fn a_variable_is_unknown_only_where_it_decides_something() {
             "head -n $N a",
             "tool \"$X\"",
             "git $X",
+            "git push origin \"mai$X\"",
             "git push origin \"$X\"",
         ],
     );
@@ -178,6 +180,8 @@ fn the_known_effects_stand_beside_an_unknown() {
         ("$X .env", "read .env, ?"),
         ("cat --what .env", "read .env, ?"),
         ("cat .env\n(", "read .env, ?"),
+        ("bash -c \"cat .env $X\"", "read .env, ?"),
+        ("echo $(cat <<E\nE\ncat a; b)", "read a, ?"),
         ("eval 'cat .env'", "read .env, ?"),
         ("X=.env; cat $X", "read .env, ?"),
         ("C='rm -r src'; $C", "write src/**, ?"),
@@ -226,6 +230,7 @@ fn a_value_that_the_shell_may_evaluate_is_unknown() {
         true,
         &[
             "echo $((x))",
+            "_=1; : 'a[$(b)]'; echo $((_))",
             "echo ${a[x]}",
             "echo ${!x}",
             "echo ${x@P}",

@@ -5,6 +5,8 @@ use std::rc::Rc;
 pub(crate) enum Node {
     Simple(Simple),
     Redirected(Box<Node>, Vec<Redirection>),
+    /// A whole text.
+    Lines(Vec<Node>),
     Sequence(Vec<Node>),
     Chain(Box<Node>, Vec<(Connective, Node)>),
     Not(Box<Node>),
@@ -33,7 +35,7 @@ pub(crate) enum Node {
         name: String,
         body: Rc<Node>,
     },
-    /// The rest of a text, from the line that has a mistake.
+    /// Text that has a mistake, or that the shell may read in another way.
     Unparsed,
 }
 
