@@ -9,6 +9,7 @@ mod builder;
 mod check;
 mod constraints;
 mod digest;
+mod grain;
 mod matrices;
 mod poseidon;
 mod rule;
