@@ -59,11 +59,12 @@ fn save(directory: &Directory, file: &Delegations) -> Result<(), OperatorError> 
     files::write_json(&directory.file(layout::DELEGATIONS), file, Readers::Owner)
 }
 
-/// The first token makes the root key.
+/// The first token makes the root key. A `standing` one confines its agent without being shown.
 pub fn issue(
     config: &Config,
     agent: &str,
     bounds: Bounds,
+    standing: bool,
 ) -> Result<DelegationToken, OperatorError> {
     let directory = &config.directory;
     let _lock = directory.lock()?;
@@ -84,8 +85,11 @@ pub fn issue(
         scopes: bounds.scopes,
     };
     let root = directory.secret_key(layout::DELEGATION_KEY)?;
-    let (file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
+    let (mut file, token) = Delegations::issue(file, &root, grant, Clock::system().now())
         .at(&directory.file(layout::DELEGATIONS))?;
+    if let Some(issued) = file.issued.last_mut() {
+        issued.standing = standing;
+    }
     save(directory, &file)?;
     Ok(token)
 }

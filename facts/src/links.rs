@@ -51,7 +51,7 @@ impl Resolver {
 }
 
 /// Follows every link, dangling ones too. What does not exist yet is kept as it is written.
-pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     resolve_from(PathBuf::new(), path)
 }
 

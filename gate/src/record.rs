@@ -109,7 +109,14 @@ impl Recorder {
         let refuse = |failure| Decision::Refusal(Refusal::new(failure, case.id));
         match (recorded, dialog) {
             (Recorded::Cleared(cleared), _) => {
-                let untrusted = case.terms.untrusted || case.active.normalizer.is_untrusted(call);
+                let normalizer = &case.active.normalizer;
+                let effects = cleared.opening().context.effects.as_ref();
+                let untrusted = case.terms.untrusted
+                    || normalizer.is_untrusted(call)
+                    || normalizer
+                        .host()
+                        .zip(effects)
+                        .is_some_and(|(host, effects)| host.reaches_outside(effects));
                 Decision::Permit(Permit::cleared(cleared, failure, untrusted))
             }
             (Recorded::Queued(queued), _) => {

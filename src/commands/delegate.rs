@@ -12,7 +12,7 @@ use zkmcp_directory::{
     layout,
 };
 use zkmcp_facts::Shown;
-use zkmcp_gate::{DelegationToken, check_scope};
+use zkmcp_gate::{DelegationToken, check_scope, names_effects};
 
 use crate::{
     commands::{
@@ -28,8 +28,8 @@ use crate::{
 pub(crate) struct DelegateFlags {
     #[command(subcommand)]
     command: Option<DelegateCommand>,
-    /// The agent that may use it
-    #[arg(long, value_name = "NAME", value_parser = agent_name, required = true, requires_all = ["scope", "ttl"])]
+    /// The agent that may use it [default, with a scope of effects: default]
+    #[arg(long, value_name = "NAME", value_parser = agent_name, required_unless_present_all = ["scope", "ttl"], requires_all = ["scope", "ttl"])]
     agent: Option<String>,
     #[command(flatten)]
     bounds: BoundsFlags,
@@ -37,7 +37,7 @@ pub(crate) struct DelegateFlags {
 
 #[derive(Args)]
 pub(crate) struct BoundsFlags {
-    /// What it covers: `resolve` covers `resolve` and `resolve.entity`, and `*` covers all
+    /// What it covers: `resolve` covers `resolve` and `resolve.entity`, `effects/read` covers calls that only read, and `*` covers all
     #[arg(long, value_name = "SCOPE,..", value_delimiter = ',', value_parser = |text: &str| check_scope(text.trim()))]
     scope: Vec<String>,
     /// How long it lasts, such as 2h
@@ -52,6 +52,10 @@ pub(crate) struct BoundsFlags {
 }
 
 impl BoundsFlags {
+    fn has_effects(&self) -> bool {
+        self.scope.iter().any(|scope| names_effects(scope))
+    }
+
     fn bounds(&self) -> Bounds {
         Bounds {
             scopes: self.scope.clone(),
@@ -92,7 +96,9 @@ pub(crate) fn run(
     }: DelegateFlags,
 ) -> Exit {
     match (command, agent) {
-        (None, agent) => issue(directory, &agent.unwrap_or_default(), &bounds),
+        (None, Some(agent)) => issue(directory, &agent, &bounds),
+        (None, None) if bounds.has_effects() => issue(directory, "default", &bounds),
+        (None, None) => Err(OperatorError::wrong("give --agent")),
         (Some(_), Some(_)) => Err(OperatorError::wrong("--agent is only for a new token")),
         (Some(DelegateCommand::Narrow { file, bounds }), _) => narrow(&file, &bounds),
         (Some(DelegateCommand::List(format)), _) => list(directory, format.json),
@@ -122,8 +128,15 @@ fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), OperatorE
 fn issue(directory: &Directory, agent: &str, flags: &BoundsFlags) -> Result<(), OperatorError> {
     directory.existing(layout::CARD)?;
     let config = Config::load(directory)?;
-    let token = delegations::issue(&config, agent, flags.bounds())?;
-    if !config
+    // A client's own tools have no way to show a token.
+    let standing = flags.has_effects() && flags.out.is_none();
+    let token = delegations::issue(&config, agent, flags.bounds(), standing)?;
+    if standing {
+        note(format_args!(
+            "zkmcp: in strict mode, this confines each call of `{}` that needs no token, until it expires or is revoked",
+            Shown(agent)
+        ));
+    } else if !config
         .agents
         .get(agent)
         .is_some_and(|own| own.needs_delegation)
@@ -158,7 +171,11 @@ fn list(directory: &Directory, json: bool) -> Result<(), OperatorError> {
         } else {
             format!(" on {}", issued.servers.join(","))
         };
-        let state = if revoked { "  revoked" } else { "" };
+        let state = match (revoked, issued.standing) {
+            (true, _) => "  revoked",
+            (false, true) => "  standing",
+            (false, false) => "",
+        };
         say(format_args!(
             "{}  until {}  {}  {}{on}{state}",
             issued.id,

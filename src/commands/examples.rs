@@ -24,3 +24,5 @@ pub(crate) const READY_MADE: [ReadyMade; 9] = [
     example!("sqlite", "sqlite", "mcp-server-sqlite"),
     example!("postgres", "postgres", "postgres-mcp"),
 ];
+
+pub(crate) const STARTER: ReadyMade = example!("host", "host", "a client's own tools");

@@ -1,9 +1,11 @@
 //! Making the directory, and adding a server to it. It takes nothing out of a file that a person may have edited.
 
 mod draft;
+mod host;
 mod ready;
 
 pub use draft::suggested_effects;
+pub use host::{add_host, has_host};
 pub use ready::ReadyMade;
 use ready::Style;
 

@@ -6,16 +6,19 @@ use super::kind::EffectKind;
 use crate::{
     action::Action,
     fact::Fact,
-    spec::{Depth, FactSpec, SpecError},
+    spec::{Depth, FactSpec, HOST, SpecError},
     types::{effect, host, string, url},
 };
 
 /// The names that no server may have where effects are used. The first is their namespace in Cedar,
 /// and the second stands for a client's own tools.
-pub const RESERVED_SERVERS: [&str; 2] = ["Effect", "host"];
+pub const RESERVED_SERVERS: [&str; 2] = ["Effect", HOST];
 
-/// One of each kind, for each server that has a tool with effects.
-pub(crate) fn for_servers_of(declared: &[Action]) -> Result<Vec<Action>, SpecError> {
+/// One of each kind, for each server that has a tool with effects. With `has_host`, the server `host` is ours.
+pub(crate) fn for_servers_of(
+    declared: &[Action],
+    has_host: bool,
+) -> Result<Vec<Action>, SpecError> {
     let mut servers: Vec<_> = declared
         .iter()
         .filter(|action| action.has_effects())
@@ -25,6 +28,7 @@ pub(crate) fn for_servers_of(declared: &[Action]) -> Result<Vec<Action>, SpecErr
     if !servers.is_empty()
         && let Some(taken) = declared
             .iter()
+            .filter(|action| !has_host || action.server != HOST)
             .find(|action| RESERVED_SERVERS.contains(&action.server.as_str()))
     {
         let message = "this name is reserved where a tool has `effects`; rename the server";
