@@ -9,7 +9,6 @@ mod builder;
 mod check;
 mod constraints;
 mod digest;
-mod grain;
 mod matrices;
 mod poseidon;
 mod rule;

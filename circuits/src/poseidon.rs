@@ -7,12 +7,10 @@
 use std::sync::LazyLock;
 
 use ark_bn254::Fr;
-use ark_ff::{AdditiveGroup, Field};
+use ark_crypto_primitives::sponge::poseidon::find_poseidon_ark_and_mds;
+use ark_ff::{AdditiveGroup, Field, PrimeField};
 
-use crate::{
-    builder::{Builder, Wire},
-    grain::{self, Constants},
-};
+use crate::builder::{Builder, Wire};
 
 const HALF_FULL_ROUNDS: usize = 4;
 
@@ -72,10 +70,13 @@ impl Permutation {
     )]
     fn new(inputs: usize, rounds: usize) -> Self {
         let width = inputs + 1;
-        let Constants {
-            added: mut first_constants,
-            mix,
-        } = grain::constants(width, 2 * HALF_FULL_ROUNDS, rounds);
+        let (mut first_constants, mix) = find_poseidon_ark_and_mds::<Fr>(
+            u64::from(Fr::MODULUS_BIT_SIZE),
+            inputs,
+            2 * HALF_FULL_ROUNDS as u64,
+            rounds as u64,
+            0,
+        );
         let last_constants = first_constants.split_off(HALF_FULL_ROUNDS + rounds);
         let partial_constants = first_constants.split_off(HALF_FULL_ROUNDS);
 
