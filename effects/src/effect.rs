@@ -62,6 +62,8 @@ pub struct Walk {
     pub skips_hidden: bool,
     /// If there are any, it opens only the files whose names match one of these globs.
     pub only_files: Vec<String>,
+    /// It does not open the files whose names match one of these globs.
+    pub skipped_files: Vec<String>,
     /// It does not enter the folders whose names match one of these globs.
     pub skipped_folders: Vec<String>,
 }

@@ -292,6 +292,7 @@ pub(super) enum Role {
     BackupSuffix,
 
     OnlyFiles,
+    SkippedFiles,
     SkippedFolders,
     /// A glob of ripgrep, which overrides the ignore files.
     Override,

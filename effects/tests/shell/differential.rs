@@ -106,7 +106,8 @@ fn below(folder: &str, walk: &Walk) -> Vec<String> {
         {
             continue;
         }
-        if walk.only_files.is_empty() || matches(&walk.only_files) {
+        let is_taken = walk.only_files.is_empty() || matches(&walk.only_files);
+        if is_taken && !matches(&walk.skipped_files) {
             ways.push(name.to_owned());
         }
         for inner in spellings(entry)

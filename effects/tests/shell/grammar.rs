@@ -224,6 +224,7 @@ const RULES: &[(&str, &[&str])] = &[
             "-A 1",
             "-r --include=*.rs",
             "-r --exclude-dir=deep",
+            "-r --exclude=a",
             "-rm1",
             "-r --exclude=a --include='*.rs'",
         ],

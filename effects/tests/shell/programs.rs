@@ -41,7 +41,9 @@ fn a_search_walks_as_its_program_does() {
         ("rg --hidden x", "read ./** -ignored"),
         ("rg -t sh x", "read ./** -ignored"),
         ("rg --no-ignore-vcs -L x", "read ./** +links -hidden"),
-        ("rg -g '!a' x", "read ./** -ignored -hidden"),
+        ("grep -r --exclude=.env x", "read ./** -.env"),
+        ("rg -g '!a' x", "read ./** -ignored -hidden -a -a/"),
+        ("rg -g '!a' -g '*' x", "read ./** =*"),
         ("rg -g 'src/**/*.{a,b}' x", "read ./** =*.a =*.b"),
         ("rg -g 'src/**' x", "read ./**"),
         (

@@ -123,6 +123,7 @@ fn habits(walk: &Walk) -> String {
         habits += if has { habit } else { "" };
     }
     habits.extend(walk.only_files.iter().map(|glob| format!(" ={glob}")));
+    habits.extend(walk.skipped_files.iter().map(|glob| format!(" -{glob}")));
     habits.extend(walk.skipped_folders.iter().map(|glob| format!(" -{glob}/")));
     habits
 }

@@ -59,6 +59,7 @@ fn is_folder(entry: &DirEntry) -> bool {
 /// Programs differ on all of a glob but `*`, so a glob that has more leaves nothing out.
 struct Names {
     only_files: Vec<Pattern>,
+    skipped_files: Vec<Pattern>,
     skipped_folders: Vec<Pattern>,
 }
 
@@ -71,6 +72,7 @@ impl Names {
         let only_files: Option<_> = walk.only_files.iter().map(parse).collect();
         Self {
             only_files: only_files.unwrap_or_default(),
+            skipped_files: walk.skipped_files.iter().filter_map(parse).collect(),
             skipped_folders: walk.skipped_folders.iter().filter_map(parse).collect(),
         }
     }
@@ -81,7 +83,8 @@ impl Names {
         if is_folder(entry) {
             !self.skipped_folders.iter().any(matches)
         } else {
-            self.only_files.is_empty() || self.only_files.iter().any(matches)
+            let is_taken = self.only_files.is_empty() || self.only_files.iter().any(matches);
+            is_taken && !self.skipped_files.iter().any(matches)
         }
     }
 }

@@ -92,6 +92,7 @@ fn one_private_rule_keeps_a_secret_from_a_file_tool_from_cat_and_from_a_search()
     for command in ["cat src/b/.env", "cd src && cat b/.e*", "grep -r x src"] {
         exec(&agent, command).refused(Code::Denied, named);
     }
+    exec(&agent, "grep -r --exclude=.env x src").allowed();
     exec(&agent, "rm src/a/1.rs").refused(Code::Denied, "it would write `$WORKSPACE/src/a/1.rs`");
     exec(&agent, "id -u").refused(Code::Denied, "it would run `id -u`");
 }

@@ -55,21 +55,28 @@ impl Invocation {
                 .map(String::from)
         };
         let only_files = self.in_role(Role::OnlyFiles).map(plain);
+        let skipped = |role| self.in_role(role).filter_map(plain).collect();
         let mut walk = Walk {
             follows_links: self.has(Trait::FollowsLinks),
             honours_ignore_files: self.has(Trait::HonoursIgnoreFiles),
             skips_hidden: self.has(Trait::SkipsHidden),
             only_files: only_files.collect::<Option<_>>().unwrap_or_default(),
-            skipped_folders: self
-                .in_role(Role::SkippedFolders)
-                .filter_map(plain)
-                .collect(),
+            skipped_files: skipped(Role::SkippedFiles),
+            skipped_folders: skipped(Role::SkippedFolders),
         };
         let overrides = self.in_role(Role::Override);
         let overrides: Vec<_> = overrides
             .filter(|it| !it.known_start().starts_with('!'))
             .collect();
-        if !overrides.is_empty() {
+        if overrides.is_empty() {
+            // With no other glob to bring it back, `!NAME` leaves out each file and folder of that name.
+            let negated = self.in_role(Role::Override);
+            let names = negated.filter_map(|it| it.known()?.strip_prefix('!'));
+            for name in names.filter(|name| is_plain_glob(name)) {
+                walk.skipped_files.push(name.into());
+                walk.skipped_folders.push(name.into());
+            }
+        } else {
             let names = overrides.iter().map(|it| overridden_names(it.known()?));
             walk.only_files = names
                 .collect::<Option<Vec<_>>>()
@@ -352,6 +359,10 @@ fn cost(extent: &Extent) -> usize {
     let Extent::Subtree(walk) = extent else {
         return 0;
     };
-    let globs = walk.only_files.iter().chain(&walk.skipped_folders);
-    globs.map(|glob| glob.len() + size_of::<String>()).sum()
+    let globs = [&walk.only_files, &walk.skipped_files, &walk.skipped_folders];
+    globs
+        .into_iter()
+        .flatten()
+        .map(|glob| glob.len() + size_of::<String>())
+        .sum()
 }
