@@ -106,8 +106,7 @@ when {
 permit (principal, action, resource == Server::"host")
 when { context.approvals >= 1 || context.prompted };
 
-// No approval overrides a `forbid`. A name with a usual ending, such as `.json`, is written with a `*` here:
-// that discloses it, and so a folder with many such files still takes only a few checks.
+// No approval overrides a `forbid`. The names are disclosed, so that a large folder takes only a few checks.
 @id("host: no credentials")
 @disclose
 forbid (principal, action in [Effect::Action::"read", Effect::Action::"write"], resource == Server::"host")

@@ -17,7 +17,7 @@ use crate::{
     schema,
     source::{self, Source, in_order},
     tools,
-    translate::{Doubts, Translator},
+    translate::{Disclosure, Doubts, Translator},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,14 +58,16 @@ impl<'a> Policy<'a> {
         let mut conditions = Vec::new();
         let mut problems = Vec::new();
         for policy in &source.policies {
-            let may_disclose = purpose == Purpose::Floor
-                || policy
-                    .annotations()
-                    .any(|(key, _)| key.as_ref() == "disclose");
+            let mut annotations = policy.annotations();
+            let disclosure = match purpose {
+                Purpose::Floor => Disclosure::Anyone,
+                _ if annotations.any(|(key, _)| key.as_ref() == "disclose") => Disclosure::Gateway,
+                _ => Disclosure::Nobody,
+            };
             let expr = policy.condition();
             let mut doubts = Doubts::new();
             let each = normalizer.all_actions().map(|action| {
-                Translator::new(normalizer, action, may_disclose, &mut doubts).condition(&expr)
+                Translator::new(normalizer, action, disclosure, &mut doubts).condition(&expr)
             });
             match each.collect::<Result<Vec<_>, _>>() {
                 Ok(each) if policy.effect() == ast::Effect::Permit => {

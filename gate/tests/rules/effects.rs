@@ -154,10 +154,7 @@ fn a_folder_that_cannot_be_checked_within_the_limit_is_denied_until_its_rule_is_
     let site = site(&rule);
     let agent = agent(&site);
     tree(&agent, "src").refused(Code::Denied, "602 paths below `$WORKSPACE/src`");
-    site.compile(&policy(&format!(
-        "@disclose {}",
-        forbid(r#"like "*/secret.rs*""#)
-    )));
+    site.compile(&policy(&format!("@disclose {rule}")));
     assert_eq!(checks(&site, tree(&agent, "src")).len(), 2);
 }
 

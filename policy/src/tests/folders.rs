@@ -117,6 +117,16 @@ fn condition(rng: &mut StdRng, tree: &Tree, depth: u32) -> String {
     }
 }
 
+/// With `@disclose` only if it needs that, so that other names stay hidden.
+fn marked(policy: String) -> String {
+    let is_no_cut =
+        |text: &str| text.starts_with("*.") || text.starts_with('*') && text.ends_with('*');
+    if policy.split('"').any(is_no_cut) {
+        return format!("@disclose {policy}");
+    }
+    policy
+}
+
 fn policy(rng: &mut StdRng, tree: &Tree, most_forbids: usize) -> String {
     let scope = "(principal, action == Effect::Action::\"read\", resource)";
     let permitted = match rng.gen_range(0..4) {
@@ -124,10 +134,10 @@ fn policy(rng: &mut StdRng, tree: &Tree, most_forbids: usize) -> String {
         1 => format!("{} || {}", condition(rng, tree, 1), condition(rng, tree, 1)),
         _ => "context.input.path like \"$WORKSPACE/*\"".into(),
     };
-    let mut text = format!("@disclose permit {scope} when {{ {permitted} }};\n");
+    let mut text = marked(format!("permit {scope} when {{ {permitted} }};\n"));
     for _ in 0..rng.gen_range(0..=most_forbids) {
         let forbidden = condition(rng, tree, 2);
-        text += &format!("@disclose forbid {scope} when {{ {forbidden} }};\n");
+        text += &marked(format!("forbid {scope} when {{ {forbidden} }};\n"));
     }
     text
 }

@@ -7,7 +7,7 @@ use zkmcp_facts::{
     Bound, Condition, Cuts, EffectKind, Fact, Pattern, Value, WORKSPACE, suggestion,
 };
 
-use super::{Translated, Translator, unsupported};
+use super::{Disclosure, Translated, Translator, unsupported};
 use crate::{
     lower::hidden,
     problem::Problem,
@@ -206,7 +206,7 @@ impl<'a> Translator<'a> {
         &mut self,
         at: &Expr,
         text: &Term<'a>,
-        pattern: Pattern,
+        mut pattern: Pattern,
     ) -> Translated<Condition> {
         let Term::Text(name, fact) = text else {
             return Err(unsupported(at));
@@ -222,9 +222,16 @@ impl<'a> Translator<'a> {
             fact.check_pattern(&pattern)
                 .map_err(|why| format!("context.{name} is never like {pattern}: {why}")),
         );
-        if !self.may_disclose && hidden(self.action, name, std::slice::from_ref(&pattern)).is_none()
-        {
+        let is_hidden = hidden(self.action, name, std::slice::from_ref(&pattern)).is_some();
+        if self.disclosure == Disclosure::Nobody && !is_hidden {
             return Err(cannot_hide(at, &pattern, &fact.cuts));
+        }
+        // A hidden name could be in any folder, so one that may be disclosed is. `**S` matches what
+        // `*S` does, and is no cut.
+        let is_suffix = pattern.0.first().is_some_and(String::is_empty);
+        let has_folders = self.action.effect.is_some_and(EffectKind::has_path);
+        if self.disclosure == Disclosure::Gateway && is_hidden && is_suffix && has_folders {
+            pattern.0.insert(0, String::new());
         }
         // `ls` and a search read the workspace itself, and whoever may read all in it means them too.
         let takes_the_workspace = self.action.effect == Some(EffectKind::Read)

@@ -20,10 +20,20 @@ const MAX_COPIED: usize = 1_000_000;
 /// For each literal or `has`, by its span: why it makes no sense, unless it does for some action.
 pub(crate) type Doubts = BTreeMap<(Option<(usize, usize)>, String), Option<Problem>>;
 
+/// Who may read a policy's patterns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Disclosure {
+    Nobody,
+    /// It is marked `@disclose`.
+    Gateway,
+    /// It is in the floor.
+    Anyone,
+}
+
 pub(crate) struct Translator<'a> {
     normalizer: &'a Normalizer,
     action: &'a Action,
-    may_disclose: bool,
+    disclosure: Disclosure,
     doubts: &'a mut Doubts,
     copied: usize,
 }
@@ -34,13 +44,13 @@ impl<'a> Translator<'a> {
     pub(crate) fn new(
         normalizer: &'a Normalizer,
         action: &'a Action,
-        may_disclose: bool,
+        disclosure: Disclosure,
         doubts: &'a mut Doubts,
     ) -> Self {
         Self {
             normalizer,
             action,
-            may_disclose,
+            disclosure,
             doubts,
             copied: 0,
         }
