@@ -135,6 +135,12 @@ impl<'a> Disk<'a> {
         self.using().used.push(path.into());
     }
 
+    /// A word names no file now. It will if another step makes one there, or a link on the way.
+    pub(super) fn note_absence(&mut self, path: &str) {
+        self.note_use(path);
+        self.using().absent.push(path.into());
+    }
+
     pub(super) fn note_walk(&mut self, walked: Walked) {
         self.using().walks.push(walked);
     }
@@ -203,13 +209,19 @@ impl<'a> Disk<'a> {
         let mut comparisons = 0;
         let all: Vec<_> = self.steps.iter().collect();
         let sensitive: Vec<_> = (self.steps.iter())
-            .filter(|(_, step)| !step.globs.is_empty() || !step.walks.is_empty())
+            .filter(|(_, step)| step.globs.len() + step.walks.len() + step.absent.len() > 0)
             .collect();
+        let mut globbing = sensitive.clone();
+        globbing.retain(|(_, step)| !step.globs.is_empty());
         for (changer_id, changer) in &self.steps {
             let Some(from) = changer.changes_from else {
                 continue;
             };
-            let users = if changer.moves() { &all } else { &sensitive };
+            let users = match changer.moves() {
+                true => &all,
+                false if changer.written.is_empty() => &globbing,
+                false => &sensitive,
+            };
             for (user_id, user) in users {
                 comparisons += 1;
                 let meets = *user_id != changer_id && from <= user.uses_until;

@@ -24,6 +24,8 @@ pub(super) struct Step {
     pub(super) moved_names: BTreeSet<String>,
     /// The paths that it uses, or would use if they existed.
     pub(super) used: Vec<String>,
+    /// The paths that it reads if they exist, and that do not exist now.
+    pub(super) absent: Vec<String>,
     pub(super) walks: Vec<Walked>,
     pub(super) globs: Vec<Glob>,
 }
@@ -134,7 +136,7 @@ impl Step {
     pub(super) fn cost_of_meeting(&self, earlier: &Self) -> usize {
         let patterns: usize = self.globs.iter().map(|glob| glob.pattern.len()).sum();
         let uses = if earlier.moves() { self.used.len() } else { 0 };
-        uses + (patterns / 4 + self.walks.len()) * (earlier.written.len() + 1)
+        uses + (patterns / 4 + self.walks.len() + self.absent.len()) * (earlier.written.len() + 1)
     }
 
     pub(super) fn meet(&self, earlier: &Self, effects: &mut BTreeSet<Effect>) {
@@ -165,6 +167,15 @@ impl Step {
             effects.insert(Effect::unknown(
                 "a glob follows a command that may change its matches",
             ));
+        }
+        for path in &self.absent {
+            let has_name = |made: &Written| paths::last_name(&made.path) == paths::last_name(path);
+            if earlier.written.iter().any(has_name) {
+                effects.insert(Effect::Read(Place {
+                    path: path.clone(),
+                    extent: Extent::Itself,
+                }));
+            }
         }
         for walk in &self.walks {
             effects.extend(earlier.written.iter().filter_map(|made| walk.reach(made)));

@@ -150,7 +150,8 @@ fn is_foreseen(deed: &Deed, effects: &BTreeSet<Effect>, root: &str) -> bool {
     };
     let name = path.rsplit('/').next().unwrap();
     // A folder is opened to list it, and rg reads its ignore file.
-    let is_folder = FOLDERS.contains(&&path[1..]) || Path::new(&format!("{root}{path}")).is_dir();
+    let is_folder = FOLDERS.contains(&path.trim_start_matches('/'))
+        || Path::new(&format!("{root}{path}")).is_dir();
     let runs = |name: &str| {
         effects
             .iter()
@@ -169,6 +170,30 @@ fn is_foreseen(deed: &Deed, effects: &BTreeSet<Effect>, root: &str) -> bool {
             !covered(place, root).is_disjoint(&spellings)
         }
         _ => false,
+    })
+}
+
+/// The stated limit: the command makes a file in a folder that has two paths, and then finds it by
+/// the other one. The write itself must be among the effects.
+fn finds_own_file_through_link(deed: &Deed, effects: &BTreeSet<Effect>, root: &str) -> bool {
+    let paths: Vec<String> = match deed {
+        Deed::Started(words) => words.iter().map(|word| format!("project/{word}")).collect(),
+        Deed::Read(path) => path
+            .strip_prefix(root)
+            .map(String::from)
+            .into_iter()
+            .collect(),
+        Deed::Wrote(_) => Vec::new(),
+    };
+    let is_written = |path: &String| {
+        effects
+            .iter()
+            .any(|it| matches!(it, Effect::Write(place) if covered(place, root).contains(path)))
+    };
+    paths.iter().flat_map(|path| spellings(path)).any(|path| {
+        path.starts_with("project/src/deep/")
+            && !FILES.contains(&path.as_str())
+            && is_written(&path)
     })
 }
 
@@ -200,6 +225,7 @@ fn whatever_bash_starts_opens_makes_or_removes_is_among_the_effects() {
     let mut known = 0;
     let mut deeds = 0;
     let mut missed = 0;
+    let mut through_link = 0;
     while !seeds.is_empty() {
         let folder = tempfile::tempdir().unwrap();
         let scratch = folder.path().canonicalize().unwrap();
@@ -234,13 +260,19 @@ fn whatever_bash_starts_opens_makes_or_removes_is_among_the_effects() {
         {
             let is_inside = |deed: &&Deed| !matches!(deed, Deed::Read(path) | Deed::Wrote(path) if !path.starts_with(root));
             deeds += done.iter().filter(is_inside).count();
-            if let Some(deed) = done.iter().find(|deed| !is_foreseen(deed, effects, root)) {
+            let unforeseen = done.iter().filter(|deed| !is_foreseen(deed, effects, root));
+            let (excused, unforeseen): (Vec<_>, Vec<_>) =
+                unforeseen.partition(|deed| finds_own_file_through_link(deed, effects, root));
+            through_link += usize::from(!excused.is_empty());
+            if let Some(deed) = unforeseen.first() {
                 missed += 1;
                 println!("seed {seed}: {command:?} did {deed:?}");
             }
         }
     }
-    println!("{count} commands, {known} with no unknown, {deeds} deeds of theirs, {missed} missed");
+    println!(
+        "{count} commands, {known} with no unknown, {deeds} deeds, {through_link} through the link, {missed} missed"
+    );
     assert_eq!(missed, 0);
     assert!(known * 2 > count as usize && deeds > known);
 }

@@ -332,6 +332,7 @@ fn a_program_that_is_not_in_the_table_reads_the_files_that_it_names() {
             "read .env, read a, read b, read src/x.rs",
         ),
         ("echo > n; tool n", "read n, write n"),
+        ("tool n & touch n", "read n, write n"),
         ("id3 a", "read a"),
         ("./echo a", "read a, read echo"),
         ("/bin/echo a; /bin/rm b", "write b"),

@@ -186,8 +186,7 @@ impl Reader<'_> {
         if !matches!(word.origin, Origin::Matched) && !self.disk.was_written(&path) {
             match self.disk.kind(&path) {
                 Some(Kind::Missing) if word.text.starts_with('-') => return,
-                // It would name one if an earlier step made a link on its way.
-                Some(Kind::Missing) => return self.disk.note_use(&path),
+                Some(Kind::Missing) => return self.disk.note_absence(&path),
                 Some(Kind::File | Kind::Folder) => {}
                 None => return self.unknown("whether a word names a file is not known"),
             }
