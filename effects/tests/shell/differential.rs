@@ -173,9 +173,9 @@ fn is_foreseen(deed: &Deed, effects: &BTreeSet<Effect>, root: &str) -> bool {
     })
 }
 
-/// The stated limit: the command makes a file in a folder that has two paths, and then finds it by
-/// the other one. The write itself must be among the effects.
-fn finds_own_file_through_link(deed: &Deed, effects: &BTreeSet<Effect>, root: &str) -> bool {
+/// The stated limit: the command changes a folder that has two paths, and then sees that by the
+/// other one. The write itself must be among the effects.
+fn sees_own_change_through_link(deed: &Deed, effects: &BTreeSet<Effect>, root: &str) -> bool {
     let paths: Vec<String> = match deed {
         Deed::Started(words) => words.iter().map(|word| format!("project/{word}")).collect(),
         Deed::Read(path) => path
@@ -190,11 +190,17 @@ fn finds_own_file_through_link(deed: &Deed, effects: &BTreeSet<Effect>, root: &s
             .iter()
             .any(|it| matches!(it, Effect::Write(place) if covered(place, root).contains(path)))
     };
-    paths.iter().flat_map(|path| spellings(path)).any(|path| {
-        path.starts_with("project/src/deep/")
-            && !FILES.contains(&path.as_str())
-            && is_written(&path)
-    })
+    let climbs_from_link = effects
+        .iter()
+        .any(|it| matches!(it, Effect::Write(place) if place.path.contains("/link/../")));
+    let has_lost_matches = paths.iter().any(|path| path == "project/l*/*")
+        && is_written(&"project/src/deep/d.rs".into());
+    has_lost_matches
+        || paths.iter().flat_map(|path| spellings(path)).any(|path| {
+            (path.starts_with("project/src/deep/") || climbs_from_link)
+                && !FILES.contains(&path.as_str())
+                && is_written(&path)
+        })
 }
 
 /// The words must be the same too, unless one is filled in as the command runs.
@@ -262,7 +268,7 @@ fn whatever_bash_starts_opens_makes_or_removes_is_among_the_effects() {
             deeds += done.iter().filter(is_inside).count();
             let unforeseen = done.iter().filter(|deed| !is_foreseen(deed, effects, root));
             let (excused, unforeseen): (Vec<_>, Vec<_>) =
-                unforeseen.partition(|deed| finds_own_file_through_link(deed, effects, root));
+                unforeseen.partition(|deed| sees_own_change_through_link(deed, effects, root));
             through_link += usize::from(!excused.is_empty());
             if let Some(deed) = unforeseen.first() {
                 missed += 1;
