@@ -22,7 +22,6 @@ pub use atom::{Atom, Tag, fingerprint};
 pub use check::Check;
 pub use digest::{Digest, Element, Salt};
 pub use matrices::Matrices;
-pub use poseidon::warm_up;
 pub use rule::{Rule, Test};
 pub use size::{
     DOMAIN, MAX_ATOMS, MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, TooLarge,

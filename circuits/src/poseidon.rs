@@ -7,21 +7,17 @@
 use std::sync::LazyLock;
 
 use ark_bn254::Fr;
-use ark_crypto_primitives::sponge::poseidon::find_poseidon_ark_and_mds;
-use ark_ff::{AdditiveGroup, Field, PrimeField};
+use ark_ff::AdditiveGroup;
+use ark_serialize::CanonicalDeserialize;
 
 use crate::builder::{Builder, Wire};
 
-const HALF_FULL_ROUNDS: usize = 4;
-
-static SIXTEEN: LazyLock<Permutation> = LazyLock::new(|| Permutation::new(16, 68));
-static EIGHT: LazyLock<Permutation> = LazyLock::new(|| Permutation::new(8, 63));
-
-/// Derives the constants now, so that the first call does not wait for them.
-pub fn warm_up() {
-    LazyLock::force(&SIXTEEN);
-    LazyLock::force(&EIGHT);
-}
+// To derive the constants takes longer than all else that a hook does for a denial, so they are stored.
+// `tests/circuits/constants.rs` derives them.
+static SIXTEEN: LazyLock<Permutation> =
+    LazyLock::new(|| Permutation::load(include_bytes!("poseidon-16.bin")));
+static EIGHT: LazyLock<Permutation> =
+    LazyLock::new(|| Permutation::load(include_bytes!("poseidon-8.bin")));
 
 /// Hashes blocks of sixteen inputs and at most one last block of eight.
 pub fn hash<B: Builder>(builder: &mut B, state: B::Wire, inputs: &[B::Wire]) -> B::Wire {
@@ -64,61 +60,26 @@ struct Permutation {
 }
 
 impl Permutation {
-    #[expect(
-        clippy::indexing_slicing,
-        reason = "every trace has `rounds + 1` states of `width` elements"
-    )]
-    fn new(inputs: usize, rounds: usize) -> Self {
-        let width = inputs + 1;
-        let (mut first_constants, mix) = find_poseidon_ark_and_mds::<Fr>(
-            u64::from(Fr::MODULUS_BIT_SIZE),
-            inputs,
-            2 * HALF_FULL_ROUNDS as u64,
-            rounds as u64,
-            0,
-        );
-        let last_constants = first_constants.split_off(HALF_FULL_ROUNDS + rounds);
-        let partial_constants = first_constants.split_off(HALF_FULL_ROUNDS);
-
-        // The states before each partial round and after the last, if every S-box gave 0.
-        let trace = |start: Vec<Fr>, constants: &[Vec<Fr>]| {
-            let mut states = vec![start];
-            for round in 0..rounds {
-                for (element, constant) in states[round]
-                    .iter_mut()
-                    .zip(constants.get(round).into_iter().flatten())
-                {
-                    *element += constant;
-                }
-                states.push(
-                    mix.iter()
-                        .map(|row| Fr::combine(Fr::ZERO, &row[1..], &states[round][1..]))
-                        .collect(),
-                );
-            }
-            states
-        };
-        let unit = |one: usize| {
-            (0..width)
-                .map(|at| if at == one { Fr::ONE } else { Fr::ZERO })
-                .collect()
-        };
-        let from_constants = trace(vec![Fr::ZERO; width], &partial_constants);
-        let from_state: Vec<_> = (0..width)
-            .map(|element| trace(unit(element), &[]))
-            .collect();
-        let from_sbox = trace(mix.iter().map(|row| row[0]).collect(), &[]);
-        let affine = |round: usize, element: usize| Affine {
-            constant: from_constants[round][element],
-            weights: (from_state.iter().map(|states| states[round][element]))
-                .chain((0..round).rev().map(|age| from_sbox[age][element]))
-                .collect(),
-        };
-        Self {
-            partial_inputs: (0..rounds).map(|round| affine(round, 0)).collect(),
-            after_partial: (0..width).map(|element| affine(rounds, element)).collect(),
+    /// Five tables, in the order of the fields. A row of an affine function starts with its constant.
+    #[expect(clippy::expect_used, reason = "a test derives these very bytes")]
+    fn load(bytes: &[u8]) -> Self {
+        let tables = <[Vec<Vec<Fr>>; 5]>::deserialize_uncompressed(bytes);
+        let [
             mix,
             first_constants,
+            partial_inputs,
+            after_partial,
+            last_constants,
+        ] = tables.expect("the constants are well formed");
+        let affine = |mut weights: Vec<Fr>| Affine {
+            constant: weights.remove(0),
+            weights,
+        };
+        Self {
+            mix,
+            first_constants,
+            partial_inputs: partial_inputs.into_iter().map(affine).collect(),
+            after_partial: after_partial.into_iter().map(affine).collect(),
             last_constants,
         }
     }

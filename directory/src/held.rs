@@ -77,10 +77,7 @@ impl Holdings {
             .newest
             .commitment();
         let (rules, engine) = std::thread::scope(|scope| {
-            let rules = scope.spawn(|| {
-                zkmcp_circuits::warm_up();
-                self.rules(commitment)
-            });
+            let rules = scope.spawn(|| self.rules(commitment));
             let engine = self.engine(commitment);
             (
                 rules

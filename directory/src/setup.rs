@@ -144,7 +144,6 @@ fn prover_link(
     proving: Proving,
 ) -> Result<ProverLink, OperatorError> {
     if !config.prover.url.0.is_empty() {
-        std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
         return remote_provers(config, &config.prover.url.0);
     }
     let held = Holdings::open(directory, config.state_dir())?;

@@ -76,7 +76,6 @@ fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
         clock: Clock::system(),
     };
     let guard = Arc::new(Guard::open(parts).map_err(OperatorError::wrong)?);
-    std::thread::Builder::new().spawn(zkmcp_circuits::warm_up)?;
     let target = match &flags.url {
         None => Target::Command(ServerCommand {
             command: flags.command.clone(),

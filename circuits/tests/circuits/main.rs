@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod attacks;
+mod constants;
 
 use std::sync::LazyLock;
 

@@ -1,11 +1,12 @@
 //! Every path that a call's effects reach, through links and folders.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     io,
     path::{Path, PathBuf},
 };
 
+use indexmap::IndexSet;
 use zkmcp_circuits::Digest;
 use zkmcp_effects::{Extent, Place, Walk};
 
@@ -43,12 +44,12 @@ pub(crate) struct Survey {
     pub(super) others: BTreeSet<Judged>,
 }
 
-/// Paths as a policy spells them. One may be in both.
+/// Paths as a policy spells them, in the order of the walk. One may be in both.
 #[derive(Debug, Default)]
 pub(super) struct Reached {
     /// By the call itself, and what their links lead to.
-    pub(super) named: HashSet<String>,
-    pub(super) below: HashSet<String>,
+    pub(super) named: IndexSet<String>,
+    pub(super) below: IndexSet<String>,
 }
 
 type Resolve = fn(&mut Resolver, &Path) -> io::Result<PathBuf>;
