@@ -1,5 +1,7 @@
 //! Groth16 keys and proofs as formats carry them, and their verification.
 
+use std::sync::OnceLock;
+
 use ark_bn254::{Bn254, Fr, G1Affine, G1Projective};
 use ark_ec::{AffineRepr, CurveGroup, VariableBaseMSM, pairing::Pairing};
 use ark_ff::{AdditiveGroup, Field, PrimeField};
@@ -113,13 +115,29 @@ impl VerifyingKey {
                 "a point is zero, or gamma is delta or its negative",
             ));
         }
-        Ok(Verifier(key.into()))
+        Ok(Verifier {
+            key,
+            prepared: OnceLock::new(),
+        })
     }
 }
 
-pub(crate) struct Verifier(PreparedVerifyingKey<Bn254>);
+pub(crate) struct Verifier {
+    key: ark_groth16::VerifyingKey<Bn254>,
+    /// It takes a pairing, which a process that only denies a call never needs.
+    prepared: OnceLock<PreparedVerifyingKey<Bn254>>,
+}
 
 impl Verifier {
+    fn prepared(&self) -> &PreparedVerifyingKey<Bn254> {
+        if let Some(prepared) = self.prepared.get() {
+            return prepared;
+        }
+        // It is made outside the lock: a thread that waits for its pairing may take up another proof.
+        let prepared = self.key.clone().into();
+        self.prepared.get_or_init(|| prepared)
+    }
+
     /// Whether each proof verifies.
     pub(crate) fn verify(&self, statements: &[(PublicInputs, Proof)]) -> Vec<bool> {
         if let [(public, proof)] = statements {
@@ -139,7 +157,7 @@ impl Verifier {
 
     fn one(&self, public: &PublicInputs, proof: &Proof) -> bool {
         decompress(&proof.0).is_some_and(|proof| {
-            Groth16::<Bn254>::verify_proof(&self.0, &proof, &public.to_fields()) == Ok(true)
+            Groth16::<Bn254>::verify_proof(self.prepared(), &proof, &public.to_fields()) == Ok(true)
         })
     }
 
@@ -168,18 +186,24 @@ impl Verifier {
             }
         }
         left.extend([
-            G1Projective::msm(&self.0.vk.gamma_abc_g1, &inputs).ok()?,
+            G1Projective::msm(&self.key.gamma_abc_g1, &inputs).ok()?,
             G1Projective::msm(&c, &weights).ok()?,
         ]);
         right.extend([
-            self.0.gamma_g2_neg_pc.clone(),
-            self.0.delta_g2_neg_pc.clone(),
+            self.prepared().gamma_g2_neg_pc.clone(),
+            self.prepared().delta_g2_neg_pc.clone(),
         ]);
         let product = Bn254::final_exponentiation(Bn254::multi_miller_loop(
             G1Projective::normalize_batch(&left),
             right,
         ))?;
         let [total_weight, ..] = inputs;
-        Some(product.0 == self.0.alpha_g1_beta_g2.pow(total_weight.into_bigint()))
+        Some(
+            product.0
+                == self
+                    .prepared()
+                    .alpha_g1_beta_g2
+                    .pow(total_weight.into_bigint()),
+        )
     }
 }
