@@ -13,10 +13,6 @@ const HALF_FULL_ROUNDS: usize = 4;
 type Table = Vec<Vec<Fr>>;
 
 /// The tables of `Permutation`, in the order of its fields. `rounds` counts the partial ones.
-#[expect(
-    clippy::indexing_slicing,
-    reason = "every trace has `rounds + 1` states of `width` elements"
-)]
 fn derive(inputs: usize, rounds: usize) -> [Table; 5] {
     let width = inputs + 1;
     let (mut first_constants, mix) = find_poseidon_ark_and_mds::<Fr>(
