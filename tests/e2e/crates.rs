@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 16] = [
+const RULES: [(&str, &str, &str); 17] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
     ("effects", "", "tokio cedar-policy"),
@@ -16,6 +16,11 @@ const RULES: [(&str, &str, &str); 16] = [
         "tokio tonic cedar-policy rusqlite",
     ),
     ("policy", "circuits facts", "tokio"),
+    (
+        "evidence",
+        "circuits facts policy receipt",
+        "tokio tonic rusqlite",
+    ),
     ("proto", "", "cedar-policy"),
     ("prover", "circuits keys policy proto", "rusqlite"),
     ("ledger", "receipt", "cedar-policy"),

@@ -1,0 +1,4 @@
+//! The evidence that takes Cedar to check: its formats, and how to verify them offline.
+//!
+//! This crate must not know a ledger's database, a prover or a server. It is internal to `zkmcp`:
+//! its interface is not a public API.
