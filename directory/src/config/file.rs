@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde::{Deserialize, de::DeserializeOwned};
+use url::Url;
 use zkmcp_gate::Mode;
 use zkmcp_gateway::{IssuerSettings, Pinning, Sampling, Scanning};
 use zkmcp_proto::Token;
@@ -144,6 +145,16 @@ impl Config {
             project.tighten(server, &mut strictness);
         }
         strictness
+    }
+
+    /// Where `serve` offers the console, if it does. It ends in a slash.
+    pub fn console_url(&self) -> Option<Url> {
+        let public = self.serve.public_url.as_ref()?;
+        public
+            .0
+            .join("/console/")
+            .ok()
+            .filter(|_| self.serve.console)
     }
 
     pub fn path(&self) -> PathBuf {

@@ -86,6 +86,10 @@ pub struct ServeConfig {
     pub public_url: Option<Origin>,
     pub hosts: Vec<Host>,
     pub origins: Vec<Origin>,
+    pub console: bool,
+    console_session: Option<Length<A_MONTH>>,
+    /// Where a proxy in front writes the address of its client.
+    pub client_address_header: Option<String>,
     max_queue: Option<NonZeroU16>,
     max_children: Option<NonZeroU16>,
     max_sessions: Option<NonZeroU16>,
@@ -93,9 +97,16 @@ pub struct ServeConfig {
     session_idle: Option<Length<A_YEAR>>,
 }
 
+const A_MONTH: u64 = 31 * 24 * 60 * 60;
 const A_YEAR: u64 = 366 * 24 * 60 * 60;
 
 impl ServeConfig {
+    /// How long a person stays signed in to the console.
+    pub fn console_session(&self) -> Duration {
+        self.console_session
+            .map_or(Duration::from_secs(12 * 60 * 60), |length| length.0)
+    }
+
     pub fn max_queue(&self) -> usize {
         self.max_queue.map_or(1024, |max| max.get().into())
     }
