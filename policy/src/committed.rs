@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use zkmcp_circuits::{Atom, Check, Element, Rule, Salt, Tag, Test, Tree, Witness};
+use zkmcp_circuits::{Atom, Check, Digest, Element, Rule, Salt, Tag, Test, Witness};
 use zkmcp_facts::format_version;
 
-use crate::problem::Problem;
+use crate::{
+    compiler::Compiler,
+    planting::{Filler, Planted, rule_salt},
+    problem::Problem,
+};
 
 /// The rules of each part.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules(pub(crate) Vec<Vec<Rule>>);
 
 impl Rules {
@@ -26,7 +29,13 @@ impl Rules {
         self.holding(check).is_some()
     }
 
-    /// For each part, the first rule that holds and the index of its leaf.
+    /// The root of the tree that has these rules, and nothing else that a call could be proved by.
+    pub fn root(&self, filler: Filler, seed: &Salt) -> Result<Element, Problem> {
+        let leaves = filler.leaves(&self.0, seed)?;
+        Ok(filler.plant(&leaves, seed)?.tree.root())
+    }
+
+    /// For each part, the first rule that holds and its index among all the rules.
     fn holding(&self, check: &Check) -> Option<Vec<(usize, &Rule)>> {
         let mut first_leaf = 0;
         let mut holding = Vec::new();
@@ -54,7 +63,11 @@ pub struct Identities {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
+    /// In version 1 the filler is seeded, and from version 2 it is zero.
     version: u32,
+    /// Version 1 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compiler: Option<Compiler>,
     seed: Salt,
     rules: Rules,
     identities: Identities,
@@ -62,27 +75,40 @@ struct Stored {
     leaves: Vec<Element>,
 }
 
+impl Stored {
+    fn filler(&self) -> Filler {
+        match self.version {
+            1 => Filler::Seeded,
+            _ => Filler::Zero,
+        }
+    }
+}
+
 /// What a prover holds. Whoever has it has the policy.
 pub struct Committed {
     stored: Stored,
-    tree: Tree,
+    planted: Planted,
 }
 
 impl Committed {
     /// Commits with fresh salts, so two roots of one policy are unrelated.
     pub fn new(rules: Rules, identities: Identities) -> Result<Self, Problem> {
-        let seed = Salt::random();
-        let placed: Vec<_> = (1..)
-            .zip(&rules.0)
-            .flat_map(|(part, rules)| rules.iter().map(move |rule| (part, rule)))
-            .collect();
-        let leaves = placed
-            .par_iter()
-            .enumerate()
-            .map(|(at, (part, rule))| rule.leaf(*part, seed.derive("rule-salt", at)))
-            .collect();
+        Self::seeded(rules, identities, Salt::random())
+    }
+
+    /// Commits with salts that everybody knows, so the same rules always have the same root.
+    pub fn public(rules: Rules) -> Result<Self, Problem> {
+        let seed = serde_json::to_value(Digest([0; 32]))
+            .and_then(serde_json::from_value)
+            .map_err(|error| Problem::new(error.to_string(), None))?;
+        Self::seeded(rules, Identities::default(), seed)
+    }
+
+    fn seeded(rules: Rules, identities: Identities, seed: Salt) -> Result<Self, Problem> {
+        let leaves = Filler::Zero.leaves(&rules.0, &seed)?;
         Self::plant(Stored {
-            version: 1,
+            version: 2,
+            compiler: Some(Compiler::LATEST),
             seed,
             rules,
             identities,
@@ -91,9 +117,8 @@ impl Committed {
     }
 
     fn plant(stored: Stored) -> Result<Self, Problem> {
-        let tree = Tree::new(&stored.leaves, stored.seed.derive("unused-leaf", 0))
-            .map_err(|error| Problem::new(error.to_string(), None))?;
-        Ok(Self { stored, tree })
+        let planted = stored.filler().plant(&stored.leaves, &stored.seed)?;
+        Ok(Self { stored, planted })
     }
 
     pub fn to_json(&self) -> serde_json::Result<String> {
@@ -104,18 +129,35 @@ impl Committed {
     pub fn from_json(text: &str) -> Result<Self, Problem> {
         let unreadable = || {
             Problem::new(
-                "it is damaged, or not compiled rules of format version 1",
+                "it is damaged, or not compiled rules of format version 1 or 2",
                 None,
             )
         };
         match format_version::<u32>(text).map_err(|_| unreadable())? {
-            1 => Self::plant(serde_json::from_str(text).map_err(|_| unreadable())?),
+            1 | 2 => Self::plant(serde_json::from_str(text).map_err(|_| unreadable())?),
             _ => Err(unreadable()),
         }
     }
 
     pub fn root(&self) -> Element {
-        self.tree.root()
+        self.planted.tree.root()
+    }
+
+    /// Every salt of the tree is derived from it.
+    pub fn seed(&self) -> &Salt {
+        &self.stored.seed
+    }
+
+    pub fn filler(&self) -> Filler {
+        self.stored.filler()
+    }
+
+    /// The versions of the compiler that may have made the rules, oldest first.
+    pub fn compilers(&self) -> Vec<Compiler> {
+        match self.stored.compiler {
+            Some(compiler) => vec![compiler],
+            None => vec![Compiler::First, Compiler::Second],
+        }
     }
 
     pub fn rules(&self) -> &Rules {
@@ -143,12 +185,16 @@ impl Committed {
 
     /// One witness for each part, or `None` if the policy does not allow the check.
     pub fn witnesses(&self, check: &Check, facts_salt: Element) -> Option<Vec<Witness>> {
-        let witness = |(leaf, rule): (usize, &Rule)| Witness {
-            check: check.clone(),
-            facts_salt,
-            rule: rule.clone(),
-            rule_salt: self.stored.seed.derive("rule-salt", leaf),
-            path: self.tree.path(leaf),
+        let witness = |(index, rule): (usize, &Rule)| {
+            // Leaves that were damaged only spoil the proof.
+            let place = self.planted.places.get(index).copied().unwrap_or(index);
+            Witness {
+                check: check.clone(),
+                facts_salt,
+                rule: rule.clone(),
+                rule_salt: rule_salt(&self.stored.seed, index),
+                path: self.planted.tree.path(place),
+            }
         };
         Some(
             self.stored

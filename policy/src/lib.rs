@@ -5,6 +5,7 @@
 //! proofs or cards. It is internal to `zkmcp`: its interface is not a public API.
 
 mod committed;
+mod compiler;
 mod cover;
 mod folders;
 mod formula;
@@ -12,6 +13,7 @@ mod leaf;
 mod lower;
 mod oracle;
 mod parts;
+mod planting;
 mod policy;
 mod problem;
 mod schema;
@@ -23,7 +25,9 @@ mod tools;
 mod translate;
 
 pub use committed::{Committed, Identities, Rules};
+pub use compiler::Compiler;
 pub use oracle::{Cause, CedarDecision};
+pub use planting::Filler;
 pub use policy::{Compiled, Policy, Purpose};
 pub use problem::Problem;
 pub use source::{MAX_SOURCE_BYTES, STACK_BYTES};

@@ -9,6 +9,7 @@ use zkmcp_facts::{
 
 use crate::{
     committed::{Identities, Rules},
+    compiler::Compiler,
     folders::for_folder,
     formula::Formula,
     lower::{folded, lower},
@@ -23,6 +24,9 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Private,
+    /// A private policy that is on a card already. A constant that no fact can have is only a warning,
+    /// since the zkMCP that made the card may not have known that.
+    Review,
     /// The floor, where every pattern is public anyway.
     Floor,
 }
@@ -31,6 +35,7 @@ pub enum Purpose {
 ///
 /// Make, use and drop it on a thread with [`crate::STACK_BYTES`] of stack.
 pub struct Policy<'a> {
+    compiler: Compiler,
     pub(crate) normalizer: &'a Normalizer,
     pub(crate) source: Source,
     /// For each policy, its effect and its condition for each of the normalizer's actions.
@@ -53,6 +58,19 @@ impl<'a> Policy<'a> {
         normalizer: &'a Normalizer,
         purpose: Purpose,
     ) -> Result<Self, Vec<Problem>> {
+        Self::parse_by(Compiler::LATEST, text, normalizer, purpose)
+    }
+
+    /// For [`Self::compile`] to give the rules that this version of the compiler gave.
+    pub fn parse_by(
+        compiler: Compiler,
+        text: &str,
+        normalizer: &'a Normalizer,
+        purpose: Purpose,
+    ) -> Result<Self, Vec<Problem>> {
+        compiler
+            .check_knows(normalizer)
+            .map_err(|problem| vec![problem])?;
         let schema = schema::schema(normalizer).map_err(|problem| vec![problem])?;
         let mut source = source::parse(text, normalizer, &schema)?;
         let mut conditions = Vec::new();
@@ -83,7 +101,12 @@ impl<'a> Policy<'a> {
                 }
                 Err(problem) => problems.push(problem),
             }
-            problems.extend(doubts.into_values().flatten());
+            let doubts = doubts.into_values().flatten();
+            if purpose == Purpose::Review {
+                source.warnings.extend(doubts);
+            } else {
+                problems.extend(doubts);
+            }
         }
         if problems.is_empty() {
             let mut tests = conditions
@@ -93,6 +116,7 @@ impl<'a> Policy<'a> {
             let forbids_tools =
                 tests.any(|test| matches!(test, Condition::OneOf { name, .. } if name == TOOL));
             Ok(Self {
+                compiler,
                 forbids_tools,
                 normalizer,
                 source,
@@ -107,6 +131,12 @@ impl<'a> Policy<'a> {
         &self.source.warnings
     }
 
+    /// How many of its policies are permits, or forbids.
+    pub fn count(&self, wanted: Stance) -> usize {
+        let stances = self.conditions.iter().map(|(stance, _)| *stance);
+        stances.filter(|stance| *stance == wanted).count()
+    }
+
     pub fn compile(&self) -> Result<Compiled, Problem> {
         let mut disclosed = Disclosed::new();
         let mut exact = Formulas::new();
@@ -116,7 +146,7 @@ impl<'a> Policy<'a> {
                 continue;
             }
             // Each form names an action of its own, so its rules take no room in the others.
-            for form in action.forms() {
+            for form in self.compiler.forms(action) {
                 let formulas = if form.folder {
                     &mut of_folders
                 } else {

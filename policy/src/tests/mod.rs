@@ -4,6 +4,8 @@ mod effects;
 mod folders;
 mod refusals;
 mod sizes;
+mod trees;
+mod versions;
 
 use serde_json::value::to_raw_value;
 use zkmcp_facts::{Call, Context, Method, Normalizer};
