@@ -3,7 +3,11 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(host_has_avx512, host_has_ifma)");
+    println!("cargo::rustc-check-cfg=cfg(host_has_avx2, host_has_avx512, host_has_ifma)");
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        println!("cargo::rustc-cfg=host_has_avx2");
+    }
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx512f") {
         println!("cargo::rustc-cfg=host_has_avx512");

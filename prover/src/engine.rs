@@ -24,7 +24,7 @@ use crate::{
 };
 
 #[cfg(target_arch = "x86_64")]
-use crate::lanes::{avx512::Avx512, ifma::Ifma, vector::Radix};
+use crate::lanes::{avx2::Avx2, avx512::Avx512, ifma::Ifma, vector::Radix};
 
 /// How many rules' last witnesses are kept, at a quarter of a megabyte each.
 const KEPT_RULES: usize = 16;
@@ -37,6 +37,8 @@ pub type ProofBytes = [u8; 128];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernel {
     Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
     #[cfg(target_arch = "x86_64")]
@@ -51,6 +53,8 @@ impl Kernel {
             Ifma::is_supported().then_some(Self::Ifma),
             #[cfg(target_arch = "x86_64")]
             Avx512::is_supported().then_some(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::is_supported().then_some(Self::Avx2),
             Some(Self::Portable),
         ];
         kernels.into_iter().flatten().collect()
@@ -59,6 +63,8 @@ impl Kernel {
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => "avx2",
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
@@ -97,6 +103,8 @@ impl Engine {
         );
         Ok(Self(match kernel {
             Kernel::Portable => Box::new(Fast::<Portable>::open(&path, identity, key, progress)?),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => Box::new(Fast::<Avx2>::open(&path, identity, key, progress)?),
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx512 => Box::new(Fast::<Avx512>::open(&path, identity, key, progress)?),
             #[cfg(target_arch = "x86_64")]

@@ -37,6 +37,13 @@ macro_rules! for_each_kernel {
 
             #[test]
             #[cfg(target_arch = "x86_64")]
+            #[cfg_attr(not(host_has_avx2), ignore = "this processor lacks AVX2")]
+            fn on_the_avx2_kernel() {
+                super::$test::<crate::lanes::avx2::Avx2>();
+            }
+
+            #[test]
+            #[cfg(target_arch = "x86_64")]
             #[cfg_attr(not(host_has_avx512), ignore = "this processor lacks AVX-512")]
             fn on_the_avx512_kernel() {
                 super::$test::<crate::lanes::avx512::Avx512>();

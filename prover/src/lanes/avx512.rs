@@ -15,6 +15,7 @@ use ark_ff::MontConfig;
 use super::{
     Backend,
     vector::{Radix, Vector, unrolled},
+    zmm::Zmm,
 };
 
 pub(crate) struct Avx512;
@@ -27,6 +28,8 @@ impl Backend for Avx512 {
 }
 
 impl Radix<9> for Avx512 {
+    type Register = Zmm;
+
     const BITS: usize = 29;
 
     #[inline(always)]
@@ -62,10 +65,10 @@ fn montgomery<C: MontConfig<4>, const SQUARE: bool>(a: &Number<C>, b: &Number<C>
     // Knowing the modulus, the compiler would turn some products into slower shifts and adds.
     let (modulus, inverse) = std::hint::black_box((&Number::<C>::P, Number::<C>::INV));
     unrolled!(row in [0 1 2 3 4 5 6 7 8] {
-        let twice = _mm512_add_epi64(x[row], x[row]);
+        let twice = _mm512_add_epi64(x[row].0, x[row].0);
         unrolled!(at in [0 1 2 3 4 5 6 7 8] {
             if !SQUARE || at >= row {
-                let product = _mm512_mul_epu32(if SQUARE && at > row { twice } else { x[row] }, y[at]);
+                let product = _mm512_mul_epu32(if SQUARE && at > row { twice } else { x[row].0 }, y[at].0);
                 wide[row + at] = _mm512_add_epi64(wide[row + at], product);
             }
         });
@@ -76,5 +79,5 @@ fn montgomery<C: MontConfig<4>, const SQUARE: bool>(a: &Number<C>, b: &Number<C>
         });
         wide[row + 1] = _mm512_add_epi64(wide[row + 1], _mm512_srli_epi64::<29>(wide[row]));
     });
-    a.carried(std::array::from_fn(|at| wide[9 + at]))
+    Number::carried(std::array::from_fn(|at| Zmm(wide[9 + at])))
 }

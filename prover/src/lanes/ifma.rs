@@ -14,6 +14,7 @@ use ark_ff::MontConfig;
 use super::{
     Backend,
     vector::{Radix, Vector, unrolled},
+    zmm::Zmm,
 };
 
 pub(crate) struct Ifma;
@@ -26,6 +27,8 @@ impl Backend for Ifma {
 }
 
 impl Radix<5> for Ifma {
+    type Register = Zmm;
+
     const BITS: usize = 52;
 
     #[inline(always)]
@@ -47,8 +50,8 @@ impl Radix<5> for Ifma {
             let mut wide = [_mm512_setzero_si512(); 10];
             unrolled!(row in [0 1 2 3 4] {
                 unrolled!(at in [0 1 2 3 4] {
-                    wide[row + at] = _mm512_madd52lo_epu64(wide[row + at], x[row], y[at]);
-                    wide[row + at + 1] = _mm512_madd52hi_epu64(wide[row + at + 1], x[row], y[at]);
+                    wide[row + at] = _mm512_madd52lo_epu64(wide[row + at], x[row].0, y[at].0);
+                    wide[row + at + 1] = _mm512_madd52hi_epu64(wide[row + at + 1], x[row].0, y[at].0);
                 });
             });
             reduced(a, wide)
@@ -63,15 +66,15 @@ impl Radix<5> for Ifma {
             let mut wide = [_mm512_setzero_si512(); 10];
             unrolled!(row in [0 1 2 3] {
                 for at in row + 1..5 {
-                    wide[row + at] = _mm512_madd52lo_epu64(wide[row + at], x[row], x[at]);
-                    wide[row + at + 1] = _mm512_madd52hi_epu64(wide[row + at + 1], x[row], x[at]);
+                    wide[row + at] = _mm512_madd52lo_epu64(wide[row + at], x[row].0, x[at].0);
+                    wide[row + at + 1] = _mm512_madd52hi_epu64(wide[row + at + 1], x[row].0, x[at].0);
                 }
             });
             unrolled!(at in [0 1 2 3 4] {
                 let low = wide[2 * at];
                 let high = wide[2 * at + 1];
-                wide[2 * at] = _mm512_madd52lo_epu64(_mm512_add_epi64(low, low), x[at], x[at]);
-                wide[2 * at + 1] = _mm512_madd52hi_epu64(_mm512_add_epi64(high, high), x[at], x[at]);
+                wide[2 * at] = _mm512_madd52lo_epu64(_mm512_add_epi64(low, low), x[at].0, x[at].0);
+                wide[2 * at + 1] = _mm512_madd52hi_epu64(_mm512_add_epi64(high, high), x[at].0, x[at].0);
             });
             reduced(a, wide)
         }
@@ -80,8 +83,8 @@ impl Radix<5> for Ifma {
 
 /// Divides a product of ten limbs by R.
 #[inline(always)]
-fn reduced<C: MontConfig<4>>(any: &Number<C>, mut wide: [__m512i; 10]) -> Number<C> {
-    // SAFETY: `any` exists, so the processor has the instructions.
+fn reduced<C: MontConfig<4>>(_any: &Number<C>, mut wide: [__m512i; 10]) -> Number<C> {
+    // SAFETY: `_any` exists, so the processor has the instructions.
     unsafe {
         unrolled!(row in [0 1 2 3 4] {
             let factor = _mm512_madd52lo_epu64(_mm512_setzero_si512(), wide[row], _mm512_set1_epi64(Number::<C>::INV));
@@ -93,5 +96,5 @@ fn reduced<C: MontConfig<4>>(any: &Number<C>, mut wide: [__m512i; 10]) -> Number
             wide[row + 1] = _mm512_add_epi64(wide[row + 1], _mm512_srli_epi64::<52>(wide[row]));
         });
     }
-    any.carried([wide[5], wide[6], wide[7], wide[8], wide[9]])
+    Number::carried([wide[5], wide[6], wide[7], wide[8], wide[9]].map(Zmm))
 }

@@ -84,9 +84,4 @@ impl<L: Lanes<Element = Fq, Words = Limbs>> Lanes for Pair<L> {
     fn blend(&self, mask: u8, other: &Self) -> Self {
         Self(self.0.blend(mask, &other.0), self.1.blend(mask, &other.1))
     }
-
-    #[inline(always)]
-    fn prefetch<T>(place: &T) {
-        L::prefetch(place);
-    }
 }

@@ -36,6 +36,13 @@ mod stock_code_accepts_our_proofs_and_only_of_true_statements {
 
     #[test]
     #[cfg(target_arch = "x86_64")]
+    #[cfg_attr(not(host_has_avx2), ignore = "this processor lacks AVX2")]
+    fn on_the_avx2_kernel() {
+        hold_against_stock_code(Kernel::Avx2);
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
     #[cfg_attr(not(host_has_avx512), ignore = "this processor lacks AVX-512")]
     fn on_the_avx512_kernel() {
         hold_against_stock_code(Kernel::Avx512);
