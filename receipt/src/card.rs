@@ -11,8 +11,9 @@ use zkmcp_facts::{Floor, Json, Shown};
 
 use crate::{
     fault::Fault,
-    groth16::{Verifier, VerifyingKey},
+    groth16::VerifyingKey,
     signing::{PublicKey, SecretKey, Signature},
+    verifier::Verifier,
     versioned::Versioned,
 };
 
@@ -160,7 +161,7 @@ impl Card {
             return Err(malformed("two approvers have the same key"));
         }
         Ok(Self {
-            verifier: document.verifying_key.prepare()?,
+            verifier: Verifier::new(&document.verifying_key)?,
             document,
             commitment,
         })
@@ -200,6 +201,10 @@ impl Card {
 
     pub fn verifying_key(&self) -> &VerifyingKey {
         &self.document.verifying_key
+    }
+
+    pub fn verifier(&self) -> &Verifier {
+        &self.verifier
     }
 
     pub fn keys_origin(&self) -> &KeysOrigin {

@@ -1,23 +1,11 @@
-//! Groth16 keys and proofs as formats carry them, and their verification.
+//! Groth16 keys and proofs, as formats carry them.
 
-use std::sync::OnceLock;
-
-use ark_bn254::{Bn254, Fr, G1Affine, G1Projective};
-use ark_ec::{AffineRepr, CurveGroup, VariableBaseMSM, pairing::Pairing};
-use ark_ff::{AdditiveGroup, Field, PrimeField};
-use ark_groth16::{Groth16, PreparedVerifyingKey};
+use ark_bn254::{Bn254, G1Affine, G2Affine};
 use ark_serialize::{CanonicalDeserialize, CanonicalSerialize};
-use rand::Rng;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use zkmcp_circuits::{Digest, PUBLIC_INPUTS, PublicInputs};
+use zkmcp_circuits::{Digest, PUBLIC_INPUTS};
 
 use crate::{base64url::Base64, fault::Fault};
-
-type Columns<A, B> = (Vec<A>, Vec<B>);
-
-/// A batch that fails is checked again one by one, so this bounds what one bad proof costs.
-const BATCH: usize = 128;
 
 fn compress<const N: usize>(value: &impl CanonicalSerialize) -> Option<Base64<N>> {
     let mut bytes = Vec::with_capacity(N);
@@ -45,6 +33,23 @@ impl Proof {
 
     pub fn to_bytes(&self) -> [u8; 128] {
         self.0.0
+    }
+
+    pub(crate) fn new(points: &ark_groth16::Proof<Bn254>) -> Option<Self> {
+        compress(points).map(Self)
+    }
+
+    pub(crate) fn points(&self) -> Option<ark_groth16::Proof<Bn254>> {
+        decompress(&self.0)
+    }
+
+    /// A and B, without the work of checking C.
+    pub(crate) fn a_and_b(&self) -> Option<(G1Affine, G2Affine)> {
+        decompress(&Base64::<96>(*self.0.0.first_chunk()?))
+    }
+
+    pub(crate) fn c(&self) -> Option<G1Affine> {
+        decompress(&Base64::<32>(*self.0.0.last_chunk()?))
     }
 }
 
@@ -100,110 +105,5 @@ impl VerifyingKey {
             })
         };
         points().ok_or_else(|| Fault::malformed("verifying key", "a point is not in its group"))
-    }
-
-    pub(crate) fn prepare(&self) -> Result<Verifier, Fault> {
-        let key = self.points()?;
-        // Anyone can forge under these. Gamma is delta in a ceremony that nobody has contributed to.
-        let has_zero = key.alpha_g1.is_zero()
-            || [key.beta_g2, key.gamma_g2, key.delta_g2]
-                .iter()
-                .any(AffineRepr::is_zero);
-        if has_zero || key.gamma_g2.x == key.delta_g2.x {
-            return Err(Fault::malformed(
-                "verifying key",
-                "a point is zero, or gamma is delta or its negative",
-            ));
-        }
-        Ok(Verifier {
-            key,
-            prepared: OnceLock::new(),
-        })
-    }
-}
-
-pub(crate) struct Verifier {
-    key: ark_groth16::VerifyingKey<Bn254>,
-    /// It takes a pairing, which a process that only denies a call never needs.
-    prepared: OnceLock<PreparedVerifyingKey<Bn254>>,
-}
-
-impl Verifier {
-    fn prepared(&self) -> &PreparedVerifyingKey<Bn254> {
-        if let Some(prepared) = self.prepared.get() {
-            return prepared;
-        }
-        // It is made outside the lock: a thread that waits for its pairing may take up another proof.
-        let prepared = self.key.clone().into();
-        self.prepared.get_or_init(|| prepared)
-    }
-
-    /// Whether each proof verifies.
-    pub(crate) fn verify(&self, statements: &[(PublicInputs, Proof)]) -> Vec<bool> {
-        if let [(public, proof)] = statements {
-            return vec![self.one(public, proof)];
-        }
-        let batches = statements
-            .par_chunks(BATCH)
-            .flat_map(|batch| match self.all(batch) {
-                Some(true) => vec![true; batch.len()],
-                _ => batch
-                    .par_iter()
-                    .map(|(public, proof)| self.one(public, proof))
-                    .collect(),
-            });
-        batches.collect()
-    }
-
-    fn one(&self, public: &PublicInputs, proof: &Proof) -> bool {
-        decompress(&proof.0).is_some_and(|proof| {
-            Groth16::<Bn254>::verify_proof(self.prepared(), &proof, &public.to_fields()) == Ok(true)
-        })
-    }
-
-    /// The product of the proofs' equations, each raised to a random 128-bit power that is chosen
-    /// after the proofs are fixed. If any is false, it holds with probability 2^-128.
-    fn all(&self, batch: &[(PublicInputs, Proof)]) -> Option<bool> {
-        let weighted = batch.par_iter().map(|(_, proof)| {
-            let proof: ark_groth16::Proof<Bn254> = decompress(&proof.0)?;
-            let weight = Fr::from(rand::thread_rng().r#gen::<u128>());
-            Some((
-                (
-                    proof.a * weight,
-                    <Bn254 as Pairing>::G2Prepared::from(proof.b),
-                ),
-                (proof.c, weight),
-            ))
-        });
-        let ((mut left, mut right), (c, weights)): (Columns<_, _>, Columns<G1Affine, Fr>) =
-            weighted.collect::<Option<Vec<_>>>()?.into_iter().unzip();
-
-        let mut inputs = [Fr::ZERO; 1 + PUBLIC_INPUTS.len()];
-        for ((public, _), weight) in batch.iter().zip(&weights) {
-            let values = std::iter::once(Fr::ONE).chain(public.to_fields());
-            for (sum, value) in inputs.iter_mut().zip(values) {
-                *sum += value * weight;
-            }
-        }
-        left.extend([
-            G1Projective::msm(&self.key.gamma_abc_g1, &inputs).ok()?,
-            G1Projective::msm(&c, &weights).ok()?,
-        ]);
-        right.extend([
-            self.prepared().gamma_g2_neg_pc.clone(),
-            self.prepared().delta_g2_neg_pc.clone(),
-        ]);
-        let product = Bn254::final_exponentiation(Bn254::multi_miller_loop(
-            G1Projective::normalize_batch(&left),
-            right,
-        ))?;
-        let [total_weight, ..] = inputs;
-        Some(
-            product.0
-                == self
-                    .prepared()
-                    .alpha_g1_beta_g2
-                    .pow(total_weight.into_bigint()),
-        )
     }
 }

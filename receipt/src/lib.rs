@@ -19,6 +19,7 @@ mod receipt;
 mod sample;
 mod signing;
 mod verification;
+mod verifier;
 mod versioned;
 mod warrant;
 
@@ -45,6 +46,7 @@ pub use verification::{
     openings::read_openings,
     receipts::{check_receipts, extract_receipt},
 };
+pub use verifier::Verifier;
 pub use warrant::{MAX_APPROVALS, Unfit, Warrant, call_digest};
 pub use zkmcp_circuits::Digest;
 pub use zkmcp_facts::{Call, LONGEST_WINDOW};
