@@ -238,7 +238,7 @@ impl Passage<'_> {
             place: &self.place,
             agent,
             has_ticket,
-            parts: active.card.parts(),
+            card: &active.card,
         };
         let proofs = timed("prove", proving.proofs(statement.request)).await?;
         drop(turn);

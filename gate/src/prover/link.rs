@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use zkmcp_proto::{
-    ConsiderRequest, ProveRequest, Token,
+    Allowed, CheckProofs, ConsiderRequest, ProveRequest, Token,
     prove_response::Decision,
     prover_server::{Prover, ProverServer},
 };
@@ -22,6 +22,7 @@ pub struct ProverLink {
     pool: Pool,
     capacity: usize,
     timeout: Duration,
+    is_remote: bool,
     /// Others hold this while the prover warms up.
     warming: Arc<()>,
 }
@@ -33,6 +34,7 @@ impl ProverLink {
             pool: Pool::new(vec![Member::new("", server)]),
             capacity: cores() + 1,
             timeout,
+            is_remote: false,
             warming: Arc::default(),
         }
     }
@@ -61,6 +63,7 @@ impl ProverLink {
             pool: Pool::new(members),
             capacity,
             timeout,
+            is_remote: true,
             warming: Arc::default(),
         })
     }
@@ -113,9 +116,10 @@ impl ProverLink {
     pub(crate) async fn prove(
         &self,
         request: ProveRequest,
-        parts: u32,
+        card: &Card,
     ) -> Result<Vec<Vec<Proof>>, Failure> {
-        let deadline = self.patience(&request, parts);
+        let deadline = self.patience(&request, card.parts());
+        let asked = request.checks.len();
         let asking = self.pool.ask(deadline, request, |one, request| async move {
             one.transport.prove(request).await
         });
@@ -132,20 +136,34 @@ impl ProverLink {
                 "the prover's answer is not a proof",
             )
         };
-        match response.decision.ok_or_else(garbage)? {
-            Decision::Denied(_) => Err(Failure::denied()),
-            Decision::Allowed(allowed) => {
-                let checks = allowed.checks.iter().map(|check| {
-                    check
-                        .proofs
-                        .iter()
-                        .map(|proof| Proof::from_bytes(proof))
-                        .collect()
-                });
-                checks.collect::<Option<_>>().ok_or_else(garbage)
-            }
+        let Decision::Allowed(allowed) = response.decision.ok_or_else(garbage)? else {
+            return Err(Failure::denied());
+        };
+        let has_every_part = |check: &CheckProofs| check.proofs.len() == card.parts() as usize;
+        if allowed.checks.len() != asked || !allowed.checks.iter().all(has_every_part) {
+            return Err(garbage());
         }
+        let proofs = if self.is_remote {
+            // A prover knows the policy, and could spell it out in its choice of a proof's random bytes.
+            let verifier = card.verifier().clone();
+            let read = move || read_proofs(&allowed, |proof| verifier.rerandomize(&proof));
+            tokio::task::spawn_blocking(read).await.unwrap_or_default()
+        } else {
+            read_proofs(&allowed, Some)
+        };
+        proofs.ok_or_else(garbage)
     }
+}
+
+fn read_proofs(
+    allowed: &Allowed,
+    prepare: impl Fn(Proof) -> Option<Proof>,
+) -> Option<Vec<Vec<Proof>>> {
+    let read = |bytes: &Vec<u8>| prepare(Proof::from_bytes(bytes)?);
+    let checks = allowed.checks.iter();
+    checks
+        .map(|check| check.proofs.iter().map(read).collect())
+        .collect()
 }
 
 fn cores() -> usize {

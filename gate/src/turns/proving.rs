@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 use zkmcp_proto::{Atoms, Case, ConsiderRequest, ProveRequest};
-use zkmcp_receipt::Proof;
+use zkmcp_receipt::{Card, Proof};
 
 use super::{backlog::Backlog, queue::QueuePlace};
 use crate::{prover::ProverLink, refusal::Failure};
@@ -21,8 +21,7 @@ pub(crate) struct Proving<'a> {
     pub(crate) agent: &'a str,
     /// Other agents' calls wait for it then, so it does not wait for its own agent's large ones.
     pub(crate) has_ticket: bool,
-    /// Of the policy. Each check has a proof for each.
-    pub(crate) parts: u32,
+    pub(crate) card: &'a Card,
 }
 
 impl Proving<'_> {
@@ -30,9 +29,9 @@ impl Proving<'_> {
     pub(crate) async fn proofs(&self, request: ProveRequest) -> Result<Vec<Vec<Proof>>, Failure> {
         if !is_large(&request) {
             let _turn = self.place.turn_to_prove().await;
-            return self.prover.prove(request, self.parts).await;
+            return self.prover.prove(request, self.card).await;
         }
-        let deadline = Instant::now() + self.prover.patience(&request, self.parts);
+        let deadline = Instant::now() + self.prover.patience(&request, self.card.parts());
         self.check_all_are_allowed(&request).await?;
         let share = self.backlog.add(self.agent, request.checks.len() as u32);
         let check_by_check = async {
@@ -48,7 +47,7 @@ impl Proving<'_> {
                     checks: vec![check],
                 };
                 let _turn = self.place.turn_to_prove_large().await;
-                proofs.extend(self.prover.prove(one, self.parts).await?);
+                proofs.extend(self.prover.prove(one, self.card).await?);
                 share.one_proved();
             }
             Ok(proofs)

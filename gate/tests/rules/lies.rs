@@ -2,18 +2,22 @@
 
 use std::sync::mpsc;
 
-use tonic::{Request, Response, Status};
+use tonic::{
+    Request, Response, Status,
+    transport::{Server, server::TcpIncoming},
+};
 use zkmcp_gate::{GateParts, ProverLink};
 use zkmcp_proto::{
-    Allowed, CheckProofs, ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse,
+    Allowed, CheckProofs, ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse, Token,
     prove_response::Decision,
     prover_server::{Prover, ProverServer},
 };
 use zkmcp_prover::Service;
-use zkmcp_receipt::Code;
+use zkmcp_receipt::{Card, Code};
 
 use crate::{
     agent::{Agent, Expect},
+    block_on,
     site::{ALLOW_ALL, CARD, PATIENCE, Site},
 };
 
@@ -142,4 +146,63 @@ fn a_proof_under_a_more_lenient_policy_permits_nothing() {
     agent
         .call("no", "{}")
         .refused(Code::VerificationFailed, "does not verify");
+}
+
+/// An honest prover that keeps each answer, as one would that hid a message in its proofs' randomness.
+struct Remembering {
+    honest: Service,
+    answers: mpsc::Sender<ProveResponse>,
+}
+
+#[tonic::async_trait]
+impl Prover for Remembering {
+    async fn consider(
+        &self,
+        request: Request<ConsiderRequest>,
+    ) -> Result<Response<ConsiderResponse>, Status> {
+        self.honest.consider(request).await
+    }
+
+    async fn prove(
+        &self,
+        request: Request<ProveRequest>,
+    ) -> Result<Response<ProveResponse>, Status> {
+        let response = self.honest.prove(request).await?;
+        self.answers.send(response.get_ref().clone()).unwrap();
+        Ok(response)
+    }
+}
+
+#[test]
+fn no_point_that_a_remote_prover_chose_reaches_the_receipt() {
+    let site = Site::open();
+    let (answers, answered) = mpsc::channel();
+    let honest = site.prover();
+    let prover = block_on(async {
+        let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let url = format!("http://{}", incoming.local_addr().unwrap());
+        let service = ProverServer::new(Remembering { honest, answers });
+        tokio::spawn(Server::builder().serve_with_incoming(service, incoming));
+        let token = Token::new(&"t".repeat(32)).unwrap();
+        ProverLink::remote(&[url], None, &token, PATIENCE).unwrap()
+    });
+    let parts = GateParts {
+        prover,
+        ..site.gate_parts()
+    };
+    let permit = Agent::with_parts(&site, "any", parts)
+        .call("yes", "{}")
+        .allowed();
+
+    let Some(Decision::Allowed(allowed)) = answered.recv().unwrap().decision else {
+        panic!("the prover denied the call");
+    };
+    let chosen = &allowed.checks[0].proofs[0];
+    let card = Card::parse(&site.read(CARD)).unwrap();
+    let receipt = permit.receipt().unwrap();
+    receipt.verify(&card).unwrap();
+    let published = receipt.statements(&card).unwrap()[0].1.to_bytes();
+    for point in [0..32, 32..96, 96..128] {
+        assert_ne!(chosen[point.clone()], published[point]);
+    }
 }
