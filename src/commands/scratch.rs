@@ -3,14 +3,17 @@
 use std::{
     fs,
     io::Write,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command, Output, Stdio},
 };
 
 use serde_json::{Value, json};
 use zkmcp_directory::{Directory, OperatorError, layout};
 
-pub(crate) struct Scratch(tempfile::TempDir);
+pub(crate) struct Scratch {
+    folder: tempfile::TempDir,
+    program: PathBuf,
+}
 
 impl Scratch {
     /// A directory with these files, after `init` for `server`, which is this program with `arguments`.
@@ -19,19 +22,32 @@ impl Scratch {
         server: &str,
         arguments: &[&str],
     ) -> Result<Self, OperatorError> {
-        let scratch = Self(tempfile::Builder::new().prefix("zkmcp-").tempdir()?);
+        Self::init_with(&std::env::current_exe()?, files, server, arguments)
+    }
+
+    /// The same, with any build of this program.
+    pub(crate) fn init_with(
+        program: &Path,
+        files: &[(&str, &str)],
+        server: &str,
+        arguments: &[&str],
+    ) -> Result<Self, OperatorError> {
+        let scratch = Self {
+            folder: tempfile::Builder::new().prefix("zkmcp-").tempdir()?,
+            program: program.into(),
+        };
         fs::create_dir(scratch.file("zkmcp"))?;
         for (name, text) in files {
             fs::write(scratch.file("zkmcp").join(name), text)?;
         }
-        let program = std::env::current_exe()?.display().to_string();
+        let program = program.display().to_string();
         scratch.succeed(&[&["init", "--server", server, "--", &program], arguments].concat())?;
         Ok(scratch)
     }
 
     /// A path beside the directory, where commands run.
     pub(crate) fn file(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub(crate) fn directory(&self) -> Result<Directory, OperatorError> {
@@ -39,10 +55,10 @@ impl Scratch {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Result<Command, OperatorError> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(&self.program);
         command
             .args(arguments)
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .env("ZKMCP_DIR", self.file("zkmcp"));
         // What is done here must stay out of a real ledger.
         command.env_remove(zkmcp_directory::config::LEDGER_URL);

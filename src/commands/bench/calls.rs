@@ -12,13 +12,13 @@ use super::{
         Figures,
         Goal::{AtLeast, AtMost},
     },
-    peer::Peer,
+    peer::{Peer, WRAP},
     proofs::Proofs,
     samples::{median, memory, percentile, time},
+    stages::LoggedWrapper,
 };
 use crate::{commands::scratch::Scratch, terminal::output::progress};
 
-const WRAP: [&str; 3] = ["wrap", "--server", "files"];
 const DENIED: &str = "AUTHORIZATION_DENIED";
 
 /// Measurements take turns in this many rounds, so that a change in the machine's mood hits all.
@@ -73,7 +73,7 @@ impl Samples {
         );
         figures.add(
             "portable",
-            "a proof without AVX-512, faster than stock by",
+            "a proof on the portable kernel, faster than stock by",
             stock / median(&self.slow),
             "x",
             Some(AtLeast(2.5)),
@@ -181,7 +181,7 @@ pub(super) fn measure(
     );
     figures.add(
         "portableMs",
-        "one of our proofs without AVX-512",
+        "one of our proofs on the portable kernel",
         median(&samples.slow),
         "ms",
         None,
@@ -247,33 +247,17 @@ struct Breakdown {
 
 fn by_stage(scratch: &Scratch, count: usize) -> Result<Breakdown, OperatorError> {
     let logged = |folder, expected| {
-        let log = scratch.file("stages.log");
-        let mut wrap = Peer::start(
-            scratch
-                .command(&WRAP)?
-                .env("ZKMCP_LOG", "debug")
-                .stderr(fs::File::create(&log)?),
-        )?;
+        let mut wrapper = LoggedWrapper::start(scratch)?;
         let times = (0..count)
-            .map(|_| time(|| wrap.write(folder, expected)))
+            .map(|_| time(|| wrapper.peer.write(folder, expected)))
             .collect::<Result<Vec<_>, _>>()?;
-        drop(wrap);
-        Ok::<_, OperatorError>((median(&times), fs::read_to_string(log)?))
-    };
-    let samples = |log: &str, stage: &str| -> Vec<f64> {
-        let micros = log.lines().filter_map(|line| {
-            line.strip_prefix(&format!("zkmcp: stage {stage} "))?
-                .strip_suffix(" us")?
-                .parse::<f64>()
-                .ok()
-        });
-        micros.map(|micros| micros / 1e3).collect()
+        Ok::<_, OperatorError>((median(&times), wrapper.finish()?))
     };
     let (whole, allowed) = logged("src", RECEIPT_KEY)?;
     let (denial, denied) = logged("docs", DENIED)?;
     let [normalize, prove, proof, verify, record] =
         ["normalize", "prove", "proof", "verify", "record"]
-            .map(|stage| median(&samples(&allowed, stage)));
+            .map(|stage| median(&allowed.times(stage)));
     let stages = vec![
         ("normalizeMs", "  normalize and commit", normalize),
         ("grpcMs", "  gRPC, and finding the rule", prove - proof),
@@ -289,7 +273,7 @@ fn by_stage(scratch: &Scratch, count: usize) -> Result<Breakdown, OperatorError>
     Ok(Breakdown {
         stages,
         denial,
-        proofs_for_denials: samples(&denied, "proof").len() as f64,
+        proofs_for_denials: denied.times("proof").len() as f64,
     })
 }
 

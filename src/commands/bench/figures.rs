@@ -11,7 +11,7 @@ pub(super) enum Goal {
 
 #[derive(Serialize)]
 pub(super) struct Figure {
-    id: &'static str,
+    id: String,
     pub(super) what: String,
     pub(super) value: f64,
     pub(super) unit: &'static str,
@@ -25,7 +25,7 @@ pub(super) struct Figures(pub(super) Vec<Figure>);
 impl Figures {
     pub(super) fn add(
         &mut self,
-        id: &'static str,
+        id: impl Into<String>,
         what: impl Into<String>,
         value: f64,
         unit: &'static str,
@@ -36,7 +36,7 @@ impl Figures {
             Goal::AtMost(bound) => value <= *bound,
         });
         self.0.push(Figure {
-            id,
+            id: id.into(),
             what: what.into(),
             value,
             unit,

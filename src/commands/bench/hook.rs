@@ -15,6 +15,8 @@ use crate::commands::scratch::Scratch;
 const RULES: &str = r#"
 permit (principal, action == Effect::Action::"read", resource)
 when { context.input.path like "$WORKSPACE/*" } unless { context.input.path like "*/.env" };
+permit (principal, action == Effect::Action::"run", resource)
+when { ["cat", "grep", "wc"].contains(context.input.program) };
 "#;
 
 const ROUNDS: usize = 20;
@@ -32,12 +34,14 @@ pub(super) fn measure(
     scratch.add_host(RULES)?;
     let proofs = Proofs::new(scratch.directory()?)?;
     let read = |name: &str| scratch.start_hook("Read", &json!({ "file_path": name }));
+    let pipeline = json!({ "command": "cat notes.md | grep Monday | wc -l" });
     // The first call makes the ledger.
     ends_with(read("notes.md")?, ALLOWED)?;
 
     let mut stock = Vec::new();
     let mut allowed = Vec::new();
     let mut denied = Vec::new();
+    let mut pipelines = Vec::new();
     let mut megabytes = Vec::new();
     let mut refused = 0;
     for _ in 0..ROUNDS.div_ceil(divisor) {
@@ -45,6 +49,9 @@ pub(super) fn measure(
         for _ in 0..CALLS_IN_A_ROUND {
             allowed.push(time(|| ends_with(read("notes.md")?, ALLOWED))?);
             denied.push(time(|| ends_with(read(".env")?, REFUSED))?);
+            pipelines.push(time(|| {
+                ends_with(scratch.start_hook("Bash", &pipeline)?, ALLOWED)
+            })?);
         }
         megabytes.extend(peak_memory(read("notes.md")?)?);
         let crowd: Result<Vec<_>, _> = (0..AT_ONCE).map(|_| read("notes.md")).collect();
@@ -55,7 +62,13 @@ pub(super) fn measure(
 
     let stock = median(&stock);
     for (id, what, samples, most) in [
-        ("hookAllowed", "an allowed Read", &allowed, 0.4),
+        ("hookAllowed", "an allowed Read", &allowed, 0.25),
+        (
+            "hookPipeline",
+            "a pipeline of three programs",
+            &pipelines,
+            0.7,
+        ),
         ("hookDenied", "a denied Read", &denied, 0.15),
     ] {
         let took = median(samples);

@@ -3,6 +3,7 @@
 mod agent;
 mod budget;
 mod calls;
+mod crowd;
 mod effects;
 mod fairness;
 mod figures;
@@ -16,7 +17,9 @@ mod samples;
 mod scale;
 mod scan;
 mod sidecar;
+mod stages;
 mod stall;
+mod workloads;
 
 use std::path::PathBuf;
 
@@ -48,6 +51,9 @@ pub(crate) struct BenchFlags {
     /// result of `tools/list`, and each other file is the text of one result
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// For the `workloads` suite: another zkmcp program, such as an earlier release, to take turns with
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
     /// Take a fiftieth of the samples: a check that it runs, more than a measurement
     #[arg(long)]
     quick: bool,
@@ -62,6 +68,8 @@ pub(crate) struct BenchFlags {
 pub(crate) enum Suite {
     /// Guarded calls, the prover and the verifier, against stock ark-groth16
     Calls,
+    /// Whole calls under 100 rules, with 16 values, on the portable kernel, and through `serve`
+    Workloads,
     /// The hook, from its start to its exit, against one stock proof
     Hook,
     /// Compiling two lists of 10,000 entries
@@ -111,6 +119,10 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
     let divisor = if arguments.quick { 50 } else { 1 };
     match arguments.suite {
         Suite::Calls => calls::measure(&scratch, divisor, &mut figures)?,
+        Suite::Workloads => {
+            let against = arguments.against.as_deref();
+            workloads::measure(&scratch, against, divisor, &mut figures)?
+        }
         Suite::Hook => hook::measure(&scratch, divisor, &mut figures)?,
         Suite::Policy => policy::measure(&scratch, divisor, &mut figures)?,
         Suite::Serve => {
@@ -140,7 +152,11 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
     }
     say(format_args!(
         "{threads} threads, kernel {kernel}, arkworks assembly {}\n",
-        if assembly { "on" } else { "off" }
+        if assembly {
+            "on"
+        } else {
+            "off, which slows stock code: to turn it on, build with RUSTFLAGS=\"-C target-feature=+bmi2,+adx\""
+        }
     ));
     for row in figures.0 {
         let target = match row.target {

@@ -16,6 +16,8 @@ use crate::{commands::exit::Exit, terminal::output::say};
 /// While its working directory has a file of this name, the server takes no further request.
 pub(super) const STALLED: &str = "bench-server-stalled";
 
+pub(super) const WRAP: [&str; 3] = ["wrap", "--server", "files"];
+
 pub(super) fn hello() -> Value {
     json!({
         "protocolVersion": "2025-11-25",

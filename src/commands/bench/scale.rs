@@ -15,7 +15,7 @@ use zkmcp_receipt::RECEIPT_KEY;
 use super::{
     figures::{Figures, Goal::AtMost},
     filler::Filler,
-    peer::{Peer, nth_write},
+    peer::{Peer, WRAP, nth_write},
     samples::{median, time},
     sidecar,
 };
@@ -23,11 +23,7 @@ use crate::commands::{runtime::block_on, scratch::Scratch};
 
 /// The median time of a write with so many bytes.
 fn call(scratch: &Scratch, calls: usize, bytes: usize) -> Result<f64, OperatorError> {
-    let mut wrap = Peer::start(
-        scratch
-            .command(&["wrap", "--server", "files"])?
-            .env("ZKMCP_LOG", "warn"),
-    )?;
+    let mut wrap = Peer::start(scratch.command(&WRAP)?.env("ZKMCP_LOG", "warn"))?;
     let one = |n| {
         let params = json!({
             "name": "write_file",

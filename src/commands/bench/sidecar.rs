@@ -1,30 +1,15 @@
 //! `serve` with a thousand agents, in front of a server that does as little as it can.
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    time::Instant,
-};
+use std::time::Instant;
 
 use axum::{Router, http::StatusCode, routing::post};
 use serde_json::json;
-use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use zeroize::Zeroizing;
-use zkmcp_directory::{
-    Directory, OperatorError,
-    files::{self, Readers},
-    layout,
-};
-use zkmcp_gate::http_client;
-use zkmcp_gateway::Bearers;
+use zkmcp_directory::OperatorError;
 
 use super::{
     agent::Agent,
+    crowd::{Crowd, IN_FLIGHT, Listening},
     figures::{
         Figures,
         Goal::{AtLeast, AtMost},
@@ -43,7 +28,6 @@ use crate::{
 };
 
 const AGENTS: usize = 1000;
-const IN_FLIGHT: usize = 64;
 /// The gateway and the prover alone take turns in this many rounds.
 const ROUNDS: usize = 20;
 
@@ -74,46 +58,6 @@ pub(crate) fn serve_http() -> Exit {
     })
 }
 
-/// A process that says where it listens. It is killed when this is dropped.
-struct Listening {
-    child: Child,
-    url: String,
-}
-
-impl Listening {
-    fn start(command: &mut Command) -> Result<Self, OperatorError> {
-        let child = command
-            .env("ZKMCP_LOG_FORMAT", "text")
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let mut service = Self {
-            child,
-            url: String::new(),
-        };
-        let mut log = BufReader::new(
-            service
-                .child
-                .stderr
-                .take()
-                .ok_or_else(|| OperatorError::wrong("the child has no log"))?,
-        );
-        let url = (&mut log)
-            .lines()
-            .map_while(Result::ok)
-            .find_map(|line| Some(line.split_once("listening on ")?.1.to_owned()));
-        service.url = url.ok_or_else(|| OperatorError::wrong("a service did not start"))?;
-        std::thread::spawn(move || std::io::copy(&mut log, &mut std::io::sink()));
-        Ok(service)
-    }
-}
-
-impl Drop for Listening {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
-}
-
 /// The median time of one agent's calls, and the time that `serve` took to start.
 pub(super) fn one_agent(
     scratch: &Scratch,
@@ -134,52 +78,6 @@ pub(super) fn one_agent(
         }
         Ok([median(&times), started])
     })
-}
-
-/// Calls a second, with the agents taking turns.
-async fn load(
-    agents: &Arc<Vec<Agent>>,
-    next: &Arc<AtomicUsize>,
-    count: usize,
-) -> Result<f64, OperatorError> {
-    let start = Instant::now();
-    let end = next.load(Relaxed) + count;
-    let mut workers = JoinSet::new();
-    for (agents, next) in std::iter::repeat_n((agents.clone(), next.clone()), IN_FLIGHT) {
-        workers.spawn(async move {
-            while let Ok(n) = next.fetch_update(Relaxed, Relaxed, |n| (n < end).then_some(n + 1))
-                && let Some(agent) = agents.get(n % agents.len())
-            {
-                agent.write(n).await?;
-            }
-            Ok(())
-        });
-    }
-    workers
-        .join_all()
-        .await
-        .into_iter()
-        .collect::<Result<(), OperatorError>>()?;
-    Ok(count as f64 / start.elapsed().as_secs_f64())
-}
-
-/// Returns their tokens.
-fn add_agents(
-    directory: &Directory,
-    count: usize,
-) -> Result<Vec<Zeroizing<String>>, OperatorError> {
-    let path = directory.file(layout::BEARERS);
-    let mut bearers = Bearers::read(&path).map_err(OperatorError::wrong)?;
-    let tokens = (0..count)
-        .map(|n| bearers.add(&format!("agent-{n}")))
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(OperatorError::wrong)?;
-    files::write(
-        &path,
-        serde_json::to_string(&bearers).map_err(OperatorError::wrong)?,
-        Readers::Owner,
-    )?;
-    Ok(tokens)
 }
 
 async fn added_to_a_listing(agents: &[Agent], direct: &Agent) -> Result<f64, OperatorError> {
@@ -262,36 +160,15 @@ pub(super) fn measure(
     figures: &mut Figures,
 ) -> Result<(), OperatorError> {
     let in_round = calls / divisor / ROUNDS;
-    let directory = scratch.directory()?;
     let proofs = Proofs::new(scratch.directory()?)?;
     let engine = proofs.engine(zkmcp_directory::keys::kernel()?)?;
-    let tokens = add_agents(&directory, AGENTS / divisor)?;
-    let server = Listening::start(&mut scratch.command(&["bench-server", "--http"])?)?;
-    let config = format!(
-        "[servers.files]\nurl = \"{}\"\nresolve_links = true\n",
-        server.url
-    );
-    files::write(&directory.file(layout::CONFIG), config, Readers::Owner)?;
-    let gateway = Listening::start(&mut scratch.command(&["serve", "--listen", "127.0.0.1:0"])?)?;
-    let url = format!("{}/mcp/files", gateway.url);
-    let private = || memory(gateway.child.id(), "RssAnon:").unwrap_or(f64::NAN);
-
     block_on(async {
-        // Binding raises this process's limit on open files too.
-        drop(bind("127.0.0.1:0", None).await?);
-        let client = http_client(&url.parse().map_err(OperatorError::wrong)?, None)
-            .map_err(OperatorError::Wrong)?;
-        let mut agents = Vec::new();
-        let mut streams = Vec::new();
-        for token in &tokens {
-            let (agent, stream) = Agent::connect(&client, &url, token).await?;
-            agents.push(agent);
-            streams.extend(stream.status().is_success().then_some(stream));
-        }
-        let direct = Agent::connect(&client, &server.url, "none").await?.0;
-        let added = added_to_a_listing(&agents, &direct).await?;
-        let agents = Arc::new(agents);
-        let next = Arc::default();
+        let crowd = Crowd::gather(scratch, AGENTS / divisor).await?;
+        let private = || memory(crowd.gateway.child.id(), "RssAnon:").unwrap_or(f64::NAN);
+        let direct = Agent::connect(&crowd.client, &crowd.server.url, "none")
+            .await?
+            .0;
+        let added = added_to_a_listing(&crowd.agents, &direct).await?;
         let bar = progress("Calling", Some(ROUNDS as u64));
         let mut rates = Vec::new();
         let mut own_rates = Vec::new();
@@ -302,7 +179,7 @@ pub(super) fn measure(
                 rayon::current_num_threads(),
                 (in_round / 10).max(20),
             )?);
-            rates.push(load(&agents, &next, in_round).await?);
+            rates.push(crowd.rate(in_round).await?);
             memories.push(private());
             bar.inc(1);
         }
@@ -316,11 +193,11 @@ pub(super) fn measure(
         figures.add(
             "agents",
             "agents with a session and an open stream",
-            streams.len() as f64,
+            crowd.streams.len() as f64,
             "",
-            Some(AtLeast(tokens.len() as f64)),
+            Some(AtLeast(crowd.agents.len() as f64)),
         );
         rounds.add_to(figures, added);
-        super::fairness::measure(&agents, divisor, figures).await
+        super::fairness::measure(&crowd.agents, divisor, figures).await
     })
 }

@@ -8,7 +8,7 @@ use zkmcp_receipt::RECEIPT_KEY;
 
 use super::{
     figures::{Figures, Goal::AtMost},
-    peer::{Peer, STALLED},
+    peer::{Peer, STALLED, WRAP},
     samples::memory,
 };
 use crate::commands::scratch::Scratch;
@@ -25,11 +25,7 @@ pub(super) fn measure(
     divisor: usize,
     figures: &mut Figures,
 ) -> Result<(), OperatorError> {
-    let mut wrap = Peer::start(
-        scratch
-            .command(&["wrap", "--server", "files"])?
-            .env("ZKMCP_LOG", "warn"),
-    )?;
+    let mut wrap = Peer::start(scratch.command(&WRAP)?.env("ZKMCP_LOG", "warn"))?;
     wrap.write("src", RECEIPT_KEY)?;
     let bytes = BYTES_EACH / divisor;
     let arguments = json!({ "path": "/repo/src/large.rs", "content": "x".repeat(bytes) });
