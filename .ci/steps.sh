@@ -3,10 +3,17 @@
 
 step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
+# from_conda FOLDER PACKAGE...
 from_conda() {
-  command -v micromamba >/dev/null || { echo "Install $2, or micromamba." >&2; exit 1; }
-  [ -d "target/$1/bin" ] || micromamba create --yes --quiet --prefix "$PWD/target/$1" --channel conda-forge "$2"
+  command -v micromamba >/dev/null || { echo "Install ${*:2}, or micromamba." >&2; exit 1; }
+  [ -d "target/$1/bin" ] || micromamba create --yes --quiet --prefix "$PWD/target/$1" --channel conda-forge "${@:2}"
   PATH="$PWD/target/$1/bin:$PATH"
+}
+
+install() {
+  as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+  $as_root apt-get update -qq
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 install_node() {
