@@ -158,7 +158,7 @@ async fn deny(State(console): Shared, form: Bytes) -> Result<String, Conflict> {
     let request = console.desk.find(&field(&form, "id")).await?;
     console
         .desk
-        .deny(&request, console.config.approvals.ttl())
+        .deny(&request, console.config.approvals.ttl(), Default::default())
         .await?;
     Ok(format!("Denied: {}", request.sentence))
 }

@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
+use zkmcp_gate::DeskError;
 use zkmcp_ledger::LedgerError;
 
 /// Its message is for whoever runs zkMCP, and never for an agent.
@@ -39,6 +40,12 @@ impl<T, E: Display> At<T> for Result<T, E> {
 
 impl From<LedgerError> for OperatorError {
     fn from(error: LedgerError) -> Self {
+        Self::wrong(error)
+    }
+}
+
+impl From<DeskError> for OperatorError {
+    fn from(error: DeskError) -> Self {
         Self::wrong(error)
     }
 }

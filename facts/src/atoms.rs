@@ -1,11 +1,12 @@
 //! The atom for each thing that can be said about a call. The normalizer emits these, and the
 //! compiler tests them.
 //!
-//! A name is `agent`, `input.FACT`, `approvals`, `usage.NAME`, `tainted`, or `time.` and a field.
+//! A name is `agent`, `input.FACT`, `approvals`, `approved_by.GROUP`, `usage.NAME`, `tainted`, or `time.` and
+//! a field.
 
 use zkmcp_circuits::{Atom, Tag};
 
-use crate::pattern::Pattern;
+use crate::{approvals::Tally, pattern::Pattern};
 
 pub fn action(key: &str) -> Atom {
     value("action", key)
@@ -50,6 +51,14 @@ pub fn like(name: &str, patterns: &[Pattern]) -> Atom {
 
 pub fn approvals(count: u32) -> Atom {
     Tag::number("approvals").atom(count.into())
+}
+
+/// All the atoms of a check that depend on who has approved, given the declared groups of approvers.
+pub fn tally(tally: &Tally, groups: &[String]) -> Vec<Atom> {
+    let of_group =
+        |group: &String| Tag::number(&format!("approved_by.{group}")).atom(tally.of(group).into());
+    let in_all = approvals(tally.approvals);
+    groups.iter().map(of_group).chain([in_all]).collect()
 }
 
 /// An optional fact has a value.

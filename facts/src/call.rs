@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use zkmcp_circuits::Digest;
 
-use crate::{effects::Effects, shown::Shown};
+use crate::{approvals::Tally, effects::Effects, shown::Shown};
 
 /// The guarded MCP methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +64,10 @@ pub struct Context {
     pub agent: String,
     pub groups: BTreeSet<String>,
     pub approvals: u32,
+    /// How many of those people count for each of `approver_groups`. A group with none is left out.
+    #[serde(rename = "approvedBy")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub approved_by: BTreeMap<String, u32>,
     /// Its one approval came through the client, so it is the gateway's word and not a signature.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub elicited: bool,
@@ -108,6 +112,7 @@ impl Context {
             agent: agent.into(),
             groups,
             approvals: 0,
+            approved_by: BTreeMap::new(),
             elicited: false,
             prompted: false,
             origin: None,
@@ -118,6 +123,22 @@ impl Context {
             resolved: Resolved::new(),
             caseless: false,
             effects: None,
+        }
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally {
+            approvals: self.approvals,
+            approved_by: self.approved_by.clone(),
+        }
+    }
+
+    /// The same, with these approvals in place of its own.
+    pub fn with(&self, tally: &Tally) -> Self {
+        Self {
+            approvals: tally.approvals,
+            approved_by: tally.approved_by.clone(),
+            ..self.clone()
         }
     }
 }

@@ -182,6 +182,10 @@ impl Facts<'_> {
             ("time", "weekday") => Some(Value::Long(context.time.weekday.into())),
             ("agent", "") => Some(Value::Text(context.agent.clone())),
             ("approvals", "") => Some(Value::Long(context.approvals.into())),
+            ("approved_by", group) => {
+                let count = context.approved_by.get(group).copied().unwrap_or(0);
+                Some(Value::Long(count.into()))
+            }
             ("prompted", "") => Some(Value::Bool(context.prompted)),
             ("tainted", "") => Some(Value::Bool(context.tainted)),
             (TOOL, "") => Some(Value::Text(self.called.key())),
@@ -254,6 +258,13 @@ impl Facts<'_> {
 
     fn folds(&self, name: &str) -> bool {
         self.caseless && self.action.is_on_disk(name)
+    }
+
+    /// The count of each declared group of approvers.
+    pub fn approved_by(&self) -> impl Iterator<Item = (&String, u32)> {
+        let counts = &self.context.approved_by;
+        let groups = self.declared.approver_groups.iter();
+        groups.map(|group| (group, counts.get(group).copied().unwrap_or(0)))
     }
 
     pub fn usage(&self, name: &str) -> Option<Value> {

@@ -6,6 +6,7 @@ use crate::{action::Action, usage::Usage};
 
 pub(crate) struct DeclaredContext {
     pub(crate) groups: Vec<String>,
+    pub(crate) approver_groups: Vec<String>,
     pub(crate) usages: Vec<Usage>,
     pub(crate) has_time: bool,
     /// Only a hook's calls are ever prompted.
@@ -22,6 +23,8 @@ impl DeclaredContext {
     /// The names that become atoms, groups aside.
     pub(crate) fn names(&self) -> Vec<String> {
         let mut names = Vec::from(["agent", "approvals", "tainted"].map(str::to_owned));
+        let groups = self.approver_groups.iter();
+        names.extend(groups.map(|group| format!("approved_by.{group}")));
         if self.has_host {
             names.push("prompted".into());
         }

@@ -5,6 +5,7 @@
 //! `zkmcp`: its interface is not a public API.
 
 mod action;
+mod approvals;
 mod arguments;
 pub mod atoms;
 mod call;
@@ -38,6 +39,7 @@ mod values;
 mod version;
 
 pub use action::{Action, Form};
+pub use approvals::{MAX_APPROVER_GROUPS, Need, Pool, Tally};
 pub use arguments::Reading;
 pub use call::{Call, Context, Invalid, Method, Origin, Resolved, Time};
 pub use check::{Facts, TOOL};
@@ -56,7 +58,7 @@ pub use number::{format_decimal, parse_decimal};
 pub use pattern::Pattern;
 pub use protected::DiskRefusal;
 pub use shown::{Shown, suggestion};
-pub use spec::{HOST, Host, SpecError, check_server_name};
+pub use spec::{HOST, Host, SpecError, check_approver_group, check_server_name};
 pub use types::definition::CedarType;
 pub use usage::{LONGEST_WINDOW, Usage};
 pub use value::Value;

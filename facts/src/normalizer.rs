@@ -17,7 +17,7 @@ use crate::{
     letters::differ_only_by_case,
     pattern::Pattern,
     shown::{Shown, suggestion},
-    spec::{ActionSpec, Host, Spec, SpecError, check_server_name},
+    spec::{ActionSpec, Host, Spec, SpecError, check_approver_groups, check_server_name},
     usage::Usage,
     value::Value,
     version::{Version, format_version, unknown_format},
@@ -92,6 +92,8 @@ impl Normalizer {
             None | Some(1) => {}
             Some(other) => return Err(SpecError::at("version", unknown_format(other))),
         }
+        check_approver_groups(&spec.approver_groups)
+            .map_err(|error| error.under(&["approver_groups"]))?;
         let mut actions = declared_actions(spec)?;
         let mut effect_actions = effects::actions::for_servers_of(&actions, spec.host.is_some())?;
         for action in actions.iter_mut().chain(&mut effect_actions) {
@@ -111,6 +113,7 @@ impl Normalizer {
             .and_then(|name| TimeZone::get(name).ok());
         let declared = DeclaredContext {
             groups: spec.groups.clone(),
+            approver_groups: spec.approver_groups.clone(),
             usages,
             has_time: spec.time_zone.is_some(),
             has_host: spec.host.is_some(),
@@ -171,6 +174,10 @@ impl Normalizer {
         &self.declared.groups
     }
 
+    pub fn approver_groups(&self) -> &[String] {
+        &self.declared.approver_groups
+    }
+
     pub fn usages(&self) -> &[Usage] {
         &self.declared.usages
     }
@@ -194,6 +201,9 @@ impl Normalizer {
         }
         if context.approvals > 0 {
             standing.insert("approvals".into(), Value::Long(context.approvals.into()));
+        }
+        for (group, count) in &context.approved_by {
+            standing.insert(format!("approved_by.{group}"), Value::Long((*count).into()));
         }
         if context.prompted {
             standing.insert("prompted".into(), Value::Bool(true));
@@ -351,17 +361,21 @@ impl Normalizer {
             .iter()
             .map(|(name, fact)| format!("{name} {}", fact.most_atoms()))
             .collect();
+        let groups = match self.approver_groups() {
+            [] => "",
+            _ => "; each of `approver_groups` takes an atom too",
+        };
         if action.effect.is_some() {
             return Err(SpecError::new(format!(
                 "a `{}` effect can have {needed} atoms ({}, and the context), but a check holds \
-                 {MAX_ATOMS}; declare fewer usages, or join disclosed patterns with `||` in one policy",
+                 {MAX_ATOMS}; declare fewer usages, or join disclosed patterns with `||` in one policy{groups}",
                 action.name,
                 each.join(", ")
             )));
         }
         let message = format!(
             "a call can have {needed} atoms ({}, and the context), but a check holds {MAX_ATOMS}; \
-             lower a `depth`, join facts of one type, or disclose fewer patterns",
+             lower a `depth`, join facts of one type, or disclose fewer patterns{groups}",
             each.join(", ")
         );
         let table = if action.method == Method::GetPrompt {

@@ -7,7 +7,10 @@ use toml::de::{DeTable, DeValue};
 
 use zkmcp_effects::shell::Programs;
 
-use crate::{effects::source::SourceSpec, types::definition::FactType};
+use crate::{
+    approvals::MAX_APPROVER_GROUPS, effects::source::SourceSpec, shown::Shown,
+    types::definition::FactType,
+};
 
 /// Behind a name, or serde would try to borrow it from the input.
 type Kind = &'static FactType;
@@ -23,6 +26,8 @@ pub(crate) struct Spec {
     pub(crate) version: Option<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) groups: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) approver_groups: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) time_zone: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -241,6 +246,27 @@ pub(crate) fn check_identifier(name: &str) -> Result<(), SpecError> {
     } else {
         Ok(())
     }
+}
+
+/// A policy writes it after `context.approved_by.`.
+pub fn check_approver_group(name: &str) -> Result<(), SpecError> {
+    check_identifier(name)
+        .map_err(|error| SpecError::new(format!("`{:.80}`: {error}", Shown(name))))
+}
+
+pub(crate) fn check_approver_groups(groups: &[String]) -> Result<(), SpecError> {
+    if groups.len() > MAX_APPROVER_GROUPS {
+        return Err(SpecError::new(format!(
+            "there are at most {MAX_APPROVER_GROUPS} groups of approvers"
+        )));
+    }
+    for group in groups {
+        check_approver_group(group)?;
+        if groups.iter().filter(|other| *other == group).count() > 1 {
+            return Err(SpecError::new(format!("`{group}` is listed twice")));
+        }
+    }
+    Ok(())
 }
 
 /// A server's name is also a Cedar namespace, with `_` for `-`.

@@ -8,7 +8,7 @@ use std::{
 use tokio::sync::Mutex;
 use zkmcp_facts::Normalizer;
 use zkmcp_ledger::{InForce, Ledger, LedgerError};
-use zkmcp_receipt::{Card, MAX_CARD_BYTES, PublicKey, SaltedNormalizer};
+use zkmcp_receipt::{Card, MAX_CARD_BYTES, Panel, PublicKey, SaltedNormalizer};
 
 use crate::{
     setup_error::SetupError,
@@ -27,6 +27,14 @@ pub struct Active {
     pub card: Card,
     pub(crate) salted: SaltedNormalizer,
     pub normalizer: Normalizer,
+}
+
+impl Active {
+    /// Those who could approve this agent's calls.
+    pub fn panel(&self, agent: &str) -> Panel<'_> {
+        let groups = self.normalizer.approver_groups();
+        self.card.team().panel(agent, groups)
+    }
 }
 
 pub(crate) struct Cards {

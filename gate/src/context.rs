@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use zkmcp_facts::{Context, Digest, Effects, Normalizer, Reading, Usage};
-use zkmcp_ledger::{AgentCall, Inquiry, Ledger, Meter, Metered, Premises, Standing, Taint};
+use zkmcp_facts::{Context, Digest, Effects, Normalizer, Pool, Reading, Usage};
+use zkmcp_ledger::{AgentCall, Denial, Inquiry, Ledger, Meter, Metered, Premises, Standing, Taint};
 use zkmcp_receipt::{Card, Code, Warrant, call_digest};
 
 use crate::{
@@ -32,7 +32,9 @@ pub(crate) struct Trusted {
     /// Why the call is refused whatever the policy says.
     pub(crate) objection: Option<Failure>,
     /// A person has refused it, so it is not put to one again.
-    pub(crate) is_declined: bool,
+    pub(crate) declined: Option<Denial>,
+    /// Who could add their approval.
+    pub(crate) pool: Pool,
 }
 
 /// The meter of a usage, as an agent sees it now.
@@ -108,8 +110,12 @@ impl ContextReader {
         let given = warrants_given(&standing, shown.fitting, card, agent, call, unix);
         let counted: BTreeMap<_, _> = given.iter().cloned().collect();
         context.elicited =
-            attempt.prompt == Prompt::Approved && counted.is_empty() && !standing.declined;
-        context.approvals = counted.len() as u32 + u32::from(context.elicited);
+            attempt.prompt == Prompt::Approved && counted.is_empty() && standing.declined.is_none();
+        let approvers = counted.keys().map(|name| (*name).to_owned()).collect();
+        let panel = active.panel(agent);
+        let signed = panel.tally(&approvers);
+        context.approvals = signed.approvals + u32::from(context.elicited);
+        context.approved_by = signed.approved_by;
 
         let objection = shown
             .objection
@@ -132,7 +138,8 @@ impl ContextReader {
             premises,
             warrants,
             objection,
-            is_declined: standing.declined,
+            declined: standing.declined,
+            pool: panel.pool(&approvers),
         })
     }
 
@@ -178,7 +185,7 @@ fn warrants_given<'c>(
     call: Digest,
     unix: i64,
 ) -> Vec<(&'c str, Warrant)> {
-    if standing.replayed || standing.declined {
+    if standing.replayed || standing.declined.is_some() {
         shown.clear();
     }
     let all = shown.into_iter().chain(standing.warrants.iter().cloned());

@@ -34,7 +34,9 @@ mod turns;
 mod watch;
 mod web;
 
-pub use approval::{Approvals, Desk, WaitingCall, Webhook, every_argument, sentence};
+pub use approval::{
+    Approvals, Desk, DeskError, Invitation, WaitingCall, Webhook, every_argument, sentence,
+};
 pub use attempt::{Attempt, Credentials, Terms};
 pub use caller::{Caller, check_agent_name};
 pub use cards::{Active, CardFiles};

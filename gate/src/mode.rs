@@ -1,7 +1,7 @@
 //! The modes, and the one place where they are applied.
 
 use serde::{Deserialize, Serialize};
-use zkmcp_receipt::Proved;
+use zkmcp_receipt::{Need, Proved};
 
 use crate::refusal::Failure;
 
@@ -20,8 +20,8 @@ pub enum Mode {
 /// What becomes of a call.
 pub(crate) enum Ruling {
     Allow(Proved),
-    /// It needs so many approvals.
-    Ask(u32),
+    /// It needs approvals.
+    Ask(Need),
     Refuse(Failure),
     /// It goes through without a proof. In `warn` mode this is what `strict` would have said.
     Unenforced(Option<Failure>),

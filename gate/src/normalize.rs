@@ -1,9 +1,9 @@
 //! From an attempt to what has to be proved about it.
 
-use zkmcp_facts::{Context, Digest, Disk, DiskRefusal, Reading, Salt, atoms};
-use zkmcp_ledger::{CommittedOpening, Premises};
-use zkmcp_proto::{self as proto, ConsiderRequest, ProveRequest};
-use zkmcp_receipt::{Claim, Code, MAX_APPROVALS, Opening, Warrant};
+use zkmcp_facts::{Digest, Disk, DiskRefusal, Pool, Reading, Salt};
+use zkmcp_ledger::{CommittedOpening, Denial, Premises};
+use zkmcp_proto::{self as proto, ProveRequest};
+use zkmcp_receipt::{Claim, Code, Opening, Warrant};
 
 use crate::{
     attempt::Attempt,
@@ -21,9 +21,12 @@ pub(crate) struct Normalized {
     pub(crate) premises: Premises,
     /// Or why the call is refused without a look at the private policy.
     pub(crate) statement: Result<Statement, Failure>,
-    pub(crate) approvable: Option<Approvable>,
+    /// Who could add their approval.
+    pub(crate) pool: Pool,
+    /// Only the floor or the policy can be against it, so approvals might help.
+    pub(crate) is_approvable: bool,
     /// A person has refused it, so it is not put to one again.
-    pub(crate) is_declined: bool,
+    pub(crate) declined: Option<Denial>,
     reaches_our_files: bool,
 }
 
@@ -32,13 +35,6 @@ pub(crate) struct Normalized {
 pub(crate) struct Statement {
     pub(crate) claim: Claim,
     pub(crate) request: ProveRequest,
-}
-
-/// The numbers of approvals that the floor would pass a call with, and the request that asks a prover about each.
-#[derive(Clone)]
-pub(crate) struct Approvable {
-    pub(crate) counts: Vec<u32>,
-    pub(crate) request: ConsiderRequest,
 }
 
 impl Normalized {
@@ -88,13 +84,14 @@ pub(crate) fn normalize(
         premises,
         warrants,
         objection,
-        is_declined,
+        declined,
+        pool,
     } = reader.read(active, attempt, reading.as_ref().ok(), id)?;
 
     let mut reaches_our_files = false;
     reading = reading.and_then(|reading| match disk.resolve(&reading) {
         Ok(on_disk) => {
-            adviser.consult(&active.card, |opinion| {
+            adviser.consult(&active.card, &pool, |opinion| {
                 on_disk.add_to(&mut context, &reading, opinion);
             })?;
             Ok(reading)
@@ -140,14 +137,12 @@ pub(crate) fn normalize(
         facts_commitments: Vec::new(),
     };
     Ok(Normalized {
-        approvable: reading
-            .as_ref()
-            .ok()
-            .and_then(|reading| approvable(active, reading, &opening.context)),
+        pool,
+        is_approvable: reading.is_ok(),
         statement: reading.and_then(|reading| statement(active, &reading, &opening, claim)),
         opening,
         premises,
-        is_declined,
+        declined,
         reaches_our_files,
     })
 }
@@ -158,9 +153,10 @@ pub(crate) fn name_the_effect(
     active: &Active,
     adviser: &Adviser,
     Opening { call, context, .. }: &Opening,
+    pool: &Pool,
 ) -> Failure {
     if let Ok(Some(reading)) = active.normalizer.read(call)
-        && let Ok(Some(effect)) = adviser.consult(&active.card, |opinion| {
+        && let Ok(Some(effect)) = adviser.consult(&active.card, pool, |opinion| {
             reading.refused_effect(call, context, opinion)
         })
     {
@@ -227,54 +223,5 @@ fn statement(
             checks,
         },
         claim,
-    })
-}
-
-/// `None` if no number of approvals would get the call past the floor.
-fn approvable(active: &Active, reading: &Reading, context: &Context) -> Option<Approvable> {
-    let passes_floor = |approvals: &u32| {
-        let Some(floor) = active.card.floor() else {
-            return true;
-        };
-        let context = Context {
-            approvals: *approvals,
-            ..context.clone()
-        };
-        reading
-            .checks(&context)
-            .is_ok_and(|checks| checks.iter().all(|facts| floor.check(facts).is_ok()))
-    };
-    let counts: Vec<_> = (context.approvals + 1..=MAX_APPROVALS)
-        .filter(passes_floor)
-        .collect();
-    if counts.is_empty() {
-        return None;
-    }
-    let present = atoms::approvals(context.approvals);
-    let mut checks = Vec::new();
-    for facts in reading.checks(context).ok()? {
-        let check = facts.atoms().ok()?;
-        checks.push(proto::Atoms {
-            atoms: bytes(
-                check
-                    .atoms()
-                    .iter()
-                    .copied()
-                    .filter(|atom| *atom != present),
-            ),
-        });
-    }
-    let case = |count: &u32| proto::Case {
-        atoms: bytes([atoms::approvals(*count)]),
-        ..Default::default()
-    };
-    let cases = counts.iter().map(case).collect();
-    Some(Approvable {
-        counts,
-        request: ConsiderRequest {
-            policy_commitment: active.card.commitment().0.into(),
-            checks,
-            cases,
-        },
     })
 }

@@ -6,9 +6,9 @@ use tokio::{
     runtime::Handle,
     sync::{OwnedSemaphorePermit, Semaphore},
 };
-use zkmcp_facts::{Atom, Check, Opinion};
+use zkmcp_facts::{Atom, Check, Opinion, Pool};
 use zkmcp_proto::{Atoms, Case, ConsiderRequest};
-use zkmcp_receipt::{Card, MAX_APPROVALS};
+use zkmcp_receipt::Card;
 
 use crate::{prover::ProverLink, refusal::Failure};
 
@@ -24,7 +24,7 @@ pub(crate) struct Advisers {
     threads: Arc<Semaphore>,
 }
 
-/// The default has no prover, and takes everything to be allowed.
+/// The default has no prover, and takes every effect to be allowed.
 #[derive(Default)]
 pub(crate) struct Adviser(Option<Line>);
 
@@ -53,10 +53,19 @@ impl Advisers {
 }
 
 impl Adviser {
+    /// Without a prover it allows nothing.
+    pub(crate) fn consider(&self, request: ConsiderRequest) -> Result<Vec<bool>, Failure> {
+        match &self.0 {
+            Some(line) => line.runtime.block_on(line.prover.consider(request)),
+            None => Ok(Vec::new()),
+        }
+    }
+
     /// It fails if some question of `work` went unanswered.
     pub(crate) fn consult<T>(
         &self,
         card: &Card,
+        pool: &Pool,
         work: impl FnOnce(&mut Opinion) -> T,
     ) -> Result<T, Failure> {
         let mut failure = None;
@@ -76,7 +85,7 @@ impl Adviser {
         };
         let outcome = work(&mut Opinion {
             floor: card.floor(),
-            max_approvals: MAX_APPROVALS,
+            pool,
             allows: &mut allows,
         });
         failure.map_or(Ok(outcome), Err)

@@ -9,6 +9,7 @@ use zkmcp_ledger::Metered;
 use zkmcp_receipt::{Code, Opening, Proved};
 
 use crate::{
+    approval::need,
     attempt::{Attempt, Prompt, Terms},
     cards::{Active, Cards},
     context::ContextReader,
@@ -208,7 +209,7 @@ impl Passage<'_> {
             Ok(proved) => Ruling::Allow(proved),
             Err(denial) if denial.code == Code::Denied => {
                 let denial = self.with_its_effect(active, normalized, denial).await;
-                self.reconsider(normalized, denial).await
+                self.reconsider(active, normalized, denial).await
             }
             Err(failure) => Ruling::Refuse(failure),
         }
@@ -266,30 +267,32 @@ impl Passage<'_> {
         let active = active.clone();
         let adviser = self.pipeline.advisers.next().await;
         let opening = Opening::clone(&normalized.opening);
-        let naming = blocking(move || Ok(name_the_effect(denial, &active, &adviser, &opening)));
+        let pool = normalized.pool.clone();
+        let naming =
+            blocking(move || Ok(name_the_effect(denial, &active, &adviser, &opening, &pool)));
         naming.await.unwrap_or_else(|failure| failure)
     }
 
     /// Finds out whether approvals would change a denial.
-    async fn reconsider(&self, normalized: &Normalized, denial: Failure) -> Ruling {
-        let Some(approvable) = normalized.approvable.clone() else {
+    async fn reconsider(
+        &self,
+        active: &Arc<Active>,
+        normalized: &Normalized,
+        denial: Failure,
+    ) -> Ruling {
+        if !normalized.is_approvable {
             return Ruling::Refuse(denial);
-        };
-        let allowed = match self.pipeline.prover.consider(approvable.request).await {
-            Ok(allowed) => allowed,
-            Err(failure) => return Ruling::Refuse(failure),
-        };
-        match approvable
-            .counts
-            .into_iter()
-            .zip(allowed)
-            .find(|(_, allowed)| *allowed)
-        {
-            None => Ruling::Refuse(denial),
-            Some(_) if normalized.is_declined => {
-                Ruling::Refuse(Failure::new(Code::Declined, "a person has refused it"))
-            }
-            Some((needed, _)) => Ruling::Ask(needed),
+        }
+        let active = active.clone();
+        let adviser = self.pipeline.advisers.next().await;
+        let opening = Opening::clone(&normalized.opening);
+        let pool = normalized.pool.clone();
+        let needed = blocking(move || need(&active, &adviser, &opening, &pool)).await;
+        match (needed, &normalized.declined) {
+            (Err(failure), _) => Ruling::Refuse(failure),
+            (Ok(None), _) => Ruling::Refuse(denial),
+            (Ok(Some(_)), Some(declined)) => Ruling::Refuse(Failure::declined(declined)),
+            (Ok(Some(need)), None) => Ruling::Ask(need),
         }
     }
 
@@ -304,7 +307,7 @@ impl Passage<'_> {
             Ruling::Allow(_) | Ruling::Unenforced(_) => false,
         };
         match self.attempt.prompt {
-            Prompt::ClientCanAsk if is_denied && !normalized.is_declined => {
+            Prompt::ClientCanAsk if is_denied && normalized.declined.is_none() => {
                 Some(Prompt::ClientWillAsk)
             }
             Prompt::ClientWillAsk if !matches!(ruling, Ruling::Allow(_)) => {

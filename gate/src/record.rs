@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use zkmcp_facts::{Digest, Effects};
+use zkmcp_facts::{Digest, Effects, Tally};
 use zkmcp_ledger::{DecisionRecord, Disposition, Hold, Ledger, LedgerError, Recorded};
 use zkmcp_receipt::Code;
 
@@ -60,8 +60,13 @@ impl Recorder {
         let failure = ruling.failure().cloned();
         let effects = opening.context.effects.as_ref();
         let unknown = effects.and_then(Effects::unknown).map(str::to_owned);
-        let dialog = match ruling {
-            Ruling::Ask(1) => case.dialog(),
+        let dialog = match &ruling {
+            // An approval in a client counts for no group, and never adds to a warrant.
+            Ruling::Ask(need)
+                if opening.context.approvals == 0 && need.is_met_by(&Tally::plain(1)) =>
+            {
+                case.dialog()
+            }
             _ => None,
         };
         let verdict = match ruling {
@@ -71,9 +76,9 @@ impl Recorder {
             }
             Ruling::Refuse(failure) => Disposition::Denied(failure.code),
             Ruling::Ask(_) if dialog.is_some() => Disposition::Asking,
-            Ruling::Ask(needed) => Disposition::Held(Hold {
+            Ruling::Ask(need) => Disposition::Held(Hold {
                 subject: premises.subject,
-                needed,
+                need,
                 most: self.approvals.max_waiting,
             }),
         };

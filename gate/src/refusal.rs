@@ -1,8 +1,8 @@
 //! Why a call does not go through, and what its caller is told.
 
 use serde_json::{Map, Value, json};
-use zkmcp_facts::{Digest, Invalid};
-use zkmcp_ledger::LedgerError;
+use zkmcp_facts::{Digest, Invalid, Shown};
+use zkmcp_ledger::{Denial, LedgerError};
 use zkmcp_receipt::Code;
 
 /// A step that failed.
@@ -69,6 +69,14 @@ impl Failure {
 
     pub(crate) fn needs_approval() -> Self {
         Self::new(Code::ApprovalRequired, "it needs a person's approval")
+    }
+
+    /// The agent is told the reason, and not who gave it.
+    pub(crate) fn declined(denial: &Denial) -> Self {
+        let reason = denial.reason.as_deref();
+        let reason = reason.map(|reason| format!(", saying \"{}\"", Shown(reason)));
+        let told = format!("a person has refused it{}", reason.unwrap_or_default());
+        Self::new(Code::Declined, told)
     }
 
     pub fn invalid(cause: impl ToString) -> Self {

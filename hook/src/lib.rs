@@ -21,4 +21,5 @@ mod tampering;
 mod visit;
 
 pub use hook::Hook;
+pub use origin::user;
 pub use reply::Reply;

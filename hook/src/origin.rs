@@ -35,7 +35,8 @@ pub(crate) fn mark(event: &Event, deeds: Option<&Deeds>) -> Digest {
     )
 }
 
-fn user() -> String {
+/// The account that this process runs under.
+pub fn user() -> String {
     let name = ["USER", "LOGNAME", "USERNAME"]
         .iter()
         .find_map(|name| std::env::var(name).ok());

@@ -79,3 +79,8 @@ pub(crate) fn offer(open: &mut Transaction, offered: &InForce) -> Result<(), Led
     open.append(Timestamp::now(), Event::Card(RawValue::from_string(text)?))?;
     notices::append_waiting(open)
 }
+
+pub(crate) fn highest_serial(sql: &Sql) -> Result<u64, LedgerError> {
+    let serial: Option<i64> = sql.one("SELECT max(serial) FROM cards", &[])?;
+    Ok(serial.unwrap_or(0).cast_unsigned())
+}

@@ -74,7 +74,7 @@ pub(crate) fn record(
         queued,
     } = carry_out(open, verdict, &opening)?;
     if let Some(premises) = &premises {
-        spend(&open.sql, premises, outcome, &opening.context.agent)?;
+        spend(&open.sql, premises, outcome, &opening)?;
         if is_refusal && !allowance::admits(&open.sql, &opening)? {
             opening = CommittedOpening::new(allowance::excerpt(&opening)?)?;
         }
@@ -132,8 +132,8 @@ fn carry_out(
             }
             plain(Outcome::Approved, None)
         }
-        Disposition::Declined { subject, until } => {
-            queue::decline(&open.sql, subject, until)?;
+        Disposition::Declined { id, until, denial } => {
+            queue::decline(&open.sql, id, until, denial, opening)?;
             plain(Outcome::Denied, Some(Code::Declined))
         }
     })
@@ -149,7 +149,7 @@ fn count_refusal(
     if count <= REFUSALS.limit {
         return Ok(());
     }
-    spend(&open.sql, premises, Outcome::Denied, &opening.context.agent)?;
+    spend(&open.sql, premises, Outcome::Denied, opening)?;
     if count == REFUSALS.limit + 1 {
         notices::note(
             open,
@@ -196,11 +196,17 @@ fn check_premises(
     }
 }
 
-fn spend(sql: &Sql, premises: &Premises, outcome: Outcome, agent: &str) -> Result<(), LedgerError> {
+fn spend(
+    sql: &Sql,
+    premises: &Premises,
+    outcome: Outcome,
+    opening: &Opening,
+) -> Result<(), LedgerError> {
+    let agent = &opening.context.agent;
     queue::spend(sql, &premises.burnt)?;
     if matches!(outcome, Outcome::Allowed | Outcome::Unenforced) {
         queue::spend(sql, &premises.warrants)?;
-        queue::finish(sql, premises.subject)?;
+        queue::finish(sql, premises.subject, opening)?;
         for metered in premises.meters.iter().filter(|metered| metered.adds > 0) {
             usage::add(sql, &metered.meter.key, agent, premises.now, metered.adds)?;
         }

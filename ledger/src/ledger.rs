@@ -3,17 +3,21 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
-use zkmcp_receipt::{Answer, Digest, SecretKey};
+use zkmcp_receipt::{Answer, Digest, Passkey, SecretKey, Warrant};
 
 use crate::{
     cards::{self, InForce},
     decisions::{self, Answered},
     error::LedgerError,
+    ids::IdRange,
+    invitations::{self, Invited, PendingPasskey},
     location::Location,
     notices::{self, Note},
     pins::{self, ServerPins, Sighted, Sighting},
     quarantine::{self, Withheld},
+    queue::{self, AgentCall, Waiting},
     record::{DecisionRecord, Recorded},
+    settled::{self, Settled},
     sql::Sql,
     standing::{Inquiry, Standing},
     taint::{self, Taint},
@@ -114,6 +118,86 @@ impl Ledger {
     ) -> Result<Option<Digest>, LedgerError> {
         let sql = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
         unsettled::find(&sql, agent, mark, since).map_err(|error| error.at(sql.name()))
+    }
+
+    /// This blocks while it reads, as do those that call it.
+    fn read<T>(&self, read: impl FnOnce(&Sql) -> Result<T, LedgerError>) -> Result<T, LedgerError> {
+        let sql = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        read(&sql).map_err(|error| error.at(sql.name()))
+    }
+
+    /// As [`Reader::waiting`](crate::Reader::waiting), with no connection of its own.
+    pub fn waiting(
+        &self,
+        prefix: Option<&str>,
+        now: Timestamp,
+        visit: impl FnMut(Waiting) -> bool,
+    ) -> Result<(), LedgerError> {
+        let ids = prefix.map_or(Ok(IdRange::ALL), IdRange::starting_with)?;
+        self.read(|sql| queue::waiting(sql, &ids, now.as_second(), visit))
+    }
+
+    /// That of the card in force.
+    pub fn highest_serial(&self) -> Result<u64, LedgerError> {
+        self.read(cards::highest_serial)
+    }
+
+    /// The id under which a call waits, or is refused.
+    pub fn approval_id(&self, subject: AgentCall) -> Result<Option<Digest>, LedgerError> {
+        self.read(|sql| queue::id_of(sql, subject))
+    }
+
+    pub fn is_spent(&self, warrant: &Warrant) -> Result<bool, LedgerError> {
+        self.read(|sql| queue::is_any_spent(sql, std::slice::from_ref(warrant)))
+    }
+
+    /// What became of the call that waited under this id.
+    pub fn settled(&self, approval: Digest) -> Result<Option<Settled>, LedgerError> {
+        self.read(|sql| settled::find(sql, approval))
+    }
+
+    /// Keeps the digest of a new invitation's token. That person's unused invitations are void.
+    pub async fn invite(
+        &self,
+        digest: Digest,
+        person: String,
+        now: Timestamp,
+        until: Timestamp,
+    ) -> Result<(), LedgerError> {
+        self.jobs
+            .ask(move |open| invitations::add(&open.sql, digest, &person, now, until))
+            .await
+    }
+
+    pub fn invitation(&self, digest: Digest) -> Result<Option<Invited>, LedgerError> {
+        self.read(|sql| invitations::find(sql, digest))
+    }
+
+    /// Uses an invitation up, and says whether it could still be used.
+    pub async fn enrol(
+        &self,
+        digest: Digest,
+        passkey: Passkey,
+        now: Timestamp,
+    ) -> Result<bool, LedgerError> {
+        self.jobs
+            .ask(move |open| invitations::enrol(&open.sql, digest, &passkey, now))
+            .await
+    }
+
+    pub fn pending_passkeys(&self, now: Timestamp) -> Result<Vec<PendingPasskey>, LedgerError> {
+        self.read(|sql| invitations::pending(sql, now))
+    }
+
+    /// Ends a person's invitations and pending passkeys, or only one passkey, and says how many there were.
+    pub async fn withdraw(
+        &self,
+        person: String,
+        only: Option<Passkey>,
+    ) -> Result<usize, LedgerError> {
+        self.jobs
+            .ask(move |open| invitations::withdraw(&open.sql, &person, only.as_ref()))
+            .await
     }
 
     /// Returns once the taint is on disk. One that was set within the last minute is left as it is.

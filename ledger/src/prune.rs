@@ -100,6 +100,11 @@ fn erase_the_rest(sql: &Sql, time: Timestamp) -> Result<(), LedgerError> {
     let held = "DELETE FROM held WHERE turn IN
         (SELECT turn FROM held WHERE since < ?1 AND (declined = 0 OR until <= ?2) LIMIT 8)";
     while erase(sql, held, params![second, now.as_second()])? > 0 {}
+    let settled = "DELETE FROM settled WHERE approval IN (SELECT approval FROM settled
+        WHERE time < ?1 AND approval NOT IN (SELECT id FROM held) LIMIT ?2)";
+    while erase(sql, settled, params![second, PAGE])? > 0 {}
+    let invitations = "DELETE FROM invitations WHERE until < ?1";
+    erase(sql, invitations, params![second.min(now.as_second())])?;
     let withheld = "DELETE FROM quarantine WHERE turn IN (SELECT turn FROM quarantine WHERE time < ?1 LIMIT 8)";
     while erase(sql, withheld, params![second])? > 0 {}
     let notices = "DELETE FROM notices WHERE id IN

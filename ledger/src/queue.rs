@@ -1,12 +1,13 @@
 //! The calls that wait for approval, and the warrants that are given, spent and burnt. This is private,
 //! and no part of the log.
 
-use zkmcp_receipt::{Call, Digest, Opening, Warrant};
+use zkmcp_receipt::{Call, Digest, Need, Opening, Warrant};
 
 use crate::{
     error::LedgerError,
     ids::IdRange,
     openings::take_call,
+    settled::{self, Denial, Fate},
     sql::{FromRow, Sql, SqlRow, from_row, params},
 };
 
@@ -26,10 +27,10 @@ impl AgentCall {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Hold {
     pub subject: AgentCall,
-    pub needed: u32,
+    pub need: Need,
     /// How many calls its agent may have in the queue.
     pub most: u32,
 }
@@ -48,7 +49,8 @@ pub struct Waiting {
     pub id: Digest,
     pub agent: String,
     pub call: Call,
-    pub needed: u32,
+    /// As its last try found it.
+    pub need: Need,
     /// When it was first held, in seconds.
     pub since: i64,
     /// Not spent; they may have expired.
@@ -81,7 +83,7 @@ impl FromRow for HeldRow {
         let waiting = Waiting {
             id: row.take()?,
             agent: row.take()?,
-            needed: row.take()?,
+            need: take_need(&mut row)?,
             since: row.take()?,
             call: take_call(&mut row)?,
             warrants: Vec::new(),
@@ -90,12 +92,23 @@ impl FromRow for HeldRow {
     }
 }
 
+/// From the columns `needed, ways`. A call that an earlier zkMCP held has only the first.
+fn take_need(row: &mut SqlRow) -> Result<Need, LedgerError> {
+    let mut need = Need::plain(row.take()?);
+    if let Some(ways) = row.take::<Option<String>>()? {
+        need.ways = serde_json::from_str(&ways)?;
+    }
+    Ok(need)
+}
+
 pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, LedgerError> {
     let Hold {
         subject,
-        needed,
+        need,
         most,
     } = hold;
+    let needed = need.approvals;
+    let ways = serde_json::to_string(&need.ways)?;
     let Opening {
         call,
         context,
@@ -105,8 +118,9 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, L
     let now = context.time.unix;
     sql.execute("DELETE FROM held WHERE until <= ?1", params![now])?;
     let known = sql.optional(
-        "UPDATE held SET needed = ?2, until = ?3 WHERE subject = ?1 AND declined = 0 RETURNING id",
-        params![subject.0, needed, now + WAITS],
+        "UPDATE held SET needed = ?2, until = ?3, ways = ?4
+         WHERE subject = ?1 AND declined = 0 RETURNING id",
+        params![subject.0, needed, now + WAITS, ways],
     )?;
     if let Some(id) = known {
         return Ok(Placed::Queued(Queued {
@@ -126,9 +140,9 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, L
     }
     sql.execute(
         "INSERT INTO held (turn, subject, id, agent, needed, since, until, declined,
-             server, method, name, arguments)
+             server, method, name, arguments, ways)
          VALUES ((SELECT coalesce(max(turn), 0) + 1 FROM held), ?1, ?2, ?3, ?4, ?5, ?6, 0,
-             ?7, ?8, ?9, ?10)",
+             ?7, ?8, ?9, ?10, ?11)",
         params![
             subject.0,
             nullifier,
@@ -139,7 +153,8 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, L
             call.server,
             call.method.as_str(),
             call.name,
-            call.arguments.get()
+            call.arguments.get(),
+            ways
         ],
     )?;
     Ok(Placed::Queued(Queued {
@@ -149,37 +164,43 @@ pub(crate) fn hold(sql: &Sql, hold: Hold, opening: &Opening) -> Result<Placed, L
     }))
 }
 
-pub(crate) fn is_declined(sql: &Sql, subject: AgentCall, now: i64) -> Result<bool, LedgerError> {
-    sql.exists(
-        "SELECT 1 FROM held WHERE subject = ?1 AND declined = 1 AND until > ?2",
+/// The refusal that is in force for it, if there is one.
+pub(crate) fn denial(
+    sql: &Sql,
+    subject: AgentCall,
+    now: i64,
+) -> Result<Option<Denial>, LedgerError> {
+    sql.optional(
+        "SELECT who, reason FROM held LEFT JOIN settled ON approval = id
+         WHERE subject = ?1 AND declined = 1 AND until > ?2",
         params![subject.0, now],
     )
 }
 
-fn still_waiting(changed: usize) -> Result<(), LedgerError> {
-    if changed == 0 {
-        Err(LedgerError::Refused(
-            "that call is no longer waiting".into(),
-        ))
-    } else {
-        Ok(())
-    }
-}
-
 /// It is refused, and not queued again, `until` that second. The warrants that it had are burnt.
-pub(crate) fn decline(sql: &Sql, subject: AgentCall, until: i64) -> Result<(), LedgerError> {
-    let changed = sql.execute(
+pub(crate) fn decline(
+    sql: &Sql,
+    id: Digest,
+    until: i64,
+    denial: Denial,
+    opening: &Opening,
+) -> Result<(), LedgerError> {
+    let subject = sql.optional(
         "UPDATE held SET declined = 1, until = ?2, arguments = '{}'
-         WHERE subject = ?1 AND declined = 0",
-        params![subject.0, until],
+         WHERE id = ?1 AND declined = 0 RETURNING subject",
+        params![id, until],
     )?;
-    still_waiting(changed)?;
+    let subject = subject.map(AgentCall).ok_or(LedgerError::Overtaken)?;
+    settled::keep(sql, id, Fate::Denied(denial), opening)?;
     burn_warrants(sql, subject)
 }
 
 /// The call has run. What was given for it and not used goes too, or it could run again.
-pub(crate) fn finish(sql: &Sql, subject: AgentCall) -> Result<(), LedgerError> {
-    sql.execute("DELETE FROM held WHERE subject = ?1", params![subject.0])?;
+pub(crate) fn finish(sql: &Sql, subject: AgentCall, opening: &Opening) -> Result<(), LedgerError> {
+    let deleting = "DELETE FROM held WHERE subject = ?1 RETURNING id";
+    if let Some(id) = sql.optional(deleting, params![subject.0])? {
+        settled::keep(sql, id, Fate::Ran, opening)?;
+    }
     burn_warrants(sql, subject)
 }
 
@@ -189,13 +210,26 @@ fn burn_warrants(sql: &Sql, subject: AgentCall) -> Result<(), LedgerError> {
     Ok(())
 }
 
+/// A warrant that is known already is a replay, and a call that waits no longer has been overtaken.
 pub(crate) fn give(sql: &Sql, id: Digest, warrant: &Warrant) -> Result<(), LedgerError> {
+    let known = "SELECT 1 FROM warrants WHERE nullifier = ?1";
+    if sql.exists(known, params![warrant.nullifier()])? {
+        return Err(LedgerError::Replay);
+    }
     let changed = sql.execute(
         "INSERT INTO warrants (nullifier, subject, warrant)
          SELECT ?1, subject, ?2 FROM held WHERE id = ?3 AND declined = 0",
         params![warrant.nullifier(), serde_json::to_string(warrant)?, id],
     )?;
-    still_waiting(changed)
+    if changed == 0 {
+        return Err(LedgerError::Overtaken);
+    }
+    Ok(())
+}
+
+/// The id under which it waits, or is refused.
+pub(crate) fn id_of(sql: &Sql, subject: AgentCall) -> Result<Option<Digest>, LedgerError> {
+    sql.optional("SELECT id FROM held WHERE subject = ?1", params![subject.0])
 }
 
 /// Those that were given for it, and are not spent.
@@ -240,7 +274,7 @@ pub(crate) fn waiting(
     // Arguments can be large, so each call is read by itself.
     let listing = "SELECT id FROM held WHERE declined = 0 AND until > ?1 AND id BETWEEN ?2 AND ?3
         ORDER BY turn";
-    let reading = "SELECT subject, id, agent, needed, since, server, method, name, arguments
+    let reading = "SELECT subject, id, agent, needed, ways, since, server, method, name, arguments
         FROM held WHERE id = ?1 AND declined = 0";
     for id in sql.all::<Digest>(listing, params![now, ids.low, ids.high])? {
         let Some(HeldRow {

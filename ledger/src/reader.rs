@@ -17,6 +17,7 @@ use crate::{
     pins::{self, ServerPins},
     quarantine::{self, KeptMessage, Release, Withheld},
     queue::{self, Waiting},
+    settled::{self, Denial, Settled},
     sql::{Sql, params},
     taint::{self, Taint},
     usage::{self, Meter},
@@ -102,6 +103,16 @@ impl Reader {
             None => IdRange::ALL,
         };
         queue::waiting(&self.sql, &ids, now.as_second(), visit)
+    }
+
+    /// What became of the call that waited under this id. `None` if it still waits, has lapsed, or is pruned.
+    pub fn settled(&self, approval: Digest) -> Result<Option<Settled>, LedgerError> {
+        settled::find(&self.sql, approval)
+    }
+
+    /// Who refused a waiting call and why, if that is what this decision records.
+    pub fn denial(&self, decision: Digest) -> Result<Option<Denial>, LedgerError> {
+        settled::denial(&self.sql, decision)
     }
 
     pub fn spent(&self, meter: &Meter) -> Result<i64, LedgerError> {

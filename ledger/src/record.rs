@@ -6,7 +6,8 @@ use zkmcp_receipt::{Code, Digest, Fault, Opening, Proved, Receipt};
 
 use crate::{
     error::LedgerError,
-    queue::{AgentCall, Hold, Queued},
+    queue::{Hold, Queued},
+    settled::Denial,
     standing::Premises,
 };
 
@@ -32,10 +33,11 @@ pub enum Disposition {
     Asking,
     /// A person approves the waiting call of this id, with the opening's warrant.
     Approved(Digest),
-    /// A person refuses a waiting call, until this second.
+    /// A person refuses the waiting call of this id, until this second.
     Declined {
-        subject: AgentCall,
+        id: Digest,
         until: i64,
+        denial: Denial,
     },
 }
 

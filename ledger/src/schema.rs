@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 16] = [
+pub(crate) const TABLES: [&str; 18] = [
     "entries",
     "cards",
     "decisions",
@@ -18,10 +18,12 @@ pub(crate) const TABLES: [&str; 16] = [
     "quarantine",
     "releases",
     "tickets",
+    "settled",
+    "invitations",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-pub(crate) const STEPS: [&str; 3] = ["
+pub(crate) const STEPS: [&str; 4] = ["
     CREATE TABLE entries (position INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     CREATE TABLE head (size INTEGER NOT NULL, frontier BLOB NOT NULL, moved INTEGER NOT NULL) STRICT;
     INSERT INTO head VALUES (0, x'', 0);
@@ -87,6 +89,15 @@ pub(crate) const STEPS: [&str; 3] = ["
     ) STRICT;
     CREATE TABLE IF NOT EXISTS tickets (
         holder BLOB NOT NULL, turn INTEGER NOT NULL, key TEXT NOT NULL, agent TEXT NOT NULL, until INTEGER NOT NULL
+    ) STRICT;
+", "
+    ALTER TABLE held ADD COLUMN ways TEXT;
+    CREATE TABLE settled (
+        approval BLOB PRIMARY KEY, decision BLOB NOT NULL UNIQUE, time INTEGER NOT NULL, denied INTEGER NOT NULL,
+        who TEXT, reason TEXT
+    ) STRICT;
+    CREATE TABLE invitations (
+        digest BLOB PRIMARY KEY, person TEXT NOT NULL, until INTEGER NOT NULL, used INTEGER, passkey TEXT
     ) STRICT;
 "];
 

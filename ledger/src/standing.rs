@@ -6,6 +6,7 @@ use zkmcp_receipt::{Digest, Warrant};
 use crate::{
     error::LedgerError,
     queue::{self, AgentCall},
+    settled::Denial,
     sql::Sql,
     taint::{self, Taint},
     tickets::{self, Position},
@@ -29,7 +30,7 @@ pub struct Standing {
     /// Given in the queue for this call.
     pub warrants: Vec<Warrant>,
     /// A person has refused this call.
-    pub declined: bool,
+    pub declined: Option<Denial>,
     /// Some shown warrant is spent or burnt.
     pub replayed: bool,
 }
@@ -45,7 +46,7 @@ impl Inquiry<'_> {
                 .collect::<Result<_, _>>()?,
             taints: taint::of(&sql, self.agent)?,
             warrants: queue::warrants(&sql, self.subject)?,
-            declined: queue::is_declined(&sql, self.subject, self.now)?,
+            declined: queue::denial(&sql, self.subject, self.now)?,
             replayed: queue::is_any_spent(&sql, self.shown)?,
         })
     }
@@ -83,7 +84,7 @@ impl Premises {
     pub(crate) fn approvals_hold(&self, sql: &Sql) -> Result<bool, LedgerError> {
         let second = self.now.div_euclid(1000);
         Ok(!queue::is_any_spent(sql, &self.warrants)?
-            && !queue::is_declined(sql, self.subject, second)?)
+            && queue::denial(sql, self.subject, second)?.is_none())
     }
 
     /// Whether no other call has an earlier ticket for a usage that this one adds to.

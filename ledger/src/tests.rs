@@ -297,7 +297,7 @@ async fn an_agents_waiting_calls_are_bounded_in_bytes() {
         let held = decision("ann", bytes, |subject| {
             Disposition::Held(Hold {
                 subject,
-                needed: 1,
+                need: zkmcp_receipt::Need::plain(1),
                 most: 9,
             })
         });

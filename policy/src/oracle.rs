@@ -154,6 +154,14 @@ fn context(facts: &Facts) -> Result<Context, Box<dyn Error>> {
         ),
         ("approvals", Expression::new_long(trusted.approvals.into())),
         (
+            "approved_by",
+            Expression::new_record(
+                facts
+                    .approved_by()
+                    .map(|(group, count)| (group.clone(), Expression::new_long(count.into()))),
+            )?,
+        ),
+        (
             "usage",
             Expression::new_record(
                 trusted

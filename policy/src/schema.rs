@@ -81,9 +81,14 @@ fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
         };
         (usage.name.as_str(), attribute(kind, true))
     });
+    let approved_by = normalizer
+        .approver_groups()
+        .iter()
+        .map(|group| (group.as_str(), attribute(CedarType::Long, true)));
     let mut context = vec![
         ("input", record(input)),
         ("approvals", attribute(CedarType::Long, true)),
+        ("approved_by", record(approved_by)),
         ("usage", record(usage)),
         ("prompted", attribute(CedarType::Boolean, true)),
         ("tainted", attribute(CedarType::Boolean, true)),

@@ -186,6 +186,17 @@ fn check_construct(
                 _ => Ok(()),
             };
         }
+        ExprKind::GetAttr { expr, attr } if is_approved_by(expr) => {
+            let groups = normalizer.approver_groups().iter().map(String::as_str);
+            if groups.clone().any(|group| group == attr.as_str()) {
+                return Ok(());
+            }
+            let hint = suggestion(attr, groups);
+            let message = format!("there is no group of approvers `{}`{hint}", Shown(attr));
+            return Err(
+                Problem::new(message, at).help("list it in `approver_groups` in facts.toml")
+            );
+        }
         ExprKind::BinaryApp {
             op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul,
             ..
@@ -218,6 +229,15 @@ fn check_construct(
             "a policy compares facts with constants, \
          using ==, !=, <, <=, >, >=, in, has, like and [..].contains(..)",
         ),
+    )
+}
+
+/// Whether it is `context.approved_by`.
+fn is_approved_by(record: &ast::Expr) -> bool {
+    matches!(
+        record.expr_kind(),
+        ExprKind::GetAttr { expr, attr }
+            if attr == "approved_by" && matches!(expr.expr_kind(), ExprKind::Var(Var::Context))
     )
 }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use zkmcp_circuits::{CIRCUITS, Digest, Element, MAX_PARTS};
 use zkmcp_facts::{Floor, Json, Shown};
 
@@ -13,6 +14,7 @@ use crate::{
     fault::Fault,
     groth16::VerifyingKey,
     signing::{PublicKey, SecretKey, Signature},
+    team::{Person, Team},
     verifier::Verifier,
     versioned::Versioned,
 };
@@ -63,7 +65,7 @@ pub struct CardTerms {
     pub floor: Option<Floor>,
     pub normalizer: Digest,
     pub gateway_key: PublicKey,
-    pub approvers: BTreeMap<String, PublicKey>,
+    pub approvers: Team,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,9 +81,40 @@ struct Document {
     floor: Option<Floor>,
     normalizer: Digest,
     gateway_key: PublicKey,
-    approvers: BTreeMap<String, PublicKey>,
+    /// By name: a key in version 1, and a [`Person`] in version 2.
+    approvers: Value,
+    /// Only in version 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unattended: Option<BTreeSet<String>>,
     owner_key: PublicKey,
     signature: Option<Signature>,
+}
+
+impl Document {
+    fn team(&self) -> Result<Team, String> {
+        let misspelt = "an approver is not in the one spelling that this version of the card has";
+        match (self.version, &self.unattended) {
+            (1, None) => {
+                let keys = BTreeMap::<String, PublicKey>::deserialize(&self.approvers);
+                let team = Team::from_iter(keys.map_err(|error| error.to_string())?);
+                team.check_credentials()?;
+                Ok(team)
+            }
+            (2, Some(unattended)) => {
+                let people = BTreeMap::deserialize(&self.approvers);
+                let team = Team {
+                    people: people.map_err(|error| error.to_string())?,
+                    unattended: unattended.clone(),
+                };
+                if json!(team.people) != self.approvers {
+                    return Err(misspelt.into());
+                }
+                team.check()?;
+                Ok(team)
+            }
+            _ => Err("a card has `unattended` if and only if it is of version 2".into()),
+        }
+    }
 }
 
 /// Fingerprints that came some other way than from a card. Where none is given, any will do.
@@ -96,13 +129,17 @@ pub struct Pins {
 pub struct Card {
     document: Document,
     commitment: Digest,
+    team: Team,
     pub(crate) verifier: Verifier,
 }
 
 impl Card {
+    /// It is of version 1 unless its people need version 2, so that earlier guards and verifiers go on reading it.
     pub fn sign(terms: CardTerms, owner: &SecretKey) -> Result<Self, Fault> {
+        let team = &terms.approvers;
+        let plain_keys = team.as_plain_keys();
         let mut document = Document {
-            version: 1,
+            version: if plain_keys.is_some() { 1 } else { 2 },
             serial: terms.serial,
             circuit: terms.circuit,
             verifying_key: terms.verifying_key,
@@ -112,7 +149,8 @@ impl Card {
             floor: terms.floor,
             normalizer: terms.normalizer,
             gateway_key: terms.gateway_key,
-            approvers: terms.approvers,
+            unattended: plain_keys.is_none().then(|| team.unattended.clone()),
+            approvers: plain_keys.map_or_else(|| json!(team.people), |keys| json!(keys)),
             owner_key: owner.public(),
             signature: None,
         };
@@ -129,7 +167,7 @@ impl Card {
         }
         let stored = Versioned::read("card", text)?;
         match stored.version {
-            1 => Self::check(stored.parse()?, text),
+            1 | 2 => Self::check(stored.parse()?, text),
             _ => Err(stored.unknown()),
         }
     }
@@ -152,16 +190,9 @@ impl Card {
                 "a card has 1 to {MAX_PARTS} parts, and a serial from 1 to 2^53"
             )));
         }
-        let approvers: BTreeSet<_> = document
-            .approvers
-            .values()
-            .map(PublicKey::fingerprint)
-            .collect();
-        if approvers.len() < document.approvers.len() {
-            return Err(malformed("two approvers have the same key"));
-        }
         Ok(Self {
             verifier: Verifier::new(&document.verifying_key)?,
+            team: document.team().map_err(malformed)?,
             document,
             commitment,
         })
@@ -215,15 +246,17 @@ impl Card {
         &self.document.gateway_key
     }
 
-    pub fn approvers(&self) -> &BTreeMap<String, PublicKey> {
-        &self.document.approvers
+    pub fn team(&self) -> &Team {
+        &self.team
     }
 
-    pub fn approver(&self, key: &PublicKey) -> Option<&str> {
-        self.approvers()
-            .iter()
-            .find(|(_, known)| *known == key)
-            .map(|(name, _)| name.as_str())
+    pub fn approvers(&self) -> &BTreeMap<String, Person> {
+        &self.team.people
+    }
+
+    /// `approvers`, as this version of the card writes it.
+    pub fn approvers_as_written(&self) -> &Value {
+        &self.document.approvers
     }
 
     /// What it says, for the next card to start from.
@@ -239,7 +272,7 @@ impl Card {
             floor: document.floor,
             normalizer: document.normalizer,
             gateway_key: document.gateway_key,
-            approvers: document.approvers,
+            approvers: self.team.clone(),
         }
     }
 

@@ -12,12 +12,15 @@ mod code;
 mod documents;
 mod entry;
 mod fault;
+mod fingerprint;
 mod groth16;
 mod merkle;
 mod opening;
+mod passkey;
 mod receipt;
 mod sample;
 mod signing;
+mod team;
 mod verification;
 mod verifier;
 mod versioned;
@@ -34,12 +37,18 @@ pub use code::Code;
 pub use documents::{Document, Documents};
 pub use entry::{Answer, DecisionEntry, Entry, Event, Notice, Outcome};
 pub use fault::{Fault, Located};
+pub use fingerprint::Fingerprint;
 pub use groth16::{Proof, VerifyingKey};
 pub use merkle::Frontier;
 pub use opening::{Opened, Opening, SaltedNormalizer};
+pub use passkey::{
+    Assertion, Enrolment, PASSKEY_ALGORITHMS, Passkey, PasskeyFault, RelyingParty,
+    SoftAuthenticator,
+};
 pub use receipt::{Claim, Proved, Receipt, verify_claims};
 pub use sample::Sample;
 pub use signing::{PublicKey, SecretKey};
+pub use team::{MAX_APPROVALS, MAX_APPROVERS, Panel, Person, Team, Uncounted};
 pub use verification::{
     findings::{Findings, OpenedDecision},
     ledger::{Expectations, check_ledger},
@@ -47,9 +56,9 @@ pub use verification::{
     receipts::{check_receipts, extract_receipt},
 };
 pub use verifier::Verifier;
-pub use warrant::{MAX_APPROVALS, Unfit, Warrant, call_digest};
+pub use warrant::{Unfit, UnsignedWarrant, Warrant, call_digest};
 pub use zkmcp_circuits::Digest;
-pub use zkmcp_facts::{Call, LONGEST_WINDOW};
+pub use zkmcp_facts::{Call, LONGEST_WINDOW, Need, Tally};
 
 /// The key of a receipt in `_meta`.
 pub const RECEIPT_KEY: &str = "io.zkmcp/authorization-receipt";

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use zkmcp_circuits::{Digest, Element, Salt};
-use zkmcp_facts::{Call, Context, Facts, Json, Normalizer, Value};
+use zkmcp_facts::{Call, Context, Facts, Json, Normalizer, Tally, Value};
 
 use crate::{
     card::Card,
@@ -97,6 +97,8 @@ struct Recomputed {
     opened: Opened,
     /// To the facts of each check.
     commitments: Vec<Element>,
+    /// What the people who signed come to, by the card.
+    signed: Tally,
 }
 
 impl Opening {
@@ -155,6 +157,7 @@ impl Opening {
         let Recomputed {
             opened,
             commitments,
+            signed,
         } = self.recompute(card, claim.nullifier, claim.execution_commitment)?;
         if self.context.time.unix != claim.issued_at.as_second() {
             return Err(Fault::Opening("its time is not the receipt's".into()));
@@ -168,6 +171,11 @@ impl Opening {
         if approvals != self.context.approvals as usize || self.context.elicited && approvals == 0 {
             return Err(Fault::Opening(
                 "the approvals that it counts are not those that it has signatures for".into(),
+            ));
+        }
+        if signed.approved_by != self.context.approved_by {
+            return Err(Fault::Opening(
+                "its counts for the groups of approvers are not those that the card gives its signers".into(),
             ));
         }
         if self
@@ -286,7 +294,11 @@ impl Opening {
             objection,
             disagreement: self.disagreement(&normalizer, card),
         };
+        let panel = card
+            .team()
+            .panel(&self.context.agent, normalizer.approver_groups());
         Ok(Recomputed {
+            signed: panel.tally(&opened.approvers),
             opened,
             commitments,
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 use zkmcp_circuits::Digest;
 
-use crate::{base64url::Base64, fault::Fault};
+use crate::{base64url::Base64, fault::Fault, fingerprint::Fingerprint};
 
 pub(crate) type Signature = Base64<64>;
 
@@ -72,6 +72,10 @@ pub struct PublicKey(pub(crate) VerifyingKey);
 impl PublicKey {
     pub fn fingerprint(&self) -> Digest {
         Digest::labelled("public-key", &[self.0.as_bytes()])
+    }
+
+    pub fn short_fingerprint(&self) -> Fingerprint {
+        Fingerprint::of(self.fingerprint())
     }
 
     /// Strictly: a signature has one valid spelling, and a weak key has none.

@@ -1,16 +1,18 @@
 //! `zkmcp queue`.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, io::Read};
 
 use clap::Subcommand;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use zkmcp_directory::{
-    Directory, OperatorError, config::Config, setup::open_desk, words::approval_progress,
+    Directory, OperatorError, approvers, config::Config, setup::open_desk, words::approval_progress,
 };
-use zkmcp_facts::{Call, Digest, Method};
+use zkmcp_facts::{Call, Digest, Method, Tally};
 use zkmcp_gate::{Desk, WaitingCall, every_argument};
+use zkmcp_ledger::Denial;
+use zkmcp_receipt::Warrant;
 
 use crate::{
     commands::{
@@ -46,6 +48,11 @@ pub(crate) enum QueueCommand {
         #[command(flatten)]
         signer: SignerFlags,
     },
+    /// Take a warrant that `approver sign` printed elsewhere; its call runs, once, when its agent retries it
+    Import {
+        /// The warrant, or `-` to read it from standard input
+        token: String,
+    },
     /// Refuse one
     Deny {
         /// Its approval id, or the first digits of that
@@ -53,6 +60,12 @@ pub(crate) enum QueueCommand {
         /// For how long a retry is refused, and not queued [default: as long as an approval lasts]
         #[arg(long = "for", value_name = "DURATION", value_parser = lifetime::<A_YEAR>)]
         length: Option<SignedDuration>,
+        /// What the agent is told, in up to 500 characters
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        reason: Option<String>,
+        /// The approver who is recorded as refusing it [default: your account on this machine]
+        #[arg(long = "as", value_name = "NAME", value_parser = approvers::check_name)]
+        name: Option<String>,
     },
 }
 
@@ -69,37 +82,32 @@ struct Row<'a> {
     arguments: &'a RawValue,
     approvals_needed: u32,
     approved_by: &'a BTreeSet<String>,
+    /// Any one of these would do.
+    still_needed: Vec<Tally>,
+    could_help: &'a BTreeSet<String>,
 }
 
 impl<'a> From<&'a WaitingCall> for Row<'a> {
-    fn from(
-        WaitingCall {
-            id,
-            agent,
-            call,
-            since,
-            sentence,
-            needed,
-            approved_by,
-        }: &'a WaitingCall,
-    ) -> Self {
+    fn from(request: &'a WaitingCall) -> Self {
         let Call {
             server,
             method,
             name,
             arguments,
-        } = call;
+        } = &request.call;
         Self {
-            approval_id: *id,
-            since: *since,
-            sentence,
-            agent,
+            approval_id: request.id,
+            since: request.since,
+            sentence: &request.sentence,
+            agent: &request.agent,
             server,
             method: *method,
             name,
             arguments,
-            approvals_needed: *needed,
-            approved_by,
+            approvals_needed: request.need.approvals,
+            approved_by: &request.approved_by,
+            still_needed: request.lacking(),
+            could_help: &request.could_help,
         }
     }
 }
@@ -147,16 +155,25 @@ pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
                 let until = desk
                     .approve(&request, &key, signer.ttl.unwrap_or(config.approvals.ttl()))
                     .await?;
-                let left = desk.find(&id).await.map_or_else(
-                    |_| "Approved.".into(),
-                    |request| approval_progress(&request),
-                );
-                say(format_args!("{left} This approval lasts until {until}."));
+                let active = desk.active().await?;
+                let name = active.card.team().holder_of(&key.public());
+                report_approval(&desk, &request, name.unwrap_or_default(), until).await?;
             }
-            QueueCommand::Deny { id, length } => {
+            QueueCommand::Import { token } => import(&desk, token).await?,
+            QueueCommand::Deny {
+                id,
+                length,
+                reason,
+                name,
+            } => {
+                let by = match name {
+                    Some(name) => approvers::find_in(desk.active().await?.card.team(), &name)?,
+                    None => account(),
+                };
+                let denial = Denial::new(Some(&by), reason.as_deref())?;
                 let request = desk.find(&id).await?;
                 let length = length.unwrap_or(config.approvals.ttl());
-                desk.deny(&request, length).await?;
+                desk.deny(&request, length, denial).await?;
                 say(format_args!(
                     "Denied, and not queued again for {length:#}: {}",
                     request.sentence
@@ -165,6 +182,51 @@ pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
         }
         Ok(0)
     })
+}
+
+/// No approver's name has a space, so this is never taken for one.
+fn account() -> String {
+    format!("account {:.64}", zkmcp_hook::user())
+}
+
+/// `before` is the call as it was without this approval.
+async fn report_approval(
+    desk: &Desk,
+    before: &WaitingCall,
+    name: &str,
+    until: Timestamp,
+) -> Result<(), OperatorError> {
+    if let Some(doubt) = before.doubt(&desk.active().await?.card, name) {
+        note(format_args!(
+            "zkmcp: warning: this approval is recorded, and does not help: {doubt}"
+        ));
+    }
+    let left = desk.find(&before.id.to_string()).await.map_or_else(
+        |_| "Approved.".into(),
+        |request| approval_progress(&request),
+    );
+    say(format_args!("{left} This approval lasts until {until}."));
+    Ok(())
+}
+
+async fn import(desk: &Desk, mut token: String) -> Result<(), OperatorError> {
+    const MAX_INPUT_BYTES: u64 = 64 << 10;
+    if token == "-" {
+        token.clear();
+        std::io::stdin()
+            .take(MAX_INPUT_BYTES)
+            .read_to_string(&mut token)?;
+    }
+    // A mail or a chat may have broken it into lines.
+    token.retain(|character| !character.is_whitespace() && character != '\u{feff}');
+    let warrant = Warrant::from_token(&token).ok_or_else(|| {
+        OperatorError::wrong("that is not a whole warrant, as `zkmcp approver sign` prints one")
+    })?;
+    let (request, name) = desk.find_for(&warrant).await?;
+    let until = warrant.expires();
+    desk.give(&request, warrant).await?;
+    say(&request.sentence);
+    report_approval(desk, &request, &name, until).await
 }
 
 async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), OperatorError> {

@@ -16,6 +16,11 @@ pub(crate) fn agent_name(text: &str) -> Result<String, &'static str> {
     Ok(text.into())
 }
 
+pub(crate) fn approver_group(text: &str) -> Result<String, String> {
+    zkmcp_facts::check_approver_group(text).map_err(|error| error.to_string())?;
+    Ok(text.into())
+}
+
 pub(crate) fn secret_name(text: &str) -> Result<String, &'static str> {
     if !zkmcp_gateway::is_secret_name(text) {
         return Err("a secret's name is 1 to 64 letters, digits, `_` and `-`");

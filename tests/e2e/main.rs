@@ -53,6 +53,7 @@ mod site;
 mod stage;
 mod starter;
 mod taint;
+mod team;
 mod transports;
 mod unreadable;
 mod vault;

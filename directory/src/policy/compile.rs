@@ -1,13 +1,15 @@
 //! From the sources to the next card.
 
 use zkmcp_facts::Normalizer;
-use zkmcp_receipt::Card;
+use zkmcp_receipt::{Card, Team};
 
 use super::{
     issue::issue,
+    judge::Judge,
     sources::{Sources, Valid, on_large_stack},
 };
 use crate::{
+    approvers,
     config::Config,
     error::OperatorError,
     layout,
@@ -68,15 +70,35 @@ fn put_in_force(
 }
 
 /// Context that the policy reads, and that nothing here can give.
-fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> Vec<&'static str> {
+fn unsupplied(config: &Config, card: &Card, valid: &Valid) -> Vec<String> {
     let taints = valid.compiled.normalizer.marks_untrusted()
         || config.servers.values().any(|server| server.untrusted);
     let mut gaps = Vec::new();
     if valid.policy.reads("tainted") && !taints {
-        gaps.push("it reads context.tainted, and no tool or server has `untrusted = true`");
+        gaps.push("it reads context.tainted, and no tool or server has `untrusted = true`".into());
     }
     if valid.policy.reads("approvals") && card.approvers().is_empty() {
-        gaps.push("it reads context.approvals, and there is no approver; `zkmcp approver add NAME` adds one");
+        gaps.push("it reads context.approvals, and there is no approver; `zkmcp approver add NAME` adds one".into());
+    }
+    gaps.extend(gaps_in_groups(card.team(), &Judge::from(valid)));
+    gaps
+}
+
+fn gaps_in_groups(team: &Team, judge: &Judge) -> Vec<String> {
+    let declared = judge.normalizer.approver_groups();
+    let mut gaps = Vec::new();
+    for group in declared {
+        let mut people = team.people.values();
+        let has_anyone = people.any(|person| person.can_sign() && person.groups.contains(group));
+        if !has_anyone && judge.reads(&format!("approved_by.{group}")) {
+            gaps.push(format!(
+                "it reads context.approved_by.{group}, and no approver is in that group; \
+                 `zkmcp approver add NAME --group {group}` adds one"
+            ));
+        }
+    }
+    for (name, person) in &team.people {
+        gaps.extend(approvers::undeclared_groups(name, person, declared));
     }
     gaps
 }

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use zkmcp_facts::{
-    Call, Check, Context, Disk, DiskRefusal, Effects, Floor, Normalizer, OnDisk, Opinion, Reading,
-    Shown, Usage, Value,
+    Call, Check, Condition, Context, Disk, DiskRefusal, Effects, Floor, Need, Normalizer, OnDisk,
+    Opinion, Pool, Reading, Shown, Tally, Usage, Value,
 };
 use zkmcp_policy::{Cause, Policy, Rules};
-use zkmcp_receipt::MAX_APPROVALS;
 
 use super::sources::Valid;
 use crate::{
     error::OperatorError,
-    words::{counted, facts_in_words},
+    words::{facts_in_words, tally_in_words},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +47,9 @@ pub struct Judgement {
     context: BTreeMap<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     approvals_needed: Option<u32>,
+    /// Each way in which a held call could be approved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ways: Vec<Tally>,
 }
 
 impl Judgement {
@@ -58,6 +60,7 @@ impl Judgement {
             checks: Vec::new(),
             context: BTreeMap::new(),
             approvals_needed: None,
+            ways: Vec::new(),
         }
     }
 }
@@ -118,11 +121,13 @@ impl Judge<'_> {
             .collect()
     }
 
+    /// `pool` has those who could add their approval.
     pub fn judge(
         &self,
         call: &Call,
         mut context: Context,
         paths: Paths,
+        pool: &Pool,
     ) -> Result<Judgement, OperatorError> {
         let refused =
             |verdict, reason: &dyn std::fmt::Display| Ok(Judgement::without_facts(verdict, reason));
@@ -143,7 +148,7 @@ impl Judge<'_> {
         if let Paths::Resolve(disk) | Paths::Recorded(Some(disk)) = paths {
             match disk.resolve(&reading) {
                 Ok(on_disk) if matches!(paths, Paths::Resolve(_)) => {
-                    self.arrange(on_disk, &reading, &mut context);
+                    self.arrange(on_disk, &reading, &mut context, pool);
                 }
                 Ok(_) => {}
                 Err(refusal @ DiskRefusal::Protected) => {
@@ -153,41 +158,70 @@ impl Judge<'_> {
             }
         }
         let judgement = self.weigh(&reading, &context)?;
-        if judgement.verdict == ClearVerdict::Deny
-            && (self.floor.is_some() || self.policy.reads("approvals"))
-        {
-            for approvals in context.approvals.saturating_add(1)..=MAX_APPROVALS {
-                let approved = self.weigh(
-                    &reading,
-                    &Context {
-                        approvals,
-                        ..context.clone()
-                    },
-                )?;
-                if approved.verdict == ClearVerdict::Allow {
-                    let reason = format!(
-                        "with {} it is {}",
-                        counted(approvals, "approval"),
-                        approved.reason
-                    );
-                    return Ok(Judgement {
-                        verdict: ClearVerdict::Hold,
-                        reason,
-                        approvals_needed: Some(approvals),
-                        ..judgement
-                    });
-                }
-            }
+        if judgement.verdict != ClearVerdict::Deny {
+            return Ok(judgement);
         }
-        Ok(judgement)
+        let Some(Need { approvals, ways }) = self.need(&reading, &context, pool)? else {
+            return Ok(judgement);
+        };
+        let mut reasons = Vec::new();
+        for way in &ways {
+            let approved = self.weigh(&reading, &context.with(way))?;
+            reasons.push(format!(
+                "with {} it is {}",
+                tally_in_words(way),
+                approved.reason
+            ));
+        }
+        Ok(Judgement {
+            verdict: ClearVerdict::Hold,
+            reason: reasons.join("; or "),
+            approvals_needed: Some(approvals),
+            ways,
+            ..judgement
+        })
+    }
+
+    /// The approvals with which a denied call would be allowed.
+    fn need(
+        &self,
+        reading: &Reading,
+        context: &Context,
+        pool: &Pool,
+    ) -> Result<Option<Need>, OperatorError> {
+        let groups = self.normalizer.approver_groups().iter();
+        let minded: Vec<_> = groups
+            .filter(|group| self.reads(&format!("approved_by.{group}")))
+            .map(String::as_str)
+            .collect();
+        if minded.is_empty() && !self.reads("approvals") {
+            return Ok(None);
+        }
+        let allows = |tally: &Tally| {
+            let judgement = self.weigh(reading, &context.with(tally))?;
+            Ok(judgement.verdict == ClearVerdict::Allow)
+        };
+        pool.minding(|group| minded.contains(&group))
+            .need(&context.tally(), |tallies| {
+                tallies.iter().map(allows).collect()
+            })
+    }
+
+    /// Whether the policy or the floor compares this number with anything.
+    pub(super) fn reads(&self, number: &str) -> bool {
+        let rules = self.floor.into_iter().flat_map(|floor| &floor.0);
+        let mut of_floor = rules.flat_map(|rule| rule.when.tests());
+        self.policy.reads(number)
+            || of_floor
+                .any(|test| matches!(test, Condition::Between { name, .. } if name == number))
     }
 
     /// As a gate does it with a prover.
-    fn arrange(&self, on_disk: OnDisk, reading: &Reading, context: &mut Context) {
+    fn arrange(&self, on_disk: OnDisk, reading: &Reading, context: &mut Context, pool: &Pool) {
         let allows = |check: &Check| self.rules.is_none_or(|rules| rules.allows(check));
         let mut opinion = Opinion {
             floor: self.floor,
-            max_approvals: MAX_APPROVALS,
+            pool,
             allows: &mut |checks: &[Check]| checks.iter().map(allows).collect(),
         };
         on_disk.add_to(context, reading, &mut opinion);
@@ -271,6 +305,7 @@ impl Judge<'_> {
             checks,
             context,
             approvals_needed: None,
+            ways: Vec::new(),
         })
     }
 }

@@ -53,7 +53,8 @@ pub fn judge(
         floor: card.floor(),
         rules: None,
     };
-    let judge_one = |(listed, Opening { call, context, .. }): &(&Listed, Opening)| {
+    let judge_one = |(listed, opening): &(&Listed, Opening)| {
+        let Opening { call, context, .. } = opening;
         if call.is_quoted() {
             return Ok(Judgement::without_facts(
                 ClearVerdict::Invalid,
@@ -72,7 +73,11 @@ pub fn judge(
             Some(_) if context.effects.is_none() => Some(config.disk(&call.server)?),
             _ => None,
         };
-        judge.judge(call, context.clone(), Paths::Recorded(disk.as_ref()))
+        let panel = card
+            .team()
+            .panel(&context.agent, normalizer.approver_groups());
+        let pool = panel.pool(&opening.approvers(card).unwrap_or_default());
+        judge.judge(call, context.clone(), Paths::Recorded(disk.as_ref()), &pool)
     };
     decisions.iter().map(judge_one).collect()
 }

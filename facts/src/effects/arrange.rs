@@ -15,7 +15,12 @@ use super::{
     likeness::Likeness,
     survey::Survey,
 };
-use crate::{arguments::Reading, call::Context, floor::Floor};
+use crate::{
+    approvals::{Pool, Tally},
+    arguments::Reading,
+    call::Context,
+    floor::Floor,
+};
 
 /// Up to this many paths of one kind have a check each.
 const SMALL: usize = 8;
@@ -23,11 +28,14 @@ const SMALL: usize = 8;
 /// With more endings than this in a folder, none is tried.
 const MAX_ENDINGS: usize = 2000;
 
+/// How many tallies of approvals a call is arranged for, before it is given up.
+const MAX_ARRANGEMENTS: usize = 32;
+
 /// What the floor and the private policy would say, with no proof.
 pub struct Opinion<'a> {
     pub floor: Option<&'a Floor>,
-    /// The most approvals that a call can get.
-    pub max_approvals: u32,
+    /// Who could still approve the call.
+    pub pool: &'a Pool,
     /// Whether the private policy allows each of these.
     pub allows: &'a mut dyn FnMut(&[Check]) -> Vec<bool>,
 }
@@ -40,10 +48,16 @@ impl Opinion<'_> {
         context: &Context,
         effects: &[Judged],
     ) -> Vec<bool> {
-        let mut allowed = vec![true; effects.len()];
+        let cases = effects.iter().map(|effect| (context, effect));
+        self.on_each(reading, cases.collect())
+    }
+
+    fn on_each(&mut self, reading: &Reading, cases: Vec<(&Context, &Judged)>) -> Vec<bool> {
+        let mut allowed = vec![true; cases.len()];
         let mut owners = Vec::new();
         let mut checks = Vec::new();
-        for (owner, (effect, allowed)) in effects.iter().zip(&mut allowed).enumerate() {
+        for (owner, ((context, effect), allowed)) in cases.into_iter().zip(&mut allowed).enumerate()
+        {
             for facts in reading.checks_of(effect, context) {
                 *allowed &= self.floor.is_none_or(|floor| floor.check(&facts).is_ok());
                 match facts.atoms() {
@@ -192,12 +206,9 @@ impl Arranger<'_, '_> {
     /// A call that needs approval is arranged as it will be with that, so that it is held and not denied.
     fn cover_all(&mut self, sets: &[Alike]) -> Vec<Judged> {
         let mut refused_path = None;
-        let mut obstacle: Option<Judged> = None;
-        for approvals in self.context.approvals..=self.opinion.max_approvals {
-            self.context.approvals = approvals;
-            if obstacle.as_ref().is_some_and(|effect| !self.allows(effect)) {
-                continue;
-            }
+        let now = self.context.tally();
+        let mut prospects = None;
+        for _ in 0..MAX_ARRANGEMENTS {
             self.judged.clear();
             self.first_refused = None;
             refused_path = match sets.iter().try_for_each(|alike| self.cover(alike)) {
@@ -205,10 +216,33 @@ impl Arranger<'_, '_> {
                 Err(Stuck::At(path)) => Some(path),
                 Err(Stuck::TooMany) => None,
             };
-            obstacle = refused_path.clone().or(self.first_refused.take());
+            let Some(obstacle) = refused_path.clone().or(self.first_refused.take()) else {
+                break;
+            };
+            let untried = prospects.get_or_insert_with(|| self.opinion.pool.prospects(&now));
+            if !self.approve_past(&obstacle, untried) {
+                break;
+            }
         }
         let whole = sets.iter().map(|alike| alike.in_one_check(None));
         whole.chain(refused_path).collect()
+    }
+
+    /// Takes on the first of the tallies that allows this effect, and says whether there was one.
+    fn approve_past(&mut self, obstacle: &Judged, untried: &mut Vec<Tally>) -> bool {
+        let bare = Context {
+            effects: None,
+            ..self.context.clone()
+        };
+        let contexts: Vec<_> = untried.iter().map(|tally| bare.with(tally)).collect();
+        let cases = contexts.iter().map(|context| (context, obstacle));
+        let answers = self.opinion.on_each(self.reading, cases.collect());
+        let first = answers.iter().position(|allowed| *allowed);
+        let Some(tally) = first.and_then(|at| untried.drain(..=at).next_back()) else {
+            return false;
+        };
+        self.context = self.context.with(&tally);
+        true
     }
 
     fn cover(&mut self, alike: &Alike) -> Result<(), Stuck> {

@@ -16,10 +16,9 @@ impl Reading<'_> {
         opinion: &mut Opinion,
     ) -> Option<String> {
         let judged = &context.effects.as_ref()?.judged;
-        let approved = Context {
-            approvals: opinion.max_approvals,
-            ..context.clone()
-        };
+        let mut utmost = opinion.pool.utmost(&context.tally());
+        utmost.approvals = utmost.approvals.max(opinion.pool.most());
+        let approved = context.with(&utmost);
         let allowed_now = opinion.on(self, context, judged);
         let allowed_if_approved = opinion.on(self, &approved, judged);
         // What no approval would help comes first, and a single path before the folder that it is in.

@@ -67,7 +67,7 @@ fn context_on(disk: &Disk, normalizer: &Normalizer, call: &Call) -> Result<Conte
     let on_disk = disk.resolve(&reading).map_err(|error| error.to_string())?;
     let mut opinion = Opinion {
         floor: None,
-        max_approvals: 0,
+        pool: &crate::Pool::default(),
         allows: &mut |checks| vec![true; checks.len()],
     };
     let mut context = context(normalizer);

@@ -1,5 +1,6 @@
 //! Calls in, facts out.
 
+mod approvals;
 mod disks;
 mod effects;
 mod readings;

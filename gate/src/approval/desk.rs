@@ -3,14 +3,14 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
-use zkmcp_facts::{Call, Context, Digest, Salt, Shown};
+use zkmcp_facts::{Context, Digest, Salt, Shown};
 use zkmcp_ledger::{
-    AgentCall, CommittedOpening, DecisionRecord, Disposition, Ledger, LedgerError, Location,
-    Reader, Waiting,
+    AgentCall, CommittedOpening, DecisionRecord, Denial, Disposition, Ledger, LedgerError,
+    Location, Settled,
 };
 use zkmcp_receipt::{Opening, SecretKey, Warrant, call_digest};
 
-use super::sentence::sentence;
+use super::{desk_error::DeskError, waiting_call::WaitingCall};
 use crate::{
     cards::{Active, CardFiles, Cards},
     clock::Clock,
@@ -18,61 +18,9 @@ use crate::{
 };
 
 pub struct Desk {
-    ledger: Ledger,
-    location: Location,
+    pub(super) ledger: Ledger,
     cards: Cards,
-    clock: Clock,
-}
-
-/// A call in the queue, as the card in force sees it.
-pub struct WaitingCall {
-    pub id: Digest,
-    pub agent: String,
-    pub call: Call,
-    pub since: Timestamp,
-    pub sentence: String,
-    pub needed: u32,
-    /// Those whose warrants hold now.
-    pub approved_by: BTreeSet<String>,
-}
-
-impl WaitingCall {
-    fn new(active: &Active, waiting: Waiting, now: Timestamp) -> Self {
-        let Waiting {
-            id,
-            agent,
-            call,
-            needed,
-            since,
-            warrants,
-        } = waiting;
-        let mut approved_by = BTreeSet::new();
-        // A call may be large, so it is hashed only if there is a warrant to hold against it.
-        if !warrants.is_empty()
-            && let Ok(digest) = call_digest(&call)
-        {
-            for warrant in &warrants {
-                if let Ok(name) = warrant.check(&active.card, &agent, digest, now.as_second()) {
-                    approved_by.insert(name.to_owned());
-                }
-            }
-        }
-        let sentence = sentence(Some(&active.normalizer), &agent, &call);
-        let since = Timestamp::from_second(since).unwrap_or_default();
-        Self {
-            id,
-            agent,
-            call,
-            since,
-            sentence,
-            needed,
-            approved_by,
-        }
-    }
-
-    pub fn is_approved(&self) -> bool {
-        self.approved_by.len() >= self.needed as usize
-    }
+    pub(super) clock: Clock,
 }
 
 fn refused(why: impl ToString) -> LedgerError {
@@ -91,13 +39,18 @@ impl Desk {
         let cards = Cards::open(files, public, ledger.clone()).await?;
         Ok(Self {
             ledger,
-            location,
             cards,
             clock,
         })
     }
 
+    /// The card in force, also if another replica put it there and the file here is older.
     pub async fn active(&self) -> Result<Arc<Active>, LedgerError> {
+        let active = self.cards.current().await?;
+        if self.ledger.highest_serial()? == active.card.serial() {
+            return Ok(active);
+        }
+        self.cards.catch_up().await?;
         self.cards.current().await
     }
 
@@ -108,7 +61,7 @@ impl Desk {
         mut visit: impl FnMut(WaitingCall) -> bool,
     ) -> Result<(), LedgerError> {
         let active = self.active().await?;
-        Reader::open(&self.location)?.waiting(prefix, self.clock.now(), |waiting| {
+        self.ledger.waiting(prefix, self.clock.now(), |waiting| {
             visit(WaitingCall::new(&active, waiting, self.clock.now()))
         })
     }
@@ -134,35 +87,64 @@ impl Desk {
         found.pop().ok_or_else(none)
     }
 
+    /// What became of the call that waited under this id. `None` if it still waits, has lapsed, or is pruned.
+    pub async fn settled(&self, id: Digest) -> Result<Option<Settled>, LedgerError> {
+        self.ledger.settled(id)
+    }
+
     /// Signs the call as it is in `request`, which is what the person has read.
     pub async fn approve(
         &self,
         request: &WaitingCall,
         approver: &SecretKey,
         lifetime: SignedDuration,
-    ) -> Result<Timestamp, LedgerError> {
+    ) -> Result<Timestamp, DeskError> {
+        let active = self.active().await?;
+        if active.card.team().holder_of(&approver.public()).is_none() {
+            return Err(DeskError::NotAnApprover);
+        }
+        let expires = self.clock.now() + lifetime;
+        let warrant =
+            Warrant::sign(approver, &request.agent, &request.call, expires).map_err(refused)?;
+        let expires = warrant.expires();
+        self.give(request, warrant).await?;
+        Ok(expires)
+    }
+
+    /// Adds a warrant that was signed elsewhere to a waiting call.
+    pub async fn give(&self, request: &WaitingCall, warrant: Warrant) -> Result<(), DeskError> {
         let active = self.active().await?;
         let now = self.clock.now();
-        let name = active
-            .card
-            .approver(&approver.public())
-            .ok_or_else(|| refused("this key is not an approver's in the card in force"))?;
+        let call = call_digest(&request.call).map_err(refused)?;
+        let name = warrant
+            .check(&active.card, &request.agent, call, now.as_second())
+            .map_err(DeskError::Unfit)?;
         if request.approved_by.contains(name) {
-            return Err(refused(format!(
-                "{name} has approved this call already; a second approval takes a second person"
-            )));
+            return Err(DeskError::AlreadyApproved(name.into()));
         }
-        let warrant = Warrant::sign(approver, &request.agent, &request.call, now + lifetime)
-            .map_err(refused)?;
-        self.record(
-            &active,
-            request,
-            now,
-            Disposition::Approved(request.id),
-            vec![warrant.clone()],
-        )
-        .await?;
-        Ok(warrant.expires())
+        let verdict = Disposition::Approved(request.id);
+        self.record(&active, request, now, verdict, vec![warrant])
+            .await
+    }
+
+    /// The waiting call that a warrant is for, and the name of its approver.
+    pub async fn find_for(&self, warrant: &Warrant) -> Result<(WaitingCall, String), DeskError> {
+        let active = self.active().await?;
+        let now = self.clock.now().as_second();
+        let name = warrant
+            .check(&active.card, warrant.agent(), warrant.call(), now)
+            .map_err(DeskError::Unfit)?;
+        if self.ledger.is_spent(warrant)? {
+            return Err(DeskError::Used);
+        }
+        let subject = AgentCall::new(warrant.agent(), warrant.call());
+        let id = self.ledger.approval_id(subject)?;
+        let id = id.ok_or(DeskError::NoSuchCall)?;
+        match self.find(&id.to_string()).await {
+            Ok(request) => Ok((request, name.into())),
+            Err(LedgerError::Refused(_)) => Err(DeskError::NotWaiting(self.ledger.settled(id)?)),
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// The same call is then refused, and not queued, for that long.
@@ -170,12 +152,13 @@ impl Desk {
         &self,
         request: &WaitingCall,
         length: SignedDuration,
-    ) -> Result<(), LedgerError> {
-        let subject = AgentCall::new(&request.agent, call_digest(&request.call).map_err(refused)?);
+        denial: Denial,
+    ) -> Result<(), DeskError> {
         let now = self.clock.now();
         let verdict = Disposition::Declined {
-            subject,
+            id: request.id,
             until: (now + length).as_second(),
+            denial,
         };
         let active = self.active().await?;
         self.record(&active, request, now, verdict, Vec::new())
@@ -189,7 +172,7 @@ impl Desk {
         now: Timestamp,
         verdict: Disposition,
         warrants: Vec<Warrant>,
-    ) -> Result<(), LedgerError> {
+    ) -> Result<(), DeskError> {
         let context = Context::new(&request.agent, BTreeSet::new(), active.normalizer.time(now));
         let mut opening = Opening::new(
             Digest::random(),
@@ -210,9 +193,13 @@ impl Desk {
             Ok(_) => Ok(()),
             Err(LedgerError::StaleCard) => {
                 self.cards.catch_up().await?;
-                Err(refused("the card has just changed; try again"))
+                Err(DeskError::NewCard)
             }
-            Err(error) => Err(error),
+            Err(LedgerError::Overtaken) => {
+                Err(DeskError::NotWaiting(self.ledger.settled(request.id)?))
+            }
+            Err(LedgerError::Replay) => Err(DeskError::Used),
+            Err(error) => Err(error.into()),
         }
     }
 

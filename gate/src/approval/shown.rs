@@ -51,7 +51,7 @@ impl ShownWarrants {
             Unfit::OtherAgent => (Code::OtherAgent, VOID),
             Unfit::OtherCall => (Code::OtherCall, VOID),
             Unfit::Expired => (Code::ExpiredWarrant, ""),
-            Unfit::Forged | Unfit::TooLong => (Code::ForgedWarrant, ""),
+            Unfit::Forged | Unfit::Passkey(_) | Unfit::TooLong => (Code::ForgedWarrant, ""),
         };
         self.objection.get_or_insert(Failure::new(
             code,

@@ -19,7 +19,7 @@ use crate::{
 
 const UNVERIFIED: Code = Code::VerificationFailed;
 
-fn parts(site: &Site) -> GuardParts {
+pub(crate) fn parts(site: &Site) -> GuardParts {
     GuardParts {
         card: site.path(CARD),
         state: site.path("guard.sqlite"),
@@ -30,17 +30,17 @@ fn parts(site: &Site) -> GuardParts {
     }
 }
 
-fn open(parts: GuardParts) -> Arc<Guard> {
+pub(crate) fn open(parts: GuardParts) -> Arc<Guard> {
     Arc::new(Guard::open(parts).unwrap())
 }
 
 /// All that a gateway sends to a guarded server.
-fn sent(permit: &Permit) -> Value {
+pub(crate) fn sent(permit: &Permit) -> Value {
     let opening: Value = serde_json::from_str(&permit.opening_for_guard().unwrap()).unwrap();
     json!({ "call": permit.call(), "receipt": permit.receipt(), "opening": opening })
 }
 
-fn ask(guard: &Arc<Guard>, sent: &Value) -> Decision {
+pub(crate) fn ask(guard: &Arc<Guard>, sent: &Value) -> Decision {
     let member = |name| {
         sent.get(name)
             .filter(|value| !value.is_null())

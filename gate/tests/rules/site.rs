@@ -14,13 +14,15 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use zkmcp_facts::{Digest, Normalizer};
-use zkmcp_gate::{Approvals, CardFiles, Clock, Desk, GateParts, ProverLink, WaitingCall};
-use zkmcp_ledger::{Filter, LedgerError, Listed, Location, PostgresServer, Reader};
+use zkmcp_gate::{
+    Approvals, CardFiles, Clock, Desk, DeskError, GateParts, ProverLink, WaitingCall,
+};
+use zkmcp_ledger::{Denial, Filter, LedgerError, Listed, Location, PostgresServer, Reader};
 use zkmcp_policy::{Committed, Policy, Purpose, STACK_BYTES};
 use zkmcp_prover::Service;
 use zkmcp_receipt::{
-    Audit, Card, CardTerms, Documents, KeysOrigin, Opened, Opening, SaltedNormalizer, SecretKey,
-    Summary,
+    Audit, Card, CardTerms, Documents, KeysOrigin, Opened, Opening, Person, SaltedNormalizer,
+    SecretKey, Summary, Team,
 };
 
 use crate::{
@@ -56,6 +58,8 @@ pub(crate) struct Site {
     pub(crate) gateway_key: SecretKey,
     /// Those whom the next card names.
     pub(crate) approvers: BTreeMap<String, SecretKey>,
+    /// What the next card says of them beside their keys.
+    pub(crate) team: Team,
     pub(crate) shelf: Arc<Shelf>,
 }
 
@@ -75,6 +79,7 @@ impl Site {
             approvers: ["ann", "bob"]
                 .map(|name| (name.into(), SecretKey::generate()))
                 .into(),
+            team: Team::default(),
             shelf: Arc::default(),
         }
     }
@@ -109,6 +114,11 @@ impl Site {
             "[servers.any.tools.\"*\"]\n[servers.any.tools.no]",
             r#"permit (principal, action, resource) unless { action == any::Action::"no" };"#,
         )
+    }
+
+    /// As the next card will have them, apart from their key.
+    pub(crate) fn person(&mut self, name: &str) -> &mut Person {
+        self.team.people.entry(name.into()).or_default()
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -164,6 +174,11 @@ impl Site {
         let latest = SaltedNormalizer::new(&compiled.normalizer).unwrap();
         let normalizer = self.old_normalizer.clone().unwrap_or(latest);
         let rules = Committed::new(compiled.rules, compiled.identities).unwrap();
+        let mut team = self.team.clone();
+        for (name, key) in &self.approvers {
+            let person = team.people.entry(name.clone()).or_default();
+            person.keys.push(key.public());
+        }
         let terms = CardTerms {
             serial: self.shelf.cards() + 1,
             circuit: zkmcp_circuits::CIRCUIT_ID.parse().unwrap(),
@@ -174,11 +189,7 @@ impl Site {
             floor,
             normalizer: normalizer.digest().unwrap(),
             gateway_key: self.gateway_key.public(),
-            approvers: self
-                .approvers
-                .iter()
-                .map(|(name, key)| (name.clone(), key.public()))
-                .collect(),
+            approvers: team,
         };
         let card = Card::sign(terms, &self.owner).unwrap();
         self.shelf.add(card.commitment(), rules);
@@ -247,19 +258,19 @@ impl Site {
         calls
     }
 
-    pub(crate) fn approve(&self, id: Digest, name: &str) -> Result<Timestamp, LedgerError> {
+    pub(crate) fn approve(&self, id: Digest, name: &str) -> Result<Timestamp, DeskError> {
         let desk = self.desk();
         let call = block_on(desk.find(&id.to_string()))?;
         block_on(desk.approve(&call, self.approvers.get(name).unwrap(), TEN_MINUTES))
     }
 
-    pub(crate) fn deny(&self, id: Digest) -> Result<(), LedgerError> {
+    pub(crate) fn deny(&self, id: Digest) -> Result<(), DeskError> {
         let desk = self.desk();
         let call = block_on(desk.find(&id.to_string()))?;
-        block_on(desk.deny(&call, TEN_MINUTES))
+        block_on(desk.deny(&call, TEN_MINUTES, Denial::default()))
     }
 
-    fn reader(&self) -> Reader {
+    pub(crate) fn reader(&self) -> Reader {
         Reader::open(&self.location()).unwrap()
     }
 

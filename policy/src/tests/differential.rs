@@ -112,7 +112,10 @@ impl Generator {
                     "[Agent::\"ann\", Agent::\"cy\"].contains(principal)",
                 ])
                 .into(),
-            3 => self.long("context.approvals", &[0, 1, 2]),
+            3 => {
+                let count = self.pick(&["context.approvals", "context.approved_by.finance"]);
+                self.long(count, &[0, 1, 2])
+            }
             4 => self.long("context.usage.paid", &[0, 1, 2, 3]),
             5 => self.long("context.time.hour", &[0, 9, 17, 23]),
             6 => self.long("context.time.weekday", &[1, 5, 7]),
@@ -278,6 +281,9 @@ impl Generator {
             .map(String::from)
             .collect();
         context.approvals = self.0.gen_range(0..3);
+        if let count @ 1.. = self.0.gen_range(0..=context.approvals) {
+            context.approved_by.insert("finance".into(), count);
+        }
         context.usage.insert("paid".into(), self.0.gen_range(0..4));
         context.tainted = self.0.r#gen();
         context.time = zkmcp_facts::Time {

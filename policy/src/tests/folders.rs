@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fs};
 
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde_json::json;
-use zkmcp_facts::{Call, Check, Context, Disk, Floor, Normalizer, Opinion, Workspace};
+use zkmcp_facts::{Call, Check, Context, Disk, Floor, Normalizer, Opinion, Pool, Workspace};
 
 use super::{call, context, on_a_deep_stack};
 use crate::{Compiled, Policy, Purpose};
@@ -170,7 +170,7 @@ impl Judge<'_> {
             |check: &Check| advice == Advice::AlwaysYes || self.compiled.rules.allows(check);
         let mut opinion = Opinion {
             floor: Some(&self.floor),
-            max_approvals: 0,
+            pool: &Pool::default(),
             allows: &mut |checks| checks.iter().map(allows).collect(),
         };
         let mut context = context(normalizer, "agent");

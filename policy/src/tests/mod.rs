@@ -14,6 +14,7 @@ use crate::*;
 
 const FACTS: &str = r#"
 groups = ["eng", "ops"]
+approver_groups = ["finance"]
 time_zone = "UTC"
 [servers.my-files.tools.write]
 classes = ["write"]

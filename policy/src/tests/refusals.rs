@@ -29,6 +29,8 @@ fn what_cannot_be_compiled_is_refused_at_its_line() {
             "not with another fact",
         ),
         ("[1].containsAny([context.input.size])", "containsAny"),
+        ("context.approved_by.finanse >= 1", "did you mean `finance`"),
+        ("context.approved_by.board >= 1", "`approver_groups`"),
         ("context.input.pth == \"/a\"", "did you mean `path`"),
         ("context.input has tagg", "did you mean `tag`"),
         ("context.input.tag == \"x\"", "optional attribute"),

@@ -147,6 +147,7 @@ impl<'a> Translator<'a> {
         Some(match (*prefix, field) {
             ("", "input") => Term::Record("input."),
             ("", "usage") => Term::Record("usage."),
+            ("", "approved_by") => Term::Record("approved_by."),
             ("", "time") => Term::Record("time."),
             ("", "tainted" | "prompted") => Term::Bool(Condition::IsTrue(name)),
             ("usage.", _) => Term::Number {
@@ -155,6 +156,11 @@ impl<'a> Translator<'a> {
                 decimal: self.normalizer.usage(field)?.decimal,
             },
             ("", "approvals") | ("time.", "unix") => Term::long(name, 0..=i64::MAX),
+            ("approved_by.", _) => {
+                let mut groups = self.normalizer.approver_groups().iter();
+                groups.find(|group| *group == field)?;
+                Term::long(name, 0..=i64::MAX)
+            }
             ("time.", "hour") => Term::long(name, 0..=23),
             ("time.", "weekday") => Term::long(name, 1..=7),
             ("input.", _) => {

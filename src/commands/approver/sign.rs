@@ -120,7 +120,7 @@ pub(super) fn run(directory: &Directory, arguments: SignFlags) -> Result<(), Ope
     .map_err(OperatorError::wrong)?;
     say(warrant.to_token().as_str());
     note(format_args!(
-        "zkmcp: this warrant is good for that call, once, until {}",
+        "zkmcp: this warrant is good for that call, once, until {}; `zkmcp queue import` takes it",
         warrant.expires()
     ));
     Ok(())

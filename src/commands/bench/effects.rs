@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::{Value, json, value::to_raw_value};
 use zkmcp_directory::{OperatorError, policy::on_large_stack};
-use zkmcp_facts::{Call, Check, Context, Disk, Method, Normalizer, Opinion, Workspace};
+use zkmcp_facts::{Call, Check, Context, Disk, Method, Normalizer, Opinion, Pool, Workspace};
 use zkmcp_policy::{Compiled, Policy, Purpose};
 
 use super::{
@@ -106,7 +106,7 @@ impl Normalizing {
         let on_disk = self.disk.resolve(&reading).map_err(OperatorError::wrong)?;
         let mut opinion = Opinion {
             floor: None,
-            max_approvals: 0,
+            pool: &Pool::default(),
             allows: &mut |checks: &[Check]| {
                 checks.iter().map(|check| rules.allows(check)).collect()
             },

@@ -42,7 +42,7 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
             "rules": rules,
             "parts": card.parts(),
             "disclosed": disclosed,
-            "approvers": card.approvers(),
+            "approvers": card.approvers_as_written(),
             "remarks": warnings,
         }))?;
         return Ok(0);

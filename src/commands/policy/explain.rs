@@ -3,7 +3,7 @@
 use clap::Args;
 use serde_json::{json, value::RawValue};
 use zkmcp_directory::{
-    Directory, OperatorError,
+    Directory, OperatorError, approvers,
     config::Config,
     policy::{
         judge::{ClearVerdict, Judge, Judgement, Paths},
@@ -28,7 +28,7 @@ use crate::{
 #[derive(Args)]
 pub(crate) struct ExplainFlags {
     /// A recorded decision, explained by the policy that was in force
-    #[arg(conflicts_with_all = ["server", "tool", "arguments", "agent", "approvals", "tainted"], required_unless_present = "server")]
+    #[arg(conflicts_with_all = ["server", "tool", "arguments", "agent", "approvals", "approvers", "tainted"], required_unless_present = "server")]
     decision_id: Option<String>,
     /// The server of a call to try against the sources as they stand
     #[arg(long, value_name = "NAME", requires = "tool")]
@@ -45,6 +45,9 @@ pub(crate) struct ExplainFlags {
     /// How many people have approved it
     #[arg(long, value_name = "N", default_value_t = 0)]
     approvals: u32,
+    /// An approver who has approved it, in place of --approvals; may be repeated
+    #[arg(long = "approver", value_name = "NAME", conflicts_with = "approvals")]
+    approvers: Vec<String>,
     /// Take the agent to have read untrusted content [default: as the ledger has it]
     #[arg(long)]
     tainted: bool,
@@ -85,14 +88,21 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
                 Some(reader) => reader.taints(agent)?,
                 None => Vec::new(),
             };
+            let team = approvers::read_all(directory)?;
+            let named = approvers::find_each(&team, &arguments.approvers)?;
+            let panel = team.panel(agent, judge.normalizer.approver_groups());
+            let signed = panel.tally(&named);
             let context = Context {
-                approvals: arguments.approvals,
+                approvals: arguments.approvals.max(signed.approvals),
+                approved_by: signed.approved_by,
                 usage: judge.usage(&call, spent)?,
                 tainted: arguments.tainted
                     || taints.iter().any(|taint| !is_over(taint, now.as_second())),
                 ..Context::new(agent, config.groups(agent), judge.normalizer.time(now))
             };
-            let judgement = judge.judge(&call, context, Paths::Resolve(&config.disk(server)?))?;
+            let disk = config.disk(server)?;
+            let judgement =
+                judge.judge(&call, context, Paths::Resolve(&disk), &panel.pool(&named))?;
             if arguments.format.json {
                 say_json(&judgement)?;
             } else {

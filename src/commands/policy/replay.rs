@@ -1,7 +1,7 @@
 //! `zkmcp policy replay`.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{BTreeSet, HashMap, VecDeque},
     path::PathBuf,
 };
 
@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 use zkmcp_directory::{
-    Directory, OperatorError,
+    Directory, OperatorError, approvers,
     config::Config,
     policy::{
         judge::{ClearVerdict, Judge, Judgement, Paths},
@@ -20,7 +20,7 @@ use zkmcp_directory::{
 };
 use zkmcp_facts::{Context, Usage};
 use zkmcp_ledger::{Filter, Listed, Reader};
-use zkmcp_receipt::{Code, Opening, Outcome};
+use zkmcp_receipt::{Code, Opening, Outcome, Team};
 
 use super::rejection::reject;
 use crate::{
@@ -62,19 +62,25 @@ struct Window(VecDeque<(i64, i64)>, i128);
 struct Draft<'a> {
     judge: Judge<'a>,
     config: &'a Config,
+    team: Team,
     windows: HashMap<(String, Option<String>), Window>,
 }
 
 impl Draft<'_> {
-    /// The groups, the time zone and the usage are the draft's; the rest of the context is as it was.
+    /// The groups of the agent and of its `signers`, the time zone and the usage are the draft's. The rest of the
+    /// context is as it was.
     fn judge(
         &mut self,
         row: &Listed,
-        Opening { call, context, .. }: Opening,
+        Opening {
+            call, mut context, ..
+        }: Opening,
+        signers: &BTreeSet<String>,
     ) -> Result<Judgement, OperatorError> {
         let Self {
             judge,
             config,
+            team,
             windows,
         } = self;
         let instant = Timestamp::from_second(context.time.unix).map_err(OperatorError::wrong)?;
@@ -88,6 +94,10 @@ impl Draft<'_> {
             }
             Ok(i64::try_from(*total).unwrap_or(i64::MAX))
         })?;
+        let panel = team.panel(&agent, judge.normalizer.approver_groups());
+        if !signers.is_empty() {
+            context.approved_by = panel.tally(signers).approved_by;
+        }
         let context = Context {
             groups: config.groups(&agent),
             time: judge.normalizer.time(instant),
@@ -105,7 +115,7 @@ impl Draft<'_> {
         } else {
             Paths::Recorded(Some(&disk))
         };
-        let judgement = judge.judge(&call, context, paths)?;
+        let judgement = judge.judge(&call, context, paths, &panel.pool(signers))?;
         for (usage, amount) in judge
             .adds(&call)
             .into_iter()
@@ -154,6 +164,7 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: ReplayFlags
         let draft = Draft {
             judge: Judge::from(&valid),
             config,
+            team: approvers::read_all(directory)?,
             windows: HashMap::new(),
         };
         replay(draft, &reader, &which.into(), format)
@@ -195,9 +206,14 @@ fn replay(
             tally.not_by_policy += 1;
             return Ok(());
         }
+        let mut signers = BTreeSet::new();
+        if !opening.warrants.is_empty() {
+            let card = reader.card(row.nullifier)?;
+            signers = opening.approvers(&card).map_err(OperatorError::wrong)?;
+        }
         let Judgement {
             verdict, reason, ..
-        } = draft.judge(&row, opening)?;
+        } = draft.judge(&row, opening, &signers)?;
         tally.replayed += 1;
         if forwarded == (verdict == ClearVerdict::Allow) {
             return Ok(());

@@ -1,13 +1,13 @@
 //! `zkmcp policy test`, and `policy.tests.toml`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use clap::Args;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{json, value::to_raw_value};
 use zkmcp_directory::{
-    At, Directory, FirstVersion, OperatorError,
+    At, Directory, FirstVersion, OperatorError, approvers,
     config::{Config, parse_toml},
     files::MAX_SMALL_FILE,
     layout,
@@ -16,7 +16,8 @@ use zkmcp_directory::{
         sources::{SourceFile, Sources},
     },
 };
-use zkmcp_facts::{Call, Context, Method, Shown, Usage, parse_decimal, suggestion};
+use zkmcp_facts::{Call, Context, Method, Pool, Shown, Tally, Usage, parse_decimal, suggestion};
+use zkmcp_receipt::MAX_APPROVALS;
 
 use super::rejection::reject;
 use crate::{
@@ -55,8 +56,12 @@ struct Test {
     arguments: toml::Table,
     agent: Option<String>,
     groups: Option<BTreeSet<String>>,
+    approvals: Option<u32>,
+    /// How many people of each group have approved.
     #[serde(default)]
-    approvals: u32,
+    approved_by: BTreeMap<String, u32>,
+    /// Who has approved, in place of those numbers.
+    approvers: Option<Vec<String>>,
     /// What was spent before this call.
     #[serde(default)]
     usage: toml::Table,
@@ -206,8 +211,10 @@ impl Test {
                 Shown(name)
             )));
         }
+        let (tally, pool) = self.approvals(judge, config, agent)?;
         let context = Context {
-            approvals: self.approvals,
+            approvals: tally.approvals,
+            approved_by: tally.approved_by,
             usage: judge.usage(&call, |usage| self.spent(usage))?,
             tainted: self.tainted,
             prompted: self.prompted,
@@ -219,7 +226,51 @@ impl Test {
                     .time(instant.unwrap_or_else(Timestamp::now)),
             )
         };
-        judge.judge(&call, context, Paths::Resolve(&disk))
+        judge.judge(&call, context, Paths::Resolve(&disk), &pool)
+    }
+
+    /// The approvals that the call has, and who could add theirs. Unless a test names its approvers it is about the
+    /// policy alone, and every group is taken to have enough people.
+    fn approvals(
+        &self,
+        judge: &Judge,
+        config: &Config,
+        agent: &str,
+    ) -> Result<(Tally, Pool), OperatorError> {
+        let declared = judge.normalizer.approver_groups();
+        if let Some(names) = &self.approvers {
+            if self.approvals.is_some() || !self.approved_by.is_empty() {
+                return Err(OperatorError::wrong(
+                    "`approvers` stands in place of `approvals` and `approved_by`",
+                ));
+            }
+            let team = approvers::read_all(&config.directory)?;
+            let named = approvers::find_each(&team, names)?;
+            let panel = team.panel(agent, declared);
+            return Ok((panel.tally(&named), panel.pool(&named)));
+        }
+        if let Some(group) = self
+            .approved_by
+            .keys()
+            .find(|group| !declared.contains(group))
+        {
+            let hint = suggestion(group, declared.iter().map(String::as_str));
+            return Err(OperatorError::Wrong(format!(
+                "`{}` is not among the `approver_groups` of facts.toml{hint}",
+                Shown(group)
+            )));
+        }
+        let mut approved_by = self.approved_by.clone();
+        approved_by.retain(|_, count| *count > 0);
+        let in_all = approved_by.values().copied().fold(0, u32::saturating_add);
+        let tally = Tally {
+            approvals: self.approvals.unwrap_or(in_all),
+            approved_by,
+        };
+        let kinds = declared.iter().map(|group| BTreeSet::from([group.clone()]));
+        let kinds = kinds.chain([BTreeSet::new()]);
+        let people = kinds.flat_map(|groups| vec![groups; MAX_APPROVALS as usize]);
+        Ok((tally, Pool::new(MAX_APPROVALS, people)))
     }
 
     fn spent(&self, usage: &Usage) -> Result<i64, OperatorError> {
