@@ -1,12 +1,12 @@
 // The card and the receipt of docs/formats.md. What is invalid throws an Error that names the cause.
-import { createHash } from "node:crypto";
+import { createHash, createPublicKey } from "node:crypto";
 import { bn254 } from "@noble/curves/bn254.js";
 import { ed25519 } from "@noble/curves/ed25519.js";
 import { bytesToNumberBE, numberToBytesBE } from "@noble/curves/utils.js";
 import { g1, g2, proofHolds } from "./groth16.js";
 
 /** @type {(holds: unknown, cause: string) => void} */
-function must(holds, cause) {
+export function must(holds, cause) {
   if (!holds) throw new Error(cause);
 }
 
@@ -14,7 +14,7 @@ function must(holds, cause) {
 const u64 = (n) => numberToBytesBE(n, 8);
 
 /** @type {(label: string, ...parts: (string | Uint8Array)[]) => Buffer} */
-function H(label, ...parts) {
+export function H(label, ...parts) {
   const hash = createHash("sha256");
   for (const part of [`zkmcp/1/${label}`, ...parts]) hash.update(u64(Buffer.byteLength(part))).update(part);
   return hash.digest();
@@ -24,17 +24,17 @@ function H(label, ...parts) {
 const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** @type {(value: any) => string} */
-function canonical(value) {
+export function canonical(value) {
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const members = Object.keys(value).sort().map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`);
   return `{${members.join(",")}}`;
 }
 
-/** @type {(value: any, name: string, keys: string[]) => void} */
-function shape(value, name, keys) {
+/** @type {(value: any, name: string, keys: string[], version?: number) => void} */
+export function shape(value, name, keys, version = 1) {
   must(isObject(value), `${name} is not an object`);
-  if (keys.includes("version")) must(value.version === 1, `${name} has the unknown version ${JSON.stringify(value.version)}`);
+  if (keys.includes("version")) must(value.version === version, `${name} has the unknown version ${JSON.stringify(value.version)}`);
   for (const key of Object.keys(value)) must(keys.includes(key), `${name} has the unknown key ${JSON.stringify(key)}`);
   for (const key of keys) must(Object.hasOwn(value, key), `${name} lacks ${key}`);
 }
@@ -47,7 +47,7 @@ function list(value, name, least, most = least) {
 }
 
 /** @type {(text: any, name: string) => Buffer} */
-function digest(text, name) {
+export function digest(text, name) {
   must(typeof text === "string" && /^0x[0-9a-f]{64}$/.test(text), `${name} is not a digest`);
   return Buffer.from(text.slice(2), "hex");
 }
@@ -67,8 +67,15 @@ function base64url(text, name, length) {
   return bytes;
 }
 
+/** @type {(text: any, name: string, most: number) => Buffer} */
+export function someBytes(text, name, most) {
+  const { length } = Buffer.from(typeof text === "string" ? text : "", "base64url");
+  must(length >= 1 && length <= most, `${name} is not 1 to ${most} bytes in base64url`);
+  return base64url(text, name, length);
+}
+
 /** @type {(text: any, name: string) => string} */
-function time(text, name) {
+export function time(text, name) {
   const spelt = typeof text === "string" && /^\d{4}-.{14}Z$/.test(text);
   must(spelt && new Date(text).toJSON() === text.replace("Z", ".000Z"), `${name} is not a time`);
   return text;
@@ -96,23 +103,65 @@ function checkVerifyingKey(json) {
   return { key, keys: H("verifying-key", alpha, beta, gamma, delta, Buffer.concat(inputs)) };
 }
 
+/** @type {(value: any, name: string, most: number) => void} */
+function names(value, name, most) {
+  const texts = list(value, name, 0, most);
+  must(texts.every((text) => typeof text === "string"), `${name} is not a list of names`);
+  const ascends = texts.slice(1).every((text, i) => Buffer.compare(Buffer.from(texts[i]), Buffer.from(text)) < 0);
+  must(ascends, `${name} is not in ascending order`);
+}
+
+/**
+ * Returns what no two credentials may share: each key, however it is wrapped, and each passkey's id.
+ * @param {any} person
+ */
+function checkPerson(person) {
+  shape(person, "an approver", ["keys", "passkeys", "groups", "agents"]);
+  names(person.groups, "groups", 64);
+  names(person.agents, "agents", 1000);
+  const keys = list(person.keys, "keys", 0, 16);
+  for (const key of keys) base64url(key, "an approver's key", 32);
+  const ofPasskeys = list(person.passkeys, "passkeys", 0, 16 - keys.length).flatMap((passkey) => {
+    shape(passkey, "a passkey", ["id", "publicKey", "relyingParty"]);
+    shape(passkey.relyingParty, "a relying party", ["origin", "id"]);
+    someBytes(passkey.id, "a passkey's id", 1023);
+    const key = createPublicKey({ key: someBytes(passkey.publicKey, "publicKey", 1100), type: "spki", format: "der" });
+    const { x, y, n, e } = key.export({ format: "jwk" });
+    return [[x, y, n, e].join(""), `id ${passkey.id}`];
+  });
+  return [...keys, ...ofPasskeys];
+}
+
+/** @param {any} card */
+function checkApprovers({ version, approvers, unattended }) {
+  must(isObject(approvers), "approvers is not an object");
+  let people = Object.values(approvers);
+  if (version === 1) {
+    people = people.map((key) => ({ keys: [key], passkeys: [], groups: [], agents: [] }));
+  } else {
+    names(unattended, "unattended", 10000);
+    const folded = new Set(Object.keys(approvers).map((name) => name.toLowerCase()));
+    must(folded.size === list(people, "approvers", 0, 1000).length, "two approvers have one name, but for case");
+  }
+  const credentials = people.flatMap(checkPerson);
+  must(new Set(credentials).size === credentials.length, "two approvers share a key");
+}
+
 /**
  * Returns what a receipt is checked against, and the fingerprints `owner` and `keys`.
  * @param {any} card
  */
 export function checkCard(card) {
+  const version = card?.version === 2 ? 2 : 1;
   shape(card, "the card", [
     "version", "serial", "circuit", "verifyingKey", "keysOrigin", "root", "parts", "floor",
-    "normalizer", "gatewayKey", "ownerKey", "approvers", "signature",
-  ]);
+    "normalizer", "gatewayKey", "ownerKey", "approvers", "signature", ...(version === 2 ? ["unattended"] : []),
+  ], version);
   must(Number.isSafeInteger(card.serial) && card.serial >= 1, "serial is not a whole number above 0");
   must(Number.isSafeInteger(card.parts) && card.parts >= 1 && card.parts <= 16, "parts is not from 1 to 16");
   must(["local", "ceremony"].includes(card.keysOrigin?.kind), "keysOrigin is of no known kind");
   must(card.floor === null || Array.isArray(card.floor), "floor is neither null nor a list");
-  must(isObject(card.approvers), "approvers is not an object");
-  const approvers = Object.values(card.approvers);
-  for (const key of approvers) base64url(key, "an approver's key", 32);
-  must(new Set(approvers).size === approvers.length, "two approvers share a key");
+  checkApprovers(card);
   digest(card.circuit, "circuit");
   digest(card.normalizer, "normalizer");
   const root = bytesToNumberBE(element(card.root, "root"));

@@ -5,6 +5,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { checkCard } from "../../examples/verifier/formats.js";
+import { approvedBy, checkWarrant } from "../../examples/verifier/warrants.js";
 
 const root = join(import.meta.dirname, "../..");
 const { card, receipt, badReceipts, owner, keys } = JSON.parse(readFileSync(join(root, "keys/vectors.json"), "utf8"));
@@ -85,4 +87,21 @@ test("wrong usage and unreadable files exit with 2", () => {
   assertFails(run(), 2, /^Usage/);
   assertFails(run(join(directory, "absent.json"), receiptPath), 2, /^Cannot read/);
   assertFails(verify(card, receipt, () => "{"), 2, /^Cannot read/);
+});
+
+const team = JSON.parse(readFileSync(join(root, "receipt/vectors.json"), "utf8"));
+const use = { agent: team.agent, call: team.call, at: team.time };
+
+test("a card of version 2 is taken, and each passkey's warrant holds and counts as the vectors say", () => {
+  assert.equal(`0x${checkCard(team.card).owner.toString("hex")}`, owner);
+  const nullifiers = team.warrants.map((warrant) => `0x${checkWarrant(team.card, warrant, use).toString("hex")}`);
+  assert.deepEqual(nullifiers, team.nullifiers);
+  const opening = { approvers: ["ann", "bob", "cy"], declared: ["finance", "legal"] };
+  assert.deepEqual(approvedBy(team.card, { ...opening, agent: team.agent }), team.approvedBy);
+  assert.deepEqual(approvedBy(team.card, { ...opening, agent: "unknown" }), {});
+});
+
+test("no bad warrant holds, and no bad card is taken", () => {
+  for (const [name, bad] of Object.entries(team.badWarrants)) assert.throws(() => checkWarrant(team.card, bad, use), Error, name);
+  for (const [name, bad] of Object.entries(team.badCards)) assert.throws(() => checkCard(bad), Error, name);
 });
