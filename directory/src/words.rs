@@ -1,28 +1,8 @@
 //! Numbers and facts, as messages have them.
 
-use std::fmt::Display;
-
-use zkmcp_facts::{Shown, Tally};
+use zkmcp_facts::Tally;
 use zkmcp_gate::WaitingCall;
-
-/// `1 check`, `2 checks`.
-pub fn counted<N: Display>(count: N, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
-
-/// One check's facts.
-pub fn facts_in_words(facts: &std::collections::BTreeMap<String, zkmcp_facts::Value>) -> String {
-    let each: Vec<_> = facts
-        .iter()
-        .map(|(name, value)| format!("{name} = {:.300}", Shown(&value.to_string())))
-        .collect();
-    if each.is_empty() {
-        "no facts".into()
-    } else {
-        each.join(", ")
-    }
-}
+pub use zkmcp_receipt::{counted, facts_in_words};
 
 /// `2 approvals`, `1 approval from finance`, `3 approvals, with 1 from finance and 1 from legal`.
 pub fn tally_in_words(tally: &Tally) -> String {

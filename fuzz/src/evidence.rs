@@ -43,7 +43,7 @@ pub(crate) fn cards(text: &str) {
             RECEIPT.verify(&card).is_ok(),
             card.commitment() == CARD.commitment()
         );
-        _ = OPENING.open_receipt(&card, &RECEIPT.claim());
+        _ = OPENING.open_receipt(&card, &RECEIPT.body());
     }
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn receipts(text: &str) {
         );
     }
     if let Ok(opening) = Opening::parse(text) {
-        if opening.open_receipt(&CARD, &RECEIPT.claim()).is_ok() {
+        if opening.open_receipt(&CARD, &RECEIPT.body()).is_ok() {
             assert_eq!(Json::canonical_of(&opening), Json::canonical_of(&*OPENING));
         }
         if let Ok(commitment) = opening.execution_commitment() {

@@ -71,7 +71,7 @@ impl Guard {
         let log = report(&attempt, None);
         let receipt = attempt.credentials.receipt.as_deref().map(Receipt::parse);
         let id = match &receipt {
-            Some(Ok(receipt)) => receipt.claim().nullifier,
+            Some(Ok(receipt)) => receipt.body().nullifier,
             _ => Digest::random(),
         };
         let honouring = blocking(move || match (attempt.barred.clone(), receipt) {
@@ -99,23 +99,23 @@ impl Guard {
             .map_err(|_| unverified("its opening is not an object"))?;
         let opening = Opening::parse(&whole).map_err(refuse)?;
         let card = self.current_card();
-        let claim = receipt.claim();
+        let body = receipt.body();
         receipt.verify(&card).map_err(refuse)?;
-        opening.open_to_run(&card, &claim).map_err(refuse)?;
+        opening.open_to_run(&card, &body).map_err(refuse)?;
         if (opening.context.elicited || opening.context.prompted) && !self.parts.allows_elicited {
             return Err(unverified(
                 "its approval is only the gateway's word, and this guard wants a signature",
             ));
         }
-        if self.parts.clock.now().duration_since(claim.issued_at).abs() > self.parts.max_age {
+        if self.parts.clock.now().duration_since(body.issued_at).abs() > self.parts.max_age {
             return Err(unverified(format!(
                 "its receipt is not fresh: it was issued at {}",
-                claim.issued_at
+                body.issued_at
             )));
         }
         match lock(&self.kept)
             .spent
-            .spend(&card, &claim, &opening.also_spent())
+            .spend(&card, &body, &opening.also_spent())
         {
             Ok(honoured) => Ok(Permit::honoured(honoured, opening, receipt)),
             Err(LedgerError::Replay) => Err(Failure::new(

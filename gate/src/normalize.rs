@@ -3,7 +3,7 @@
 use zkmcp_facts::{Digest, Disk, DiskRefusal, Pool, Reading, Salt};
 use zkmcp_ledger::{CommittedOpening, Denial, Premises};
 use zkmcp_proto::{self as proto, ProveRequest};
-use zkmcp_receipt::{Claim, Code, Opening, Warrant};
+use zkmcp_receipt::{Code, Opening, ReceiptBody, Warrant};
 
 use crate::{
     attempt::Attempt,
@@ -30,10 +30,10 @@ pub(crate) struct Normalized {
     reaches_our_files: bool,
 }
 
-/// The claim to prove, and the request that asks a prover for that.
+/// The body of the receipt to prove, and the request that asks a prover for that.
 #[derive(Clone)]
 pub(crate) struct Statement {
-    pub(crate) claim: Claim,
+    pub(crate) body: ReceiptBody,
     pub(crate) request: ProveRequest,
 }
 
@@ -129,7 +129,7 @@ pub(crate) fn normalize(
     );
     opening.warrants = warrants;
     let opening = CommittedOpening::new(opening).map_err(Failure::invalid)?;
-    let claim = Claim {
+    let body = ReceiptBody {
         policy_commitment: active.card.commitment(),
         execution_commitment: opening.commitment(),
         nullifier,
@@ -139,7 +139,7 @@ pub(crate) fn normalize(
     Ok(Normalized {
         pool,
         is_approvable: reading.is_ok(),
-        statement: reading.and_then(|reading| statement(active, &reading, &opening, claim)),
+        statement: reading.and_then(|reading| statement(active, &reading, &opening, body)),
         opening,
         premises,
         declined,
@@ -193,7 +193,7 @@ fn statement(
     active: &Active,
     reading: &Reading,
     opening: &Opening,
-    mut claim: Claim,
+    mut body: ReceiptBody,
 ) -> Result<Statement, Failure> {
     let mut checks = Vec::new();
     for (number, facts) in (1..).zip(reading.checks(&opening.context)?) {
@@ -205,7 +205,7 @@ fn statement(
         let check = facts.atoms()?;
         let salt = opening.facts_salt(number);
         let commitment = check.commitment(salt);
-        claim.facts_commitments.push(commitment);
+        body.facts_commitments.push(commitment);
         checks.push(proto::Check {
             atoms: bytes(check.atoms().iter().copied()),
             salt: salt.to_bytes().into(),
@@ -214,14 +214,14 @@ fn statement(
         });
     }
     // A binding depends on the commitments of all the checks.
-    for (check, binding) in checks.iter_mut().zip(claim.bindings()) {
+    for (check, binding) in checks.iter_mut().zip(body.bindings()) {
         check.binding = binding.to_bytes().into();
     }
     Ok(Statement {
         request: ProveRequest {
-            policy_commitment: claim.policy_commitment.0.into(),
+            policy_commitment: body.policy_commitment.0.into(),
             checks,
         },
-        claim,
+        body,
     })
 }

@@ -248,7 +248,7 @@ impl Passage<'_> {
         let waiting_calls = if holds_others_up { 0 } else { queue.len() };
         timed(
             "verify",
-            verifier.verify(active.clone(), statement.claim, proofs, waiting_calls),
+            verifier.verify(active.clone(), statement.body, proofs, waiting_calls),
         )
         .await
     }

@@ -2,7 +2,9 @@
 
 use std::{cmp::Ordering, io::Write};
 
-use zkmcp_receipt::{Checkpoint, Digest, Entry, Sample, SecretKey, export_footer, export_header};
+use zkmcp_receipt::{
+    Checkpoint, Digest, Entry, Outcome, Sample, SecretKey, export_footer, export_header,
+};
 
 use crate::{
     cards,
@@ -15,9 +17,10 @@ use crate::{
 struct Candidate {
     position: i64,
     nullifier: Digest,
+    outcome: Outcome,
 }
 
-from_row!(Candidate: position, nullifier);
+from_row!(Candidate: position, nullifier, outcome);
 
 fn entry(sql: &Sql, position: u64) -> Result<String, LedgerError> {
     sql.one(
@@ -52,12 +55,8 @@ pub(crate) fn export(sql: &Sql, key: &SecretKey, out: &mut impl Write) -> Result
     Ok(out.flush()?)
 }
 
-pub(crate) fn sample(
-    sql: &Sql,
-    count: usize,
-    seed: &str,
-    checkpoint: &Checkpoint,
-) -> Result<Vec<Digest>, LedgerError> {
+pub(crate) fn sample(sql: &Sql, mut sample: Sample) -> Result<Vec<Digest>, LedgerError> {
+    let checkpoint = sample.checkpoint().clone();
     let frontier = head(sql)?.frontier;
     let is_ours = match checkpoint.size.cmp(&frontier.size()) {
         Ordering::Less => {
@@ -72,16 +71,17 @@ pub(crate) fn sample(
             "the checkpoint is not one of this ledger".into(),
         ));
     }
-    let page = "SELECT position, nullifier FROM decisions WHERE position >= ?1 AND position < ?2";
-    let mut sample = Sample::new(count, seed, checkpoint);
+    let page =
+        "SELECT position, nullifier, outcome FROM decisions WHERE position >= ?1 AND position < ?2";
     for start in (0..checkpoint.size.cast_signed()).step_by(PAGE as usize) {
         for Candidate {
             position,
             nullifier,
+            outcome,
         } in sql.all(page, params![start, start + PAGE])?
         {
-            sample.offer(position.cast_unsigned(), nullifier);
+            sample.offer(position.cast_unsigned(), nullifier, outcome);
         }
     }
-    Ok(sample.chosen())
+    Ok(sample.drawn().nullifiers)
 }

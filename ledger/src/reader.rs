@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, io::Write};
 
 use jiff::Timestamp;
-use zkmcp_receipt::{Card, Checkpoint, Digest, Entry, Event, Opening, Receipt, SecretKey};
+use zkmcp_receipt::{Card, Checkpoint, Digest, Entry, Event, Opening, Receipt, Sample, SecretKey};
 
 use crate::{
     error::LedgerError,
@@ -171,12 +171,7 @@ impl Reader {
     }
 
     /// The decisions that a seed picks among those before a checkpoint of this ledger.
-    pub fn sample(
-        &self,
-        count: usize,
-        seed: &str,
-        checkpoint: &Checkpoint,
-    ) -> Result<Vec<Digest>, LedgerError> {
-        log::sample(&self.sql, count, seed, checkpoint)
+    pub fn sample(&self, sample: Sample) -> Result<Vec<Digest>, LedgerError> {
+        log::sample(&self.sql, sample)
     }
 }

@@ -88,11 +88,11 @@ impl DecisionRecord {
         let Disposition::Allowed(proved) = &self.verdict else {
             return Ok(());
         };
-        let claim = proved.claim();
-        let is_about_it = claim.policy_commitment == self.policy_commitment
-            && claim.execution_commitment == self.opening.commitment
-            && claim.nullifier == self.opening.nullifier
-            && claim.issued_at.as_second() == self.opening.context.time.unix;
+        let body = proved.body();
+        let is_about_it = body.policy_commitment == self.policy_commitment
+            && body.execution_commitment == self.opening.commitment
+            && body.nullifier == self.opening.nullifier
+            && body.issued_at.as_second() == self.opening.context.time.unix;
         if is_about_it {
             Ok(())
         } else {

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
-use zkmcp_receipt::{Card, Claim, Digest};
+use zkmcp_receipt::{Card, Digest, ReceiptBody};
 
 use crate::{error::LedgerError, sql::sqlite};
 
@@ -57,7 +57,7 @@ impl Spent {
     pub fn spend(
         &mut self,
         card: &Card,
-        claim: &Claim,
+        body: &ReceiptBody,
         warrants: &[Digest],
     ) -> Result<Honoured, LedgerError> {
         let transaction = self
@@ -69,8 +69,8 @@ impl Spent {
         if serial != card.serial().cast_signed() {
             return Err(LedgerError::StaleCard);
         }
-        let issued = claim.issued_at.as_second();
-        for nullifier in warrants.iter().chain([&claim.nullifier]) {
+        let issued = body.issued_at.as_second();
+        for nullifier in warrants.iter().chain([&body.nullifier]) {
             let insert = "INSERT OR IGNORE INTO spent (issued, nullifier) VALUES (?1, ?2)";
             if issued < forgotten_before
                 || transaction.execute(insert, params![issued, nullifier.0])? == 0

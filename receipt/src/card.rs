@@ -302,7 +302,8 @@ impl Card {
         Ok(())
     }
 
-    pub(crate) fn normalizer(&self) -> Digest {
+    /// The salted digest of its normalizer.
+    pub fn normalizer(&self) -> Digest {
         self.document.normalizer
     }
 }

@@ -65,15 +65,11 @@ impl<'a> Documents<'a> {
         match Deserialize::deserialize(&mut serde_json::Deserializer::from_reader(self)) {
             Ok(json) => Ok(Document { line, json }),
             Err(error) if error.is_io() => Err(error.into()),
-            Err(error) if error.is_eof() => {
-                Err(invalid("the file ends in the middle of a JSON object"))
-            }
-            Err(error) => Err(invalid(
-                error
-                    .to_string()
-                    .split(" at line ")
-                    .next()
-                    .unwrap_or_default(),
+            Err(error) if error.is_eof() => Err(invalid(
+                "the file ends in the middle of the record that starts here: its end was cut off",
+            )),
+            Err(_) => Err(invalid(
+                "the record that starts here was cut short or damaged, and is not whole JSON",
             )),
         }
     }
@@ -117,16 +113,16 @@ impl Iterator for Documents<'_> {
         if self.failed {
             return None;
         }
-        let document = match self.has_more() {
+        let has_more = self.has_more();
+        let line = self.line;
+        let document = match has_more {
             Ok(false) => return None,
             Ok(true) => self.read_document(),
             Err(error) => Err(error),
         };
         self.failed = document.is_err();
         Some(
-            document.map_err(|error| {
-                io::Error::new(error.kind(), format!("line {}: {error}", self.line))
-            }),
+            document.map_err(|error| io::Error::new(error.kind(), format!("line {line}: {error}"))),
         )
     }
 }
@@ -142,7 +138,7 @@ mod tests {
             "1: {\"a\":\"}\"}",
             "3: {\n \"b\": [1,\n2]\n}",
             "6: {}",
-            "line 8: expected value",
+            "line 7: the record that starts here was cut short or damaged, and is not whole JSON",
         ];
         for cut in 0..=text.len() {
             let (first, rest) = text.split_at(cut);

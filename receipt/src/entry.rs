@@ -81,7 +81,7 @@ pub struct DecisionEntry {
 }
 
 /// Something that a gateway or an operator did, other than decide a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Notice {
     TaintReset,

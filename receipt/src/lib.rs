@@ -6,6 +6,7 @@
 
 mod audit;
 mod base64url;
+mod capped;
 mod card;
 mod checkpoint;
 mod code;
@@ -25,12 +26,15 @@ mod verification;
 mod verifier;
 mod versioned;
 mod warrant;
+mod words;
 
 pub use audit::{
     export::{export_footer, export_header},
     stream::Audit,
-    summary::{Found, Summary},
+    summary::{Dated, Found, Summary, TIME_MARGIN, UnenforcedCall},
+    watcher::{Logged, Watcher},
 };
+pub use capped::{Capped, Faults};
 pub use card::{Card, CardTerms, Contribution, KeysOrigin, MAX_CARD_BYTES, Pins};
 pub use checkpoint::{Checkpoint, UnverifiedCheckpoint};
 pub use code::Code;
@@ -45,18 +49,20 @@ pub use passkey::{
     Assertion, Enrolment, PASSKEY_ALGORITHMS, Passkey, PasskeyFault, RelyingParty,
     SoftAuthenticator,
 };
-pub use receipt::{Claim, Proved, Receipt, verify_claims};
-pub use sample::Sample;
+pub use receipt::{Proved, Receipt, ReceiptBody, verify_proofs};
+pub use sample::{Drawn, Sample};
 pub use signing::{PublicKey, SecretKey};
 pub use team::{MAX_APPROVALS, MAX_APPROVERS, Panel, Person, Team, Uncounted};
 pub use verification::{
     findings::{Findings, OpenedDecision},
+    held::{Absent, HeldReceipts, LoggedReceipts},
     ledger::{Expectations, check_ledger},
     openings::read_openings,
     receipts::{check_receipts, extract_receipt},
 };
 pub use verifier::Verifier;
 pub use warrant::{Unfit, UnsignedWarrant, Warrant, call_digest};
+pub use words::{counted, facts_in_words};
 pub use zkmcp_circuits::Digest;
 pub use zkmcp_facts::{Call, LONGEST_WINDOW, Need, Tally};
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use zkmcp_circuits::{Digest, Element, Salt};
@@ -10,7 +11,7 @@ use zkmcp_facts::{Call, Context, Facts, Json, Normalizer, Tally, Value};
 use crate::{
     card::Card,
     fault::Fault,
-    receipt::Claim,
+    receipt::ReceiptBody,
     versioned::Versioned,
     warrant::{Warrant, call_digest},
 };
@@ -91,6 +92,10 @@ pub struct Opened {
     /// What today's reader of commands and statements finds in the call that was not judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disagreement: Option<String>,
+    /// How its hour or weekday is not that of its time. Zone data differs between builds, so this
+    /// need not be a lie.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrong_hour: Option<String>,
 }
 
 struct Recomputed {
@@ -153,13 +158,13 @@ impl Opening {
 
     /// Shows that a receipt's commitments are those of this exact call, and that it passes the
     /// floor. The receipt's proofs and signature are checked apart from this.
-    pub fn open_receipt(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
+    pub fn open_receipt(&self, card: &Card, body: &ReceiptBody) -> Result<Opened, Fault> {
         let Recomputed {
             opened,
             commitments,
             signed,
-        } = self.recompute(card, claim.nullifier, claim.execution_commitment)?;
-        if self.context.time.unix != claim.issued_at.as_second() {
+        } = self.recompute(card, body.nullifier, body.execution_commitment)?;
+        if self.context.time.unix != body.issued_at.as_second() {
             return Err(Fault::Opening("its time is not the receipt's".into()));
         }
         // An elicited approval stands alone, since it may be from the same person as a signed one.
@@ -181,13 +186,13 @@ impl Opening {
         if self
             .warrants
             .first()
-            .is_some_and(|first| first.nullifier() != claim.nullifier)
+            .is_some_and(|first| first.nullifier() != body.nullifier)
         {
             return Err(Fault::Opening(
                 "its nullifier is not that of its first warrant".into(),
             ));
         }
-        if commitments != claim.facts_commitments {
+        if commitments != body.facts_commitments {
             return Err(Fault::Opening(
                 "the proved facts are not the facts of this call".into(),
             ));
@@ -200,10 +205,10 @@ impl Opening {
 
     /// As [`Self::open_receipt`], for one who is about to run the call. A receipt under an earlier
     /// normalizer is valid by the rules of its time, and may still not cover all that a server reads.
-    pub fn open_to_run(&self, card: &Card, claim: &Claim) -> Result<Opened, Fault> {
-        let opened = self.open_receipt(card, claim)?;
-        if let Some(disagreement) = opened.disagreement {
-            return Err(Fault::Opening(disagreement));
+    pub fn open_to_run(&self, card: &Card, body: &ReceiptBody) -> Result<Opened, Fault> {
+        let opened = self.open_receipt(card, body)?;
+        if let Some(doubt) = opened.disagreement.as_ref().or(opened.wrong_hour.as_ref()) {
+            return Err(Fault::Opening(doubt.clone()));
         }
         let normalizer = self.normalizer.open(card)?;
         normalizer
@@ -293,6 +298,7 @@ impl Opening {
             checks: checks.iter().map(Facts::described).collect(),
             objection,
             disagreement: self.disagreement(&normalizer, card),
+            wrong_hour: self.wrong_hour(&normalizer),
         };
         let panel = card
             .team()
@@ -308,6 +314,33 @@ impl Opening {
         self.context.effects.as_ref()?;
         let reading = normalizer.read(&self.call).ok()??;
         reading.disagreement(&self.context, card.floor())
+    }
+
+    /// Without a time zone, no rule can read the hour or the weekday.
+    fn wrong_hour(&self, normalizer: &Normalizer) -> Option<String> {
+        if !normalizer.has_time() {
+            return None;
+        }
+        let given = self.context.time;
+        let judged = format!(
+            "it was judged for hour {} of weekday {}",
+            given.hour, given.weekday
+        );
+        if normalizer.knows_its_zone().is_err() {
+            return Some(format!(
+                "{judged}, in a time zone that this zkmcp does not know"
+            ));
+        }
+        let Ok(instant) = Timestamp::from_second(given.unix) else {
+            return Some(format!("{judged}, and its time is no date"));
+        };
+        let found = normalizer.time(instant);
+        (found.hour != given.hour || found.weekday != given.weekday).then(|| {
+            format!(
+                "{judged}, but in the policy's time zone {instant} is in hour {} of weekday {}",
+                found.hour, found.weekday
+            )
+        })
     }
 
     /// The call's checks, or what the normalizer has against it.

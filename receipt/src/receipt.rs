@@ -45,7 +45,7 @@ impl TryFrom<String> for Second {
 
 /// Everything in a receipt but the proofs and the signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Claim {
+pub struct ReceiptBody {
     pub policy_commitment: Digest,
     pub execution_commitment: Digest,
     pub nullifier: Digest,
@@ -53,9 +53,9 @@ pub struct Claim {
     pub facts_commitments: Vec<Element>,
 }
 
-impl Claim {
+impl ReceiptBody {
     /// What the gateway signs, and what each binding is made from.
-    fn digest(&self) -> Digest {
+    pub fn digest(&self) -> Digest {
         let time = String::from(Second::of(self.issued_at));
         let facts: Vec<_> = self
             .facts_commitments
@@ -134,28 +134,28 @@ fn first_failure(card: &Card, verdicts: &[bool]) -> Result<(), Fault> {
     }
 }
 
-/// A claim whose proofs have all been verified against its card.
+/// A receipt's body whose proofs have all been verified against its card.
 pub struct Proved {
-    claim: Claim,
+    body: ReceiptBody,
     proofs: Vec<Vec<Proof>>,
 }
 
 impl Proved {
-    pub fn claim(&self) -> &Claim {
-        &self.claim
+    pub fn body(&self) -> &ReceiptBody {
+        &self.body
     }
 
     /// The ledger calls this, so that a signed receipt is never in hand before its call is recorded.
     pub fn sign(self, gateway: &SecretKey) -> Receipt {
-        let Self { claim, proofs } = self;
+        let Self { body, proofs } = self;
         Receipt {
             version: 1,
-            signature: gateway.sign(claim.digest()),
-            policy_commitment: claim.policy_commitment,
-            execution_commitment: claim.execution_commitment,
-            nullifier: claim.nullifier,
-            issued_at: Second::of(claim.issued_at),
-            checks: claim
+            signature: gateway.sign(body.digest()),
+            policy_commitment: body.policy_commitment,
+            execution_commitment: body.execution_commitment,
+            nullifier: body.nullifier,
+            issued_at: Second::of(body.issued_at),
+            checks: body
                 .facts_commitments
                 .into_iter()
                 .zip(proofs)
@@ -197,8 +197,8 @@ impl Receipt {
         }
     }
 
-    pub fn claim(&self) -> Claim {
-        Claim {
+    pub fn body(&self) -> ReceiptBody {
+        ReceiptBody {
             policy_commitment: self.policy_commitment,
             execution_commitment: self.execution_commitment,
             nullifier: self.nullifier,
@@ -227,15 +227,15 @@ impl Receipt {
                 });
             }
         }
-        let claim = self.claim();
+        let body = self.body();
         let proofs: Vec<_> = self
             .checks
             .iter()
             .map(|check| check.proofs.clone())
             .collect();
-        let statements = claim.statements(card, &proofs)?;
+        let statements = body.statements(card, &proofs)?;
         card.gateway_key()
-            .verify("gateway", claim.digest(), &self.signature)?;
+            .verify("gateway", body.digest(), &self.signature)?;
         Ok(statements)
     }
 }
@@ -251,23 +251,23 @@ pub(crate) fn verify_receipts(card: &Card, receipts: &[&Receipt]) -> Vec<Result<
     )
 }
 
-/// Verifies each claim's proofs, one for each check and part. Nothing else makes a [`Proved`].
-pub fn verify_claims(
+/// Verifies each body's proofs, one for each check and part. Nothing else makes a [`Proved`].
+pub fn verify_proofs(
     card: &Card,
-    claims: Vec<(Claim, Vec<Vec<Proof>>)>,
+    bodies: Vec<(ReceiptBody, Vec<Vec<Proof>>)>,
 ) -> Vec<Result<Proved, Fault>> {
     let verdicts = verify_each(
         card,
-        claims
+        bodies
             .iter()
-            .map(|(claim, proofs)| claim.statements(card, proofs))
+            .map(|(body, proofs)| body.statements(card, proofs))
             .collect(),
     );
-    let proved = |(verdict, (claim, proofs)): (Result<(), Fault>, _)| {
+    let proved = |(verdict, (body, proofs)): (Result<(), Fault>, _)| {
         verdict?;
-        Ok(Proved { claim, proofs })
+        Ok(Proved { body, proofs })
     };
-    verdicts.into_iter().zip(claims).map(proved).collect()
+    verdicts.into_iter().zip(bodies).map(proved).collect()
 }
 
 fn verify_each(

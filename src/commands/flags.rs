@@ -116,6 +116,9 @@ pub(crate) struct SampleFlags {
     /// The checkpoint whose decisions the sample is drawn from
     #[arg(long, value_name = "FILE", requires = "sample")]
     pub(crate) checkpoint: Option<PathBuf>,
+    /// Draw only decisions with this outcome, such as allowed
+    #[arg(long, value_name = "OUTCOME", requires = "sample", value_parser = word::<Outcome>)]
+    pub(crate) of: Option<Outcome>,
 }
 
 /// Which decisions.

@@ -14,7 +14,7 @@ use zkmcp_directory::{
 use zkmcp_facts::Shown;
 use zkmcp_gate::Desk;
 use zkmcp_ledger::{BegunAgain, Filter, Listed, Location, Note, Pruned, Reader, Rewrite, Space};
-use zkmcp_receipt::{Answer, SecretKey};
+use zkmcp_receipt::{Answer, Sample, SecretKey};
 
 use crate::{
     commands::{
@@ -331,6 +331,7 @@ fn disclose_sample(reader: &Reader, sample: &SampleFlags) -> Exit {
         sample: Some(count),
         seed: Some(seed),
         checkpoint: Some(path),
+        of,
     } = sample
     else {
         return Err(OperatorError::wrong(
@@ -338,10 +339,9 @@ fn disclose_sample(reader: &Reader, sample: &SampleFlags) -> Exit {
         ));
     };
     let mut whole = true;
-    for nullifier in reader
-        .sample(*count as usize, seed, read_checkpoint(path)?.claimed())
-        .at(path)?
-    {
+    let checkpoint = read_checkpoint(path)?;
+    let sample = Sample::new(*count as usize, seed, checkpoint.claimed(), *of);
+    for nullifier in reader.sample(sample).at(path)? {
         match reader.opening(nullifier)? {
             Some(opening) => say(serde_json::to_string(&opening).map_err(OperatorError::wrong)?),
             None => {

@@ -95,13 +95,13 @@ fn an_opening_cannot_drop_a_check_by_making_it_too_large() {
     let [Ok(short), Err(_)] = [0, 1].map(|at| checks[at].atoms()) else {
         panic!("the test needs one check that fits")
     };
-    let mut claim = zkmcp_receipt::Receipt::parse(&passed.receipt().to_string())
+    let mut body = zkmcp_receipt::Receipt::parse(&passed.receipt().to_string())
         .unwrap()
-        .claim();
-    claim.execution_commitment = opening.execution_commitment().unwrap();
-    claim.facts_commitments = vec![short.commitment(opening.facts_salt(1))];
+        .body();
+    body.execution_commitment = opening.execution_commitment().unwrap();
+    body.facts_commitments = vec![short.commitment(opening.facts_salt(1))];
     assert_has(
-        opening.open_receipt(&card, &claim).unwrap_err(),
+        opening.open_receipt(&card, &body).unwrap_err(),
         "too many groups",
     );
 }

@@ -1,4 +1,4 @@
-// The console and the auditor's report, in Chromium. With SCREENSHOTS set to a folder, it saves what it saw there.
+// The console, in Chromium. With SCREENSHOTS set to a folder, it saves what it saw there.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { DatabaseSync } from "node:sqlite";
@@ -107,18 +107,4 @@ test("a model's text stays text, and a denial reaches the agent", async () => {
 test("the page says when it is out of date", async () => {
   await stopAll();
   await page.getByRole("alert").getByText("does not answer").waitFor();
-});
-
-test("the auditor's report shows its verdict, its chart and the opened calls", async () => {
-  site.write("ledger.jsonl", site.run(["ledger", "export"]));
-  const payments = JSON.parse(site.run(["ledger", "list", "--tool", "payments.transfer", "--json"]));
-  site.write("openings.json", payments.map(({ nullifier }) => site.run(["ledger", "disclose", nullifier])).join(""));
-  site.run(["verify", "--card", "zkmcp/card.json", "--ledger", "ledger.jsonl", "--opening", "openings.json", "--report", "report.html"]);
-  await page.emulateMedia({ colorScheme: "light" });
-  await page.setViewportSize({ width: 900, height: 900 });
-  await page.goto(`file://${site.path("report.html")}`);
-  assert.match(await page.locator("h1").innerText(), /^VALID: a ledger/);
-  assert.deepEqual([await page.locator("section").count(), await page.locator("img").count()], [payments.length, 0]);
-  assert.ok((await page.locator(".bar .allowed").count()) > 0);
-  await look("report", { fullPage: true });
 });

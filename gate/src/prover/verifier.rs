@@ -6,7 +6,7 @@ use std::{
 };
 
 use tokio::sync::oneshot;
-use zkmcp_receipt::{Claim, Code, Fault, Proof, Proved, verify_claims};
+use zkmcp_receipt::{Code, Fault, Proof, Proved, ReceiptBody, verify_proofs};
 
 use crate::{cards::Active, lock, refusal::Failure};
 
@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_millis(12);
 
 struct Unverified {
     active: Arc<Active>,
-    claim: Claim,
+    body: ReceiptBody,
     proofs: Vec<Vec<Proof>>,
     reply: oneshot::Sender<Result<Proved, Fault>>,
 }
@@ -30,7 +30,7 @@ impl BatchVerifier {
     pub(crate) async fn verify(
         &self,
         active: Arc<Active>,
-        claim: Claim,
+        body: ReceiptBody,
         proofs: Vec<Vec<Proof>>,
         backlog: usize,
     ) -> Result<Proved, Failure> {
@@ -40,7 +40,7 @@ impl BatchVerifier {
             let mut waiting = lock(&self.0);
             waiting.push(Unverified {
                 active,
-                claim,
+                body,
                 proofs,
                 reply,
             });
@@ -67,13 +67,13 @@ impl BatchVerifier {
 
 fn verify_all(mut batch: Vec<Unverified>) {
     while let Some(active) = batch.first().map(|first| first.active.clone()) {
-        let mut claims = Vec::new();
+        let mut bodies = Vec::new();
         let mut replies = Vec::new();
         for one in batch.extract_if(.., |one| Arc::ptr_eq(&one.active, &active)) {
-            claims.push((one.claim, one.proofs));
+            bodies.push((one.body, one.proofs));
             replies.push(one.reply);
         }
-        for (verdict, reply) in verify_claims(&active.card, claims).into_iter().zip(replies) {
+        for (verdict, reply) in verify_proofs(&active.card, bodies).into_iter().zip(replies) {
             _ = reply.send(verdict);
         }
     }

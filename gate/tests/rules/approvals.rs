@@ -105,7 +105,7 @@ fn a_denied_call_is_not_queued_again_for_a_while_and_the_queue_is_bounded() {
 
     site.set_clock(10 * MINUTE + 1);
     agent.pay(4001).held();
-    assert_eq!(site.audit().codes[&Code::Declined], 3);
+    assert_eq!(site.audit().codes[&Outcome::Denied][&Code::Declined], 3);
 }
 
 #[test]

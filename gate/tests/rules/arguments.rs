@@ -68,7 +68,7 @@ fn a_permit_holds_a_path_as_it_was_sent_and_a_repeated_path_is_checked_once() {
     }
     let several = site.moved(r#"{"paths": ["/repo/a", "/repo/b", "/repo/a"]}"#);
     let permit = agent.call("read_multiple_files", several).allowed();
-    assert_eq!(permit.receipt().unwrap().claim().facts_commitments.len(), 2);
+    assert_eq!(permit.receipt().unwrap().body().facts_commitments.len(), 2);
 }
 
 #[test]

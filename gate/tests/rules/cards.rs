@@ -22,7 +22,7 @@ fn a_new_card_is_taken_up_between_calls_and_an_old_one_never_again() {
     let assert_in_force = |agent: &Agent| {
         agent.call("yes", "{}").denied();
         let permit = agent.call("no", "{}").allowed();
-        assert_eq!(permit.receipt().unwrap().claim().policy_commitment, second);
+        assert_eq!(permit.receipt().unwrap().body().policy_commitment, second);
     };
     assert_in_force(&agent);
 

@@ -195,13 +195,13 @@ fn an_opening_whose_counts_are_not_the_cards_does_not_verify() {
         .unwrap();
     let decision = agent.call("plain", "{}").allowed().decision();
     let card = site.reader().card(decision).unwrap();
-    let mut claim = site.reader().receipt(decision).unwrap().unwrap().claim();
+    let mut body = site.reader().receipt(decision).unwrap().unwrap().body();
 
     // A gateway that lies commits to its lie, and could have it proved.
     let mut opening = site.opening(decision);
     opening.context.approved_by.insert("finance".into(), 1);
-    claim.execution_commitment = opening.execution_commitment().unwrap();
-    let fault = opening.open_receipt(&card, &claim).unwrap_err();
+    body.execution_commitment = opening.execution_commitment().unwrap();
+    let fault = opening.open_receipt(&card, &body).unwrap_err();
     assert_has(fault, "not those that the card gives its signers");
 }
 

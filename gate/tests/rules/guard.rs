@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use zkmcp_facts::{Digest, Salt};
 use zkmcp_gate::{Attempt, Decision, DialogAnswer, Guard, GuardParts, Permit};
 use zkmcp_proto::{Check, ProveRequest, prove_response, prover_server::Prover};
-use zkmcp_receipt::{Claim, Code, Opening, Pins, Proof, Receipt, verify_claims};
+use zkmcp_receipt::{Code, Opening, Pins, Proof, Receipt, ReceiptBody, verify_proofs};
 
 use crate::{
     agent::{Agent, Expect, PAY, tool_call},
@@ -172,7 +172,7 @@ fn prove_by_hand(site: &Site, agent: &Agent, opening: &Opening) -> Receipt {
         .atoms()
         .unwrap();
     let salt = opening.facts_salt(1);
-    let claim = Claim {
+    let body = ReceiptBody {
         policy_commitment: active.card.commitment(),
         execution_commitment: opening.execution_commitment().unwrap(),
         nullifier: opening.nullifier,
@@ -187,10 +187,10 @@ fn prove_by_hand(site: &Site, agent: &Agent, opening: &Opening) -> Receipt {
             .collect(),
         salt: salt.to_bytes().into(),
         facts_commitment: atoms.commitment(salt).to_bytes().into(),
-        binding: claim.bindings().next().unwrap().to_bytes().into(),
+        binding: body.bindings().next().unwrap().to_bytes().into(),
     };
     let request = ProveRequest {
-        policy_commitment: claim.policy_commitment.0.into(),
+        policy_commitment: body.policy_commitment.0.into(),
         checks: vec![check],
     };
     let response = block_on(site.prover().prove(tonic::Request::new(request))).unwrap();
@@ -203,7 +203,7 @@ fn prove_by_hand(site: &Site, agent: &Agent, opening: &Opening) -> Receipt {
         .iter()
         .map(|bytes| Proof::from_bytes(bytes).unwrap())
         .collect();
-    let proved = verify_claims(&active.card, vec![(claim, vec![proofs])])
+    let proved = verify_proofs(&active.card, vec![(body, vec![proofs])])
         .remove(0)
         .unwrap();
     proved.sign(&site.gateway_key)
@@ -231,7 +231,7 @@ fn under_a_released_card_a_guard_refuses_a_call_that_its_server_could_read_in_an
         plain.normalizer,
     );
     let receipt = prove_by_hand(&site, &agent, &opening);
-    opening.open_receipt(&card, &receipt.claim()).unwrap();
+    opening.open_receipt(&card, &receipt.body()).unwrap();
 
     let call = json!({ "call": opening.call, "receipt": receipt, "opening": opening });
     ask(&open(parts(&site)), &call).refused(UNVERIFIED, "more than one way");
@@ -255,10 +255,29 @@ fn an_opening_whose_effects_are_not_those_of_its_call_verifies_with_a_warning_an
     );
     let receipt = prove_by_hand(&site, &agent, &opening);
     let card = &block_on(agent.gate.active()).unwrap().card;
-    let opened = opening.open_receipt(card, &receipt.claim()).unwrap();
+    let opened = opening.open_receipt(card, &receipt.body()).unwrap();
     let missed = "read `$WORKSPACE/.env`, which was not judged";
     assert_has(opened.disagreement.unwrap(), missed);
 
     let call = json!({ "call": opening.call, "receipt": receipt, "opening": opening });
     ask(&open(parts(&site)), &call).refused(UNVERIFIED, missed);
+}
+
+#[test]
+fn a_guard_refuses_a_call_at_night_whose_gateway_says_that_it_is_office_hours() {
+    let mut site = Site::new("time_zone = \"UTC\"\n[servers.any.tools.yes]", ALLOW_ALL);
+    site.floor = Some("permit (principal, action, resource) when { context.time.hour >= 9 };");
+    let card = site.compile(ALLOW_ALL);
+    let agent = Agent::new(&site, "any");
+    agent.call("yes", "{}").refused(Code::Denied, "floor");
+
+    let mut opening = site.opening(site.decisions(|row| row.nullifier)[0]);
+    opening.nullifier = Digest::random();
+    opening.context.time.hour = 10;
+    let receipt = prove_by_hand(&site, &agent, &opening);
+    let opened = opening.open_receipt(&card, &receipt.body()).unwrap();
+    assert_has(opened.wrong_hour.unwrap(), "is in hour 0 of weekday 5");
+
+    let call = json!({ "call": opening.call, "receipt": receipt, "opening": opening });
+    ask(&open(parts(&site)), &call).refused(UNVERIFIED, "judged for hour 10");
 }

@@ -18,7 +18,7 @@ fn names(count: usize) -> Value {
 }
 
 fn checks(permit: &Permit) -> usize {
-    permit.receipt().unwrap().claim().facts_commitments.len()
+    permit.receipt().unwrap().body().facts_commitments.len()
 }
 
 #[test]

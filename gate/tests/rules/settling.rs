@@ -2,7 +2,7 @@
 
 use zkmcp_facts::Digest;
 use zkmcp_ledger::{CommittedOpening, DecisionRecord, Disposition, LedgerError};
-use zkmcp_receipt::{Answer, Opening, Outcome, verify_claims};
+use zkmcp_receipt::{Answer, Opening, Outcome, verify_proofs};
 
 use crate::{
     agent::{Agent, Expect},
@@ -52,7 +52,7 @@ fn the_ledger_signs_no_proof_that_is_about_another_record() {
             .into_iter()
             .map(|(_, proof)| proof)
             .collect();
-        let proved = verify_claims(&card, vec![(receipt.claim(), vec![proofs])])
+        let proved = verify_proofs(&card, vec![(receipt.body(), vec![proofs])])
             .remove(0)
             .unwrap();
         let mut opening = site.opening(permit.decision());

@@ -295,7 +295,7 @@ impl Site {
         let receipt = self.reader().receipt(decision).unwrap().unwrap();
         receipt.verify(&card).unwrap();
         self.opening(decision)
-            .open_receipt(&card, &receipt.claim())
+            .open_receipt(&card, &receipt.body())
             .unwrap()
     }
 

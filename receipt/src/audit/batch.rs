@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use zkmcp_circuits::Digest;
 
+use super::watcher::{Logged, Watcher};
 use crate::{
     card::Card,
-    entry::{Event, Outcome, ReadEntry},
+    checkpoint::UnverifiedCheckpoint,
+    entry::{Entry, Event, Outcome, ReadEntry},
     fault::{Fault, Located},
     receipt::{Receipt, verify_receipts},
 };
@@ -16,9 +19,29 @@ pub(super) struct PlacedEntry {
     pub(super) line: usize,
     pub(super) read: ReadEntry,
     pub(super) card: Arc<Card>,
+    /// Of the log up to and with it.
+    pub(super) root: Digest,
+    /// The verified checkpoints that end with it.
+    pub(super) checkpoints: Vec<UnverifiedCheckpoint>,
 }
 
 impl PlacedEntry {
+    pub(super) fn show(&self, origin: &str, watcher: &mut dyn Watcher) {
+        let entry = &self.read.entry;
+        watcher.entry(&Logged {
+            index: entry.index,
+            line: self.line,
+            time: entry.time.0,
+            event: &entry.event,
+            card: &self.card,
+            origin,
+            root: self.root,
+        });
+        for checkpoint in &self.checkpoints {
+            watcher.checkpoint(checkpoint);
+        }
+    }
+
     fn receipt(&self) -> Option<&Receipt> {
         let Event::Decision(decision) = &self.read.entry.event else {
             return None;
@@ -28,7 +51,7 @@ impl PlacedEntry {
 
     fn verify(&self) -> Result<(), Fault> {
         self.read.verify(self.card.gateway_key())?;
-        consistent(&self.read.entry.event, &self.card)
+        consistent(&self.read.entry, &self.card)
     }
 
     fn locate(&self, fault: Fault) -> Located {
@@ -58,25 +81,29 @@ pub(super) fn verify_under_one_card(entries: &[PlacedEntry]) -> Result<(), Locat
     }
 }
 
-fn consistent(event: &Event, card: &Card) -> Result<(), Fault> {
-    let Event::Decision(decision) = event else {
+fn consistent(entry: &Entry, card: &Card) -> Result<(), Fault> {
+    let Event::Decision(decision) = &entry.event else {
         return Ok(());
     };
-    let claimed = decision
-        .receipt
+    let body = decision.receipt.as_ref().map(Receipt::body);
+    let carried = body
         .as_ref()
-        .map(|receipt| receipt.claim())
-        .map(|claim| (claim.nullifier, claim.execution_commitment));
+        .map(|body| (body.nullifier, body.execution_commitment));
     let expected = (decision.outcome == Outcome::Allowed)
         .then_some((decision.nullifier, decision.execution_commitment));
     if decision.policy_commitment != card.commitment() {
         Err(Fault::Ledger(
             "it was not decided under the card in force".into(),
         ))
-    } else if claimed != expected {
+    } else if carried != expected {
         Err(Fault::Ledger(
             "an allowed call must carry its own receipt, and no other decision carries one".into(),
         ))
+    } else if let Some(body) = body.filter(|body| body.issued_at != entry.time.0) {
+        Err(Fault::Ledger(format!(
+            "its time is {}, and that of its receipt is {}",
+            entry.time.0, body.issued_at
+        )))
     } else {
         Ok(())
     }

@@ -2,5 +2,7 @@
 
 mod batch;
 pub(crate) mod export;
+mod ids;
 pub(crate) mod stream;
 pub(crate) mod summary;
+pub(crate) mod watcher;

@@ -8,7 +8,9 @@ use zkmcp_circuits::Digest;
 use super::{
     batch::{PlacedEntry, verify_under_one_card},
     export::{Footer, check_header},
+    ids::Ids,
     summary::{Found, Summary},
+    watcher::Watcher,
 };
 use crate::{
     card::Card,
@@ -24,16 +26,7 @@ use crate::{
 const BATCH_ENTRIES: usize = 2048;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// A nullifier that an entry spent.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct SpentAt {
-    /// Half of its hash.
-    hash: [u8; 16],
-    entry: u64,
-    line: usize,
-}
-
-pub struct Audit {
+pub struct Audit<'a> {
     owner: Digest,
     earlier: Vec<UnverifiedCheckpoint>,
     wanted: HashSet<Digest>,
@@ -41,14 +34,18 @@ pub struct Audit {
     summary: Summary,
     origin: String,
     frontier: Frontier,
-    /// Sorted at the end, this takes less memory than a set.
-    nullifiers: Vec<SpentAt>,
+    /// The frontier's root, which takes a hash for each of its subtrees.
+    root: Digest,
+    ids: Ids,
+    watchers: Vec<&'a mut dyn Watcher>,
+    /// The final checkpoint, once it is verified and until the watchers have seen it.
+    footer: Option<UnverifiedCheckpoint>,
     pending: Vec<Document>,
     pending_bytes: usize,
     line: usize,
 }
 
-impl Audit {
+impl<'a> Audit<'a> {
     /// Every card must be `owner`'s, and the log must extend each `earlier` checkpoint. The
     /// decisions with `wanted` nullifiers are kept in the summary.
     pub fn new(
@@ -65,11 +62,18 @@ impl Audit {
             summary: Summary::default(),
             origin: String::new(),
             frontier: Frontier::default(),
-            nullifiers: Vec::new(),
+            root: Frontier::default().root(),
+            ids: Ids::default(),
+            watchers: Vec::new(),
+            footer: None,
             pending: Vec::new(),
             pending_bytes: 0,
             line: 0,
         }
+    }
+
+    pub fn show_to(&mut self, watcher: &'a mut dyn Watcher) {
+        self.watchers.push(watcher);
     }
 
     pub fn feed(&mut self, document: Document) -> Result<(), Located> {
@@ -97,20 +101,8 @@ impl Audit {
                 "the ledger ends here, but the kept checkpoint covers {size} entries: entries were removed"
             )));
         }
-        self.nullifiers.sort_unstable();
-        let repeats = self
-            .nullifiers
-            .array_windows()
-            .filter(|[first, second]| first.hash == second.hash);
-        if let Some([first, again]) = repeats.min_by_key(|[_, second]| second.entry) {
-            let fault = Fault::Ledger(format!("it repeats the nullifier of entry {}", first.entry));
-            return Err(Located {
-                line: again.line,
-                entry: again.entry,
-                fault,
-            });
-        }
-        self.summary.sample = self.sample.map(Sample::chosen);
+        self.ids.check_none_repeats()?;
+        self.summary.sample = self.sample.map(Sample::drawn);
         Ok(self.summary)
     }
 
@@ -135,7 +127,17 @@ impl Audit {
         placed
             .chunk_by(|a, b| Arc::ptr_eq(&a.card, &b.card))
             .try_for_each(verify_under_one_card)?;
-        order
+        order?;
+        for watcher in &mut self.watchers {
+            for entry in &placed {
+                entry.show(&self.origin, &mut **watcher);
+            }
+            if let Some(footer) = &self.footer {
+                watcher.checkpoint(footer);
+            }
+        }
+        self.footer = None;
+        Ok(())
     }
 
     /// What is not an entry can only be the footer.
@@ -174,7 +176,7 @@ impl Audit {
                 entry.index
             )));
         }
-        if entry.previous != self.frontier.root() {
+        if entry.previous != self.root {
             return Err(Fault::Ledger(
                 "it does not follow from the entries before it: it was changed, or is from another history"
                     .into(),
@@ -186,19 +188,29 @@ impl Audit {
         let Some(card) = self.summary.cards.last().cloned() else {
             return Err(Fault::Ledger("a ledger starts with a card".into()));
         };
-        if let Event::Decision(decision) = &entry.event {
-            self.count(entry, decision, &card);
+        match &entry.event {
+            Event::Decision(decision) => self.count(entry, decision, &card),
+            Event::Upstream { nullifier, .. } if !self.ids.was_forwarded(nullifier) => {
+                read.verify(card.gateway_key())?;
+                return Err(Fault::Ledger(format!(
+                    "it has a server's answer to call {nullifier}, which no earlier decision let through"
+                )));
+            }
+            _ => {}
         }
         if size == 0 {
             self.origin = origin(read.leaf);
         }
-        self.summary.include(entry.time.0);
+        self.summary.include(entry, &card);
         self.frontier.push(read.leaf);
-        self.pass_earlier(&read, &card)?;
+        self.root = self.frontier.root();
+        let checkpoints = self.pass_earlier(&read, &card)?;
         Ok(PlacedEntry {
             line: self.line,
             read,
             card,
+            root: self.root,
+            checkpoints,
         })
     }
 
@@ -226,24 +238,16 @@ impl Audit {
     }
 
     fn count(&mut self, entry: &Entry, decision: &DecisionEntry, card: &Arc<Card>) {
-        self.summary.count(entry.time.0, decision);
-        for nullifier in decision.also_spent.iter().chain([&decision.nullifier]) {
-            let hashed = Digest::labelled("seen", &[&nullifier.0]).0;
-            let hash = hashed.first_chunk().copied().unwrap_or_default();
-            self.nullifiers.push(SpentAt {
-                hash,
-                entry: entry.index,
-                line: self.line,
-            });
-        }
+        self.ids.spend(decision, entry.index, self.line);
         if let Some(sample) = &mut self.sample {
-            sample.offer(entry.index, decision.nullifier);
+            sample.offer(entry.index, decision.nullifier, decision.outcome);
         }
         if self.wanted.contains(&decision.nullifier) {
             self.summary.found.insert(
                 decision.nullifier,
                 Found {
                     decision: decision.clone(),
+                    time: entry.time.0,
                     card: card.clone(),
                 },
             );
@@ -254,18 +258,22 @@ impl Audit {
         Checkpoint {
             origin: self.origin.clone(),
             size: self.frontier.size(),
-            root: self.frontier.root(),
+            root: self.root,
         }
     }
 
-    /// Holds the log against each kept checkpoint that ends with the entry just added.
-    fn pass_earlier(&mut self, last: &ReadEntry, card: &Card) -> Result<(), Fault> {
+    /// Holds the log against each kept checkpoint that ends with the entry just added, and returns those.
+    fn pass_earlier(
+        &mut self,
+        last: &ReadEntry,
+        card: &Card,
+    ) -> Result<Vec<UnverifiedCheckpoint>, Fault> {
         let size = self.frontier.size();
-        for earlier in self
+        let due: Vec<_> = self
             .earlier
             .extract_if(.., |earlier| earlier.claimed().size == size)
-            .collect::<Vec<_>>()
-        {
+            .collect();
+        for earlier in &due {
             last.verify(card.gateway_key())?;
             if earlier.claimed().origin != self.origin {
                 return Err(Fault::Ledger(
@@ -279,7 +287,7 @@ impl Audit {
                 )));
             }
         }
-        Ok(())
+        Ok(due)
     }
 
     fn close(&mut self, footer: &Footer) -> Result<(), Fault> {
@@ -302,6 +310,7 @@ impl Audit {
             ));
         }
         self.summary.checkpoint = Some(self.current());
+        self.footer = Some(checkpoint);
         Ok(())
     }
 

@@ -1,19 +1,22 @@
 //! What a verification found.
 
-use std::{collections::BTreeMap, fmt::Display, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
+
+use zkmcp_circuits::Digest;
 
 use crate::{
     audit::summary::Summary,
+    capped::Faults,
     card::{Card, Pins},
     code::Code,
     entry::Outcome,
     fault::Fault,
     opening::{Opened, Opening},
-    receipt::Claim,
+    receipt::ReceiptBody,
 };
-
-/// Beyond this many, faults are only counted.
-const MOST_FAULTS: usize = 100;
 
 /// A decision whose opening fits it.
 pub struct OpenedDecision {
@@ -25,15 +28,24 @@ pub struct OpenedDecision {
 #[derive(Default)]
 pub struct Findings {
     pub pins: Pins,
-    pub faults: Vec<String>,
-    pub fault_count: usize,
+    /// A card that is not sound, or not the one that was pinned. Nothing that rests on it counts.
+    pub card_faults: Faults,
+    /// The first fault of an export, at which checking it stopped.
+    pub ledger_fault: Option<String>,
+    /// Of receipts that were given with no ledger.
+    pub receipt_faults: Faults,
+    pub opening_faults: Faults,
     pub cards: Vec<Arc<Card>>,
+    /// The ledger's, or without a ledger those that were given and are valid.
     pub receipts: u64,
+    /// There is one only if the whole export verified.
     pub ledger: Option<Summary>,
     /// The size of the largest checkpoint that the ledger was held against.
     pub kept_size: Option<u64>,
     pub minutes: BTreeMap<i64, [u32; Outcome::ALL.len()]>,
+    /// Each decision once, however often its opening was given.
     pub opened: Vec<OpenedDecision>,
+    opened_ids: HashSet<Digest>,
 }
 
 impl Findings {
@@ -44,29 +56,33 @@ impl Findings {
         }
     }
 
-    pub fn is_valid(&self) -> bool {
-        self.fault_count == 0
-    }
-
-    pub fn fault(&mut self, why: impl Display) {
-        self.fault_count += 1;
-        if self.faults.len() < MOST_FAULTS {
-            self.faults.push(why.to_string());
+    pub fn faults(&self) -> Faults {
+        let mut faults = self.card_faults.clone();
+        if let Some(fault) = &self.ledger_fault {
+            faults.push(fault.clone());
         }
+        faults.append(&self.receipt_faults);
+        faults.append(&self.opening_faults);
+        faults
     }
 
-    pub(super) fn rest_on(&mut self, card: &Arc<Card>) {
+    pub fn is_valid(&self) -> bool {
+        self.faults().is_empty()
+    }
+
+    /// Holds a card against the pins, and lists it among those that the result rests on.
+    pub fn rest_on(&mut self, card: &Arc<Card>) {
         if let Err(fault) = card.check_pins(&self.pins) {
-            self.fault(fault);
+            self.card_faults.push(fault.to_string());
         }
         self.cards.push(card.clone());
     }
 
-    pub(super) fn count_receipt(&mut self, claim: &Claim) {
+    pub(super) fn count_receipt(&mut self, body: &ReceiptBody) {
         self.receipts += 1;
         let [allowed, ..] = self
             .minutes
-            .entry(claim.issued_at.as_second().div_euclid(60))
+            .entry(body.issued_at.as_second().div_euclid(60))
             .or_default();
         *allowed += 1;
     }
@@ -81,20 +97,12 @@ impl Findings {
         self.ledger = Some(summary);
     }
 
-    pub(super) fn open(
-        &mut self,
-        opening: &Opening,
-        outcome: Outcome,
-        code: Option<Code>,
-        opened: Result<Opened, Fault>,
-    ) {
+    pub(super) fn open(&mut self, opening: &Opening, opened: Result<OpenedDecision, Fault>) {
+        let id = opening.nullifier;
         match opened {
-            Ok(opened) => self.opened.push(OpenedDecision {
-                outcome,
-                code,
-                opened,
-            }),
-            Err(fault) => self.fault(format_args!("opening {}: {fault}", opening.nullifier)),
+            Ok(decision) if self.opened_ids.insert(id) => self.opened.push(decision),
+            Ok(_) => {}
+            Err(fault) => self.opening_faults.push(format!("opening {id}: {fault}")),
         }
     }
 

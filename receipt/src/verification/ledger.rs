@@ -2,22 +2,23 @@
 
 use std::{collections::HashSet, io, sync::Arc};
 
-use super::findings::Findings;
+use super::findings::{Findings, OpenedDecision};
 use crate::{
     audit::{
         stream::Audit,
         summary::{Found, Summary},
+        watcher::Watcher,
     },
     card::Card,
     checkpoint::UnverifiedCheckpoint,
     documents::Documents,
-    entry::Outcome,
     fault::{Fault, Located},
     opening::Opening,
     sample::Sample,
 };
 
 /// What an auditor holds a ledger against.
+#[derive(Default)]
 pub struct Expectations<'a> {
     /// The ledger must extend each of these.
     pub kept: Vec<UnverifiedCheckpoint>,
@@ -38,12 +39,12 @@ impl From<Located> for Stopped {
     }
 }
 
-/// `progress` is told how many entries have been read.
+/// Reads the export once, and stops at its first fault.
 pub fn check_ledger(
     card: &Arc<Card>,
     documents: Documents,
     expected: Expectations,
-    progress: &mut dyn FnMut(usize),
+    watchers: &mut [&mut dyn Watcher],
     findings: &mut Findings,
 ) -> io::Result<()> {
     let Expectations {
@@ -56,12 +57,15 @@ pub fn check_ledger(
         .map(|checkpoint| checkpoint.claimed().size)
         .max();
     let wanted = openings.iter().map(|opening| opening.nullifier).collect();
-    let audit = Audit::new(card.owner(), kept, wanted, sample);
-    let summary = match stream(audit, documents, progress) {
+    let mut audit = Audit::new(card.owner(), kept, wanted, sample);
+    for watcher in watchers {
+        audit.show_to(&mut **watcher);
+    }
+    let summary = match stream(audit, documents) {
         Ok(summary) => summary,
         Err(Stopped::Unreadable(error)) => return Err(error),
         Err(Stopped::Fault(why)) => {
-            findings.fault(why);
+            findings.ledger_fault = Some(why);
             findings.rest_on(card);
             return Ok(());
         }
@@ -74,7 +78,7 @@ pub fn check_ledger(
         .iter()
         .find(|used| used.serial() == card.serial() && used.commitment() != card.commitment())
     {
-        findings.fault(format_args!(
+        findings.card_faults.push(format!(
             "the ledger's card {} is not the card that was given, which has the same serial",
             twin.serial()
         ));
@@ -85,11 +89,7 @@ pub fn check_ledger(
     Ok(())
 }
 
-fn stream(
-    mut audit: Audit,
-    documents: Documents,
-    progress: &mut dyn FnMut(usize),
-) -> Result<Summary, Stopped> {
+fn stream(mut audit: Audit, documents: Documents) -> Result<Summary, Stopped> {
     for (read, document) in documents.enumerate() {
         match document {
             Ok(document) => audit.feed(document)?,
@@ -100,48 +100,54 @@ fn stream(
                 return Err(Stopped::Fault(error.to_string()));
             }
         }
-        progress(read);
     }
     Ok(audit.finish()?)
 }
 
 fn check_openings(summary: &Summary, openings: &[Opening], findings: &mut Findings) {
     for opening in openings {
-        match summary.found.get(&opening.nullifier) {
-            Some(Found { decision, card }) => {
-                let opened = match &decision.receipt {
-                    Some(_) if opening.also_spent() != decision.also_spent => Err(Fault::Opening(
-                        "its warrants are not those that the ledger spent".into(),
-                    )),
-                    Some(receipt) => opening.open_receipt(card, &receipt.claim()),
-                    None => opening.open_decision(
-                        card,
-                        decision.nullifier,
-                        decision.execution_commitment,
-                    ),
-                };
-                findings.open(opening, decision.outcome, decision.code, opened);
-            }
-            None => findings.open(
-                opening,
-                Outcome::Denied,
-                None,
-                Err(Fault::Opening(
-                    "the ledger has no decision with its nullifier".into(),
-                )),
-            ),
-        }
+        let opened = match summary.found.get(&opening.nullifier) {
+            Some(found) => open(opening, found),
+            None => Err(Fault::Opening(
+                "the ledger has no decision with its id".into(),
+            )),
+        };
+        findings.open(opening, opened);
     }
 }
 
+fn open(opening: &Opening, found: &Found) -> Result<OpenedDecision, Fault> {
+    let Found {
+        decision,
+        time,
+        card,
+    } = found;
+    let opened = match &decision.receipt {
+        Some(_) if opening.also_spent() != decision.also_spent => Err(Fault::Opening(
+            "its warrants are not those that the ledger spent".into(),
+        )),
+        Some(receipt) => opening.open_receipt(card, &receipt.body()),
+        None => opening.open_decision(card, decision.nullifier, decision.execution_commitment),
+    }?;
+    if opening.context.time.unix != time.as_second() {
+        return Err(Fault::Opening("its time is not its entry's".into()));
+    }
+    Ok(OpenedDecision {
+        outcome: decision.outcome,
+        code: decision.code,
+        opened,
+    })
+}
+
 fn check_sample(summary: &Summary, openings: &[Opening], findings: &mut Findings) {
-    let Some(chosen) = &summary.sample else {
+    let Some(drawn) = &summary.sample else {
         return;
     };
+    let chosen = &drawn.nullifiers;
     let given: HashSet<_> = openings.iter().map(|opening| opening.nullifier).collect();
     let picked: HashSet<_> = chosen.iter().copied().collect();
     for nullifier in chosen.iter().filter(|nullifier| !given.contains(nullifier)) {
-        findings.fault(format_args!(
+        findings.opening_faults.push(format!(
             "the seed picks decision {nullifier}, and its opening was not given"
         ));
     }
@@ -149,7 +155,7 @@ fn check_sample(summary: &Summary, openings: &[Opening], findings: &mut Findings
         .iter()
         .filter(|opening| !picked.contains(&opening.nullifier))
     {
-        findings.fault(format_args!(
+        findings.opening_faults.push(format!(
             "the opening of {} is not in the sample that the seed picks",
             opening.nullifier
         ));

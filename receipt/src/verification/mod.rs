@@ -3,6 +3,7 @@
 //! What does not verify is a fault among the findings. An error is a file that cannot be read at all.
 
 pub(crate) mod findings;
+pub(crate) mod held;
 pub(crate) mod ledger;
 pub(crate) mod openings;
 pub(crate) mod receipts;

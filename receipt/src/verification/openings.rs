@@ -16,7 +16,9 @@ pub fn read_openings(
         let Document { line, json } = document?;
         match Opening::parse(json.get()) {
             Ok(opening) => openings.push(opening),
-            Err(fault) => findings.fault(format_args!("{}, line {line}: {fault}", path.display())),
+            Err(fault) => findings
+                .opening_faults
+                .push(format!("{}, line {line}: {fault}", path.display())),
         }
     }
     Ok(openings)

@@ -43,7 +43,7 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
     let receipt = receipt.as_deref().map(read_receipt).transpose()?;
     let kept = receipt
         .as_ref()
-        .map(|receipt| directory.archived_card(receipt.claim().policy_commitment));
+        .map(|receipt| directory.archived_card(receipt.body().policy_commitment));
     let own = || {
         kept.into_iter()
             .chain([directory.file(layout::CARD)])

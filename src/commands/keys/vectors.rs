@@ -9,8 +9,8 @@ use zkmcp_circuits::{
 use zkmcp_facts::{Call, Context, Method, Normalizer, atoms};
 use zkmcp_keys::Forgeable;
 use zkmcp_receipt::{
-    Card, CardTerms, Claim, KeysOrigin, Opening, Proof, SaltedNormalizer, SecretKey, VerifyingKey,
-    Warrant, verify_claims,
+    Card, CardTerms, KeysOrigin, Opening, Proof, ReceiptBody, SaltedNormalizer, SecretKey,
+    VerifyingKey, Warrant, verify_proofs,
 };
 
 type Made<T> = Result<T, Box<dyn Error>>;
@@ -126,7 +126,7 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
         .zip(1..)
         .map(|(facts, number)| Ok((facts.atoms()?, opening.facts_salt(number))))
         .collect::<Made<Vec<_>>>()?;
-    let claim = Claim {
+    let body = ReceiptBody {
         policy_commitment: card.commitment(),
         execution_commitment: opening.execution_commitment()?,
         nullifier: opening.nullifier,
@@ -138,7 +138,7 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
     };
     let mut proofs = Vec::new();
     let mut described = Vec::new();
-    for ((check, facts_salt), binding) in checks.into_iter().zip(claim.bindings()) {
+    for ((check, facts_salt), binding) in checks.into_iter().zip(body.bindings()) {
         let facts_commitment = check.commitment(facts_salt);
         let prove = |(at, (part, rule)): (usize, &(u32, Rule))| {
             let witness = Witness {
@@ -173,11 +173,11 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
             "binding": binding,
         }));
     }
-    let receipt = verify_claims(&card, vec![(claim, proofs)])
+    let receipt = verify_proofs(&card, vec![(body, proofs)])
         .pop()
         .ok_or("nothing was verified")??
         .sign(&key("gateway")?);
-    opening.open_receipt(&card, &receipt.claim())?;
+    opening.open_receipt(&card, &receipt.body())?;
 
     Ok(json!({
         "version": 1,

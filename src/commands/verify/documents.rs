@@ -37,6 +37,10 @@ pub(crate) fn open(path: &Path, doing: &'static str) -> Result<DocumentFile, Ope
     })
 }
 
+pub(super) fn read_text(path: &Path, limit: u64) -> Result<String, OperatorError> {
+    files::read(path, limit)
+}
+
 pub(crate) fn read_checkpoint(path: &Path) -> Result<UnverifiedCheckpoint, OperatorError> {
-    UnverifiedCheckpoint::parse(&files::read(path, MAX_SMALL_FILE)?).at(path)
+    UnverifiedCheckpoint::parse(&read_text(path, MAX_SMALL_FILE)?).at(path)
 }

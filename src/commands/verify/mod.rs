@@ -1,132 +1,70 @@
-//! `zkmcp verify`. It needs no network, no policy and no directory.
+//! `zkmcp verify`. It needs no network and no directory.
+//!
+//! Each file in `questions/` gives an [`answer::Answer`]. A [`report::Report`] gathers them, and
+//! `text`, `page` and `json` show it.
 
+mod answer;
+mod arguments;
+mod cards;
+mod chart;
 mod documents;
 mod flags;
+mod glossary;
+mod inquiry;
+mod json;
 mod opened;
+mod page;
+mod question;
+mod questions;
 mod report;
-mod verdict;
+mod text;
 mod words;
 
 use std::{
+    fs::{self, File},
+    io::{self, Read},
     path::Path,
-    sync::Arc,
-    time::{Duration, Instant},
 };
 
-use documents::DocumentFile;
-use verdict::Verdict;
+use report::Verdict;
 use zkmcp_directory::{
-    At, OperatorError,
+    At,
     files::{self, Readers},
-};
-use zkmcp_receipt::{
-    Card, Expectations, Findings, MAX_CARD_BYTES, Opening, Sample, check_ledger, check_receipts,
-    read_openings,
 };
 
 use crate::{
-    commands::{
-        exit::{Exit, answer},
-        flags::SampleFlags,
-    },
-    terminal::output::{note, say, say_json},
+    commands::exit::{Exit, answer},
+    terminal::output::{say, say_json},
 };
 
 pub(crate) use documents::{open, read_checkpoint};
 pub(crate) use flags::VerifyFlags;
 
-/// Without a terminal for a bar, a line says how far it has come this often.
-const PROGRESS_EVERY: Duration = Duration::from_secs(5);
-
-pub(crate) fn run(arguments: &VerifyFlags) -> Exit {
-    let trust = &arguments.trust;
-    let mut findings = Findings::new(trust.pins());
-    let text = files::read(&trust.card, MAX_CARD_BYTES)?;
-    serde_json::from_str::<serde::de::IgnoredAny>(&text)
-        .map_err(|error| format!("the card is not JSON: {error}"))
-        .at(&trust.card)?;
-    match Card::parse(&text) {
-        Ok(card) => check(&Arc::new(card), arguments, &mut findings)?,
-        Err(fault) => findings.fault(format_args!("{}: {fault}", trust.card.display())),
+pub(crate) fn run(flags: &VerifyFlags) -> Exit {
+    if let Some(path) = &flags.report {
+        remove_earlier_page(path).at(path)?;
     }
-    let verdict = Verdict::new(findings);
-    if let Some(path) = &arguments.report {
-        files::write(path, report::page(&verdict), Readers::Owner)?;
+    let report = inquiry::inquire(flags)?;
+    if let Some(path) = &flags.report {
+        files::write(path, page::page(&report), Readers::Owner)?;
     }
-    if arguments.format.json {
-        say_json(&verdict.to_json())?
+    if flags.format.json {
+        say_json(&json::document(&report))?
     } else {
-        say(verdict.to_text())
+        say(text::text(&report))
     }
-    answer(verdict.findings.is_valid())
+    answer(report.verdict() != Verdict::Invalid)
 }
 
-fn check(
-    card: &Arc<Card>,
-    arguments: &VerifyFlags,
-    findings: &mut Findings,
-) -> Result<(), OperatorError> {
-    let is_sample = arguments.sample.sample.is_some();
-    let mut openings = Vec::new();
-    for path in &arguments.opening {
-        let mut documents = open(path, "Reading openings")?.documents.peekable();
-        if documents.peek().is_none() && !is_sample {
-            findings.fault(format_args!("{}: it holds no opening", path.display()));
-        }
-        openings.extend(read_openings(documents, path, findings).at(path)?);
+/// If this run fails or is stopped, an earlier verdict must not pass for its own. A file that is no
+/// page stays until there is a page to replace it, since it may be evidence that was named by mistake.
+fn remove_earlier_page(path: &Path) -> io::Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        File::open(path)?.take(1).read_to_end(&mut start)?;
     }
-    match (&arguments.ledger, &arguments.file) {
-        (Some(path), _) => follow_ledger(card, path, expectations(arguments, &openings)?, findings),
-        (_, Some(path)) if !is_sample => {
-            let file = open(path, "Verifying receipts")?;
-            check_receipts(card, file.documents, path, &openings, findings).at(path)
-        }
-        _ => Err(OperatorError::wrong(
-            "a sample is checked against a ledger: give --ledger",
-        )),
+    if start == b"<" {
+        fs::remove_file(path)?;
     }
-}
-
-fn expectations<'a>(
-    arguments: &VerifyFlags,
-    openings: &'a [Opening],
-) -> Result<Expectations<'a>, OperatorError> {
-    let mut kept = arguments
-        .since
-        .iter()
-        .map(|path| read_checkpoint(path))
-        .collect::<Result<Vec<_>, _>>()?;
-    let mut sample = None;
-    if let SampleFlags {
-        sample: Some(count),
-        seed: Some(seed),
-        checkpoint: Some(path),
-    } = &arguments.sample
-    {
-        let checkpoint = read_checkpoint(path)?;
-        sample = Some(Sample::new(*count as usize, seed, checkpoint.claimed()));
-        kept.push(checkpoint);
-    }
-    Ok(Expectations {
-        kept,
-        openings,
-        sample,
-    })
-}
-
-fn follow_ledger(
-    card: &Arc<Card>,
-    path: &Path,
-    expected: Expectations,
-    findings: &mut Findings,
-) -> Result<(), OperatorError> {
-    let DocumentFile { documents, bar } = open(path, "Verifying the ledger")?;
-    let mut reported = Instant::now();
-    let mut progress = |read| {
-        if reported.elapsed() > PROGRESS_EVERY && bar.is_hidden() {
-            note(format_args!("zkmcp: {read} entries read"));
-            reported = Instant::now();
-        }
-    };
-    check_ledger(card, documents, expected, &mut progress, findings).at(path)
+    Ok(())
 }

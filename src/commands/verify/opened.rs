@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use zkmcp_directory::words::facts_in_words;
 use zkmcp_facts::Shown;
-use zkmcp_receipt::{Code, Opened, Outcome};
+use zkmcp_receipt::{Code, Opened, OpenedDecision, Outcome, facts_in_words};
+
+use super::{answer::Detail, arguments, glossary::reason, words::moment};
 
 #[derive(Serialize)]
 pub(super) struct OpenedCall {
@@ -15,19 +16,25 @@ pub(super) struct OpenedCall {
     pub(super) opened: Opened,
 }
 
+impl From<OpenedDecision> for OpenedCall {
+    fn from(decision: OpenedDecision) -> Self {
+        Self {
+            outcome: decision.outcome,
+            code: decision.code,
+            opened: decision.opened,
+        }
+    }
+}
+
 impl OpenedCall {
     pub(super) fn title(&self) -> String {
         let call = &self.opened.call;
         let context = &self.opened.context;
         let time = jiff::Timestamp::from_second(context.time.unix)
-            .map(|time| time.to_string())
-            .unwrap_or_default();
-        let code = self
-            .code
-            .map(|code| format!(" ({code})"))
+            .map(moment)
             .unwrap_or_default();
         format!(
-            "{}{code}: {} {}/{:.200} by {} at {time}",
+            "{}: {} {}/{:.200} by {} at {time}",
             self.outcome.as_str(),
             call.method.as_str(),
             Shown(&call.server),
@@ -36,8 +43,7 @@ impl OpenedCall {
         )
     }
 
-    /// Labelled lines on all but its arguments.
-    pub(super) fn details(&self) -> Vec<(String, String)> {
+    pub(super) fn details(&self) -> Vec<Detail> {
         let Opened {
             context,
             approvers,
@@ -45,6 +51,7 @@ impl OpenedCall {
             checks,
             objection,
             disagreement,
+            wrong_hour,
             ..
         } = &self.opened;
         let names = |names: &BTreeSet<String>| {
@@ -92,25 +99,22 @@ impl OpenedCall {
                 }),
             ),
             ("delegation", context.delegation.map(|id| id.to_string())),
+            (
+                "reason",
+                self.code.map(|code| format!("{} ({code})", reason(code))),
+            ),
             ("objection", objection.clone()),
             ("disagreement", disagreement.clone()),
+            ("wrong hour", wrong_hour.clone()),
         ];
-        let checks = checks
-            .iter()
-            .zip(1..)
-            .map(|(facts, number)| (format!("check {number}"), facts_in_words(facts)));
-        checks
-            .chain(
-                lines
-                    .into_iter()
-                    .filter_map(|(label, text)| Some((label.into(), text?))),
-            )
-            .collect()
-    }
-
-    pub(super) fn arguments(&self) -> String {
-        zkmcp_facts::Json::parse(self.opened.call.arguments.get())
-            .map(|arguments| arguments.canonical())
-            .unwrap_or_default()
+        let mut details = arguments::details(self.opened.call.arguments.get());
+        for (facts, number) in checks.iter().zip(1..) {
+            let label = format!("facts of check {number}");
+            details.push(Detail::labelled(label, facts_in_words(facts)));
+        }
+        for (label, text) in lines {
+            details.extend(text.map(|text| Detail::labelled(label, text)));
+        }
+        details
     }
 }

@@ -1,116 +1,238 @@
-//! The findings as one HTML page, with no script and nothing to fetch. `maud` escapes all text.
+//! All that a verification has to say, in the order in which it is said.
 
-use jiff::Timestamp;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
-use zkmcp_facts::Shown;
-use zkmcp_receipt::{Findings, Outcome};
+use zkmcp_receipt::{Capped, Card, Faults, Findings};
 
-use super::{opened::OpenedCall, verdict::Verdict};
+use super::{
+    answer::{Answer, Detail, Reply, Topic},
+    cards,
+    opened::OpenedCall,
+    words::{counted, entries, moment, tally},
+};
 
-const STYLE: &str = include_str!("report.css");
-const MOST_BARS: i64 = 60;
-
-pub(super) fn page(verdict: &Verdict) -> String {
-    let findings = &verdict.findings;
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "zkMCP: " (verdict.headline()) }
-                style { (PreEscaped(STYLE)) }
-            }
-            body {
-                p.byline { "zkMCP " (env!("CARGO_PKG_VERSION")) " verified this offline, at " (Timestamp::now().strftime("%F %T UTC")) }
-                h1.valid[findings.is_valid()].invalid[!findings.is_valid()] { (verdict.headline()) }
-                @for (heading, sentences) in verdict.sections() {
-                    h2 { (heading) }
-                    ul { @for sentence in sentences { li { (sentence) } } }
-                }
-                @if findings.is_valid() {
-                    (chart(findings).unwrap_or_default())
-                    @if !verdict.opened.is_empty() { h2 { "Opened calls" } }
-                    @for call in &verdict.opened { (opened(call)) }
-                }
-            }
-        }
-    };
-    page.into_string()
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Valid,
+    ValidWithWarnings,
+    Invalid,
 }
 
-fn opened(call: &OpenedCall) -> Markup {
-    html! {
-        section class=(call.outcome.as_str()) {
-            h3 { (call.title()) }
-            dl {
-                dt { "decision" } dd { code { (call.opened.nullifier) } }
-                dt { "arguments" } dd { code { (format!("{:.20000}", Shown(&call.arguments()))) } }
-                @for (label, text) in call.details() { dt { (label) } dd { code { (text) } } }
+/// A heading, and the details under it.
+pub(super) struct Section<'a> {
+    pub(super) heading: &'static str,
+    /// The question that they belong to.
+    pub(super) topic: Option<Topic>,
+    pub(super) details: &'a [Detail],
+}
+
+pub(super) struct Report {
+    /// Without its opened decisions, which are in `opened`.
+    pub(super) findings: Findings,
+    pub(super) faults: Faults,
+    pub(super) warnings: Vec<String>,
+    pub(super) answers: Vec<Answer>,
+    pub(super) opened: Vec<OpenedCall>,
+    /// Whether the ledger, if one verified, has the card that was given.
+    pub(super) card_in_ledger: Option<bool>,
+    subject: Vec<Detail>,
+    cards: Vec<Detail>,
+    floors: Vec<Detail>,
+}
+
+impl Report {
+    /// `files` names what was given. There is no `card` if it was not sound.
+    pub(super) fn new(
+        card: Option<&Card>,
+        files: Vec<Detail>,
+        mut findings: Findings,
+        mut answers: Vec<Answer>,
+    ) -> Self {
+        if !findings.card_faults.is_empty() {
+            answers = without_a_card(answers);
+        }
+        answers.sort_by_key(|answer| answer.topic);
+        let mut faults = findings.card_faults.clone();
+        let mut warnings = Vec::new();
+        for answer in &answers {
+            faults.append(&answer.faults);
+            if answer.reply == Reply::No && answer.faults.is_empty() {
+                faults.push(answer.says.join(" "));
+            }
+            warnings.extend_from_slice(&answer.warnings);
+        }
+        if let Some(card) = card {
+            warnings.extend(cards::warnings(card, &findings));
+        }
+        let ledger = findings.ledger.as_ref();
+        Self {
+            card_in_ledger: ledger.zip(card).map(|(ledger, card)| ledger.has_card(card)),
+            subject: subject(files, &findings),
+            cards: cards::details(&findings),
+            floors: cards::floors(&findings.cards),
+            opened: findings.opened.drain(..).map(OpenedCall::from).collect(),
+            findings,
+            faults,
+            warnings,
+            answers,
+        }
+    }
+
+    pub(super) fn verdict(&self) -> Verdict {
+        if !self.faults.is_empty() {
+            Verdict::Invalid
+        } else if self.warnings.is_empty() {
+            Verdict::Valid
+        } else {
+            Verdict::ValidWithWarnings
+        }
+    }
+
+    pub(super) fn headline(&self) -> String {
+        match self.verdict() {
+            Verdict::Valid => format!("VALID: {}", self.what()),
+            Verdict::ValidWithWarnings => {
+                let warnings = counted(self.warnings.len(), "warning");
+                format!("VALID: {}, with {warnings}", self.what())
+            }
+            Verdict::Invalid => {
+                let faults = counted(self.faults.count(), "fault");
+                match self.findings.ledger_fault {
+                    Some(_) => format!("INVALID: {faults}, and checking stopped there"),
+                    None => format!("INVALID: {faults}"),
+                }
             }
         }
     }
+
+    fn what(&self) -> String {
+        let findings = &self.findings;
+        let subject = match findings.entries() {
+            Some(count) => format!("a ledger of {}", entries(count)),
+            None if findings.receipts > 0 => counted(findings.receipts, "receipt"),
+            None => "a card and its policy".into(),
+        };
+        match self.opened.len() {
+            0 => subject,
+            count => format!("{subject}, and {}", counted(count, "opening")),
+        }
+    }
+
+    /// The sentences that stand under the headline.
+    pub(super) fn overview(&self) -> Vec<String> {
+        let findings = &self.findings;
+        let mut sentences = Vec::new();
+        if let Some(ledger) = &findings.ledger {
+            if let Some((first, last)) = ledger.period {
+                sentences.push(format!(
+                    "The ledger runs from {} to {}.",
+                    moment(first),
+                    moment(last)
+                ));
+            }
+            let decisions: u64 = ledger.outcomes.values().sum();
+            let notices: u64 = ledger.notices.values().map(Capped::count).sum();
+            sentences.push(format!(
+                "It holds {} about calls ({}), {} from servers, {} and {}.",
+                counted(decisions, "decision"),
+                tally(|outcome| findings.count(outcome)),
+                counted(ledger.answers, "answer"),
+                counted(ledger.cards.len(), "card"),
+                counted(notices, "notice")
+            ));
+        } else if findings.receipts > 0 && self.faults.is_empty() {
+            sentences.push("For each receipt, the gateway signed a valid proof that one call's recorded facts satisfy the card's private policy.".into());
+        }
+        let count = |reply| {
+            let answers = self.answers.iter();
+            answers.filter(|answer| answer.reply == reply).count()
+        };
+        sentences.push(format!(
+            "Of the {} questions below: {} yes, {} no, {} not checked.",
+            self.answers.len(),
+            count(Reply::Yes),
+            count(Reply::No),
+            count(Reply::NotChecked)
+        ));
+        sentences
+    }
+
+    /// Each starts with "That" or "What".
+    pub(super) fn limits(&self) -> Vec<String> {
+        let findings = &self.findings;
+        if findings.ledger_fault.is_some() || !findings.card_faults.is_empty() {
+            return Vec::new();
+        }
+        let is_shown = |topic| {
+            let mut answers = self.answers.iter();
+            answers.any(|answer| answer.topic == topic && answer.reply == Reply::Yes)
+        };
+        let mut limits = Vec::from_iter(cards::limit(findings));
+        if findings.ledger.is_some() && !is_shown(Topic::Guard) {
+            limits.push(
+                "That every call was logged. A call that went round the gateway is not here."
+                    .into(),
+            );
+        }
+        if findings.ledger.is_some() && findings.kept_size.is_none() && !is_shown(Topic::Witnesses)
+        {
+            limits.push("That the gateway did not write this whole history anew. That takes a checkpoint that you kept, or a witness.".into());
+        }
+        for answer in &self.answers {
+            limits.extend_from_slice(&answer.limits);
+        }
+        if !is_shown(Topic::Policy) {
+            limits.push("What the private policy says, or that it is a good one.".into());
+        }
+        limits
+    }
+
+    pub(super) fn sections(&self) -> Vec<Section<'_>> {
+        let general = |heading, details| Section {
+            heading,
+            topic: None,
+            details,
+        };
+        let mut sections = vec![general("What was checked", &self.subject)];
+        sections.extend(self.answers.iter().map(|answer| Section {
+            heading: answer.topic.heading(),
+            topic: Some(answer.topic),
+            details: &answer.details,
+        }));
+        sections.push(general("Cards and keys", &self.cards));
+        sections.push(general("The public floor", &self.floors));
+        sections.retain(|section| !section.details.is_empty());
+        sections
+    }
 }
 
-/// Stacked bars, each for the shortest round stretch of time that keeps them few.
-fn chart(findings: &Findings) -> Option<Markup> {
-    const STRETCHES: [(i64, &str); 7] = [
-        (1, "minute"),
-        (10, "ten minutes"),
-        (60, "hour"),
-        (360, "six hours"),
-        (1440, "day"),
-        (10_080, "week"),
-        (525_600, "year"),
-    ];
-    let first = *findings.minutes.first_key_value()?.0;
-    let last = *findings.minutes.last_key_value()?.0;
-    let (minutes, stretch) = STRETCHES
-        .into_iter()
-        .find(|(minutes, _)| (last - first) / minutes < MOST_BARS)
-        .unwrap_or((52_560_000, "century"));
-    let first = first.div_euclid(minutes);
-    let last = last.div_euclid(minutes);
-    let bars: Vec<_> = (first..=last)
-        .map(|bar| {
-            let mut counts = [0u64; Outcome::ALL.len()];
-            for (_, minute) in findings.minutes.range(bar * minutes..(bar + 1) * minutes) {
-                for (count, more) in counts.iter_mut().zip(minute) {
-                    *count += u64::from(*more);
-                }
-            }
-            (
-                Timestamp::from_second(bar * minutes * 60)
-                    .map(|time| time.strftime("%F %R").to_string())
-                    .unwrap_or_default(),
-                counts,
-            )
-        })
-        .collect();
-    let tallest = bars
-        .iter()
-        .map(|(_, counts)| counts.iter().sum::<u64>())
-        .max()?;
-    let occurring = Outcome::ALL
-        .into_iter()
-        .filter(|outcome| findings.count(*outcome) > 0);
-    Some(html! {
-        h2 { "Decisions over time" }
-        p.legend { @for outcome in occurring { span class=(outcome.as_str()) { (findings.count(outcome)) " " (outcome.as_str()) } } }
-        figure {
-            div.scale { (tallest) }
-            div.bars role="img" aria-label=(format!("Decisions for each {stretch}; the busiest had {tallest}")) {
-                @for (start, counts) in &bars {
-                    div.bar {
-                        @for (outcome, count) in Outcome::ALL.iter().zip(counts).filter(|(_, count)| **count > 0) {
-                            div class=(outcome.as_str()) style=(format!("height:{:.2}%", 100.0 * *count as f64 / tallest as f64))
-                                title=(format!("{start}: {count} {}", outcome.as_str())) {}
-                        }
-                    }
-                }
-            }
-            figcaption { span { (bars.first()?.0) } span { "one bar for each " (stretch) ", in UTC" } span { (bars.last()?.0) } }
+/// Whoever made a card of their own can make everything else agree with it, so no yes counts.
+fn without_a_card(mut answers: Vec<Answer>) -> Vec<Answer> {
+    answers.retain(|answer| answer.reply == Reply::No);
+    for topic in Topic::IN_EVERY_REPORT {
+        if answers.iter().all(|answer| answer.topic != topic) {
+            answers.push(
+                Answer::not_checked(
+                    topic,
+                    "This rests on a card that is not sound, or not the one that you expect.",
+                )
+                .ask_for("Ask the operator to explain the fault above."),
+            );
         }
-    })
+    }
+    answers
+}
+
+fn subject(mut details: Vec<Detail>, findings: &Findings) -> Vec<Detail> {
+    let ledger = findings.ledger.as_ref();
+    if let Some(checkpoint) = ledger.and_then(|ledger| ledger.checkpoint.as_ref()) {
+        details.push(Detail::labelled("Ledger's name", &checkpoint.origin));
+        details.push(Detail::labelled(
+            "Final checkpoint",
+            format_args!(
+                "{}, sealed by {}",
+                entries(checkpoint.size),
+                checkpoint.root
+            ),
+        ));
+    }
+    details
 }
