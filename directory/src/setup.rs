@@ -85,7 +85,7 @@ pub async fn services(
 ) -> Result<Arc<Services>, OperatorError> {
     let proves = servers
         .iter()
-        .any(|server| server.terms.mode != Mode::Audit);
+        .any(|server| server.terms.mode.needs_the_policy());
     let proving = if proves {
         Proving::Soon
     } else {
@@ -127,7 +127,10 @@ pub async fn gate(
     let directory = &config.directory;
     let parts = GateParts {
         cards: directory.card_files()?,
-        approvals: config.approvals.settings().at(&config.path())?,
+        approvals: config
+            .approvals
+            .settings(config.console_url())
+            .at(&config.path())?,
         key: directory.secret_key(layout::GATEWAY_KEY)?,
         prover: prover_link(directory, config, proving)?,
         ledger: config.ledger()?,

@@ -138,6 +138,13 @@ impl Pool {
         Self { people, ..*self }
     }
 
+    /// The most that `now` could come to. A bare number of approvals does not depend on who is in the card.
+    pub fn all_approving(&self, now: &Tally) -> Tally {
+        let mut utmost = self.utmost(now);
+        utmost.approvals = utmost.approvals.max(self.most);
+        utmost
+    }
+
     /// No less than any set of these people could bring `now` to.
     pub(crate) fn utmost(&self, now: &Tally) -> Tally {
         let mut added = Tally::default();
@@ -151,10 +158,6 @@ impl Pool {
             utmost = utmost.with_count(&group, count);
         }
         utmost
-    }
-
-    pub(crate) fn most(&self) -> u32 {
-        self.most
     }
 
     /// The tallies that further approvals could make of `now`, with the fewest people first.

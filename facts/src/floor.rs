@@ -4,18 +4,16 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{check::Facts, condition::Condition, shown::Shown};
+use crate::{
+    causes::{Bearing, Weighed},
+    check::Facts,
+    condition::Condition,
+    shown::Shown,
+    stance::Stance,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Floor(pub Vec<FloorRule>);
-
-/// What Cedar calls a policy's effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Stance {
-    Permit,
-    Forbid,
-}
 
 /// It carries no title: a title could say one thing while the condition does another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,16 +23,28 @@ pub struct FloorRule {
     /// `SERVER/ID` for each action that it covers, or `None` for every action.
     pub actions: Option<Vec<String>>,
     pub when: Condition,
+    /// Its `@reason`. That is for an agent, and no auditor is shown it as the rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl Floor {
     /// The rules for the action with this key.
     pub(crate) fn covering(&self, key: &String) -> impl Iterator<Item = &FloorRule> {
-        self.0.iter().filter(|rule| {
-            rule.actions
-                .as_ref()
-                .is_none_or(|actions| actions.contains(key))
-        })
+        self.0.iter().filter(|rule| rule.covers(key))
+    }
+
+    /// How each rule bears on a check, which is given as it is and as it would be if it were approved.
+    pub fn weigh(&self, now: &Facts, approved: &Facts) -> Weighed {
+        let key = now.action.key();
+        let rules = self.0.iter().enumerate();
+        let bearings = rules
+            .filter(|(_, rule)| rule.covers(&key))
+            .map(|(at, rule)| Bearing::of(at, rule.effect, &rule.when, now, approved));
+        Weighed {
+            is_folder: now.folder.is_some(),
+            bearings: bearings.collect(),
+        }
     }
 
     /// As in Cedar, some permit must hold and no forbid may. The error says why not.
@@ -49,6 +59,14 @@ impl Floor {
             (None, None) => Err("no rule of the floor permits it".into()),
             (None, Some(_)) => Ok(()),
         }
+    }
+}
+
+impl FloorRule {
+    fn covers(&self, key: &String) -> bool {
+        self.actions
+            .as_ref()
+            .is_none_or(|actions| actions.contains(key))
     }
 }
 

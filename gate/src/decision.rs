@@ -1,5 +1,7 @@
 //! What comes out of the gate.
 
+use std::sync::Arc;
+
 use serde_json::json;
 use zkmcp_facts::{Digest, Shown};
 use zkmcp_receipt::Code;
@@ -7,6 +9,7 @@ use zkmcp_receipt::Code;
 use crate::{
     attempt::{Attempt, Prompt},
     permit::Permit,
+    reasons::Reasons,
     refusal::{Explanation, Failure, Refusal},
 };
 
@@ -44,8 +47,15 @@ pub struct Held {
     pub decision: Digest,
     /// The call's id in the queue.
     pub approval: Digest,
+    pub(crate) attempt: Arc<Attempt>,
+    pub(crate) why: WhyHeld,
+}
+
+/// What a held call's agent is told of the cause.
+pub(crate) struct WhyHeld {
     /// Why some effect of it is unknown, so that its agent can put it more plainly.
     pub(crate) unknown: Option<String>,
+    pub(crate) reasons: Reasons,
 }
 
 impl Decision {
@@ -96,19 +106,33 @@ impl Dialog {
 }
 
 impl Held {
+    /// The same call, to be authorized again.
+    pub fn into_attempt(self) -> Attempt {
+        Arc::unwrap_or_clone(self.attempt)
+    }
+
+    /// For the person at a client that is kept waiting.
+    pub fn while_waiting(&self) -> String {
+        format!(
+            "zkMCP is waiting for a person to approve this call.{} (approval {})",
+            self.why.reasons, self.approval
+        )
+    }
+
     pub fn explain(&self) -> Explanation {
         let Self {
             decision, approval, ..
         } = *self;
         let Failure { code, mut told, .. } = Failure::needs_approval();
-        if let Some(reason) = &self.unknown {
+        let WhyHeld { unknown, reasons } = &self.why;
+        if let Some(reason) = unknown {
             told = format!("{told}, and its effect is unknown ({:.300})", Shown(reason));
         }
         let sentence = format!(
-            "zkMCP holds this call: {told}. Nothing was sent; tell the user, and retry exactly the same call later. \
+            "zkMCP holds this call: {told}.{reasons} Nothing was sent; tell the user, and retry exactly the same call later. \
              ({code}, approval {approval}, decision {decision})"
         );
-        let mut explanation = Explanation::new(code, decision, sentence);
+        let mut explanation = Explanation::new(code, decision, sentence).with(reasons);
         explanation
             .details
             .insert("approvalId".into(), json!(approval));

@@ -1,6 +1,6 @@
 //! A gate, which all of a process's agents and servers share: opening it, its two operations, and what else it knows.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::{Action, Digest, EffectKind, Method, atoms};
@@ -9,7 +9,7 @@ use zkmcp_proto::{Atoms, Case, ConsiderRequest, Knowledge, MAX_CASES};
 use zkmcp_receipt::{Answer, SecretKey};
 
 use crate::{
-    approval::Approvals,
+    approval::{Approvals, Wait, Waits},
     attempt::{Attempt, Terms},
     caller::Caller,
     cards::{Active, CardFiles, Cards},
@@ -50,6 +50,7 @@ impl Gate {
         let delegator = Delegator::new(parts.delegations);
         let prover = Arc::new(parts.prover);
         Ok(Self(Pipeline {
+            waits: Waits::new(ledger.clone(), parts.approvals.max_waiting),
             cards: Cards::open(parts.cards, public_key, ledger.clone()).await?,
             queue: Queue::new(parts.max_queue, prover.capacity()),
             backlog: Backlog::default(),
@@ -86,6 +87,18 @@ impl Gate {
         } else {
             decision
         }
+    }
+
+    /// The time for which this agent's held call may be kept waiting, which is `at_most` that long. `None` if
+    /// calls do not wait here, or too many do already.
+    pub fn wait(&self, agent: &str, at_most: Duration) -> Option<Wait<'_>> {
+        let length = self.0.recorder.approvals.wait?;
+        self.0.waits.begin(agent, length.min(at_most))
+    }
+
+    /// Ends every wait, now and from now on, so that none holds up a process that is stopping.
+    pub fn stop_waiting(&self) {
+        self.0.waits.stopping.cancel();
     }
 
     /// Records what came of a call that any gate on this ledger permitted. [`Self::flush`] waits for the disk.

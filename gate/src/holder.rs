@@ -36,6 +36,15 @@ impl Holder {
         Self::of(process::client(launcher).filter(|_| process::sees_ancestors()))
     }
 
+    /// False too for a client whose process we cannot see.
+    pub fn has_ended(&self) -> bool {
+        let taint = Taint {
+            holder: self.0.clone(),
+            active: 0,
+        };
+        is_over(&taint, 0)
+    }
+
     fn of(client: Option<i32>) -> Self {
         if let Some(id) = client
             && let Some(started) = process::started(id)

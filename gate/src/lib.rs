@@ -26,16 +26,19 @@ mod opinion;
 mod permit;
 mod pipeline;
 mod prover;
+mod reasons;
 mod record;
 mod refusal;
 mod report;
 mod setup_error;
+mod telling;
 mod turns;
 mod watch;
 mod web;
 
 pub use approval::{
-    Approvals, Desk, DeskError, Invitation, WaitingCall, Webhook, every_argument, sentence,
+    Approvals, Desk, DeskError, Invitation, Wait, Waited, WaitingCall, Webhook, WebhookFormat,
+    WebhookParts, every_argument, sentence,
 };
 pub use attempt::{Attempt, Credentials, Terms};
 pub use caller::{Caller, check_agent_name};
@@ -53,6 +56,7 @@ pub use metrics::{Counted, register_metrics};
 pub use mode::Mode;
 pub use permit::Permit;
 pub use prover::ProverLink;
+pub use reasons::Reasons;
 pub use refusal::{Explanation, Failure, Refusal, blocking};
 pub use setup_error::SetupError;
 pub use watch::{Watched, read_bytes, read_text};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use zkmcp_receipt::{Need, Proved};
 
-use crate::refusal::Failure;
+use crate::{reasons::Reasons, refusal::Failure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,7 +21,7 @@ pub enum Mode {
 pub(crate) enum Ruling {
     Allow(Proved),
     /// It needs approvals.
-    Ask(Need),
+    Ask(Need, Reasons),
     Refuse(Failure),
     /// It goes through without a proof. In `warn` mode this is what `strict` would have said.
     Unenforced(Option<Failure>),
@@ -68,6 +68,11 @@ impl Mode {
         }
     }
 
+    /// Whether a prover is asked about an ordinary call at all.
+    pub fn needs_the_policy(self) -> bool {
+        self.proves(&Constraint::None)
+    }
+
     /// Whether [`Self::apply`] will ask for a proof.
     pub(crate) fn proves(self, constraint: &Constraint) -> bool {
         matches!(self.course(constraint), Course::Enforce | Course::Warn)
@@ -83,7 +88,10 @@ impl Mode {
             Course::Refuse(failure) => Ruling::Refuse(failure.clone()),
             Course::Enforce => strict.await,
             Course::Warn => match strict.await {
-                Ruling::Ask(_) => Ruling::Unenforced(Some(Failure::needs_approval())),
+                Ruling::Ask(_, reasons) => Ruling::Unenforced(Some(Failure {
+                    reasons,
+                    ..Failure::needs_approval()
+                })),
                 Ruling::Refuse(failure) => Ruling::Unenforced(Some(failure)),
                 ruling => ruling,
             },
@@ -93,11 +101,18 @@ impl Mode {
 }
 
 impl Ruling {
+    pub(crate) fn reasons_to_wait(&self) -> Reasons {
+        match self {
+            Self::Ask(_, reasons) => reasons.clone(),
+            _ => Reasons::default(),
+        }
+    }
+
     pub(crate) fn failure(&self) -> Option<&Failure> {
         match self {
             Self::Refuse(failure) => Some(failure),
             Self::Unenforced(failure) => failure.as_ref(),
-            Self::Allow(_) | Self::Ask(_) => None,
+            Self::Allow(_) | Self::Ask(..) => None,
         }
     }
 }

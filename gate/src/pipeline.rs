@@ -9,18 +9,20 @@ use zkmcp_ledger::Metered;
 use zkmcp_receipt::{Code, Opening, Proved};
 
 use crate::{
-    approval::need,
+    approval::{Waits, need},
     attempt::{Attempt, Prompt, Terms},
     cards::{Active, Cards},
     context::ContextReader,
     decision::Decision,
     metrics::timed,
-    mode::{Mode, Ruling},
-    normalize::{Normalized, Statement, name_the_effect, normalize},
+    mode::Ruling,
+    normalize::{Normalized, Statement, normalize},
     opinion::{Adviser, Advisers},
     prover::{BatchVerifier, ProverLink},
+    reasons::Reasons,
     record::{Case, Recorder, Recording},
     refusal::{Failure, Refusal, blocking},
+    telling::Teller,
     turns::{Backlog, Meters, Proving, Queue, QueuePlace, Ticket, Turn, is_large},
 };
 
@@ -37,6 +39,8 @@ pub(crate) struct Pipeline {
     pub(crate) advisers: Advisers,
     pub(crate) verifier: BatchVerifier,
     pub(crate) recorder: Recorder,
+    /// The held calls that have left the pipeline, and whose callers still wait.
+    pub(crate) waits: Waits,
 }
 
 /// One call on its way.
@@ -174,7 +178,7 @@ impl Passage<'_> {
             .normalizer
             .action(&call.server, call.method, &call.name);
         let mut adviser = Adviser::default();
-        if action.is_some_and(Action::has_effects) && terms.mode != Mode::Audit {
+        if action.is_some_and(Action::has_effects) && terms.mode.needs_the_policy() {
             adviser = self.pipeline.advisers.next().await;
         }
         blocking(move || normalize(&context, &active, &terms.disk, &adviser, &attempt, id)).await
@@ -208,8 +212,8 @@ impl Passage<'_> {
         match proved {
             Ok(proved) => Ruling::Allow(proved),
             Err(denial) if denial.code == Code::Denied => {
-                let denial = self.with_its_effect(active, normalized, denial).await;
-                self.reconsider(active, normalized, denial).await
+                let ruling = self.reconsider(active, normalized, denial).await;
+                self.teller(active, normalized).tell(ruling).await
             }
             Err(failure) => Ruling::Refuse(failure),
         }
@@ -253,24 +257,14 @@ impl Passage<'_> {
         .await
     }
 
-    /// Where approvals are concealed no effect is named, since a held call must look like a denied one.
-    async fn with_its_effect(
-        &self,
-        active: &Arc<Active>,
-        normalized: &Normalized,
-        denial: Failure,
-    ) -> Failure {
-        let conceals = self.pipeline.recorder.approvals.conceal;
-        if conceals || normalized.opening.context.effects.is_none() {
-            return denial;
+    fn teller<'t>(&'t self, active: &'t Arc<Active>, normalized: &'t Normalized) -> Teller<'t> {
+        Teller {
+            prover: &self.pipeline.prover,
+            advisers: &self.pipeline.advisers,
+            active,
+            normalized,
+            conceals: self.pipeline.recorder.approvals.conceal,
         }
-        let active = active.clone();
-        let adviser = self.pipeline.advisers.next().await;
-        let opening = Opening::clone(&normalized.opening);
-        let pool = normalized.pool.clone();
-        let naming =
-            blocking(move || Ok(name_the_effect(denial, &active, &adviser, &opening, &pool)));
-        naming.await.unwrap_or_else(|failure| failure)
     }
 
     /// Finds out whether approvals would change a denial.
@@ -292,7 +286,7 @@ impl Passage<'_> {
             (Err(failure), _) => Ruling::Refuse(failure),
             (Ok(None), _) => Ruling::Refuse(denial),
             (Ok(Some(_)), Some(declined)) => Ruling::Refuse(Failure::declined(declined)),
-            (Ok(Some(need)), None) => Ruling::Ask(need),
+            (Ok(Some(need)), None) => Ruling::Ask(need, Reasons::default()),
         }
     }
 
@@ -300,7 +294,7 @@ impl Passage<'_> {
     /// is tried once as prompted, and if that does not help it is decided as it came.
     fn other_prompt(&self, ruling: &Ruling, normalized: &Normalized) -> Option<Prompt> {
         let is_denied = match ruling {
-            Ruling::Ask(_) => true,
+            Ruling::Ask(..) => true,
             Ruling::Refuse(failure) => {
                 failure.code == Code::Denied && self.attempt.barred.is_none()
             }

@@ -7,11 +7,11 @@ use zkmcp_ledger::{DecisionRecord, Disposition, Hold, Ledger, LedgerError, Recor
 use zkmcp_receipt::Code;
 
 use crate::{
-    approval::{Approvals, dialog},
+    approval::{Announcement, Approvals, dialog},
     attempt::{Attempt, Credentials, Prompt, Terms},
     cards::Active,
     clock::Clock,
-    decision::{Decision, Dialog, Held, Question},
+    decision::{Decision, Dialog, Held, Question, WhyHeld},
     mode::Ruling,
     normalize::Normalized,
     permit::Permit,
@@ -59,10 +59,13 @@ impl Recorder {
         }
         let failure = ruling.failure().cloned();
         let effects = opening.context.effects.as_ref();
-        let unknown = effects.and_then(Effects::unknown).map(str::to_owned);
+        let why_held = WhyHeld {
+            unknown: effects.and_then(Effects::unknown).map(str::to_owned),
+            reasons: ruling.reasons_to_wait(),
+        };
         let dialog = match &ruling {
             // An approval in a client counts for no group, and never adds to a warrant.
-            Ruling::Ask(need)
+            Ruling::Ask(need, _)
                 if opening.context.approvals == 0 && need.is_met_by(&Tally::plain(1)) =>
             {
                 case.dialog()
@@ -75,8 +78,8 @@ impl Recorder {
                 Disposition::Unenforced(failure.map(|failure| failure.code))
             }
             Ruling::Refuse(failure) => Disposition::Denied(failure.code),
-            Ruling::Ask(_) if dialog.is_some() => Disposition::Asking,
-            Ruling::Ask(need) => Disposition::Held(Hold {
+            Ruling::Ask(..) if dialog.is_some() => Disposition::Asking,
+            Ruling::Ask(need, _) => Disposition::Held(Hold {
                 subject: premises.subject,
                 need,
                 most: self.approvals.max_waiting,
@@ -91,7 +94,7 @@ impl Recorder {
         };
         match self.ledger.record(record).await {
             Ok(recorded) => Ok(Recording::Done(
-                self.decision(&case, recorded, failure, dialog, unknown),
+                self.decision(&case, recorded, failure, dialog, why_held),
             )),
             Err(LedgerError::StaleCard) => Ok(Recording::StaleCard),
             Err(LedgerError::Overtaken) => Ok(Recording::Overtaken),
@@ -108,7 +111,7 @@ impl Recorder {
         recorded: Recorded,
         failure: Option<Failure>,
         dialog: Option<Dialog>,
-        unknown: Option<String>,
+        why: WhyHeld,
     ) -> Decision {
         let Attempt { call, caller, .. } = &**case.attempt;
         let refuse = |failure| Decision::Refusal(Refusal::new(failure, case.id));
@@ -128,12 +131,20 @@ impl Recorder {
                 if queued.is_new
                     && let Some(webhook) = &self.approvals.webhook
                 {
-                    webhook.announce(queued.id, &caller.agent, call, queued.needed, &self.clock);
+                    let notice = Announcement {
+                        id: queued.id,
+                        agent: &caller.agent,
+                        call,
+                        needed: queued.needed,
+                        normalizer: &case.active.normalizer,
+                    };
+                    webhook.announce(&notice, &self.clock);
                 }
                 Decision::Question(Question::Held(Held {
                     decision: case.id,
                     approval: queued.id,
-                    unknown,
+                    attempt: case.attempt.clone(),
+                    why,
                 }))
             }
             (Recorded::QueueFull, _) => refuse(Failure::new(

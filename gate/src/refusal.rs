@@ -5,12 +5,16 @@ use zkmcp_facts::{Digest, Invalid, Shown};
 use zkmcp_ledger::{Denial, LedgerError};
 use zkmcp_receipt::Code;
 
+use crate::reasons::Reasons;
+
 /// A step that failed.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub code: Code,
     /// For the caller. It never says anything of the private policy.
     pub told: String,
+    /// For the caller too: all that the policy's owner has chosen to say.
+    pub reasons: Reasons,
     /// For the operator's log only.
     pub logged: Option<String>,
     /// The server may have acted on the request.
@@ -42,6 +46,7 @@ impl Failure {
         Self {
             code,
             told: told.into(),
+            reasons: Reasons::default(),
             logged: None,
             sent: false,
             is_passing: false,
@@ -152,17 +157,22 @@ impl Refusal {
 
     pub fn explain(&self) -> Explanation {
         let Self { failure, decision } = self;
-        let Failure { code, told, .. } = failure;
+        let Failure {
+            code,
+            told,
+            reasons,
+            ..
+        } = failure;
         let lead = match code {
             Code::UpstreamFailed if failure.sent => "zkMCP got no answer to this call",
             Code::Withheld => "zkMCP withheld the server's answer",
             _ => "zkMCP refused this call",
         };
         let sentence = format!(
-            "{lead}: {told}. {}. ({code}, decision {decision})",
+            "{lead}: {told}.{reasons} {}. ({code}, decision {decision})",
             failure.advice()
         );
-        let mut explanation = Explanation::new(*code, *decision, sentence);
+        let mut explanation = Explanation::new(*code, *decision, sentence).with(reasons);
         if failure.is_passing {
             explanation.details.insert("retryable".into(), true.into());
         }
@@ -187,6 +197,14 @@ impl Explanation {
                 .map(|(key, value)| (key.into(), value))
                 .collect(),
         }
+    }
+
+    pub(crate) fn with(mut self, reasons: &Reasons) -> Self {
+        if !reasons.texts().is_empty() {
+            self.details
+                .insert("reasons".into(), json!(reasons.texts()));
+        }
+        self
     }
 }
 

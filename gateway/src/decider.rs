@@ -1,10 +1,10 @@
 //! Who decides the calls to one server.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::Digest;
-use zkmcp_gate::{Attempt, Caller, Decision, Failure, Guard, Mode, Refusal};
+use zkmcp_gate::{Attempt, Caller, Decision, Failure, Guard, Mode, Refusal, Wait};
 use zkmcp_receipt::Answer;
 
 use crate::{
@@ -43,6 +43,17 @@ impl Decider {
             Self::Nobody { .. } => {
                 Decision::Refusal(Refusal::new(Failure::denied(), Digest::random()))
             }
+        }
+    }
+
+    /// `None` if this caller's held call is answered at once.
+    pub(crate) fn wait(&self, caller: &Caller) -> Option<Wait<'_>> {
+        self.services()?.gate.wait(&caller.agent, Duration::MAX)
+    }
+
+    pub(crate) fn stop_waiting(&self) {
+        if let Some(services) = self.services() {
+            services.gate.stop_waiting();
         }
     }
 

@@ -3,6 +3,7 @@
 use std::{
     io::Read,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use zkmcp_clients::{ReadWords, client_places};
@@ -23,6 +24,7 @@ use crate::{
     paths::{Bases, Spellings, tidy},
     reply::{Reply, Verdict},
     visit::Visit,
+    waiting::Patience,
 };
 
 /// One installed hook, as its command line describes it.
@@ -33,6 +35,8 @@ pub struct Hook {
     pub workspace: Option<PathBuf>,
     pub token_file: Option<PathBuf>,
     pub read_words: ReadWords,
+    /// When the process that watches this one gives up on it.
+    pub deadline: Instant,
 }
 
 impl Hook {
@@ -86,6 +90,7 @@ impl Hook {
             holder: Holder::of_hook(launcher),
             ..setup::caller(&config, &self.agent)
         };
+        let patience = Patience::new(self.deadline, caller.holder.clone());
         let settings = setup::settings(&config, HOST, None)?;
         let proving = match event.moment {
             Moment::Before => Proving::Soon,
@@ -109,6 +114,7 @@ impl Hook {
                 record: &record,
                 read_words: self.read_words,
                 caller: caller.into(),
+                patience,
                 project,
                 workspace: settings.terms.disk.workspace().root().map(Path::new),
                 bases: Bases {

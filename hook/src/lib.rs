@@ -19,6 +19,7 @@ mod rewrite;
 mod servers;
 mod tampering;
 mod visit;
+mod waiting;
 
 pub use hook::Hook;
 pub use origin::user;

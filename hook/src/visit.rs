@@ -8,7 +8,7 @@ use zkmcp_clients::ReadWords;
 use zkmcp_directory::{OperatorError, config::Config, entries::WrapRecord};
 use zkmcp_effects::{Effect, LocalFiles, shell::Shell};
 use zkmcp_facts::{Call, Digest, Normalizer};
-use zkmcp_gate::{Attempt, Caller, Decision, Failure, Gate, Permit, Question};
+use zkmcp_gate::{Attempt, Caller, Decision, Failure, Gate, Held, Permit, Question, Waited};
 use zkmcp_gateway::Settings;
 use zkmcp_receipt::{Answer, Code};
 
@@ -23,6 +23,7 @@ use crate::{
     results::{Screen, Screened},
     servers::{Named, Servers},
     tampering::{self, Finding, Ours},
+    waiting::Patience,
 };
 
 /// How long after a call's first event its second may come, in seconds.
@@ -37,17 +38,24 @@ pub(crate) struct Visit<'a> {
     pub(crate) record: &'a WrapRecord,
     pub(crate) read_words: ReadWords,
     pub(crate) caller: Arc<Caller>,
+    pub(crate) patience: Patience,
     /// Where the client looks for its project's files.
     pub(crate) project: &'a Path,
     pub(crate) workspace: Option<&'a Path>,
     pub(crate) bases: Bases,
 }
 
+/// What one try at a call comes to.
+enum Tried {
+    Decided(Verdict),
+    Held(Held),
+}
+
 impl Visit<'_> {
     pub(crate) async fn verdict(&self) -> Result<Verdict, OperatorError> {
         match self.event.moment {
             _ if self.is_harmless() || self.has_gateway() => Ok(Verdict::Pass),
-            Moment::Before | Moment::BeforeAgain(_) => self.before().await,
+            Moment::Before | Moment::BeforeAgain(_) => self.before_with_patience().await,
             _ => self.after().await,
         }
     }
@@ -68,7 +76,26 @@ impl Visit<'_> {
                 .have_gateway_for(self.event, self.normalizer)
     }
 
-    async fn before(&self) -> Result<Verdict, OperatorError> {
+    /// After a wait the call is read afresh, since what it would do depends on the disk.
+    async fn before_with_patience(&self) -> Result<Verdict, OperatorError> {
+        let mut wait = None;
+        loop {
+            let held = match self.before().await? {
+                Tried::Decided(verdict) => return Ok(verdict),
+                Tried::Held(held) => held,
+            };
+            wait = wait.or_else(|| self.gate.wait(&self.caller.agent, self.patience.left()));
+            let waited = match &mut wait {
+                Some(wait) => self.patience.for_answer(wait, &held).await,
+                None => Waited::InVain,
+            };
+            if waited == Waited::InVain {
+                return Ok(self.refuse(held.explain().sentence));
+            }
+        }
+    }
+
+    async fn before(&self) -> Result<Tried, OperatorError> {
         // Read the call. One that cannot be read is still recorded, as refused.
         let (mut deeds, mut barred) = match reading::deeds(self.event, &self.bases) {
             Ok(deeds) => (deeds, None),
@@ -88,7 +115,7 @@ impl Visit<'_> {
             }
         }
         if barred.is_none() && self.was_just_allowed(mark)? {
-            return Ok(Verdict::Pass);
+            return Ok(Tried::Decided(Verdict::Pass));
         }
 
         // Ask the gate.
@@ -107,10 +134,10 @@ impl Visit<'_> {
             .await
         {
             Decision::Permit(permit) => permit,
-            Decision::Refusal(refusal) => return Ok(self.refuse(refusal.explain().sentence)),
-            Decision::Question(Question::Held(held)) => {
-                return Ok(self.refuse(held.explain().sentence));
+            Decision::Refusal(refusal) => {
+                return Ok(Tried::Decided(self.refuse(refusal.explain().sentence)));
             }
+            Decision::Question(Question::Held(held)) => return Ok(Tried::Held(held)),
             Decision::Question(Question::Dialog(_)) => {
                 return Err(OperatorError::wrong("a hook can show no dialog"));
             }
@@ -123,7 +150,7 @@ impl Visit<'_> {
             self.gate.settle(permit.decision(), Answer::Cancelled);
             return Err(OperatorError::wrong(failure.cause()));
         }
-        Ok(self.allow(&permit))
+        Ok(Tried::Decided(self.allow(&permit)))
     }
 
     /// A warrant names a call's arguments. They hold a digest of its effects, so that it lapses when those change.
@@ -214,9 +241,14 @@ impl Visit<'_> {
         if permit.is_prompted() {
             Verdict::Ask
         } else if let Some(warning) = permit.warning() {
-            let Failure { told, code, .. } = &warning.failure;
+            let Failure {
+                told,
+                reasons,
+                code,
+                ..
+            } = &warning.failure;
             Verdict::Warn(format!(
-                "zkmcp: warning: strict mode would refuse this call: {told}. ({code}, decision {})",
+                "zkmcp: warning: strict mode would refuse this call: {told}.{reasons} ({code}, decision {})",
                 warning.decision
             ))
         } else if permit.receipt().is_some() && self.config.hook.skip_prompts {

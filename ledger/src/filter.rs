@@ -7,7 +7,7 @@ use zkmcp_receipt::{Digest, Outcome};
 /// and no query grows with the ledger.
 pub(crate) const PAGE: i64 = 1000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Filter {
     pub nullifier: Option<Digest>,
     pub agent: Option<String>,

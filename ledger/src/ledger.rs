@@ -14,6 +14,7 @@ use crate::{
     location::Location,
     notices::{self, Note},
     pins::{self, ServerPins, Sighted, Sighting},
+    progress::{self, QueueProgress},
     quarantine::{self, Withheld},
     queue::{self, AgentCall, Waiting},
     record::{DecisionRecord, Recorded},
@@ -106,6 +107,12 @@ impl Ledger {
             sql.write().map_err(at)?;
         }
         inquiry.answer(&sql).map_err(at)
+    }
+
+    /// Of the waiting call with this id. This blocks while it reads.
+    pub fn progress(&self, id: Digest) -> Result<QueueProgress, LedgerError> {
+        let sql = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        progress::of(&sql, id).map_err(|error| error.at(sql.name()))
     }
 
     /// The latest call from that second on whose origin has this mark, if it was let through and has no

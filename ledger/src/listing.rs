@@ -4,13 +4,14 @@ use std::{collections::BTreeMap, ops::Range};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use zkmcp_receipt::{Answer, Code, Digest, Outcome};
+use zkmcp_receipt::{Answer, Card, Code, Digest, Opening, Outcome, Receipt};
 
 use crate::{
     error::LedgerError,
     filter::{Filter, PAGE},
     head,
-    sql::{Sql, from_row, params},
+    postings::{self, CANDIDATES, Search},
+    sql::{Param, Sql, from_row, params},
 };
 
 /// What people decide has no `micros`.
@@ -22,7 +23,7 @@ const CONCEALED: &str = "(
     FROM decisions WHERE micros IS NOT NULL) AS decisions";
 
 /// One decision. The agent, server, method and name are gone once its opening is pruned.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     pub index: i64,
@@ -42,6 +43,25 @@ pub struct Listed {
 }
 
 from_row!(Listed: index, time, nullifier, outcome, code, answer, card_serial, agent, server, method, name, prompted);
+
+/// Some of the decisions that match a filter.
+pub struct Page {
+    /// Latest first.
+    pub rows: Vec<Listed>,
+    /// What the next page is before. `None` if no older decision matches.
+    pub next: Option<i64>,
+}
+
+/// All that is kept of one decision.
+pub struct WholeDecision {
+    pub listed: Listed,
+    /// `None` if it has been pruned.
+    pub opening: Option<Opening>,
+    /// `None` unless the call was proved.
+    pub receipt: Option<Receipt>,
+    /// The one that was in force.
+    pub card: Card,
+}
 
 #[derive(Default)]
 pub struct Minute {
@@ -63,78 +83,141 @@ pub(crate) fn list<E: From<LedgerError>>(
     filter: &Filter,
     mut visit: impl FnMut(Listed) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut positions = 0..head::size(sql)?;
     if let Some(nullifier) = filter.nullifier {
-        let query = "SELECT position FROM decisions WHERE nullifier = ?1";
-        let Some(position) = sql.optional::<i64>(query, params![nullifier])? else {
-            return Ok(());
-        };
-        positions = position..position + 1;
+        return one(sql, filter, nullifier)?.into_iter().try_for_each(visit);
     }
-    if let Some(last) = filter.last {
-        positions.start = start_of_last(sql, filter, &positions, last as usize)?;
+    let mut positions = 0..head::size(sql)?;
+    match filter.last {
+        Some(0) => return Ok(()),
+        Some(last) if i64::from(last) <= PAGE => {
+            let rows = page(sql, filter, None, last)?.rows;
+            return rows.into_iter().rev().try_for_each(visit);
+        }
+        Some(last) => positions.start = start_of_last(sql, filter, positions.end, last)?,
+        None => {}
     }
     let end = positions.end;
     for start in positions.step_by(PAGE as usize) {
-        for row in page(sql, filter, start..end.min(start + PAGE))? {
+        for row in between(sql, filter, start..end.min(start + PAGE))? {
             visit(row)?;
         }
     }
     Ok(())
 }
 
-/// Where the last `wanted` matches among these positions begin.
+/// Where the last `wanted` matches before this position begin.
 fn start_of_last(
     sql: &Sql,
     filter: &Filter,
-    positions: &Range<i64>,
-    mut wanted: usize,
+    mut before: i64,
+    mut wanted: u32,
 ) -> Result<i64, LedgerError> {
-    let mut end = positions.end;
-    while wanted > 0 && end > positions.start {
-        let start = positions.start.max(end - PAGE);
-        let rows = page(sql, filter, start..end)?;
-        if let Some(earliest) = rows.iter().nth_back(wanted - 1) {
-            return Ok(earliest.index);
-        }
-        wanted -= rows.len();
-        end = start;
+    while wanted > 0 {
+        let Page { rows, next } = page(sql, filter, Some(before), wanted)?;
+        before = rows.last().map_or(before, |earliest| earliest.index);
+        wanted = next.map_or(0, |_| wanted - rows.len() as u32);
     }
-    Ok(end)
+    Ok(before)
 }
 
-fn page(sql: &Sql, filter: &Filter, positions: Range<i64>) -> Result<Vec<Listed>, LedgerError> {
+pub(crate) fn one(
+    sql: &Sql,
+    filter: &Filter,
+    nullifier: Digest,
+) -> Result<Option<Listed>, LedgerError> {
+    let query = "SELECT position FROM decisions WHERE nullifier = ?1";
+    let Some(position) = sql.optional::<i64>(query, params![nullifier])? else {
+        return Ok(None);
+    };
+    Ok(between(sql, filter, position..position + 1)?.pop())
+}
+
+pub(crate) fn page(
+    sql: &Sql,
+    filter: &Filter,
+    before: Option<i64>,
+    most: u32,
+) -> Result<Page, LedgerError> {
+    let most = most.clamp(1, PAGE as u32) as usize;
+    let indexed = postings::end(sql)?;
+    let mut end = head::size(sql)?.min(before.unwrap_or(i64::MAX));
+    // One more than fits shows that there is a next page.
+    let mut rows = Vec::new();
+    while rows.len() <= most && end > indexed {
+        let start = indexed.max(end - PAGE);
+        rows.extend(between(sql, filter, start..end)?.into_iter().rev());
+        end = start;
+    }
+    let mut search = Search::new(sql, filter, end)?;
+    while rows.len() <= most {
+        let candidates = search.next(sql)?;
+        if candidates.is_empty() {
+            break;
+        }
+        rows.extend(among(sql, filter, &candidates)?.into_iter().rev());
+    }
+    let has_more = rows.len() > most;
+    rows.truncate(most);
+    let next = rows.last().filter(|_| has_more).map(|last| last.index);
+    Ok(Page { rows, next })
+}
+
+pub(crate) fn between(
+    sql: &Sql,
+    filter: &Filter,
+    positions: Range<i64>,
+) -> Result<Vec<Listed>, LedgerError> {
+    let bounds = [positions.start, positions.end - 1];
+    matching(sql, filter, "BETWEEN ?7 AND ?8", &bounds)
+}
+
+fn among(sql: &Sql, filter: &Filter, positions: &[i64]) -> Result<Vec<Listed>, LedgerError> {
+    // One statement serves for all, since each is prepared and kept. So a short list is repeated.
+    let repeated: Vec<_> = positions.iter().copied().cycle().take(CANDIDATES).collect();
+    let marks: Vec<_> = (0..CANDIDATES).map(|at| format!("?{}", at + 7)).collect();
+    let test = format!("IN ({})", marks.join(", "));
+    matching(sql, filter, &test, &repeated)
+}
+
+/// The matches whose position passes `test`, oldest first. Its `operands` are numbered from 7.
+fn matching(
+    sql: &Sql,
+    filter: &Filter,
+    test: &str,
+    operands: &[i64],
+) -> Result<Vec<Listed>, LedgerError> {
     let Filter {
         agent,
         server,
         name,
         ..
     } = filter;
-    let Range { start, end } = positions;
     let decisions = if filter.conceal {
         CONCEALED
     } else {
         "decisions"
     };
-    // The bounds are given for both tables, since PostgreSQL does not carry a range across a join.
+    // PostgreSQL does not carry the test across a join. SQLite does, and would make it once for each row.
+    let of_openings = match sql.file() {
+        Some(_) => String::new(),
+        None => format!("AND openings.position {test}"),
+    };
     let query = format!(
         "SELECT decisions.position, time, nullifier, outcome, code, answer, serial,
              agent, server, method, name,
              CAST(CASE WHEN context LIKE '%\"prompted\":true%' THEN 1 ELSE 0 END AS BIGINT)
-         FROM {decisions} LEFT JOIN openings ON openings.position = decisions.position
-           AND openings.position >= ?7 AND openings.position < ?8
+         FROM {decisions} LEFT JOIN openings ON openings.position = decisions.position {of_openings}
          WHERE (agent = ?1 OR ?1 IS NULL) AND (server = ?2 OR ?2 IS NULL)
            AND (name = ?3 OR ?3 IS NULL) AND (outcome = ?4 OR ?4 IS NULL)
-           AND time >= ?5 AND time < ?6 AND decisions.position >= ?7 AND decisions.position < ?8
+           AND time >= ?5 AND time < ?6 AND decisions.position {test}
          ORDER BY 1"
     );
     let since = filter.since.map_or(i64::MIN, Timestamp::as_second);
     let until = filter.until.map_or(i64::MAX, Timestamp::as_second);
     let outcome = filter.outcome.map(Outcome::as_str);
-    sql.all(
-        &query,
-        params![agent, server, name, outcome, since, until, start, end],
-    )
+    let mut values = params![agent, server, name, outcome, since, until].to_vec();
+    values.extend(operands.iter().map(Param::value));
+    sql.all(&query, &values)
 }
 
 pub(crate) fn minutes(

@@ -1,7 +1,7 @@
 //! Erasing what is private and old, a little at a time, so that no gateway waits long for its turn and a full
 //! disk has room for each step.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use jiff::Timestamp;
 use zkmcp_receipt::LONGEST_WINDOW;
@@ -11,6 +11,7 @@ use crate::{
     filter::PAGE,
     head,
     location::Location,
+    postings,
     reader::Reader,
     sql::{
         Params, Sql, from_row, params,
@@ -66,30 +67,44 @@ fn prune(sql: &Sql, time: Timestamp, rewrite: Rewrite) -> Result<Pruned, LedgerE
     Ok(Pruned { openings, space })
 }
 
+/// The openings from position `?1` up to `?2` whose decisions were made before `?3`.
+const OLD: &str = "FROM openings WHERE position >= ?1 AND position < ?2 AND position IN
+    (SELECT position FROM decisions WHERE position >= ?1 AND position < ?2 AND time < ?3)";
+
 fn erase_openings(sql: &Sql, second: i64) -> Result<usize, LedgerError> {
-    const OLD: &str = "FROM openings WHERE position >= ?1 AND position < ?2 AND position IN
-        (SELECT position FROM decisions WHERE position >= ?1 AND position < ?2 AND time < ?3)";
     let measuring = format!(
         "SELECT position, octet_length(arguments) + octet_length(name) + octet_length(context)
          {OLD} ORDER BY 1"
     );
-    let erasing = format!("DELETE {OLD}");
     let mut erased = 0;
     let first: Option<i64> = sql.one("SELECT min(position) FROM openings", &[])?;
     for start in (first.unwrap_or(i64::MAX)..head::size(sql)?).step_by(PAGE as usize) {
         let end = start + PAGE;
+        let mut from = start;
         let mut bytes = 0;
         for Measured { position, length } in sql.all(&measuring, params![start, end, second])? {
             bytes += length;
             if bytes >= STEP_BYTES {
-                erased += erase(sql, &erasing, params![start, position + 1, second])?;
+                erased += erase_old(sql, from..position + 1, second)?;
+                from = position + 1;
                 bytes = 0;
             }
         }
         if bytes > 0 {
-            erased += erase(sql, &erasing, params![start, end, second])?;
+            erased += erase_old(sql, from..end, second)?;
         }
     }
+    Ok(erased)
+}
+
+/// What the index says of them goes in the same transaction.
+fn erase_old(sql: &Sql, positions: Range<i64>, second: i64) -> Result<usize, LedgerError> {
+    let open = sql.write()?;
+    let bounds = params![positions.start, positions.end, second];
+    let erased = open.execute(&format!("DELETE {OLD}"), bounds)?;
+    postings::renew(&open, positions)?;
+    open.commit()?;
+    make_way(sql)?;
     Ok(erased)
 }
 
@@ -127,10 +142,16 @@ fn erase_the_rest(sql: &Sql, time: Timestamp) -> Result<(), LedgerError> {
 fn erase(sql: &Sql, statement: &str, params: Params) -> Result<usize, LedgerError> {
     let erased = sql.write_one(statement, params)?;
     if erased > 0 {
-        if let Some(file) = sql.file() {
-            file.shrink()?;
-        }
-        std::thread::sleep(Duration::from_millis(5));
+        make_way(sql)?;
     }
     Ok(erased)
+}
+
+/// Gives the freed space back, and the gateways a turn.
+fn make_way(sql: &Sql) -> Result<(), LedgerError> {
+    if let Some(file) = sql.file() {
+        file.shrink()?;
+    }
+    std::thread::sleep(Duration::from_millis(5));
+    Ok(())
 }

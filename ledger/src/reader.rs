@@ -9,7 +9,7 @@ use crate::{
     error::LedgerError,
     filter::Filter,
     ids::IdRange,
-    listing::{self, Listed, Minute},
+    listing::{self, Listed, Minute, Page, WholeDecision},
     location::Location,
     log,
     notices::{self, Note},
@@ -58,6 +58,33 @@ impl Reader {
         visit: impl FnMut(Listed) -> Result<(), E>,
     ) -> Result<(), E> {
         listing::list(&self.sql, filter, visit)
+    }
+
+    /// The latest `most` matches whose index is below `before`, and at most 1,000. It takes no longer in a
+    /// large ledger than in a small one. The filter's `nullifier` and `last` play no part.
+    pub fn page(
+        &self,
+        filter: &Filter,
+        before: Option<i64>,
+        most: u32,
+    ) -> Result<Page, LedgerError> {
+        listing::page(&self.sql, filter, before, most)
+    }
+
+    pub fn listed(&self, nullifier: Digest) -> Result<Option<Listed>, LedgerError> {
+        listing::one(&self.sql, &Filter::default(), nullifier)
+    }
+
+    pub fn decision(&self, nullifier: Digest) -> Result<Option<WholeDecision>, LedgerError> {
+        let Some(listed) = self.listed(nullifier)? else {
+            return Ok(None);
+        };
+        Ok(Some(WholeDecision {
+            listed,
+            opening: self.opening(nullifier)?,
+            receipt: self.receipt(nullifier)?,
+            card: self.card(nullifier)?,
+        }))
     }
 
     /// Of the latest `most` calls, those since that minute, by minute.

@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 18] = [
+pub(crate) const TABLES: [&str; 20] = [
     "entries",
     "cards",
     "decisions",
@@ -20,10 +20,12 @@ pub(crate) const TABLES: [&str; 18] = [
     "tickets",
     "settled",
     "invitations",
+    "blocks",
+    "postings",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-pub(crate) const STEPS: [&str; 4] = ["
+pub(crate) const STEPS: [&str; 5] = ["
     CREATE TABLE entries (position INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     CREATE TABLE head (size INTEGER NOT NULL, frontier BLOB NOT NULL, moved INTEGER NOT NULL) STRICT;
     INSERT INTO head VALUES (0, x'', 0);
@@ -99,6 +101,15 @@ pub(crate) const STEPS: [&str; 4] = ["
     CREATE TABLE invitations (
         digest BLOB PRIMARY KEY, person TEXT NOT NULL, until INTEGER NOT NULL, used INTEGER, passkey TEXT
     ) STRICT;
+", "
+    CREATE TABLE blocks (block INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL) STRICT;
+    CREATE INDEX blocks_by_earliest ON blocks (earliest, block);
+    CREATE INDEX blocks_by_latest ON blocks (latest, block);
+    CREATE TABLE postings (
+        key INTEGER NOT NULL, block INTEGER NOT NULL, places BLOB NOT NULL, PRIMARY KEY (key, block)
+    ) STRICT, WITHOUT ROWID;
+    -- For pruning. It is negated so that no planner walks it in search of a rare key.
+    CREATE INDEX postings_by_block ON postings ((-block));
 "];
 
 #[cfg(test)]

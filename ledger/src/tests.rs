@@ -1,5 +1,7 @@
 //! What happens to a ledger in a file: losses, floods of refusals, and pruning.
 
+mod pages;
+
 use std::{fs, path::PathBuf};
 
 use jiff::Timestamp;

@@ -7,6 +7,7 @@ use crate::{
     error::LedgerError,
     head::{self, Head, MOVED, MoveStage, head},
     mark::Mark,
+    postings::{self, BLOCK},
     sql::{Open, Sql, params},
 };
 
@@ -14,6 +15,8 @@ pub(crate) struct Transaction<'a> {
     pub(crate) sql: Open<'a>,
     pub(crate) key: &'a SecretKey,
     frontier: Frontier,
+    /// The block of the index that was being filled when it began.
+    block: i64,
     /// The last entry that it appended.
     last: Option<Mark>,
 }
@@ -39,6 +42,7 @@ impl<'a> Transaction<'a> {
         Ok(Self {
             sql,
             key,
+            block: frontier.size().cast_signed() / BLOCK,
             frontier,
             last: None,
         })
@@ -46,6 +50,10 @@ impl<'a> Transaction<'a> {
 
     /// Returns the last entry that it appended.
     pub(crate) fn commit(self) -> Result<Option<Mark>, LedgerError> {
+        let size = self.frontier.size().cast_signed();
+        if size / BLOCK > self.block {
+            postings::extend(&self.sql, size)?;
+        }
         head::advance(&self.sql, &self.frontier)?;
         self.sql.commit()?;
         Ok(self.last)

@@ -10,6 +10,7 @@ use crate::{
     compiler::Compiler,
     planting::{Filler, Planted, rule_salt},
     problem::Problem,
+    reasons::Reasons,
 };
 
 /// The rules of each part.
@@ -71,6 +72,8 @@ struct Stored {
     seed: Salt,
     rules: Rules,
     identities: Identities,
+    #[serde(default, skip_serializing_if = "Reasons::is_empty")]
+    reasons: Reasons,
     /// Kept so that a prover starts without hashing every rule. A wrong one only spoils proofs.
     leaves: Vec<Element>,
 }
@@ -112,6 +115,7 @@ impl Committed {
             seed,
             rules,
             identities,
+            reasons: Reasons::default(),
             leaves,
         })
     }
@@ -158,6 +162,16 @@ impl Committed {
             Some(compiler) => vec![compiler],
             None => vec![Compiler::First, Compiler::Second],
         }
+    }
+
+    /// They change neither the rules nor the root.
+    pub fn with_reasons(mut self, reasons: Reasons) -> Self {
+        self.stored.reasons = reasons;
+        self
+    }
+
+    pub fn reasons(&self) -> &Reasons {
+        &self.stored.reasons
     }
 
     pub fn rules(&self) -> &Rules {

@@ -4,6 +4,7 @@
 //! says Allow, except that a collision of fingerprints can deny. This crate must not know about
 //! proofs or cards. It is internal to `zkmcp`: its interface is not a public API.
 
+mod annotations;
 mod committed;
 mod compiler;
 mod cover;
@@ -12,10 +13,12 @@ mod formula;
 mod leaf;
 mod lower;
 mod oracle;
+mod own_formulas;
 mod parts;
 mod planting;
 mod policy;
 mod problem;
+mod reasons;
 mod schema;
 mod source;
 mod term;
@@ -26,8 +29,10 @@ mod translate;
 
 pub use committed::{Committed, Identities, Rules};
 pub use compiler::Compiler;
-pub use oracle::{Cause, CedarDecision};
+pub use oracle::{Cause, CedarDecision, Numbered};
 pub use planting::Filler;
 pub use policy::{Compiled, Policy, Purpose};
 pub use problem::Problem;
+pub use reasons::Reasons;
 pub use source::{MAX_SOURCE_BYTES, STACK_BYTES};
+pub use zkmcp_facts::causes::Miss;

@@ -8,9 +8,13 @@ use cedar_policy::{
 };
 use cedar_policy_core::ast;
 use serde::Serialize;
-use zkmcp_facts::{Facts, Stance, Value, WORKSPACE, format_decimal};
+use zkmcp_facts::{
+    Condition, Facts, Stance, Value, WORKSPACE,
+    causes::{Bearing, Weighed},
+    format_decimal,
+};
 
-use crate::{policy::Policy, problem::Problem, schema::action_type};
+use crate::{annotations, policy::Policy, problem::Problem, schema::action_type};
 
 #[derive(Debug, Serialize)]
 pub struct CedarDecision {
@@ -19,11 +23,21 @@ pub struct CedarDecision {
     pub policies: Vec<Cause>,
 }
 
-#[derive(Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cause {
     pub line: usize,
     /// Its `@id`.
     pub id: Option<String>,
+    /// Its `@reason`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// One policy, as it bears on one check.
+pub struct Numbered {
+    pub cause: Cause,
+    pub stance: Stance,
+    pub condition: Condition,
 }
 
 impl Policy<'_> {
@@ -33,6 +47,41 @@ impl Policy<'_> {
         }
         self.ask_cedar(facts)
             .map_err(|error| Problem::new(format!("Cedar could not decide: {error}"), None))
+    }
+
+    /// How each policy bears on a check, which is given as it is and as it would be if it were approved.
+    /// A policy's number is its place in the source.
+    pub fn weigh(&self, now: &Facts, approved: &Facts) -> Weighed {
+        let conditions = self.conditions_for(now.action, now.form());
+        let bearings = conditions
+            .iter()
+            .enumerate()
+            .map(|(at, (stance, condition))| Bearing::of(at, *stance, condition, now, approved));
+        Weighed {
+            is_folder: now.folder.is_some(),
+            bearings: bearings.collect(),
+        }
+    }
+
+    /// The policy with this number, and its condition on a check.
+    pub fn numbered(&self, number: usize, facts: &Facts) -> Option<Numbered> {
+        let policy = self.source.policies.get(number)?;
+        let conditions = self.conditions_for(facts.action, facts.form());
+        let (stance, condition) = conditions.into_iter().nth(number)?;
+        Some(Numbered {
+            cause: cause(policy),
+            stance,
+            condition,
+        })
+    }
+
+    /// The policies that have a `@reason`, in the order of the source.
+    pub fn giving_reasons(&self) -> Vec<Cause> {
+        let policies = self.source.policies.iter();
+        policies
+            .filter(|policy| annotations::reason(policy).is_some())
+            .map(cause)
+            .collect()
     }
 
     /// Cedar cannot ignore case or take many paths at once. Nor does it know that `$WORKSPACE/*`
@@ -126,6 +175,7 @@ fn cause(policy: &ast::Policy) -> Cause {
     Cause {
         line: 1 + before.matches('\n').count(),
         id: id.map(|(_, annotation)| annotation.val.to_string()),
+        reason: annotations::reason(policy),
     }
 }
 

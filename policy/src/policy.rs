@@ -8,6 +8,7 @@ use zkmcp_facts::{
 };
 
 use crate::{
+    annotations,
     committed::{Identities, Rules},
     compiler::Compiler,
     folders::for_folder,
@@ -76,10 +77,10 @@ impl<'a> Policy<'a> {
         let mut conditions = Vec::new();
         let mut problems = Vec::new();
         for policy in &source.policies {
-            let mut annotations = policy.annotations();
+            let mut own = policy.annotations();
             let disclosure = match purpose {
                 Purpose::Floor => Disclosure::Anyone,
-                _ if annotations.any(|(key, _)| key.as_ref() == "disclose") => Disclosure::Gateway,
+                _ if own.any(|(key, _)| key.as_ref() == "disclose") => Disclosure::Gateway,
                 _ => Disclosure::Nobody,
             };
             let expr = policy.condition();
@@ -87,7 +88,11 @@ impl<'a> Policy<'a> {
             let each = normalizer.all_actions().map(|action| {
                 Translator::new(normalizer, action, disclosure, &mut doubts).condition(&expr)
             });
-            match each.collect::<Result<Vec<_>, _>>() {
+            let each = each.collect::<Result<Vec<_>, _>>();
+            if let Ok(each) = &each {
+                source.warnings.extend(annotations::warnings(policy, each));
+            }
+            match each {
                 Ok(each) if policy.effect() == ast::Effect::Permit => {
                     source
                         .warnings
@@ -242,7 +247,7 @@ impl<'a> Policy<'a> {
     /// The policy in the clear. A rule for every action does not list them.
     pub fn to_floor(&self) -> Floor {
         let mut rules = Vec::new();
-        for (effect, each) in &self.conditions {
+        for (policy, (effect, each)) in self.source.policies.iter().zip(&self.conditions) {
             let mut by_condition = BTreeMap::<_, Vec<_>>::new();
             for (condition, action) in each
                 .iter()
@@ -258,6 +263,7 @@ impl<'a> Policy<'a> {
                 effect: *effect,
                 actions: Some(keys).filter(|keys| keys.len() < each.len()),
                 when: when.clone(),
+                reason: annotations::reason(policy),
             }));
         }
         Floor(rules)

@@ -8,7 +8,7 @@ use tokio::{
 };
 use tonic::{Request, Response, Status};
 use zkmcp_circuits::{Atom, Check, Digest, Element, MAX_ATOMS, MAX_CHECKS, PublicInputs, Witness};
-use zkmcp_policy::Committed;
+use zkmcp_policy::{Committed, Miss};
 use zkmcp_proto::{self as proto, Knowledge, MAX_CASES, prove_response::Decision, prover_server};
 
 use crate::engine::Engine;
@@ -16,7 +16,7 @@ use crate::engine::Engine;
 /// Requests that may wait or be worked on. One more is refused at once.
 const QUEUE: usize = 256;
 
-/// Twice the largest request that fits the circuit.
+/// Above the largest request that fits the circuit, which has each of a call's checks twice.
 const MAX_REQUEST_BYTES: usize = 1 << 20;
 
 /// Where a prover gets what it holds for a card. These may block, and an error goes to the gateway.
@@ -151,6 +151,23 @@ impl prover_server::Prover for Service {
             allowed: spawn_blocking(consider).await.map_err(failed)??,
         }))
     }
+
+    async fn explain(
+        &self,
+        request: Request<proto::ExplainRequest>,
+    ) -> Result<Response<proto::ExplainResponse>, Status> {
+        let _place = self.join_queue()?;
+        let mut request = request.into_inner();
+        let commitment = commitment(std::mem::take(&mut request.policy_commitment))?;
+        let policies = self.policies.clone();
+        let explain = move || {
+            let policy = policies.rules(commitment);
+            explain(&*policy.map_err(Status::failed_precondition)?, &request)
+        };
+        Ok(Response::new(proto::ExplainResponse {
+            reasons: spawn_blocking(explain).await.map_err(failed)??,
+        }))
+    }
 }
 
 fn commitment(bytes: Vec<u8>) -> Result<Digest, Status> {
@@ -199,6 +216,26 @@ fn consider(policy: &Committed, request: &proto::ConsiderRequest) -> Result<Vec<
         Ok(allowed)
     };
     request.cases.iter().map(allows).collect()
+}
+
+fn explain(policy: &Committed, request: &proto::ExplainRequest) -> Result<Vec<String>, Status> {
+    let count = request.checks.len();
+    if !(1..=MAX_CHECKS).contains(&count) || request.approved.len() != count {
+        return Err(malformed());
+    }
+    let decode = |checks: &[proto::Atoms]| {
+        let decoded = checks.iter().map(|check| decode_atoms(&check.atoms));
+        decoded.collect::<Option<Vec<_>>>().ok_or_else(malformed)
+    };
+    let checks = decode(&request.checks)?;
+    let approved = decode(&request.approved)?;
+    let miss = if request.held {
+        Miss::Held
+    } else {
+        Miss::Refused
+    };
+    let told = policy.reasons().told(miss, &checks, &approved);
+    Ok(told.into_iter().map(str::to_owned).collect())
 }
 
 fn failed(_: tokio::task::JoinError) -> Status {

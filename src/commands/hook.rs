@@ -7,6 +7,7 @@ use std::{
     io::{self, Write},
     path::PathBuf,
     process::{Output, Stdio},
+    time::Instant,
 };
 
 use clap::Args;
@@ -83,6 +84,7 @@ fn work(
         workspace: flags.workspace.clone(),
         token_file: flags.token_file.clone(),
         read_words,
+        deadline: Instant::now() + flags.deadline.unsigned_abs(),
     };
     Ok(hook.answer(io::stdin().lock()))
 }

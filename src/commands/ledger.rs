@@ -20,6 +20,7 @@ use crate::{
     commands::{
         exit::{Exit, answer},
         flags::{Format, SampleFlags, Which},
+        follow::{self, FollowFlags},
         runtime::block_on,
         values::time,
         verify::read_checkpoint,
@@ -53,6 +54,8 @@ pub(crate) enum LedgerCommand {
         #[command(flatten)]
         format: Format,
     },
+    /// Write one line of JSON for each decision, as they are made, for a SIEM
+    Follow(FollowFlags),
     /// Write the whole log, with a final checkpoint, as JSON Lines
     Export,
     /// Write a signed checkpoint, for an auditor or a witness to keep
@@ -124,6 +127,7 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
                 format,
             )?;
         }
+        LedgerCommand::Follow(flags) => return follow::run(&config, &location, &flags),
         LedgerCommand::Export => {
             reader()?.export(&key()?, &mut BufWriter::new(std::io::stdout().lock()))?
         }

@@ -13,6 +13,7 @@ mod doctor;
 mod examples;
 pub(crate) mod exit;
 pub(crate) mod flags;
+mod follow;
 mod guard;
 mod hook;
 mod init;

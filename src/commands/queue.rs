@@ -1,13 +1,20 @@
 //! `zkmcp queue`.
 
-use std::{collections::BTreeSet, io::Read};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::Read,
+};
 
 use clap::Subcommand;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use zkmcp_directory::{
-    Directory, OperatorError, approvers, config::Config, setup::open_desk, words::approval_progress,
+    Directory, OperatorError, approvers,
+    config::Config,
+    policy::{DecidingRule, Grounds, grounds_of_waiting},
+    setup::open_desk,
+    words::approval_progress,
 };
 use zkmcp_facts::{Call, Digest, Method, Tally};
 use zkmcp_gate::{Desk, WaitingCall, every_argument};
@@ -87,6 +94,35 @@ struct Row<'a> {
     could_help: &'a BTreeSet<String>,
 }
 
+/// With the rules that make it wait.
+#[derive(Serialize)]
+struct Explained<'a> {
+    #[serde(flatten)]
+    row: Row<'a>,
+    why: Option<&'a str>,
+    rules: &'a [DecidingRule],
+}
+
+/// Why each call waits, by its id.
+struct Whys(BTreeMap<Digest, Grounds>);
+
+impl Whys {
+    fn json<'a>(&'a self, request: &'a WaitingCall) -> Explained<'a> {
+        let grounds = self.0.get(&request.id);
+        Explained {
+            row: request.into(),
+            why: grounds.map(|grounds| grounds.summary.as_str()),
+            rules: grounds.map_or(&[], |grounds| &grounds.rules),
+        }
+    }
+
+    fn in_words(&self, request: &WaitingCall) -> String {
+        let grounds = self.0.get(&request.id);
+        let why = grounds.map(|grounds| format!("\n  Why it waits: {}.", grounds.summary));
+        in_words(request) + &why.unwrap_or_default()
+    }
+}
+
 impl<'a> From<&'a WaitingCall> for Row<'a> {
     fn from(request: &'a WaitingCall) -> Self {
         let Call {
@@ -134,14 +170,16 @@ pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
     let config = Config::load(directory)?;
     block_on(async {
         let desk = open_desk(directory, &config).await?;
+        let whys = |prefix: Option<&str>| grounds_of_waiting(&config, prefix).map(Whys);
         match command {
-            QueueCommand::List { all, format } => list(&desk, all, format).await?,
+            QueueCommand::List { all, format } => list(&desk, &whys(None)?, all, format).await?,
             QueueCommand::Show { id, format } if format.json => {
-                say_json(&Row::from(&desk.find(&id).await?))?
+                let request = desk.find(&id).await?;
+                say_json(&whys(Some(&id))?.json(&request))?
             }
             QueueCommand::Show { id, .. } => {
                 let request = desk.find(&id).await?;
-                say(in_words(&request) + &arguments_in_words(&request.call));
+                say(whys(Some(&id))?.in_words(&request) + &arguments_in_words(&request.call));
             }
             QueueCommand::Approve { id, signer } => {
                 let request = desk.find(&id).await?;
@@ -229,15 +267,15 @@ async fn import(desk: &Desk, mut token: String) -> Result<(), OperatorError> {
     report_approval(desk, &request, &name, until).await
 }
 
-async fn list(desk: &Desk, all: bool, format: Format) -> Result<(), OperatorError> {
+async fn list(desk: &Desk, whys: &Whys, all: bool, format: Format) -> Result<(), OperatorError> {
     let mut rows = Rows::new(format.json);
     let mut shown = Ok(());
     let show = |request: WaitingCall| {
         if all || !request.is_approved() {
             let row = if format.json {
-                serde_json::to_string(&Row::from(&request))
+                serde_json::to_string(&whys.json(&request))
             } else {
-                Ok(in_words(&request))
+                Ok(whys.in_words(&request))
             };
             shown = row.map(|row| rows.say(row));
         }

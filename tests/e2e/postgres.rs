@@ -8,6 +8,7 @@ use crate::{
     approvals::{PAY, paying},
     assert_has,
     database::{Database, psql},
+    following::after,
     site::{CARD, Ran, Site},
     stage::{PLAIN, Script},
     warrants::{firm_and_laptop, show, sign},
@@ -33,11 +34,16 @@ fn a_ledger_moves_with_its_checkpoints_warrants_budgets_and_queue() {
     (0..300).for_each(|_| _ = old.client.receive());
     site.write("kept", site.ok("ledger checkpoint"));
     let before = ["ledger list", "ledger notices", "queue list"].map(|line| site.json(line));
+    let followed = site.followed("");
+    let latest = "ledger list --outcome allowed --last 5";
+    let allowed = site.json(latest);
     site.fails("ledger move", 2, "ledger.url");
 
     site.configure(&format!("[ledger]\nurl = \"{}\"", database.url));
     site.fails("wrap --server firm -- true", 2, "run `zkmcp ledger move`");
     assert_has(site.ok("ledger move"), "Moved 30");
+    assert_eq!(site.followed(&after(&followed[9])), followed[10..]);
+    assert_eq!(site.json(latest), allowed);
     site.fails("ledger move", 2, "has a ledger already");
     old.refused(PAY, paying(1), UNRECORDED, "");
     psql(&database.url, "CREATE DATABASE other");

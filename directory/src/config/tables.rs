@@ -9,7 +9,8 @@ use std::{
 
 use jiff::SignedDuration;
 use serde::Deserialize;
-use zkmcp_gate::{Approvals, Mode, Webhook};
+use url::Url;
+use zkmcp_gate::{Approvals, Mode, Webhook, WebhookFormat, WebhookParts};
 use zkmcp_gateway::{Limits, Pinning, Sampling, Scanning};
 
 use super::values::{ExtraMethod, Host, Length, Origin, ProverUrls, SafeUrl, expand};
@@ -30,14 +31,33 @@ pub struct ApprovalsConfig {
     max_waiting: Option<NonZeroU16>,
     conceal: bool,
     prompt_timeout: Option<Length<3600>>,
+    wait: Option<Length<600>>,
     webhook: Option<WebhookConfig>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WebhookConfig {
-    url: SafeUrl,
-    secret: String,
+    /// `${NAME}` in this, the secret and the token is that variable of our environment.
+    url: String,
+    #[serde(default)]
+    format: WebhookFormat,
+    secret: Option<String>,
+    token: Option<String>,
+}
+
+impl WebhookConfig {
+    fn open(&self, console: Option<Url>) -> Result<Webhook, String> {
+        let secret = self.secret.as_deref().map(expand).transpose()?;
+        let token = self.token.as_deref().map(expand).transpose()?;
+        Webhook::new(WebhookParts {
+            url: expand(&self.url)?.trim(),
+            format: self.format,
+            secret: secret.as_ref().map(|secret| secret.trim()),
+            token: token.as_ref().map(|token| token.trim()),
+            console,
+        })
+    }
 }
 
 pub const USUAL_WARRANT: SignedDuration = SignedDuration::from_mins(10);
@@ -54,14 +74,18 @@ impl ApprovalsConfig {
             .map_or(Duration::from_secs(120), |timeout| timeout.0)
     }
 
-    pub fn settings(&self) -> Result<Approvals, String> {
-        let webhook = self
-            .webhook
-            .as_ref()
-            .map(|hook| Webhook::new(hook.url.0.clone(), expand(&hook.secret)?.trim()));
+    /// `console` is the console's address, if `serve` offers one.
+    pub fn settings(&self, console: Option<Url>) -> Result<Approvals, String> {
+        if self.conceal && self.wait.is_some() {
+            return Err(
+                "[approvals]: a call that waits would show what `conceal` hides; remove `wait` or `conceal`".into(),
+            );
+        }
+        let webhook = self.webhook.as_ref().map(|hook| hook.open(console));
         Ok(Approvals {
             max_waiting: self.max_waiting.map_or(32, |max| max.get().into()),
             conceal: self.conceal,
+            wait: self.wait.map(|wait| wait.0),
             webhook: webhook
                 .transpose()
                 .map_err(|why| format!("the webhook: {why}"))?,

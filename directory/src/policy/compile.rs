@@ -1,6 +1,7 @@
 //! From the sources to the next card.
 
 use zkmcp_facts::Normalizer;
+use zkmcp_policy::Cause;
 use zkmcp_receipt::{Card, Team};
 
 use super::{
@@ -28,6 +29,8 @@ pub struct NewCard {
     /// How many the policy was compiled to.
     pub rules: usize,
     pub normalizer: Normalizer,
+    /// The private policies whose `@reason` an agent may be told.
+    pub giving_reasons: Vec<Cause>,
     pub warnings: Vec<Remark>,
 }
 
@@ -65,6 +68,7 @@ fn put_in_force(
         card,
         rules: valid.compiled.rules.count(),
         normalizer: valid.compiled.normalizer,
+        giving_reasons: valid.policy.giving_reasons(),
         warnings: valid.warnings,
     })
 }

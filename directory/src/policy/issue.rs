@@ -24,7 +24,8 @@ pub(super) fn issue(
         valid.compiled.rules.clone(),
         valid.compiled.identities.clone(),
     )
-    .map_err(OperatorError::wrong)?;
+    .map_err(OperatorError::wrong)?
+    .with_reasons(valid.policy.reasons());
     let normalizer =
         SaltedNormalizer::new(&valid.compiled.normalizer).map_err(OperatorError::wrong)?;
     let KeysFile {

@@ -2,78 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use zkmcp_facts::{
     Call, Check, Condition, Context, Disk, DiskRefusal, Effects, Floor, Need, Normalizer, OnDisk,
-    Opinion, Pool, Reading, Shown, Tally, Usage, Value,
+    Opinion, Pool, Reading, Shown, Tally, Usage, causes::Miss,
 };
 use zkmcp_policy::{Cause, Policy, Rules};
 
-use super::sources::Valid;
-use crate::{
-    error::OperatorError,
-    words::{facts_in_words, tally_in_words},
+pub use super::judgement::{CheckJudgement, ClearVerdict, Judgement};
+use super::{
+    deciding::{DecidingRule, Missed, hold_in_words, refusal_in_words},
+    sources::Valid,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ClearVerdict {
-    Allow,
-    Deny,
-    /// It would be allowed with more approvals.
-    Hold,
-    /// It cannot be normalized.
-    Invalid,
-}
-
-impl ClearVerdict {
-    pub fn past(self) -> &'static str {
-        match self {
-            Self::Allow => "allowed",
-            Self::Deny => "denied",
-            Self::Hold => "held for approval",
-            Self::Invalid => "refused as invalid",
-        }
-    }
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Judgement {
-    pub verdict: ClearVerdict,
-    pub reason: String,
-    pub checks: Vec<CheckJudgement>,
-    /// Its approvals, usage and taint.
-    context: BTreeMap<String, Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    approvals_needed: Option<u32>,
-    /// Each way in which a held call could be approved.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    ways: Vec<Tally>,
-}
-
-impl Judgement {
-    pub fn without_facts(verdict: ClearVerdict, reason: impl ToString) -> Self {
-        Self {
-            verdict,
-            reason: reason.to_string(),
-            checks: Vec::new(),
-            context: BTreeMap::new(),
-            approvals_needed: None,
-            ways: Vec::new(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-pub struct CheckJudgement {
-    pub facts: BTreeMap<String, Value>,
-    pub allowed: bool,
-    pub reason: String,
-    policies: Vec<Cause>,
-    #[serde(skip)]
-    is_folder: bool,
-}
+use crate::{error::OperatorError, words::tally_in_words};
 
 /// What the disk has to say.
 #[derive(Clone, Copy)]
@@ -158,28 +98,84 @@ impl Judge<'_> {
             }
         }
         let judgement = self.weigh(&reading, &context)?;
-        if judgement.verdict != ClearVerdict::Deny {
-            return Ok(judgement);
+        match judgement.verdict {
+            ClearVerdict::Allow => return Ok(judgement.permitted()),
+            ClearVerdict::Invalid => return Ok(judgement),
+            ClearVerdict::Deny | ClearVerdict::Hold => {}
         }
-        let Some(Need { approvals, ways }) = self.need(&reading, &context, pool)? else {
-            return Ok(judgement);
-        };
-        let mut reasons = Vec::new();
+        match self.need(&reading, &context, pool)? {
+            Some(need) => Ok(self.held(judgement, &reading, &context, need)),
+            None => {
+                let approved = context.with(&pool.all_approving(&context.tally()));
+                self.refused(judgement, &reading, &context, &approved)
+            }
+        }
+    }
+
+    /// Names what asks for each way of approving it.
+    fn held(
+        &self,
+        judgement: Judgement,
+        reading: &Reading,
+        context: &Context,
+        Need { approvals, ways }: Need,
+    ) -> Judgement {
+        let mut clauses = Vec::new();
+        let mut rules = Vec::new();
         for way in &ways {
-            let approved = self.weigh(&reading, &context.with(way))?;
-            reasons.push(format!(
-                "with {} it is {}",
-                tally_in_words(way),
-                approved.reason
-            ));
+            let mut own = self.blame(Miss::Held, reading, context, &context.with(way));
+            clauses.push(hold_in_words(&tally_in_words(way), &own));
+            own.retain(|rule| !rules.contains(rule));
+            rules.extend(own);
         }
-        Ok(Judgement {
+        let check = judgement.deciding_check();
+        Judgement {
             verdict: ClearVerdict::Hold,
-            reason: reasons.join("; or "),
             approvals_needed: Some(approvals),
             ways,
-            ..judgement
+            rules,
+            ..judgement.because(clauses.join("; or "), check)
+        }
+    }
+
+    /// Names what no approval would mend. `approved` has all the approvals that the call could get.
+    fn refused(
+        &self,
+        judgement: Judgement,
+        reading: &Reading,
+        context: &Context,
+        approved: &Context,
+    ) -> Result<Judgement, OperatorError> {
+        let rules = self.blame(Miss::Refused, reading, context, approved);
+        let Some(check) = rules.first().map(|rule| rule.check) else {
+            let even_so = self.weigh(reading, approved)?;
+            if even_so.verdict != ClearVerdict::Deny {
+                return Ok(judgement);
+            }
+            let check = even_so.deciding_check();
+            return Ok(judgement.because(even_so.summary, check));
+        };
+        let proviso = judgement.checks.get(check).map(|check| &*check.proviso);
+        let summary = refusal_in_words(&rules) + proviso.unwrap_or_default();
+        Ok(Judgement {
+            rules,
+            ..judgement.because(summary, check)
         })
+    }
+
+    fn blame(
+        &self,
+        miss: Miss,
+        reading: &Reading,
+        context: &Context,
+        approved: &Context,
+    ) -> Vec<DecidingRule> {
+        let missed = Missed {
+            miss,
+            checks: &reading.checks(context).unwrap_or_default(),
+            approved: &reading.checks(approved).unwrap_or_default(),
+        };
+        missed.rules(self.floor, self.policy)
     }
 
     /// The approvals with which a denied call would be allowed.
@@ -256,57 +252,39 @@ impl Judge<'_> {
                 _ if named.is_empty() => "no permit holds".into(),
                 _ => format!("forbidden by {}", named.join(" and ")),
             };
-            let reason = if facts.caseless {
-                format!("{reason} when case is ignored")
-            } else {
-                reason
-            };
             let allowed = decision.allowed && floor.is_ok();
-            let reason = if facts.folder.is_some() && !allowed {
-                format!("{reason} for some path that this folder could hold")
-            } else {
-                reason
-            };
+            let mut proviso = String::new();
+            if facts.caseless {
+                proviso += " when case is ignored";
+            }
+            if facts.folder.is_some() && !allowed {
+                proviso += " for some path that this folder could hold";
+            }
             checks.push(CheckJudgement {
                 facts: facts.described(),
                 is_folder: facts.folder.is_some(),
                 allowed,
-                reason,
+                reason: reason + &proviso,
                 policies: decision.policies,
+                proviso,
             });
         }
-        // One path says more than the folder that it is in.
-        let deciding = checks
-            .iter()
-            .filter(|check| !check.allowed)
-            .min_by_key(|check| check.is_folder)
-            .or(checks.first());
-        let verdict = if deciding.is_some_and(|check| check.allowed) {
+        let verdict = if !checks.is_empty() && checks.iter().all(|check| check.allowed) {
             ClearVerdict::Allow
         } else {
             ClearVerdict::Deny
         };
-        let context = self.normalizer.standing(context);
-        let standing = if context.is_empty() {
-            String::new()
-        } else {
-            format!("; {}", facts_in_words(&context))
-        };
-        let reason = deciding.map(|check| {
-            format!(
-                "{}, on {}{standing}",
-                check.reason,
-                facts_in_words(&check.facts)
-            )
-        });
-        Ok(Judgement {
-            verdict,
-            reason: reason.unwrap_or_default(),
+        let judgement = Judgement {
             checks,
-            context,
-            approvals_needed: None,
-            ways: Vec::new(),
-        })
+            context: self.normalizer.standing(context),
+            ..Judgement::without_facts(verdict, "")
+        };
+        let check = judgement.deciding_check();
+        let summary = judgement
+            .checks
+            .get(check)
+            .map(|check| check.reason.clone());
+        Ok(judgement.because(summary.unwrap_or_default(), check))
     }
 }
 

@@ -1,12 +1,18 @@
 //! The policy's sources, the cards that are made of them, and what they say of a call in the clear.
 
 mod compile;
+mod deciding;
+mod grounds;
 mod issue;
 pub mod judge;
+mod judgement;
 pub mod recorded;
 pub mod sources;
 
 pub use compile::{Compilation, NewCard, compile};
+pub use deciding::DecidingRule;
+pub use grounds::{Grounds, grounds, grounds_of, grounds_of_waiting, prospect, reasons};
 pub use issue::reissue;
-pub use recorded::{in_the_clear, reasons};
+pub use recorded::in_the_clear;
 pub use sources::{on_large_stack, parse_facts};
+pub use zkmcp_facts::{PassedLimit, causes::Role};

@@ -16,9 +16,7 @@ impl Reading<'_> {
         opinion: &mut Opinion,
     ) -> Option<String> {
         let judged = &context.effects.as_ref()?.judged;
-        let mut utmost = opinion.pool.utmost(&context.tally());
-        utmost.approvals = utmost.approvals.max(opinion.pool.most());
-        let approved = context.with(&utmost);
+        let approved = context.with(&opinion.pool.all_approving(&context.tally()));
         let allowed_now = opinion.on(self, context, judged);
         let allowed_if_approved = opinion.on(self, &approved, judged);
         // What no approval would help comes first, and a single path before the folder that it is in.

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use zkmcp_proto::{
-    Allowed, CheckProofs, ConsiderRequest, ProveRequest, Token,
+    Allowed, CheckProofs, ConsiderRequest, ExplainRequest, ProveRequest, Token,
     prove_response::Decision,
     prover_server::{Prover, ProverServer},
 };
@@ -110,6 +110,16 @@ impl ProverLink {
                 one.transport.consider(request).await
             });
         Ok(asking.await.map_err(|status| failure(&status))?.allowed)
+    }
+
+    /// What the prover says are the policy's reasons.
+    pub(crate) async fn explain(&self, request: ExplainRequest) -> Result<Vec<String>, Failure> {
+        let asking = self
+            .pool
+            .ask(self.timeout, request, |one, request| async move {
+                one.transport.explain(request).await
+            });
+        Ok(asking.await.map_err(|status| failure(&status))?.reasons)
     }
 
     /// What the prover says are the proofs of each check.

@@ -138,10 +138,13 @@ impl Pool {
                 Ok(Err(status)) => status,
                 Err(_) => Status::deadline_exceeded(format!("no answer in {deadline:?}")),
             };
-            // One that is full, or has another card, is well.
+            // One that is full, has another card, or is older than `Explain`, is well.
             let is_well = matches!(
                 status.code(),
-                Code::ResourceExhausted | Code::FailedPrecondition | Code::InvalidArgument
+                Code::ResourceExhausted
+                    | Code::FailedPrecondition
+                    | Code::InvalidArgument
+                    | Code::Unimplemented
             );
             if !is_well && self.members.len() > 1 {
                 member.set_aside(&status);
@@ -158,7 +161,10 @@ impl Pool {
 #[cfg(test)]
 mod tests {
     use tonic::Response;
-    use zkmcp_proto::{ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse};
+    use zkmcp_proto::{
+        ConsiderRequest, ConsiderResponse, ExplainRequest, ExplainResponse, ProveRequest,
+        ProveResponse,
+    };
 
     use super::*;
 
@@ -171,6 +177,10 @@ mod tests {
         }
 
         async fn consider(&self, _: Request<ConsiderRequest>) -> Answered<ConsiderResponse> {
+            unreachable!()
+        }
+
+        async fn explain(&self, _: Request<ExplainRequest>) -> Answered<ExplainResponse> {
             unreachable!()
         }
     }

@@ -11,7 +11,8 @@ use tonic_health::pb::{
     HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
 };
 use zkmcp_proto::{
-    ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse, Token,
+    ConsiderRequest, ConsiderResponse, ExplainRequest, ExplainResponse, ProveRequest,
+    ProveResponse, Token,
     prover_client::ProverClient,
     prover_server::{Prover, ProverServer},
 };
@@ -30,6 +31,7 @@ pub(super) type Answered<T> = Result<Response<T>, Status>;
 pub(super) trait ProverTransport: Send + Sync {
     async fn prove(&self, request: Request<ProveRequest>) -> Answered<ProveResponse>;
     async fn consider(&self, request: Request<ConsiderRequest>) -> Answered<ConsiderResponse>;
+    async fn explain(&self, request: Request<ExplainRequest>) -> Answered<ExplainResponse>;
 
     async fn is_serving(&self) -> bool {
         true
@@ -44,6 +46,10 @@ impl<T: Prover> ProverTransport for ProverServer<T> {
 
     async fn consider(&self, request: Request<ConsiderRequest>) -> Answered<ConsiderResponse> {
         ProverClient::new(self.clone()).consider(request).await
+    }
+
+    async fn explain(&self, request: Request<ExplainRequest>) -> Answered<ExplainResponse> {
+        ProverClient::new(self.clone()).explain(request).await
     }
 }
 
@@ -68,6 +74,15 @@ impl ProverTransport for RemoteProver {
             .insert("authorization", self.authorization.clone());
         ProverClient::new(self.channel.clone())
             .consider(request)
+            .await
+    }
+
+    async fn explain(&self, mut request: Request<ExplainRequest>) -> Answered<ExplainResponse> {
+        request
+            .metadata_mut()
+            .insert("authorization", self.authorization.clone());
+        ProverClient::new(self.channel.clone())
+            .explain(request)
             .await
     }
 

@@ -8,7 +8,8 @@ use tonic::{
 };
 use zkmcp_gate::{GateParts, ProverLink};
 use zkmcp_proto::{
-    Allowed, CheckProofs, ConsiderRequest, ConsiderResponse, ProveRequest, ProveResponse, Token,
+    Allowed, CheckProofs, ConsiderRequest, ConsiderResponse, ExplainRequest, ExplainResponse,
+    ProveRequest, ProveResponse, Token,
     prove_response::Decision,
     prover_server::{Prover, ProverServer},
 };
@@ -39,6 +40,16 @@ impl<F: Fn(ProveRequest) -> Lie + Send + Sync + 'static> Prover for Liar<F> {
         request: Request<ConsiderRequest>,
     ) -> Result<Response<ConsiderResponse>, Status> {
         self.honest.consider(request).await
+    }
+
+    /// There are too many, and each is too long and hides text.
+    async fn explain(
+        &self,
+        _: Request<ExplainRequest>,
+    ) -> Result<Response<ExplainResponse>, Status> {
+        let reason = |n| format!("{n}\n\u{202e}\u{1b}[2J{}", "a".repeat(10_000));
+        let reasons = (0..100).map(reason).collect();
+        Ok(Response::new(ExplainResponse { reasons }))
     }
 
     async fn prove(
@@ -163,6 +174,13 @@ impl Prover for Remembering {
         self.honest.consider(request).await
     }
 
+    async fn explain(
+        &self,
+        request: Request<ExplainRequest>,
+    ) -> Result<Response<ExplainResponse>, Status> {
+        self.honest.explain(request).await
+    }
+
     async fn prove(
         &self,
         request: Request<ProveRequest>,
@@ -205,4 +223,14 @@ fn no_point_that_a_remote_prover_chose_reaches_the_receipt() {
     for point in [0..32, 32..96, 96..128] {
         assert_ne!(chosen[point.clone()], published[point]);
     }
+}
+
+#[test]
+fn a_provers_reasons_are_few_and_short_and_hide_nothing() {
+    let site = Site::open();
+    let refusal = lied_to(&site, Lie::Ask).call("no", "{}").denied();
+    assert_eq!(refusal.failure.reasons.texts().len(), 4);
+    let sentence = refusal.explain().sentence;
+    assert!(sentence.len() < 2500);
+    assert!(!sentence.contains(['\n', '\u{202e}', '\u{1b}']));
 }

@@ -27,8 +27,10 @@ mod lies;
 mod modes;
 mod passkeys;
 mod readings;
+mod reasons;
 mod settling;
 mod taint;
+mod waits;
 mod warrants;
 
 use std::sync::LazyLock;

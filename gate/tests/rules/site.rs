@@ -161,9 +161,10 @@ impl Site {
             let floor = self
                 .floor
                 .map(|floor| parse(floor, Purpose::Floor).to_floor());
-            (parse(policy, Purpose::Private).compile().unwrap(), floor)
+            let policy = parse(policy, Purpose::Private);
+            (policy.compile().unwrap(), policy.reasons(), floor)
         };
-        let (compiled, floor) = thread::scope(|scope| {
+        let (compiled, reasons, floor) = thread::scope(|scope| {
             let compiler = thread::Builder::new().stack_size(STACK_BYTES);
             compiler
                 .spawn_scoped(scope, compile)
@@ -173,7 +174,9 @@ impl Site {
         });
         let latest = SaltedNormalizer::new(&compiled.normalizer).unwrap();
         let normalizer = self.old_normalizer.clone().unwrap_or(latest);
-        let rules = Committed::new(compiled.rules, compiled.identities).unwrap();
+        let rules = Committed::new(compiled.rules, compiled.identities)
+            .unwrap()
+            .with_reasons(reasons);
         let mut team = self.team.clone();
         for (name, key) in &self.approvers {
             let person = team.people.entry(name.clone()).or_default();
@@ -229,6 +232,7 @@ impl Site {
             approvals: Approvals {
                 max_waiting: 20,
                 conceal: false,
+                wait: None,
                 webhook: None,
             },
             delegations: self.path(DELEGATIONS),

@@ -64,6 +64,9 @@ impl Front {
     /// Takes no more requests, and ends when the calls in flight have ended and are on record.
     pub(super) async fn drain(&self) {
         self.draining.cancel();
+        for route in self.routes.values() {
+            route.decider.stop_waiting();
+        }
         self.jobs.close();
         tracing::info!(
             "stopping, once {} requests in flight have ended",

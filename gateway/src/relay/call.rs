@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 use zkmcp_facts::{Call, Method};
-use zkmcp_gate::{Attempt, Decision, Failure, Question, Refusal};
+use zkmcp_gate::{Attempt, Decision, Failure, Question, Refusal, Waited};
 use zkmcp_receipt::Code;
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
     job::Job,
     prompt,
     rounds::{SameCall, Stage},
+    waiting,
 };
 use crate::{
     decider::Decider,
@@ -37,7 +38,7 @@ impl Calls {
         let server = self.handshake.reach(job).await?;
         job.let_later_messages_pass();
         server.link.prepare().await?;
-        let to = self.look_up(job, &server.link, &call).await?;
+        let mut to = self.look_up(job, &server.link, &call).await?;
         // Headers that mirror arguments must agree with them, since a proxy may act on either.
         if let Some(sent) = &job.arrival.headers
             && let Err(mismatch) =
@@ -76,22 +77,34 @@ impl Calls {
             return Ok(rounds.pause(to.link, to.same_call, Stage::AskedForRoots, &asking));
         }
 
-        // Ask the gate. Only a permit leads to the server, and only a dialog leads to the gate again.
+        // Ask the gate. Only a permit leads to the server, and only a person's answer leads to the gate again.
         let patience = self
             .decider
             .services()
             .map(|services| services.prompt_timeout)
             .unwrap_or_default();
+        let mut wait = None;
         loop {
             self.add_circumstances(&mut attempt, job, &to);
             match self.authorize(job, to.link, attempt).await {
                 // This adds the receipt and any secrets, sends the call, and settles it when it ends.
                 Decision::Permit(permit) => {
+                    drop(wait);
                     return Ok(self.forwarder.forward(job, &to, permit).await);
                 }
                 Decision::Refusal(refusal) => return Ok(job.explain(refusal.explain(), None)),
                 Decision::Question(Question::Held(held)) => {
-                    return Ok(job.explain(held.explain(), None));
+                    wait = wait.or_else(|| self.decider.wait(&job.arrival.caller));
+                    let waited = match &mut wait {
+                        Some(wait) => waiting::for_approval(job, to.link, wait, &held).await,
+                        None => Waited::InVain,
+                    };
+                    if waited == Waited::InVain {
+                        return Ok(job.explain(held.explain(), None));
+                    }
+                    // The tool or a secret may have changed meanwhile.
+                    attempt = held.into_attempt();
+                    to = self.look_up(job, to.link, &attempt.call).await?;
                 }
                 Decision::Question(Question::Dialog(dialog)) if job.is_modern() => {
                     let asking = prompt::ask_new_client(&dialog);

@@ -18,6 +18,8 @@ pub(super) struct Client {
     general: Outlet,
     /// The client has left, or the server has and cannot be opened again.
     pub(super) closed: CancellationToken,
+    /// Its input has ended. It may still read answers, but can cancel nothing.
+    pub(super) said_all: CancellationToken,
     known: Mutex<Profile>,
 }
 
@@ -38,6 +40,7 @@ impl Client {
             agent: agent.into(),
             general,
             closed: CancellationToken::new(),
+            said_all: CancellationToken::new(),
             known: Mutex::default(),
         }
     }

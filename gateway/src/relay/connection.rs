@@ -191,6 +191,7 @@ impl Connection {
             taints: false,
             unsent: None,
             unread: None,
+            own_progress: 0,
         };
         match self.admit(&mut job) {
             Ok(room) => Intake::Work(Box::pin(self.clone().run(job, room))),
@@ -372,8 +373,9 @@ impl Connection {
         canonical(&asked).filter(|asked| Some(asked) != canonical(&told).as_ref())
     }
 
-    /// Ends when each message so far is refused or on its way, or the server is stuck in its handshake.
+    /// For when the client's input has ended. Ends when each message so far is refused or on its way, or the server is stuck in its handshake.
     pub(crate) async fn all_sent(&self) {
+        self.dispatch.client.said_all.cancel();
         while tokio::time::timeout(Duration::from_secs(10), self.unsent.wait())
             .await
             .is_err()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use zkmcp_gate::Failure;
 
-use super::{dispatch::Dispatch, job::Job, old_server, tasks::Tasks};
+use super::{dispatch::Dispatch, job::Job, old_server, tasks::Tasks, waiting};
 use crate::{
     decider::Decider,
     upstream::{Delivery, Exchange, ServerEvent, ServerRequest},
@@ -98,6 +98,7 @@ impl Follower {
             job.asked.request.meta("progressToken"),
         ) {
             ("notifications/progress", Some(token)) => {
+                let notification = waiting::after_our_progress(job, notification);
                 Some(notification.with("progressToken", token))
             }
             ("notifications/message", _) if job.is_modern() => {

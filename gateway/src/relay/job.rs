@@ -30,6 +30,8 @@ pub(super) struct Job {
     pub(super) unsent: Option<TaskTrackerToken>,
     /// The share of the server's latest message.
     pub(super) unread: Option<OwnedSemaphorePermit>,
+    /// How many notifications of progress we sent while it waited for approval.
+    pub(super) own_progress: u32,
 }
 
 #[derive(Default)]

@@ -27,6 +27,7 @@ mod dispatch;
 mod server;
 mod subscriptions;
 mod tasks;
+mod waiting;
 
 mod follow;
 

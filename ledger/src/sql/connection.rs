@@ -167,7 +167,7 @@ impl Sql {
         patience::has_run_out(&self.name)
     }
 
-    fn check_files(&self) -> Result<(), LedgerError> {
+    pub(crate) fn check_files(&self) -> Result<(), LedgerError> {
         self.file().map_or(Ok(()), Database::check_files)
     }
 

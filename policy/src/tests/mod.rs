@@ -2,6 +2,7 @@ mod caseless;
 mod differential;
 mod effects;
 mod folders;
+mod reasons;
 mod refusals;
 mod sizes;
 mod trees;

@@ -49,7 +49,7 @@ impl Filler {
     pub(super) async fn fill(
         &self,
         count: usize,
-        nth: fn(&Self, usize) -> Result<DecisionRecord, OperatorError>,
+        nth: impl Fn(&Self, usize) -> Result<DecisionRecord, OperatorError>,
     ) -> Result<(), OperatorError> {
         let bar = progress("Filling a ledger", Some(count as u64));
         let mut appends = JoinSet::new();

@@ -10,6 +10,7 @@ mod figures;
 mod filler;
 mod hook;
 mod ledger;
+mod pages;
 mod peer;
 mod policy;
 mod proofs;
@@ -76,6 +77,8 @@ pub(crate) enum Suite {
     Policy,
     /// A ledger of a million entries
     Ledger,
+    /// A filtered page of a million decisions
+    Pages,
     /// A budget with a million calls in its window
     Budget,
     /// Scanning and scrubbing large results, against one proof
@@ -131,6 +134,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Effects => effects::measure(&scratch, divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,
+        Suite::Pages => pages::measure(&scratch, divisor, &mut figures)?,
         Suite::Scale => scale::measure(&scratch, divisor, &mut figures)?,
         Suite::Stall => stall::measure(&scratch, divisor, &mut figures)?,
         Suite::Scan => scan::measure(&scratch, divisor, &mut figures)?,

@@ -27,6 +27,7 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
         card,
         rules,
         normalizer,
+        giving_reasons,
         warnings,
     } = new;
     warnings.iter().for_each(note);
@@ -42,6 +43,7 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
             "rules": rules,
             "parts": card.parts(),
             "disclosed": disclosed,
+            "reasons": giving_reasons,
             "approvers": card.approvers_as_written(),
             "remarks": warnings,
         }))?;
@@ -74,6 +76,13 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
             Shown(fact)
         ));
     }
+    for policy in giving_reasons {
+        say(format_args!(
+            "Public to an agent whose call the policy at line {} stops: \"{}\"",
+            policy.line,
+            Shown(policy.reason.as_deref().unwrap_or_default())
+        ));
+    }
     if !card.approvers().is_empty() {
         say(format_args!(
             "Approvers: {}",
@@ -83,6 +92,9 @@ fn report(directory: &Directory, new: &NewCard, format: Format) -> Exit {
     if let Some(floor) = card.floor() {
         for rule in &floor.0 {
             say(format_args!("Public floor: {rule}"));
+            if let Some(reason) = &rule.reason {
+                say(format_args!("  with the reason \"{}\"", Shown(reason)));
+            }
         }
     }
     Ok(0)

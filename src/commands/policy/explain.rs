@@ -6,15 +6,15 @@ use zkmcp_directory::{
     Directory, OperatorError, approvers,
     config::Config,
     policy::{
+        Role, grounds_of,
         judge::{ClearVerdict, Judge, Judgement, Paths},
-        recorded,
         sources::Sources,
     },
     words::facts_in_words,
 };
-use zkmcp_facts::{Call, Context, Method};
+use zkmcp_facts::{Call, Context, Method, Shown};
 use zkmcp_gate::{Clock, is_over, meter};
-use zkmcp_ledger::{Filter, Reader};
+use zkmcp_ledger::Reader;
 
 use super::rejection::reject;
 use crate::{
@@ -60,7 +60,6 @@ pub(crate) struct ExplainFlags {
 pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFlags) -> Exit {
     let (Some(server), Some(tool)) = (&arguments.server, &arguments.tool) else {
         return recorded(
-            directory,
             config,
             arguments.decision_id.as_deref().unwrap_or_default(),
             arguments.format,
@@ -116,33 +115,26 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
         .unwrap_or_else(|remarks| reject(&remarks, arguments.format))
 }
 
-fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) -> Exit {
+fn recorded(config: &Config, id: &str, format: Format) -> Exit {
     let reader = Reader::open(&config.ledger()?)?;
     let nullifier = reader.find(id)?;
-    let mut listed = None;
-    reader.list(
-        &Filter {
-            nullifier: Some(nullifier),
-            ..Filter::default()
-        },
-        |row| {
-            listed = Some(row);
-            Ok::<_, OperatorError>(())
-        },
-    )?;
     let pruned =
         || OperatorError::wrong("that decision's opening has been pruned, so its facts are gone");
-    let (listed, opening) = listed.zip(reader.opening(nullifier)?).ok_or_else(pruned)?;
-
-    let card = reader.card(nullifier)?;
-    let judgement = recorded::judge(directory, config, &card, &[(&listed, opening)])?
-        .pop()
+    let listed = reader.listed(nullifier)?;
+    let listed = listed
+        .filter(|row| row.agent.is_some())
         .ok_or_else(pruned)?;
+    let grounds = grounds_of(config, &reader, nullifier)?;
+    let Some(judgement) = &grounds.judgement else {
+        return Err(OperatorError::Wrong(grounds.summary));
+    };
     if format.json {
         say_json(&json!({
             "recorded": listed,
             "verdict": judgement.verdict,
             "reason": judgement.reason,
+            "why": grounds.summary,
+            "rules": grounds.rules,
             "checks": judgement.checks,
         }))?;
     } else {
@@ -150,10 +142,13 @@ fn recorded(directory: &Directory, config: &Config, id: &str, format: Format) ->
             "Recorded: {}",
             crate::commands::ledger::in_words(&listed)
         ));
+        if grounds.summary != judgement.summary {
+            say(format_args!("Why: {}", grounds.summary));
+        }
         say(format_args!(
             "By the policy of card {}, it is {}",
-            card.serial(),
-            in_words(&judgement)
+            listed.card_serial,
+            in_words(judgement)
         ));
     }
     answer(judgement.verdict == ClearVerdict::Allow)
@@ -172,8 +167,16 @@ fn in_words(judgement: &Judgement) -> String {
     } else {
         String::new()
     };
+    let missed = judgement
+        .rules
+        .iter()
+        .filter(|rule| rule.role != Role::Allows);
+    let told: String = missed
+        .filter_map(|rule| rule.reason.as_deref())
+        .map(|reason| format!("\n  the agent is told: \"{}\"", Shown(reason)))
+        .collect();
     format!(
-        "{}: {}{details}",
+        "{}: {}{told}{details}",
         judgement.verdict.past(),
         judgement.reason
     )

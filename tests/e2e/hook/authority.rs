@@ -154,3 +154,20 @@ fn a_fetch_or_a_read_outside_the_trusted_folders_taints_one_client_and_its_serve
         site.ok("reset default");
     }
 }
+
+#[test]
+fn a_hook_waits_for_a_quick_yes_and_tells_the_reason_before_its_deadline() {
+    let reason = r#"@reason("Deploys need a yes") forbid (principal, action == Effect::Action::"run", resource)
+        when { context.input.program == "deploy" && context.approvals < 1 };"#;
+    let site = Site::hosted("", &format!("{POLICY}{reason}")).with_approvers(&["ann"]);
+    site.configure("[approvals]\nwait = \"10m\"");
+    let deploy = site.bash("deploy now");
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| site.hook("claude-code --deadline 10m", &deploy));
+        site.approve(&site.soon_waiting(), "ann");
+        waiting.join().unwrap().is_silent();
+    });
+    let unanswered = site.hook("claude-code --deadline 9s", &deploy);
+    unanswered.refuses(HELD);
+    unanswered.refuses("Deploys need a yes");
+}
