@@ -1,6 +1,7 @@
 //! What the fuzzer runs. No input may panic, and what is taken must mean one thing.
 
 mod evidence;
+mod guard_logs;
 mod keys;
 mod messages;
 mod rules;
@@ -17,7 +18,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 11] = [
+pub static TARGETS: [FuzzTarget; 12] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -41,6 +42,10 @@ pub static TARGETS: [FuzzTarget; 11] = [
     FuzzTarget {
         name: "exports",
         run: evidence::exports,
+    },
+    FuzzTarget {
+        name: "guard-logs",
+        run: guard_logs::guard_logs,
     },
     FuzzTarget {
         name: "keys",

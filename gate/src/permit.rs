@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde_json::value::RawValue;
 use zkmcp_facts::{Call, Digest};
 use zkmcp_ledger::{Cleared, Honoured};
-use zkmcp_receipt::{Opening, Receipt};
+use zkmcp_receipt::{Opening, Receipt, ResultSalt};
 
 use crate::refusal::{Failure, Refusal};
 
@@ -94,6 +94,10 @@ impl Permit {
     /// What comes back taints the agent.
     pub fn is_untrusted(&self) -> bool {
         self.untrusted
+    }
+
+    pub fn result_salt(&self) -> ResultSalt {
+        ResultSalt::of(&self.opening)
     }
 
     /// The opening less its call. A guard puts in the call that it is asked to run, so the arguments travel once.

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::Digest;
-use zkmcp_gate::{Attempt, Caller, Decision, Failure, Guard, Mode, Refusal, Wait};
-use zkmcp_receipt::Answer;
+use zkmcp_gate::{Attempt, Caller, Decision, Failure, Guard, Mode, Permit, Refusal, Wait};
+use zkmcp_receipt::{Answer, ResultSalt};
 
 use crate::{
     services::Services,
@@ -57,9 +57,16 @@ impl Decider {
         }
     }
 
-    pub(crate) fn settle(&self, decision: Digest, answer: Answer) {
-        if let Some(services) = self.services() {
-            services.gate.settle(decision, answer);
+    /// Only a guard logs a hash of what its server answers.
+    pub(crate) fn result_salt(&self, permit: &Permit) -> Option<ResultSalt> {
+        matches!(self, Self::Guard { .. }).then(|| permit.result_salt())
+    }
+
+    pub(crate) fn settle(&self, decision: Digest, answer: Answer, result: Option<Digest>) {
+        match self {
+            Self::Gate { services, .. } => services.gate.settle(decision, answer),
+            Self::Guard { guard, .. } => guard.settle(decision, answer, result),
+            Self::Nobody { .. } => {}
         }
     }
 
@@ -145,8 +152,10 @@ impl Decider {
 
     /// Returns once what came of each call is on disk.
     pub(crate) async fn flush(&self) {
-        if let Some(services) = self.services() {
-            services.gate.flush().await;
+        match self {
+            Self::Gate { services, .. } => services.gate.flush().await,
+            Self::Guard { guard, .. } => guard.flush().await,
+            Self::Nobody { .. } => {}
         }
     }
 }

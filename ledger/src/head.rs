@@ -25,23 +25,38 @@ pub(crate) enum MoveStage {
     Arrived = 2,
 }
 
+fn take_frontier(row: &mut SqlRow) -> Result<Frontier, LedgerError> {
+    let size: i64 = row.take()?;
+    let subtrees: Vec<u8> = row.take()?;
+    Frontier::from_bytes(size.cast_unsigned(), &subtrees)
+        .ok_or_else(|| LedgerError::Unavailable("the head of the log is damaged".into()))
+}
+
+impl FromRow for Frontier {
+    fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
+        take_frontier(&mut row)
+    }
+}
+
 impl FromRow for Head {
     fn from_row(mut row: SqlRow) -> Result<Self, LedgerError> {
-        let size: i64 = row.take()?;
-        let frontier: Vec<u8> = row.take()?;
+        let frontier = take_frontier(&mut row)?;
         let stage = match row.take::<u32>()? {
             0 => MoveStage::Here,
             2 => MoveStage::Arrived,
             _ => MoveStage::Closed,
         };
-        let frontier = Frontier::from_bytes(size.cast_unsigned(), &frontier)
-            .ok_or_else(|| LedgerError::Unavailable("the head of the log is damaged".into()))?;
         Ok(Self { frontier, stage })
     }
 }
 
 pub(crate) fn head(sql: &Sql) -> Result<Head, LedgerError> {
     sql.one("SELECT size, frontier, moved FROM head", &[])
+}
+
+/// A guard's log has one too.
+pub(crate) fn frontier(sql: &Sql) -> Result<Frontier, LedgerError> {
+    sql.one("SELECT size, frontier FROM head", &[])
 }
 
 /// How many entries the log has.

@@ -13,6 +13,7 @@ mod decisions;
 mod error;
 mod feed;
 mod filter;
+mod guard;
 mod head;
 mod history;
 mod ids;
@@ -37,7 +38,6 @@ mod record;
 mod recovery;
 mod schema;
 mod settled;
-mod spent;
 mod sql;
 mod standing;
 mod taint;
@@ -54,6 +54,7 @@ pub use cards::InForce;
 pub use error::LedgerError;
 pub use feed::{Batch, Cursor, Feed};
 pub use filter::Filter;
+pub use guard::{GuardAnswer, GuardState, GuardTerms, Honoured, Run, StatedUsage};
 pub use history::{Accepted, History};
 pub use invitations::{Invited, PendingPasskey};
 pub use ledger::Ledger;
@@ -70,7 +71,6 @@ pub use reader::Reader;
 pub use record::{Cleared, CommittedOpening, DecisionRecord, Disposition, Recorded};
 pub use recovery::BegunAgain;
 pub use settled::{Denial, Fate, MAX_REASON, Settled};
-pub use spent::{Honoured, Spent};
 pub use sql::{
     PostgresServer, split_password,
     sqlite::{Rewrite, Space},

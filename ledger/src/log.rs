@@ -22,7 +22,7 @@ struct Candidate {
 
 from_row!(Candidate: position, nullifier, outcome);
 
-fn entry(sql: &Sql, position: u64) -> Result<String, LedgerError> {
+pub(crate) fn entry(sql: &Sql, position: u64) -> Result<String, LedgerError> {
     sql.one(
         "SELECT entry FROM entries WHERE position = ?1",
         params![position.cast_signed()],
@@ -43,16 +43,22 @@ pub(crate) fn checkpoint(sql: &Sql, key: &SecretKey) -> Result<Checkpoint, Ledge
 pub(crate) fn export(sql: &Sql, key: &SecretKey, out: &mut impl Write) -> Result<(), LedgerError> {
     let checkpoint = checkpoint(sql, key)?;
     let note = checkpoint.sign(key)?;
-    let size = checkpoint.size.cast_signed();
-    let page = "SELECT entry FROM entries WHERE position >= ?1 AND position < ?2 ORDER BY position";
     writeln!(out, "{}", export_header())?;
+    write_entries(sql, checkpoint.size, out)?;
+    writeln!(out, "{}", export_footer(&note))?;
+    Ok(out.flush()?)
+}
+
+/// The first `size` entries of the ledger, or of a guard's log.
+pub(crate) fn write_entries(sql: &Sql, size: u64, out: &mut impl Write) -> Result<(), LedgerError> {
+    let size = size.cast_signed();
+    let page = "SELECT entry FROM entries WHERE position >= ?1 AND position < ?2 ORDER BY position";
     for start in (0..size).step_by(PAGE as usize) {
         for entry in sql.all::<String>(page, params![start, size.min(start + PAGE)])? {
             writeln!(out, "{entry}")?;
         }
     }
-    writeln!(out, "{}", export_footer(&note))?;
-    Ok(out.flush()?)
+    Ok(())
 }
 
 pub(crate) fn sample(sql: &Sql, mut sample: Sample) -> Result<Vec<Digest>, LedgerError> {

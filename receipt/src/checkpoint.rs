@@ -9,6 +9,7 @@ use zkmcp_circuits::Digest;
 
 use crate::{
     fault::Fault,
+    log_kind::LogKind,
     merkle::{Frontier, leaf_hash},
     signing::{PublicKey, SecretKey},
 };
@@ -22,17 +23,22 @@ pub struct Checkpoint {
 }
 
 /// A log is named after its first entry, so a log that was begun again has another name.
-pub(crate) fn origin(first_leaf: Digest) -> String {
+pub(crate) fn origin(kind: LogKind, first_leaf: Digest) -> String {
     format!(
-        "zkmcp/{:.32}",
+        "{}/{:.32}",
+        kind.origin_prefix(),
         first_leaf.to_string().trim_start_matches("0x")
     )
 }
 
 impl Checkpoint {
     pub fn of(first_entry: &str, frontier: &Frontier) -> Self {
+        Self::of_log(LogKind::Ledger, first_entry, frontier)
+    }
+
+    pub fn of_log(kind: LogKind, first_entry: &str, frontier: &Frontier) -> Self {
         Self {
-            origin: origin(leaf_hash(first_entry.as_bytes())),
+            origin: origin(kind, leaf_hash(first_entry.as_bytes())),
             size: frontier.size(),
             root: frontier.root(),
         }

@@ -10,6 +10,7 @@ use crate::{
     card::unsigned_digest,
     code::Code,
     fault::Fault,
+    log_kind::{LogEvent, LogKind},
     merkle::{Frontier, leaf_hash},
     receipt::{Receipt, Second},
     signing::{PublicKey, SecretKey, Signature},
@@ -134,31 +135,35 @@ pub enum Event {
     Notice(Notice),
 }
 
+impl LogEvent for Event {
+    const KIND: LogKind = LogKind::Ledger;
+}
+
 /// Each entry is signed with its place and the root before it, so an edit is found where it is.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Entry {
+pub struct Entry<E = Event> {
     pub index: u64,
     pub previous: Digest,
     pub(crate) time: Second,
-    pub event: Event,
+    pub event: E,
     signature: Option<Signature>,
 }
 
 /// An entry as it was read, with the two digests of its canonical form.
-pub(crate) struct ReadEntry {
-    pub(crate) entry: Entry,
+pub(crate) struct ReadEntry<E = Event> {
+    pub(crate) entry: Entry<E>,
     pub(crate) leaf: Digest,
     signed: Digest,
 }
 
-impl Entry {
+impl<E: LogEvent> Entry<E> {
     /// Adds an entry to the log that `frontier` stands for, and returns its canonical text.
     pub fn append(
         frontier: &mut Frontier,
         time: Timestamp,
-        event: Event,
-        gateway: &SecretKey,
+        event: E,
+        key: &SecretKey,
     ) -> Result<String, Fault> {
         let mut entry = Self {
             index: frontier.size(),
@@ -167,41 +172,42 @@ impl Entry {
             event,
             signature: None,
         };
-        let unsigned =
-            Json::parse(&serde_json::to_string(&entry).map_err(malformed)?).map_err(malformed)?;
-        entry.signature = Some(gateway.sign(unsigned_digest("entry", &unsigned)));
-        let text = Json::canonical_of(&entry).map_err(malformed)?;
+        let unsigned = Json::parse(&serde_json::to_string(&entry).map_err(Self::malformed)?)
+            .map_err(Self::malformed)?;
+        entry.signature = Some(key.sign(unsigned_digest(E::KIND.entry_label(), &unsigned)));
+        let text = Json::canonical_of(&entry).map_err(Self::malformed)?;
         frontier.push(leaf_hash(text.as_bytes()));
         Ok(text)
     }
 
-    pub(crate) fn read(text: &str) -> Result<ReadEntry, Fault> {
-        let entry = serde_json::from_str(text).map_err(malformed)?;
-        let json = Json::parse(text).map_err(malformed)?;
+    pub(crate) fn read(text: &str) -> Result<ReadEntry<E>, Fault> {
+        let entry = serde_json::from_str(text).map_err(Self::malformed)?;
+        let json = Json::parse(text).map_err(Self::malformed)?;
         Ok(ReadEntry {
             entry,
             leaf: leaf_hash(json.canonical().as_bytes()),
-            signed: unsigned_digest("entry", &json),
+            signed: unsigned_digest(E::KIND.entry_label(), &json),
         })
+    }
+
+    fn malformed(why: impl ToString) -> Fault {
+        Fault::malformed(E::KIND.entry_name(), why)
     }
 }
 
-impl ReadEntry {
-    pub(crate) fn verify(&self, gateway: &PublicKey) -> Result<(), Fault> {
+impl<E: LogEvent> ReadEntry<E> {
+    pub(crate) fn verify(&self, key: &PublicKey) -> Result<(), Fault> {
+        let signer = E::KIND.signer();
         let verified = self
             .entry
             .signature
-            .is_some_and(|signature| gateway.verify("gateway", self.signed, &signature).is_ok());
+            .is_some_and(|signature| key.verify(signer, self.signed, &signature).is_ok());
         if verified {
             Ok(())
         } else {
-            Err(Fault::Ledger(
-                "it was changed: the gateway's signature does not verify".into(),
-            ))
+            Err(Fault::Ledger(format!(
+                "it was changed: the {signer}'s signature does not verify"
+            )))
         }
     }
-}
-
-fn malformed(why: impl ToString) -> Fault {
-    Fault::malformed("ledger entry", why)
 }

@@ -15,6 +15,8 @@ mod entry;
 mod fault;
 mod fingerprint;
 mod groth16;
+mod guard_log;
+mod log_kind;
 mod merkle;
 mod opening;
 mod passkey;
@@ -43,6 +45,13 @@ pub use entry::{Answer, DecisionEntry, Entry, Event, Notice, Outcome};
 pub use fault::{Fault, Located};
 pub use fingerprint::Fingerprint;
 pub use groth16::{Proof, VerifyingKey};
+pub use guard_log::{
+    audit::GuardAudit,
+    event::{GuardEvent, Metering, Ran, ResultSalt, Started},
+    findings::{Discrepancy, GuardFindings, RanCall, UnrecordedCall},
+    reading::GuardLogError,
+};
+pub use log_kind::{LogEvent, LogKind};
 pub use merkle::Frontier;
 pub use opening::{Opened, Opening, SaltedNormalizer};
 pub use passkey::{

@@ -211,6 +211,10 @@ impl Receipt {
         }
     }
 
+    pub(crate) fn signature(&self) -> Signature {
+        self.signature
+    }
+
     pub fn verify(&self, card: &Card) -> Result<(), Fault> {
         first_failure(card, &card.verifier.verify(&self.statements(card)?))
     }

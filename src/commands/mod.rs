@@ -118,7 +118,7 @@ pub(crate) enum Command {
     Call(call::CallFlags),
     /// Run the prover as a service of its own
     Prover(prover::ProverFlags),
-    /// Stand at a server, and run only calls that come with a fresh receipt for them
+    /// Stand at a server, and run only calls that come with a fresh receipt for them; export its log
     Guard(guard::GuardFlags),
     /// Check receipts, openings or an exported ledger, offline
     Verify(verify::VerifyFlags),

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use zkmcp_receipt::{
-    Checkpoint, Entry, Frontier, Opening, SecretKey, export_footer, export_header,
+    Checkpoint, Entry, Event, Frontier, Opening, SecretKey, export_footer, export_header,
 };
 
 use crate::{
@@ -24,7 +24,7 @@ impl Site {
         edit(&mut entries);
         let mut frontier = Frontier::default();
         let sign = |entry: &Value| {
-            let event = serde_json::from_str(&entry["event"].to_string()).unwrap();
+            let event: Event = serde_json::from_str(&entry["event"].to_string()).unwrap();
             Entry::append(&mut frontier, time_of(entry), event, &key).unwrap()
         };
         let lines: Vec<_> = entries.iter().map(sign).collect();

@@ -8,10 +8,10 @@ use crate::{
     wire::Wire,
 };
 
-const OPENING: &str = "io.zkmcp/opening";
+pub(crate) const OPENING: &str = "io.zkmcp/opening";
 
 /// A site whose gateway sends openings, and a machine that has only its card.
-fn guarded() -> (Site, Wire, Site) {
+pub(crate) fn guarded() -> (Site, Wire, Site) {
     let site = Site::open();
     let upstream = Site::empty();
     site.configure("[servers.any]\nguarded = true");
@@ -20,11 +20,11 @@ fn guarded() -> (Site, Wire, Site) {
     (site, gateway, upstream)
 }
 
-fn guard(upstream: &Site, flags: &str) -> Wire {
+pub(crate) fn guard(upstream: &Site, flags: &str) -> Wire {
     upstream.wire(&mut upstream.command(&format!("guard --card card.json {flags}")))
 }
 
-fn send(guard: &Wire, params: &Value) {
+pub(crate) fn send(guard: &Wire, params: &Value) {
     guard.client.request(1, "tools/call", params.clone());
 }
 

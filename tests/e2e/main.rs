@@ -28,6 +28,7 @@ mod faults;
 mod following;
 mod front;
 mod guard;
+mod guard_log;
 mod hook;
 mod identity;
 mod installing;

@@ -21,6 +21,7 @@ const UNVERIFIED: Code = Code::VerificationFailed;
 
 pub(crate) fn parts(site: &Site) -> GuardParts {
     GuardParts {
+        server: "any".into(),
         card: site.path(CARD),
         state: site.path("guard.sqlite"),
         pins: Pins::default(),

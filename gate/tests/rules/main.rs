@@ -22,6 +22,7 @@ mod dialogs;
 mod effects;
 mod groups;
 mod guard;
+mod guard_log;
 mod large_calls;
 mod lies;
 mod modes;

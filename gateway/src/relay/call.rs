@@ -66,7 +66,7 @@ impl Calls {
                 attempt
             }
             Stage::Sent { flight, leg } => {
-                return Ok(self.forwarder.go_on(job, &to, flight, leg).await);
+                return Ok(self.forwarder.go_on(job, &to, *flight, leg).await);
             }
         };
         // A server that waits for the client's roots gets them first, unless a person's answer would be lost.

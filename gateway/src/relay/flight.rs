@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zkmcp_facts::{Digest, Shown};
 use zkmcp_gate::{Failure, Permit, Refusal};
-use zkmcp_receipt::{Answer, Code, RECEIPT_KEY, Receipt};
+use zkmcp_receipt::{Answer, Code, RECEIPT_KEY, Receipt, ResultSalt};
 
 use super::{job::Job, tasks::Provenance};
 use crate::{
@@ -18,6 +18,9 @@ pub(super) struct Flight {
     pub(super) provenance: Provenance,
     receipt: Option<Box<Receipt>>,
     answer: Answer,
+    result_salt: Option<ResultSalt>,
+    /// The salted hash of what the server answered.
+    result: Option<Digest>,
 }
 
 impl Flight {
@@ -41,6 +44,8 @@ impl Flight {
             },
             receipt: permit.receipt().cloned().map(Box::new),
             answer: Answer::Cancelled,
+            result_salt: decider.result_salt(permit),
+            result: None,
         }
     }
 
@@ -53,6 +58,11 @@ impl Flight {
         } else {
             Answer::Result
         };
+        let (Response::Result(object) | Response::Error(object)) = response;
+        self.result = self
+            .result_salt
+            .as_ref()
+            .map(|salt| salt.commit(object.text()));
     }
 
     /// What the client is told. The call is spent, so its receipt goes with the bad news.
@@ -78,6 +88,6 @@ impl Flight {
 
 impl Drop for Flight {
     fn drop(&mut self) {
-        self.decider.settle(self.decision, self.answer);
+        self.decider.settle(self.decision, self.answer, self.result);
     }
 }

@@ -101,6 +101,7 @@ impl Forwarder {
         match (stamped(&response, &flight.provenance.stamps), next) {
             (Err(failure), _) => flight.unanswered(job, failure),
             (Ok(Response::Result(asking)), Some(leg)) => {
+                let flight = Box::new(flight);
                 self.rounds
                     .pause(to.link, to.same_call, Stage::Sent { flight, leg }, &asking)
             }
@@ -116,8 +117,9 @@ impl Forwarder {
             .tasks
             .keep(&response, flight.decision, &flight.provenance)
             .await;
+        let response = response.for_one_caller();
         flight.answered(&response);
-        response.for_one_caller()
+        response
     }
 
     async fn fly(

@@ -37,7 +37,7 @@ pub(super) enum Stage {
     },
     /// It was permitted and sent, and its server wants input.
     Sent {
-        flight: Flight,
+        flight: Box<Flight>,
         leg: Leg,
     },
 }

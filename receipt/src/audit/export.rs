@@ -2,27 +2,35 @@
 
 use serde::Deserialize;
 
-use crate::{fault::Fault, versioned::Versioned};
+use crate::{fault::Fault, log_kind::LogKind, versioned::Versioned};
 
-const FORMAT: &str = "zkmcp-ledger";
+impl LogKind {
+    pub fn export_header(self) -> String {
+        serde_json::json!({ "format": self.format(), "version": 1 }).to_string()
+    }
+}
 
 pub fn export_header() -> String {
-    serde_json::json!({ "format": FORMAT, "version": 1 }).to_string()
+    LogKind::Ledger.export_header()
 }
 
 pub fn export_footer(checkpoint: &str) -> String {
     serde_json::json!({ "checkpoint": checkpoint }).to_string()
 }
 
-pub(super) fn check_header(text: &str) -> Result<(), Fault> {
-    let no_header =
-        || Fault::Ledger("the file does not start with the header of a ledger export".into());
-    let stored = Versioned::read("ledger export", text).map_err(|_| no_header())?;
+pub(crate) fn check_header(kind: LogKind, text: &str) -> Result<(), Fault> {
+    let name = kind.export_name();
+    let no_header = || {
+        Fault::Ledger(format!(
+            "the file does not start with the header of a {name}"
+        ))
+    };
+    let stored = Versioned::read(name, text).map_err(|_| no_header())?;
     let header: Header = match stored.version {
         1 => stored.parse().map_err(|_| no_header())?,
         _ => return Err(stored.unknown()),
     };
-    if header.format == FORMAT {
+    if header.format == kind.format() {
         Ok(())
     } else {
         Err(no_header())
@@ -39,6 +47,6 @@ struct Header {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Footer {
-    pub(super) checkpoint: String,
+pub(crate) struct Footer {
+    pub(crate) checkpoint: String,
 }

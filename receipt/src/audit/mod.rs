@@ -1,6 +1,7 @@
 //! Verifying an exported ledger.
 
 mod batch;
+pub(crate) mod chain;
 pub(crate) mod export;
 mod ids;
 pub(crate) mod stream;

@@ -7,6 +7,7 @@ use zkmcp_circuits::Digest;
 
 use super::{
     batch::{PlacedEntry, verify_under_one_card},
+    chain::Chain,
     export::{Footer, check_header},
     ids::Ids,
     summary::{Found, Summary},
@@ -14,11 +15,11 @@ use super::{
 };
 use crate::{
     card::Card,
-    checkpoint::{Checkpoint, UnverifiedCheckpoint, origin},
+    checkpoint::UnverifiedCheckpoint,
     documents::Document,
     entry::{DecisionEntry, Entry, Event, ReadEntry},
     fault::{Fault, Located},
-    merkle::Frontier,
+    log_kind::LogKind,
     sample::Sample,
 };
 
@@ -32,10 +33,7 @@ pub struct Audit<'a> {
     wanted: HashSet<Digest>,
     sample: Option<Sample>,
     summary: Summary,
-    origin: String,
-    frontier: Frontier,
-    /// The frontier's root, which takes a hash for each of its subtrees.
-    root: Digest,
+    chain: Chain,
     ids: Ids,
     watchers: Vec<&'a mut dyn Watcher>,
     /// The final checkpoint, once it is verified and until the watchers have seen it.
@@ -60,9 +58,7 @@ impl<'a> Audit<'a> {
             wanted,
             sample,
             summary: Summary::default(),
-            origin: String::new(),
-            frontier: Frontier::default(),
-            root: Frontier::default().root(),
+            chain: Chain::new(LogKind::Ledger),
             ids: Ids::default(),
             watchers: Vec::new(),
             footer: None,
@@ -79,7 +75,8 @@ impl<'a> Audit<'a> {
     pub fn feed(&mut self, document: Document) -> Result<(), Located> {
         if self.line == 0 {
             self.line = document.line;
-            return check_header(document.json.get()).map_err(|fault| self.here(fault));
+            return check_header(LogKind::Ledger, document.json.get())
+                .map_err(|fault| self.here(fault));
         }
         self.pending_bytes += document.json.get().len();
         self.pending.push(document);
@@ -130,7 +127,7 @@ impl<'a> Audit<'a> {
         order?;
         for watcher in &mut self.watchers {
             for entry in &placed {
-                entry.show(&self.origin, &mut **watcher);
+                entry.show(self.chain.origin(), &mut **watcher);
             }
             if let Some(footer) = &self.footer {
                 watcher.checkpoint(footer);
@@ -164,24 +161,7 @@ impl<'a> Audit<'a> {
 
     fn place(&mut self, read: ReadEntry) -> Result<PlacedEntry, Fault> {
         let entry = &read.entry;
-        let size = self.frontier.size();
-        if entry.index != size {
-            let what = if entry.index < size {
-                "repeated or moved"
-            } else {
-                "dropped or moved"
-            };
-            return Err(Fault::Ledger(format!(
-                "entry {} stands here: an entry was {what}",
-                entry.index
-            )));
-        }
-        if entry.previous != self.root {
-            return Err(Fault::Ledger(
-                "it does not follow from the entries before it: it was changed, or is from another history"
-                    .into(),
-            ));
-        }
+        self.chain.check_next(&read)?;
         if let Event::Card(card) = &entry.event {
             self.change_card(Card::parse(card.get())?)?;
         }
@@ -198,18 +178,14 @@ impl<'a> Audit<'a> {
             }
             _ => {}
         }
-        if size == 0 {
-            self.origin = origin(read.leaf);
-        }
         self.summary.include(entry, &card);
-        self.frontier.push(read.leaf);
-        self.root = self.frontier.root();
+        self.chain.push(read.leaf);
         let checkpoints = self.pass_earlier(&read, &card)?;
         Ok(PlacedEntry {
             line: self.line,
             read,
             card,
-            root: self.root,
+            root: self.chain.root(),
             checkpoints,
         })
     }
@@ -254,34 +230,26 @@ impl<'a> Audit<'a> {
         }
     }
 
-    fn current(&self) -> Checkpoint {
-        Checkpoint {
-            origin: self.origin.clone(),
-            size: self.frontier.size(),
-            root: self.root,
-        }
-    }
-
     /// Holds the log against each kept checkpoint that ends with the entry just added, and returns those.
     fn pass_earlier(
         &mut self,
         last: &ReadEntry,
         card: &Card,
     ) -> Result<Vec<UnverifiedCheckpoint>, Fault> {
-        let size = self.frontier.size();
+        let size = self.chain.size();
         let due: Vec<_> = self
             .earlier
             .extract_if(.., |earlier| earlier.claimed().size == size)
             .collect();
         for earlier in &due {
             last.verify(card.gateway_key())?;
-            if earlier.claimed().origin != self.origin {
+            if earlier.claimed().origin != self.chain.origin() {
                 return Err(Fault::Ledger(
                     "the kept checkpoint is of another ledger, or this one was begun again".into(),
                 ));
             }
             earlier.verify(card.gateway_key())?;
-            if *earlier.claimed() != self.current() {
+            if *earlier.claimed() != self.chain.checkpoint() {
                 return Err(Fault::Ledger(format!(
                     "the first {size} entries are not those of the kept checkpoint: the ledger was forked"
                 )));
@@ -291,25 +259,9 @@ impl<'a> Audit<'a> {
     }
 
     fn close(&mut self, footer: &Footer) -> Result<(), Fault> {
-        let checkpoint = UnverifiedCheckpoint::parse(&footer.checkpoint)?;
-        let claimed = checkpoint.claimed();
-        let size = self.frontier.size();
-        if claimed.size != size {
-            return Err(Fault::Ledger(format!(
-                "the final checkpoint covers {} entries, and the export has {size}",
-                claimed.size
-            )));
-        }
-        let Some(card) = self.summary.cards.last() else {
-            return Err(Fault::Ledger("the ledger is empty".into()));
-        };
-        checkpoint.verify(card.gateway_key())?;
-        if *claimed != self.current() {
-            return Err(Fault::Ledger(
-                "the final checkpoint is of other entries than these".into(),
-            ));
-        }
-        self.summary.checkpoint = Some(self.current());
+        let gateway = self.summary.cards.last().map(|card| card.gateway_key());
+        let checkpoint = self.chain.check_final(&footer.checkpoint, gateway)?;
+        self.summary.checkpoint = Some(self.chain.checkpoint());
         self.footer = Some(checkpoint);
         Ok(())
     }
@@ -317,7 +269,7 @@ impl<'a> Audit<'a> {
     fn here(&self, fault: Fault) -> Located {
         Located {
             line: self.line,
-            entry: self.frontier.size(),
+            entry: self.chain.size(),
             fault,
         }
     }

@@ -8,6 +8,7 @@ mod effects;
 mod fairness;
 mod figures;
 mod filler;
+mod guard;
 mod hook;
 mod ledger;
 mod pages;
@@ -73,6 +74,8 @@ pub(crate) enum Suite {
     Workloads,
     /// The hook, from its start to its exit, against one stock proof
     Hook,
+    /// What a guard's log adds to a call through it
+    Guard,
     /// Compiling two lists of 10,000 entries
     Policy,
     /// A ledger of a million entries
@@ -127,6 +130,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
             workloads::measure(&scratch, against, divisor, &mut figures)?
         }
         Suite::Hook => hook::measure(&scratch, divisor, &mut figures)?,
+        Suite::Guard => guard::measure(&scratch, divisor, &mut figures)?,
         Suite::Policy => policy::measure(&scratch, divisor, &mut figures)?,
         Suite::Serve => {
             sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?

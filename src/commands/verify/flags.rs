@@ -53,6 +53,7 @@ impl VerifyFlags {
     /// Refuses flags that make no sense together.
     pub(super) fn check(&self) -> Result<(), &'static str> {
         let streams = self.file.iter().chain(&self.ledger).chain(&self.opening);
+        let streams = streams.chain(&self.guard.guard_log);
         if streams.filter(|path| *path == Path::new("-")).count() > 1 {
             Err("only one file can come from standard input")
         } else if self.sample.sample.is_some() && self.ledger.is_none() {
@@ -76,6 +77,7 @@ impl VerifyFlags {
             ("Ledger", self.ledger.as_slice()),
             ("Receipts", self.file.as_slice()),
             ("Kept checkpoint", &self.since),
+            ("Guard's log", &self.guard.guard_log),
             ("Openings", &self.opening),
             ("Sample's checkpoint", self.sample.checkpoint.as_slice()),
         ];

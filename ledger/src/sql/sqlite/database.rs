@@ -9,7 +9,7 @@ use std::{
 
 use rusqlite::{Connection, ErrorCode, ffi, types::Value};
 
-use super::files::{Files, is_empty};
+use super::files::{Files, is_empty, with_suffix};
 use crate::{
     error::LedgerError,
     private_file::private_file,
@@ -38,6 +38,13 @@ impl Database {
         Ok(begun?)
     }
 
+    /// Returns once every commit so far is on the disk, also those that were made without a sync.
+    pub(crate) fn sync_commits(&self) -> Result<(), LedgerError> {
+        // SQLite holds no lock on its write-ahead log, so closing this descriptor drops none.
+        let log = with_suffix(self.files.path(), "-wal");
+        Ok(File::options().write(true).open(log)?.sync_all()?)
+    }
+
     pub(in crate::sql) fn check_files(&self) -> Result<(), LedgerError> {
         self.files.check(&self.connection)
     }
@@ -59,7 +66,7 @@ impl Database {
 }
 
 /// Opens the file, making it with mode 600 if need be, and brings its schema up to date.
-pub(crate) fn open(path: &Path, steps: &[&str]) -> Result<Connection, LedgerError> {
+fn open(path: &Path, steps: &[&str]) -> Result<Connection, LedgerError> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }

@@ -1,9 +1,12 @@
 //! `zkmcp guard`.
 
+mod keeper;
+
 use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use clap::Args;
 use jiff::SignedDuration;
+use keeper::{KeeperCommand, default_state};
 use url::Url;
 use zkmcp_directory::{
     OperatorError,
@@ -27,13 +30,16 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(subcommand_negates_reqs = true, args_conflicts_with_subcommands = true)]
 pub(crate) struct GuardFlags {
+    #[command(subcommand)]
+    keeper: Option<KeeperCommand>,
     #[command(flatten)]
-    trust: TrustFlags,
+    trust: Option<TrustFlags>,
     /// The name that the gateway knows this server by
-    #[arg(long, value_name = "NAME", value_parser = server_name)]
-    server: String,
-    /// Where used receipts are remembered [default: state/guard-NAME.sqlite beside the card]
+    #[arg(long, value_name = "NAME", value_parser = server_name, required = true)]
+    server: Option<String>,
+    /// Where the guard keeps its key, its log and the used receipts [default: state/guard-NAME.sqlite beside the card]
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     /// How far a receipt's time may be from this machine's clock
@@ -62,12 +68,12 @@ pub(crate) struct GuardFlags {
 }
 
 fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
-    let GuardFlags { trust, server, .. } = flags;
-    let beside_card = trust
-        .card
-        .with_file_name("state")
-        .join(format!("guard-{server}.sqlite"));
+    let (Some(trust), Some(server)) = (&flags.trust, &flags.server) else {
+        return Err(OperatorError::wrong("a guard needs --card and --server"));
+    };
+    let beside_card = default_state(&trust.card, server);
     let parts = GuardParts {
+        server: server.clone(),
         card: trust.card.clone(),
         state: flags.state.clone().unwrap_or(beside_card),
         pins: trust.pins(),
@@ -76,6 +82,7 @@ fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
         clock: Clock::system(),
     };
     let guard = Arc::new(Guard::open(parts).map_err(OperatorError::wrong)?);
+    tracing::info!("the fingerprint of this guard is {}", guard.fingerprint());
     let target = match &flags.url {
         None => Target::Command(ServerCommand {
             command: flags.command.clone(),
@@ -101,6 +108,9 @@ fn open_route(flags: &GuardFlags) -> Result<Route, OperatorError> {
 }
 
 pub(crate) fn run(flags: GuardFlags) -> Exit {
+    if let Some(command) = &flags.keeper {
+        return keeper::run(command);
+    }
     let route = open_route(&flags)?;
     let GuardFlags {
         listen,
