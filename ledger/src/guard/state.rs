@@ -300,7 +300,7 @@ fn whole_seconds(length: SignedDuration) -> i64 {
 fn for_a_guard(error: LedgerError) -> LedgerError {
     match error {
         LedgerError::Lost(why) => LedgerError::Unavailable(format!(
-            "{why}. It has the guard's key, log and used receipts, so no call is run: stop the guard, and put it back"
+            "{why}. A guard runs no call without its state: stop the guard, and put that file back"
         )),
         LedgerError::Full(why) => LedgerError::Unavailable(why),
         other => other,

@@ -202,9 +202,10 @@ impl Logs {
         if after_ledger > 0 {
             answer = answer
                 .say(format!(
-                    "The ledger's export ends no later than {after_ledger} of them ran. Either it was exported \
+                    "The ledger's export ends too early to have {after_ledger} of them. Either it was exported \
                      before the guard's log was, or it has lost its end."
                 ))
+                .warn("The ledger may have been exported too early. Check again with a new export before you blame anyone.")
                 .ask_for(
                     "Ask the operator for a new export of the ledger, and check it against the same guard's log. A \
                      call that is still missing was never recorded, or was removed.",
@@ -233,7 +234,7 @@ impl Logs {
                 Topic::Budget,
                 "The guards' logs do not all agree with the ledger.",
             )
-            .ask_for(ASK_FOR_A_LOG)
+            .ask_for("Ask for what the question before this one lacks, and check again.")
         } else if !self.is_pinned {
             Answer::not_checked(
                 Topic::Budget,
