@@ -35,6 +35,16 @@ pub trait Builder {
     /// Names the family of the constraints that follow.
     fn family(&mut self, _name: &'static str) {}
 
+    /// One permutation of a hash. `apply` makes its constraints and gives its output, and a builder
+    /// that has seen this state before may repeat what it did then.
+    fn permutation(
+        &mut self,
+        state: Vec<Self::Wire>,
+        apply: impl FnOnce(&mut Self, Vec<Self::Wire>) -> Self::Wire,
+    ) -> Self::Wire {
+        apply(self, state)
+    }
+
     fn product(&mut self, a: &Self::Wire, b: &Self::Wire) -> Self::Wire {
         let product = self.variable(a.value() * b.value());
         self.enforce(a, b, &product);

@@ -17,15 +17,15 @@ mod statement;
 mod tree;
 
 pub use ark_bn254::Fr;
-pub use assignment::Assignment;
+pub use assignment::{Assignment, Hashes};
 pub use atom::{Atom, Tag, fingerprint};
 pub use check::Check;
 pub use digest::{Digest, Element, Salt};
 pub use matrices::Matrices;
 pub use rule::{Rule, Test};
 pub use size::{
-    DOMAIN, MAX_ATOMS, MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, TooLarge,
-    VARIABLES,
+    DOMAIN, MAX_ATOMS, MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, RULE_VARIABLES,
+    TooLarge, VARIABLES,
 };
 pub use statement::{PUBLIC_INPUTS, PublicInputs, Unmet, Witness, holds};
 pub use tree::Tree;

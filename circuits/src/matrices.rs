@@ -18,11 +18,13 @@ use crate::{
 /// Coefficients and their variables, in ascending order of variable. Variable 0 is the constant 1.
 type Row = Vec<(Fr, usize)>;
 
+/// It is given a constraint's family, and its rows of A, B and C.
+type Visitor<'a> = &'a mut dyn FnMut(&'static str, [&Row; 3]);
+
 /// The rank-1 constraint system `A·z ∘ B·z = C·z`.
 pub struct Matrices {
     abc: [Vec<Row>; 3],
     families: Vec<&'static str>,
-    family: &'static str,
     variables: usize,
 }
 
@@ -31,6 +33,23 @@ impl Matrices {
     pub const INSTANCE: usize = 1 + PUBLIC_INPUTS.len();
 
     pub fn build() -> Self {
+        let mut abc: [Vec<Row>; 3] = Default::default();
+        let mut families = Vec::new();
+        let variables = Self::visit(&mut |family, rows| {
+            for (matrix, row) in abc.iter_mut().zip(rows) {
+                matrix.push(row.clone());
+            }
+            families.push(family);
+        });
+        Self {
+            abc,
+            families,
+            variables,
+        }
+    }
+
+    /// Shows each constraint to `visitor` in turn, and keeps none. Returns the number of variables.
+    pub fn visit(visitor: Visitor) -> usize {
         let zero = Element(Fr::ZERO);
         let public = PublicInputs {
             root: zero,
@@ -45,14 +64,13 @@ impl Matrices {
             rule_salt: zero,
             path: Default::default(),
         };
-        let mut matrices = Self {
-            abc: Default::default(),
-            families: Vec::new(),
+        let mut visit = Visit {
+            visitor,
             family: "",
             variables: 1,
         };
-        constraints::build(&mut matrices, &public, &witness);
-        matrices
+        constraints::build(&mut visit, &public, &witness);
+        visit.variables
     }
 
     pub fn abc(&self) -> &[Vec<Row>; 3] {
@@ -108,7 +126,13 @@ impl Matrices {
     }
 }
 
-impl Builder for Matrices {
+struct Visit<'a> {
+    visitor: Visitor<'a>,
+    family: &'static str,
+    variables: usize,
+}
+
+impl Builder for Visit<'_> {
     type Wire = Row;
 
     fn variable(&mut self, _: Fr) -> Row {
@@ -117,10 +141,7 @@ impl Builder for Matrices {
     }
 
     fn enforce(&mut self, a: &Row, b: &Row, c: &Row) {
-        for (matrix, row) in self.abc.iter_mut().zip([a, b, c]) {
-            matrix.push(row.clone());
-        }
-        self.families.push(self.family);
+        (self.visitor)(self.family, [a, b, c]);
     }
 
     fn family(&mut self, name: &'static str) {

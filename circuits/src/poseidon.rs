@@ -27,12 +27,10 @@ pub fn hash<B: Builder>(builder: &mut B, state: B::Wire, inputs: &[B::Wire]) -> 
     );
     inputs.chunks(16).fold(state, |state, block| {
         let permutation = if block.len() == 16 { &SIXTEEN } else { &EIGHT };
-        permutation.apply(
-            builder,
-            std::iter::once(state)
-                .chain(block.iter().cloned())
-                .collect(),
-        )
+        let state = std::iter::once(state).chain(block.iter().cloned());
+        builder.permutation(state.collect(), |builder, state| {
+            permutation.apply(builder, state)
+        })
     })
 }
 
@@ -119,7 +117,10 @@ impl Permutation {
     }
 }
 
-fn sbox<B: Builder>(builder: &mut B, x: &B::Wire) -> B::Wire {
+/// The first of an S-box's rows is the square of its input. A permutation has no other rows.
+pub(crate) const SBOX_ROWS: usize = 3;
+
+pub(crate) fn sbox<B: Builder>(builder: &mut B, x: &B::Wire) -> B::Wire {
     let square = builder.product(x, x);
     let fourth = builder.product(&square, &square);
     // `x` is on the B side already, and that side is paid for in G2.

@@ -22,6 +22,9 @@ pub const DOMAIN: usize = 8192;
 /// The number of variables, with the constant and the public inputs.
 pub const VARIABLES: usize = 8217;
 
+/// The variables of the rule, its hash and its path, which no check changes.
+pub const RULE_VARIABLES: std::ops::Range<usize> = 1890..5863;
+
 /// The most checks that one call may have.
 pub const MAX_CHECKS: usize = 256;
 

@@ -12,6 +12,7 @@ use zkmcp_prover::{Engine, Kernel, Policies};
 use zkmcp_receipt::Card;
 
 use crate::{
+    config::Config,
     error::{At, OperatorError},
     files::{self, read_card},
     keys::{kernel, open_engine},
@@ -25,9 +26,18 @@ pub struct Holdings {
     directory: Directory,
     state_dir: PathBuf,
     kernel: Kernel,
+    lifetime: Lifetime,
     cards: Mutex<Cards>,
     /// Apart from the cards, so that a denial does not wait for tables.
     engine: Mutex<Option<(Digest, Arc<Engine>)>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    /// It checks all of the tables when it opens them, so that no later call meets damage.
+    ManyCalls,
+    /// It checks only what its proofs read.
+    OneCall,
 }
 
 struct Cards {
@@ -50,8 +60,29 @@ pub fn read_rules(directory: &Directory, card: &Card) -> Result<Committed, Opera
     Ok(rules)
 }
 
+/// Removes what the prover has cached for older cards, and makes what the first proofs under this one need.
+/// A prover does both by itself too, so a failure here only costs time.
+pub fn prepare(config: &Config, card: &Card) {
+    let prepare = || {
+        let rules = read_rules(&config.directory, card)?;
+        let key_id = card.verifying_key().fingerprint();
+        Engine::prepare(kernel()?, &config.state_dir(), key_id, &rules)
+            .map_err(OperatorError::wrong)
+    };
+    if let Err(failure) = prepare() {
+        tracing::debug!(
+            "the prover's caches were not prepared: {}",
+            failure.message()
+        );
+    }
+}
+
 impl Holdings {
-    pub fn open(directory: &Directory, state_dir: PathBuf) -> Result<Arc<Self>, OperatorError> {
+    pub fn open(
+        directory: &Directory,
+        state_dir: PathBuf,
+        lifetime: Lifetime,
+    ) -> Result<Arc<Self>, OperatorError> {
         let mut file = Watched::new(directory.existing(layout::CARD)?);
         file.changed();
         let cards = Mutex::new(Cards {
@@ -63,6 +94,7 @@ impl Holdings {
             directory: directory.clone(),
             state_dir,
             kernel: kernel()?,
+            lifetime,
             cards,
             engine: Mutex::default(),
         }))
@@ -87,6 +119,39 @@ impl Holdings {
             )
         });
         rules.and(engine).map(drop)
+    }
+
+    fn engine_for_key(&self, key_id: Digest) -> Result<Arc<Engine>, String> {
+        let mut held = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, engine)) = held
+            .as_ref()
+            .filter(|(id, engine)| *id == key_id && engine.is_intact())
+        {
+            return Ok(engine.clone());
+        }
+        *held = None;
+        let once = std::sync::Once::new();
+        let announce = |_, _| {
+            once.call_once(|| {
+                tracing::info!("building the prover's tables, which takes a few seconds")
+            })
+        };
+        let open = || {
+            open_engine(
+                &self.directory,
+                &self.state_dir,
+                self.kernel,
+                key_id,
+                &announce,
+            )
+        };
+        let mut engine = open()?;
+        if self.lifetime == Lifetime::ManyCalls && engine.check_tables().is_err() {
+            engine = open()?;
+        }
+        let engine = Arc::new(engine);
+        *held = Some((key_id, engine.clone()));
+        Ok(engine)
     }
 
     fn card(&self, commitment: Digest) -> Result<Card, String> {
@@ -130,44 +195,28 @@ impl Policies for Holdings {
     }
 
     fn engine(&self, commitment: Digest) -> Result<Arc<Engine>, String> {
-        let known = {
+        let (known, newest_root) = {
             let cards = self.cards.lock().unwrap_or_else(PoisonError::into_inner);
             let mut known = cards
                 .loaded
                 .iter()
                 .map(|(card, _)| card)
                 .chain([&cards.newest]);
-            known
-                .find(|card| card.commitment() == commitment)
-                .map(|card| card.verifying_key().fingerprint())
+            let known = known.find(|card| card.commitment() == commitment);
+            let is_newest = known.is_some_and(|card| card.serial() >= cards.newest.serial());
+            (
+                known.map(|card| card.verifying_key().fingerprint()),
+                known.filter(|_| is_newest).map(Card::root),
+            )
         };
         let key_id = match known {
             Some(key_id) => key_id,
             None => self.card(commitment)?.verifying_key().fingerprint(),
         };
-        let mut held = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, engine)) = held
-            .as_ref()
-            .filter(|(id, engine)| *id == key_id && engine.is_intact())
-        {
-            return Ok(engine.clone());
+        let engine = self.engine_for_key(key_id)?;
+        if let Some(root) = newest_root {
+            engine.keep_on_disk(root);
         }
-        *held = None;
-        let once = std::sync::Once::new();
-        let announce = |_, _| {
-            once.call_once(|| {
-                tracing::info!("building the prover's tables, which takes a few seconds")
-            })
-        };
-        let engine = open_engine(
-            &self.directory,
-            &self.state_dir,
-            self.kernel,
-            key_id,
-            &announce,
-        )?;
-        let engine = Arc::new(engine);
-        *held = Some((key_id, engine.clone()));
         Ok(engine)
     }
 }

@@ -9,7 +9,7 @@ use zkmcp_prover::Service;
 use crate::{
     config::Config,
     error::{At, OperatorError},
-    held::Holdings,
+    held::{Holdings, Lifetime},
     layout::{self, Directory},
     vault::VaultStore,
 };
@@ -116,6 +116,8 @@ pub async fn services(
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Proving {
     Soon,
+    /// At once, by a process that ends after one call.
+    Once,
     PerhapsNever,
 }
 
@@ -149,7 +151,11 @@ fn prover_link(
     if !config.prover.url.0.is_empty() {
         return remote_provers(config, &config.prover.url.0);
     }
-    let held = Holdings::open(directory, config.state_dir())?;
+    let lifetime = match proving {
+        Proving::Once => Lifetime::OneCall,
+        Proving::Soon | Proving::PerhapsNever => Lifetime::ManyCalls,
+    };
+    let held = Holdings::open(directory, config.state_dir(), lifetime)?;
     let link = ProverLink::local(
         Service::new(held.clone()).into_server(),
         config.prover_timeout(),
@@ -160,7 +166,7 @@ fn prover_link(
         held.warm_up()
             .unwrap_or_else(|why| tracing::warn!("the prover is not ready: {why}"));
     };
-    if proving == Proving::Soon {
+    if proving != Proving::PerhapsNever {
         std::thread::Builder::new().spawn(warm_up)?;
     }
     Ok(link)

@@ -93,7 +93,7 @@ impl Hook {
         let patience = Patience::new(self.deadline, caller.holder.clone());
         let settings = setup::settings(&config, HOST, None)?;
         let proving = match event.moment {
-            Moment::Before => Proving::Soon,
+            Moment::Before => Proving::Once,
             _ => Proving::PerhapsNever,
         };
         block_on(async {

@@ -199,17 +199,7 @@ impl Committed {
 
     /// One witness for each part, or `None` if the policy does not allow the check.
     pub fn witnesses(&self, check: &Check, facts_salt: Element) -> Option<Vec<Witness>> {
-        let witness = |(index, rule): (usize, &Rule)| {
-            // Leaves that were damaged only spoil the proof.
-            let place = self.planted.places.get(index).copied().unwrap_or(index);
-            Witness {
-                check: check.clone(),
-                facts_salt,
-                rule: rule.clone(),
-                rule_salt: rule_salt(&self.stored.seed, index),
-                path: self.planted.tree.path(place),
-            }
-        };
+        let witness = |(index, rule)| self.witness(index, rule, check, facts_salt);
         Some(
             self.stored
                 .rules
@@ -218,5 +208,28 @@ impl Committed {
                 .map(witness)
                 .collect(),
         )
+    }
+
+    /// Each rule's part and its witness on an empty check, whether or not the rule holds on that.
+    pub fn blank_witnesses(&self) -> impl Iterator<Item = (u32, Witness)> {
+        let placed = (1..)
+            .zip(&self.stored.rules.0)
+            .flat_map(|(part, rules)| rules.iter().map(move |rule| (part, rule)));
+        placed.enumerate().map(|(index, (part, rule))| {
+            let no_salt = Element(Default::default());
+            (part, self.witness(index, rule, &Check::default(), no_salt))
+        })
+    }
+
+    fn witness(&self, index: usize, rule: &Rule, check: &Check, facts_salt: Element) -> Witness {
+        // Leaves that were damaged only spoil the proof.
+        let place = self.planted.places.get(index).copied().unwrap_or(index);
+        Witness {
+            check: check.clone(),
+            facts_salt,
+            rule: rule.clone(),
+            rule_salt: rule_salt(&self.stored.seed, index),
+            path: self.planted.tree.path(place),
+        }
     }
 }

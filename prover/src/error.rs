@@ -4,6 +4,8 @@
 pub enum ProverError {
     #[error("the tables cannot be written or read: {0}")]
     Tables(#[from] std::io::Error),
+    #[error("the tables are damaged")]
+    Damaged,
     #[error("{0}")]
     Key(String),
     #[error("the proof could not be made")]

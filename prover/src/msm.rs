@@ -4,12 +4,8 @@
 //! digits share one set of buckets, and no point is doubled at proving time.
 
 use ark_bn254::Fr;
-use ark_ec::{
-    CurveGroup,
-    short_weierstrass::{Affine, Projective, SWCurveConfig},
-};
+use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
 use ark_ff::{AdditiveGroup, BigInt, BigInteger, PrimeField};
-use rayon::prelude::*;
 
 use crate::{
     lanes::Lanes,
@@ -19,27 +15,9 @@ use crate::{
 /// The row of a base at infinity, which has no points in the table.
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
-/// The buckets that are filled together. Their sums stay in the second-level cache.
-const SLAB: usize = 4096;
-
 /// The digits of a scalar below 2^254, whose top digit may take a carry.
 pub(crate) const fn digits(window: usize) -> usize {
     255usize.div_ceil(window)
-}
-
-/// The table's rows for bases that are not at infinity.
-pub(crate) fn multiples<L: Lanes, C: SWCurveConfig<BaseField = L::Element>>(
-    bases: &[Affine<C>],
-    window: usize,
-) -> Vec<Point<L>> {
-    let next = |point: &Projective<C>| Some((0..window).fold(*point, |point, _| point.double()));
-    let rows = bases
-        .iter()
-        .flat_map(|base| std::iter::successors(Some((*base).into()), next).take(digits(window)));
-    Projective::normalize_batch(&rows.collect::<Vec<_>>())
-        .iter()
-        .map(|point| [point.x, point.y].map(L::encode))
-        .collect()
 }
 
 pub(crate) struct Table<'a, L: Lanes, const WINDOW: usize> {
@@ -52,6 +30,7 @@ impl<L: Lanes, const WINDOW: usize> Table<'_, L, WINDOW> {
     const BUCKETS: usize = 1 << (WINDOW - 1);
     /// Buckets are summed by column and by row of a square, which leaves few points to weigh.
     const COLUMNS: usize = 1 << (WINDOW / 2);
+    const LINES: usize = Self::COLUMNS + Self::BUCKETS / Self::COLUMNS;
 
     /// `Σ scalar · base`, for `(base, scalar)` with each scalar below the group's order.
     pub(crate) fn sum<C: SWCurveConfig<BaseField = L::Element>>(
@@ -62,34 +41,24 @@ impl<L: Lanes, const WINDOW: usize> Table<'_, L, WINDOW> {
         // A little above the mean, so that few lists are cut and few rounds are nearly empty.
         let mean = groups.len() / Self::BUCKETS;
         let longest = (mean + 3 * mean.isqrt() / 2).max(6);
-        let slabs = (0..Self::BUCKETS).into_par_iter().step_by(SLAB);
-        let slabs = slabs.map(|start| {
-            let buckets = partial_sums::<L>(
-                self.points,
-                &groups,
-                start..Self::BUCKETS.min(start + SLAB),
-                longest,
-            );
-            // Bucket `row·COLUMNS + column` weighs `row·COLUMNS + column + 1`.
-            let lines = Self::COLUMNS + Self::BUCKETS / Self::COLUMNS;
-            let both = |key: u32| {
-                [
-                    key % Self::COLUMNS as u32,
-                    (Self::COLUMNS as u32).wrapping_add(key / Self::COLUMNS as u32),
-                ]
-            };
-            let pairs = buckets
-                .keys
-                .iter()
-                .zip(0..)
-                .flat_map(|(key, at)| both(*key).map(|line| (line, at)));
-            partial_sums::<L>(&buckets.points, &Groups::new(lines, pairs), 0..lines, 10)
-        });
-        let (keys, points): (Vec<_>, Vec<_>) = slabs.map(|slab| (slab.keys, slab.points)).unzip();
-        Self::weigh(&Keyed {
-            keys: keys.concat(),
-            points: points.concat(),
-        })
+        let buckets = partial_sums::<L>(self.points, &groups, longest);
+        // Bucket `row·COLUMNS + column` weighs `row·COLUMNS + column + 1`.
+        let both = |key: u32| {
+            [
+                key % Self::COLUMNS as u32,
+                (Self::COLUMNS as u32).wrapping_add(key / Self::COLUMNS as u32),
+            ]
+        };
+        let pairs = buckets
+            .keys
+            .iter()
+            .zip(0..)
+            .flat_map(|(key, at)| both(*key).map(|line| (line, at)));
+        Self::weigh(&partial_sums::<L>(
+            &buckets.points,
+            &Groups::new(Self::LINES, pairs),
+            10,
+        ))
     }
 
     fn group_digits(&self, scalars: impl Iterator<Item = (usize, BigInt<4>)>) -> Groups {
@@ -137,14 +106,12 @@ impl<L: Lanes, const WINDOW: usize> Table<'_, L, WINDOW> {
 
     /// The last few hundred points, with arkworks's complete formulas.
     fn weigh<C: SWCurveConfig<BaseField = L::Element>>(lines: &Keyed<L>) -> Projective<C> {
-        let count = Self::COLUMNS + Self::BUCKETS / Self::COLUMNS;
         let lines = partial_sums::<L>(
             &lines.points,
-            &Groups::new(count, lines.keys.iter().copied().zip(0..)),
-            0..count,
+            &Groups::new(Self::LINES, lines.keys.iter().copied().zip(0..)),
             8,
         );
-        let mut sums = vec![Projective::<C>::ZERO; count];
+        let mut sums = vec![Projective::<C>::ZERO; Self::LINES];
         for (key, [x, y]) in lines.keys.iter().zip(lines.points) {
             sums.get_mut(*key as usize)
                 .into_iter()

@@ -11,7 +11,7 @@ use zkmcp_circuits::{Atom, Check, Digest, Element, MAX_ATOMS, MAX_CHECKS, Public
 use zkmcp_policy::{Committed, Miss};
 use zkmcp_proto::{self as proto, Knowledge, MAX_CASES, prove_response::Decision, prover_server};
 
-use crate::engine::Engine;
+use crate::{engine::Engine, error::ProverError};
 
 /// Requests that may wait or be worked on. One more is refused at once.
 const QUEUE: usize = 256;
@@ -81,10 +81,18 @@ impl Service {
         let policies = self.policies.clone();
         let proof = spawn_blocking(move || {
             let _worker = worker;
-            let engine = policies.engine(commitment).map_err(Status::internal)?;
-            let start = Instant::now();
-            let proof = rayon::scope(|_| engine.prove(&public, &witness));
-            tracing::debug!("stage proof {} us", start.elapsed().as_micros());
+            let prove = || {
+                let engine = policies.engine(commitment).map_err(Status::internal)?;
+                let start = Instant::now();
+                let proof = rayon::scope(|_| engine.prove(&public, &witness));
+                tracing::debug!("stage proof {} us", start.elapsed().as_micros());
+                Ok::<_, Status>(proof)
+            };
+            let proof = match prove()? {
+                // The next engine has tables that are built afresh.
+                Err(ProverError::Damaged) => prove()?,
+                proof => proof,
+            };
             proof.map_err(|error| Status::internal(error.to_string()))
         });
         Ok(proof.await.map_err(failed)??.to_vec())

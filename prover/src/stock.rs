@@ -8,8 +8,8 @@ use zkmcp_circuits::{Matrices, PublicInputs, Witness};
 use zkmcp_keys::{ProvingKey, Stock};
 
 use crate::{
-    engine::{ProofBytes, to_bytes},
     error::ProverError,
+    proof::{ProofBytes, to_bytes},
 };
 
 /// At its best: with threads, cached matrices, and our direct witness.

@@ -10,9 +10,9 @@
 
 use std::{array::from_fn, cmp::Reverse};
 
-use ark_ff::{AdditiveGroup, Field, Zero, serial_batch_inversion_and_mul};
+use ark_ff::{AdditiveGroup, Field, Zero};
 
-use crate::lanes::{LANES, Lanes};
+use crate::lanes::{LANES, Lanes, invert_lanes};
 
 /// Affine `[x, y]`. It is never the point at infinity.
 pub(crate) type Point<L> = [<L as Lanes>::Words; 2];
@@ -69,18 +69,17 @@ pub(crate) struct Keyed<L: Lanes> {
     pub(crate) points: Vec<Point<L>>,
 }
 
-/// For each of `keys`, a few points whose sum is that of its group.
+/// For each key, a few points whose sum is that of its group.
 ///
 /// A group is cut into lists of at most `longest`, which bounds the number of rounds. A point that
 /// equals its list's sum so far, or its negative, has no affine sum with it. It is handed on as it is.
 pub(crate) fn partial_sums<L: Lanes>(
     points: &[Point<L>],
     groups: &Groups,
-    keys: std::ops::Range<usize>,
     longest: usize,
 ) -> Keyed<L> {
-    let mut lists = Vec::with_capacity(2 * keys.len());
-    for key in keys {
+    let mut lists = Vec::with_capacity(2 * groups.ends.len());
+    for key in 0..groups.ends.len() {
         lists.extend(
             groups
                 .group(key)
@@ -178,14 +177,13 @@ impl<'a, L: Lanes> Rounds<'a, L> {
 
     #[inline(always)]
     fn add_round(&mut self, lists: &[(u32, &[u32])], out: &mut Keyed<L>) {
-        let mut inverses = loop {
+        let products = loop {
             let products = self.multiply_denominators().store().map(L::decode);
             if !products.iter().any(Zero::is_zero) || !self.set_aside(&products, lists, out) {
                 break products;
             }
         };
-        serial_batch_inversion_and_mul(&mut inverses, &L::Element::ONE);
-        let mut inverse = L::load(inverses.map(L::encode).each_ref());
+        let mut inverse = L::load(invert_lanes(products).map(L::encode).each_ref());
 
         // Separate loops keep each one's multiplications independent, so that they overlap.
         for (([slope, x2], [x1, _]), mask) in self

@@ -3,27 +3,26 @@
 //! The kernels are generic, so these tests would compile their own copies wherever they stood.
 
 #[path = "../tests/engine/statement.rs"]
-mod statement;
+pub(crate) mod statement;
 
 use std::array::from_fn;
 
 use ark_bn254::{Fq, Fq2, Fr, g1, g2};
 use ark_ec::{
     AffineRepr, CurveGroup, VariableBaseMSM,
+    scalar_mul::glv::GLVConfig,
     short_weierstrass::{Affine, Projective, SWCurveConfig},
 };
 use ark_ff::{AdditiveGroup, BigInt, BigInteger, Field, PrimeField, UniformRand};
-use ark_groth16::r1cs_to_qap::R1CSToQAP;
-use ark_poly::GeneralEvaluationDomain;
+use ark_poly::{EvaluationDomain, Radix2EvaluationDomain};
 use rand::{Rng, SeedableRng, rngs::StdRng, seq::SliceRandom};
-use statement::statement;
-use zkmcp_circuits::*;
-use zkmcp_keys::SnarkjsReduction;
+use zkmcp_circuits::DOMAIN;
 
 use crate::{
-    lanes::{Backend, Lanes, Limbs, Pair},
-    msm::{NO_ROW, Table, multiples},
-    quotient::Quotient,
+    lanes::{Backend, Invert, Lanes, Limbs, Pair},
+    msm::{NO_ROW, Table},
+    points::{multiples, scale},
+    slopes::{Differentiator, RowWeights},
 };
 
 /// Makes a test of `$test` for each kernel. `build.rs` says which of them this machine can run.
@@ -141,6 +140,25 @@ fn field_arithmetic_agrees_with_arkworks<B: Backend>() {
     );
 }
 
+#[test]
+fn inverses_agree_with_arkworks() {
+    fn check<F: Invert>() {
+        let mut rng = StdRng::seed_from_u64(5);
+        let powers = std::iter::successors(Some(F::ONE), |power| Some(power.double()));
+        let edges = powers.take(260).flat_map(|power| [power, power - F::ONE]);
+        for value in edges.chain((0..5000).map(|_| F::rand(&mut rng))) {
+            let inverse = value.inverse().unwrap_or_default();
+            assert_eq!(
+                [value, -value, inverse].map(F::inverted),
+                [inverse, -inverse, value]
+            );
+        }
+    }
+    check::<Fq>();
+    check::<Fr>();
+    check::<Fq2>();
+}
+
 fn check_msm<
     L: Lanes,
     C: SWCurveConfig<BaseField = L::Element, ScalarField = Fr>,
@@ -223,34 +241,55 @@ fn check_msm<
 
 for_each_kernel!(sums_agree_with_arkworks_on_equal_opposite_and_infinite_points);
 fn sums_agree_with_arkworks_on_equal_opposite_and_infinite_points<B: Backend>() {
-    check_msm::<B::Base, g1::Config, 15>();
+    check_msm::<B::Base, g1::Config, 13>();
     check_msm::<B::Base, g1::Config, 10>();
     check_msm::<Pair<B::Base>, g2::Config, 10>();
 }
 
-for_each_kernel!(the_quotient_agrees_with_arkworks);
-fn the_quotient_agrees_with_arkworks<B: Backend>() {
-    let matrices = Matrices::build();
-    let (public, witness) = statement(1, 47);
-    let Assignment {
-        variables,
-        mut a,
-        b,
-    } = Assignment::new(&public, &witness);
-    a.extend(&variables[..Matrices::INSTANCE]);
-    let mut ours: Vec<_> = Quotient::<B::Scalar>::new()
-        .unwrap()
-        .scalars(&a, &b)
+for_each_kernel!(products_of_points_and_scalars_agree_with_arkworks);
+fn products_of_points_and_scalars_agree_with_arkworks<B: Backend>() {
+    let mut rng = StdRng::seed_from_u64(3);
+    let lambda = g1::Config::LAMBDA;
+    let small = [1, 2, 7, 8, 9, 15, 16, 136, 8191, u64::MAX].map(Fr::from);
+    let edges: Vec<_> = small
+        .into_iter()
+        .flat_map(|edge| [edge, edge * lambda, edge + lambda, edge * lambda.square()])
+        .flat_map(|edge| [edge, -edge])
         .collect();
-    ours.sort();
-    let stock = SnarkjsReduction::witness_map_from_matrices::<Fr, GeneralEvaluationDomain<Fr>>(
-        matrices.abc(),
-        Matrices::INSTANCE,
-        matrices.constraints(),
-        &variables,
-    );
-    assert!(
-        ours.into_iter()
-            .eq(stock.unwrap().into_iter().map(Fr::into_bigint).enumerate())
-    );
+    let random: Vec<_> = (0..61).map(|_| Fr::rand(&mut rng)).collect();
+    for scalars in edges.chunks(1).chain([&edges[..], &random[..], &small[..]]) {
+        let bases: Vec<_> = scalars.iter().map(|_| Affine::rand(&mut rng)).collect();
+        let mut ours = bases.clone();
+        scale::<B::Base>(&mut ours.iter_mut().zip(scalars.to_vec()).collect::<Vec<_>>());
+        for ((ours, base), scalar) in ours.iter().zip(bases).zip(scalars) {
+            assert_eq!(*ours, base * scalar);
+        }
+    }
+}
+
+for_each_kernel!(slopes_agree_with_arkworks);
+fn slopes_agree_with_arkworks<B: Backend>() {
+    let mut rng = StdRng::seed_from_u64(4);
+    let [a, b] = [8105, 8100].map(|rows| (0..rows).map(|_| Fr::rand(&mut rng)).collect::<Vec<_>>());
+    let domain = Radix2EvaluationDomain::<Fr>::new(DOMAIN).unwrap();
+    let [da, db] = [&a, &b].map(|rows| {
+        let terms = (0u64..).zip(domain.ifft(rows));
+        let derived = terms.map(|(degree, term)| term * Fr::from(degree) * domain.size_inv);
+        domain.fft(&derived.collect::<Vec<_>>())
+    });
+    let weights: Vec<_> = (0..DOMAIN)
+        .step_by(3)
+        .map(|row| RowWeights {
+            row,
+            a: Fr::rand(&mut rng),
+            b: Fr::rand(&mut rng),
+        })
+        .collect();
+    let expected = weights.iter().map(|RowWeights { row, a, b }| {
+        let scalar = da[*row] * b + db[*row] * a;
+        (*row, scalar.into_bigint())
+    });
+    let ours = Differentiator::<B::Scalar>::new();
+    let terms = ours.scalars([&ours.slopes(&a), &ours.slopes(&b)], &weights);
+    assert!(terms.into_iter().eq(expected));
 }

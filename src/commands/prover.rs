@@ -1,7 +1,11 @@
 //! `zkmcp prover`.
 
 use clap::Args;
-use zkmcp_directory::{Directory, OperatorError, config::Config, held::Holdings};
+use zkmcp_directory::{
+    Directory, OperatorError,
+    config::Config,
+    held::{Holdings, Lifetime},
+};
 use zkmcp_gateway::{Tls, stop_signal};
 use zkmcp_prover::Service;
 
@@ -22,7 +26,7 @@ pub(crate) struct ProverFlags {
 
 pub(crate) fn run(directory: &Directory, arguments: &ProverFlags) -> Exit {
     let config = Config::load(directory)?;
-    let held = Holdings::open(directory, config.state_dir())?;
+    let held = Holdings::open(directory, config.state_dir(), Lifetime::ManyCalls)?;
     let token = config.prover_token()?;
     let tls = arguments
         .tls

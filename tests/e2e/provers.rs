@@ -199,3 +199,23 @@ fn tables_that_are_missing_cut_short_or_damaged_are_built_again() {
         assert_has(wire.finish(), "building the prover's tables");
     }
 }
+
+#[test]
+fn compiling_makes_the_baselines_of_a_card_and_removes_those_of_the_last() {
+    let list = |folder: &std::path::Path| -> Vec<_> {
+        let entries = folder.read_dir().unwrap();
+        entries.map(|entry| entry.unwrap().path()).collect()
+    };
+    let site = Site::open();
+    let caches = site.path("zkmcp/state/rules");
+    let old = list(&caches);
+    site.compile("permit (principal, action, resource);");
+    let new = list(&caches);
+    assert!(old.len() == 1 && new.len() == 1 && old != new);
+
+    let baseline = list(&new[0]).remove(0);
+    let whole = std::fs::read(&baseline).unwrap();
+    std::fs::remove_dir_all(&caches).unwrap();
+    site.wrap("any").allowed("yes", "{}");
+    assert!(std::fs::read(&baseline).unwrap() == whole);
+}

@@ -118,6 +118,39 @@ fn direct_rows_equal_the_matrices_times_the_witness() {
 }
 
 #[test]
+fn kept_hashes_change_nothing_in_an_assignment() {
+    let values = |assignment: Assignment| [assignment.variables, assignment.a, assignment.b];
+    let (public, witness) = payment(vec![]);
+    let mut bytes = Vec::new();
+    Hashes::new(&public, &witness, &[])
+        .write(&mut bytes)
+        .unwrap();
+    let hashes = Hashes::read(&bytes).unwrap();
+    let statements = [0, 1, 15, 16, 47]
+        .map(|count| payment((0..count).map(word).collect()))
+        .into_iter()
+        .chain([statement(&mut StdRng::seed_from_u64(2), vec![], vec![])]);
+    for (public, witness) in statements {
+        let whole = values(Assignment::new(&public, &witness));
+        assert!(values(Assignment::reusing(&public, &witness, &hashes)) == whole);
+        let derived = Hashes::new(&public, &witness, &[&hashes]);
+        assert!(values(Assignment::reusing(&public, &witness, &derived)) == whole);
+    }
+}
+
+#[test]
+fn no_check_changes_the_variables_of_the_rule() {
+    let [empty, full] = [0, 47].map(|count| {
+        let (public, witness) = payment((0..count).map(|value| amount().atom(value)).collect());
+        Assignment::new(&public, &witness).variables
+    });
+    assert!(empty[RULE_VARIABLES] == full[RULE_VARIABLES]);
+    for neighbour in [RULE_VARIABLES.start - 1, RULE_VARIABLES.end] {
+        assert_ne!(empty[neighbour], full[neighbour]);
+    }
+}
+
+#[test]
 fn constraints_hold_exactly_when_the_statement_does() {
     const EDGES: [i64; 8] = [
         i64::MIN,

@@ -13,7 +13,7 @@ use crate::{
     approvers,
     config::Config,
     error::OperatorError,
-    layout,
+    held, layout,
     remark::{Gravity, Remark},
     vault::{self, VaultStore},
 };
@@ -59,6 +59,7 @@ fn put_in_force(
         }
     }
     let card = issue(&config.directory, sources, &valid)?;
+    held::prepare(config, &card);
     for why in unsupplied(config, &card, &valid) {
         valid
             .warnings

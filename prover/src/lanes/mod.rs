@@ -8,6 +8,7 @@ pub(crate) mod avx2;
 pub(crate) mod avx512;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod ifma;
+mod inverse;
 mod pair;
 pub(crate) mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -20,7 +21,7 @@ mod ymm;
 mod zmm;
 
 use ark_bn254::{Fq, Fr};
-use ark_ff::Field;
+pub(crate) use inverse::{Invert, invert_lanes};
 pub(crate) use pair::Pair;
 
 pub(crate) const LANES: usize = 8;
@@ -32,7 +33,7 @@ pub(crate) type Limbs = [u64; 4];
 
 /// Values are *tight* (below 2p), or *loose* (below 4p). A loose value may only be multiplied.
 pub(crate) trait Lanes: Copy + Send + Sync + 'static {
-    type Element: Field;
+    type Element: Invert;
     type Words: bytemuck::Pod + Send + Sync;
 
     /// Runs `work` where this kernel's instructions are enabled. Arithmetic is fast only if it is

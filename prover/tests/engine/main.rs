@@ -110,31 +110,30 @@ fn tables_are_rebuilt_unless_whole_and_for_this_key() {
     let (engine, again) = open(kernel, folder.path(), 0);
     assert!(!again && engine.is_intact());
 
-    // Damage under a running engine spoils its proofs, and is noticed.
     let whole = fs::read(&path).unwrap();
+    let mut damaged = whole.clone();
+    damaged[whole.len() - (4 << 20)..whole.len() - (1 << 20)].fill(0xff);
     let mut file = fs::OpenOptions::new().write(true).open(&path).unwrap();
-    let damaged: Vec<_> = whole
-        .iter()
-        .enumerate()
-        .map(|(at, byte)| {
-            if at > whole.len() - (1 << 20) && at % 4096 < 2048 {
-                0xff
-            } else {
-                *byte
-            }
-        })
-        .collect();
-    std::io::Write::write_all(&mut file, &damaged[..whole.len() - 36]).unwrap();
-    let (public, witness) = statement(1, 5);
-    assert!(
-        !StockProver::new(KEY.clone())
-            .verifier()
-            .verify(&public, &engine.prove(&public, &witness).unwrap())
-    );
+    std::io::Write::write_all(&mut file, &damaged).unwrap();
     assert!(!engine.is_intact());
-    drop(engine);
+
+    let (engine, again) = open(kernel, folder.path(), 0);
+    assert!(!again, "only a proof reads the points");
+    let (public, witness) = statement(1, 5);
+    let refusal = engine.prove(&public, &witness);
+    assert!(matches!(refusal, Err(ProverError::Damaged)));
+    assert!(!engine.is_intact());
     assert!(built(0));
     assert!(fs::read(&path).unwrap() == whole);
+
+    // A bit of the list of rows, of a point, and of a checksum.
+    for at in [40, whole.len() / 2, whole.len() - 1000] {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 1;
+        fs::write(&path, damaged).unwrap();
+        assert!(open(kernel, folder.path(), 0).0.check_tables().is_err());
+        assert!(!path.exists());
+    }
 
     fs::write(&path, &whole[..whole.len() / 2]).unwrap();
     assert!(built(0));

@@ -1,7 +1,11 @@
 //! The card, the prover that has it, and the modes of the directory's files.
 
 use zkmcp_directory::{
-    OperatorError, config::Config, files::read_card, held::Holdings, layout, setup,
+    OperatorError,
+    config::Config,
+    files::read_card,
+    held::{Holdings, Lifetime},
+    layout, setup,
 };
 use zkmcp_receipt::Card;
 
@@ -55,7 +59,7 @@ fn provers(findings: &mut DoctorFindings, config: &Config, card: &Card) {
         );
     }
     if config.prover.url.0.is_empty() {
-        let check = Holdings::open(&config.directory, config.state_dir())
+        let check = Holdings::open(&config.directory, config.state_dir(), Lifetime::ManyCalls)
             .and_then(|held| held.warm_up().map_err(OperatorError::Wrong));
         prover(
             "prover",

@@ -86,6 +86,7 @@ fn replace(directory: &Directory, make: impl FnOnce() -> Result<NewKeys, Operato
     build_tables(&config, key_id, &Terminal)?;
     say(format_args!("The keys are now {key_id}, {described}"));
     if let Some(card) = policy::reissue(directory)? {
+        zkmcp_directory::held::prepare(&config, &card);
         say(format_args!(
             "Card {} has them. Older receipts verify under their own cards, in {}.",
             card.serial(),

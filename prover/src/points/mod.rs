@@ -1,0 +1,7 @@
+//! The same operation on a thousand curve points at once, in a kernel's lanes. Tables are made with it.
+
+mod batch;
+mod scale;
+
+pub(crate) use batch::multiples;
+pub(crate) use scale::{Product, scale};
