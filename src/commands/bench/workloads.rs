@@ -31,9 +31,9 @@ facts.path = { type = "path", from = ["/path"] }
 free = ["content"]
 "#;
 const COMMON_RULES: &str = r#"
-permit (principal, action, resource) when { context.input.path like "/repo/src/*" };
+permit (principal, action == files::Action::"write_file", resource) when { context.input.path like "/repo/src/*" };
 @disclose
-forbid (principal, action, resource)
+forbid (principal, action == files::Action::"write_file", resource)
 when { context.input.path like "*/.env*" || context.input.path like "*.pem" || context.input.path like "*/.ssh/*" };
 "#;
 
@@ -57,7 +57,7 @@ const WORKLOADS: [Workload; 4] = [
     Workload {
         id: "manyRules",
         what: "a call, with 100 rules in turn",
-        path: |n| json!(format!("/repo/area_{0}/file_{n}.type{0}", n % RULES)),
+        path: |n| json!(format!("/repo/area_{0}/folder_{n}/part_{0}.rs", n % RULES)),
         proofs_in_a_call: 1,
         calls_in_a_round: 50,
         kernel: None,
@@ -103,8 +103,8 @@ fn directory_of(program: &Path) -> Result<Scratch, OperatorError> {
     for rule in 0..RULES {
         _ = writeln!(
             policy,
-            r#"permit (principal, action, resource)
-               when {{ context.input.path like "/repo/area_{rule}/*" && context.input.path like "*.type{rule}" }};"#
+            r#"permit (principal, action == files::Action::"write_file", resource)
+               when {{ context.input.path like "/repo/area_{rule}/*" && context.input.path like "*/part_{rule}.rs" }};"#
         );
     }
     let files = [(layout::FACTS, FACTS), (layout::POLICY, &policy)];
@@ -275,7 +275,7 @@ fn first_proofs(this: &Path, processes: usize, figures: &mut Figures) -> Result<
     for rule in 0..processes {
         let mut wrapper = LoggedWrapper::start(&scratch)?;
         for n in 0..PROOFS {
-            let path = format!("/repo/area_{rule}/file_{n}.type{rule}");
+            let path = format!("/repo/area_{rule}/folder_{n}/part_{rule}.rs");
             let call = json!({ "name": "write_file", "arguments": { "path": path } });
             wrapper.peer.send("tools/call", &call)?;
             wrapper.peer.receive(RECEIPT_KEY)?;
