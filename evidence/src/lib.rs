@@ -2,3 +2,13 @@
 //!
 //! This crate must not know a ledger's database, a prover or a server. It is internal to `zkmcp`:
 //! its interface is not a public API.
+
+mod claim;
+
+pub use claim::{
+    check::{ClaimCheck, ClaimRefusal},
+    compiled::{ClaimSource, ClaimTree, CompileFault, CompiledClaim},
+    findings::{Beyond, ClaimCounts, ClaimFindings, ClaimKeys, DatedCall, ProvedRun},
+    format::{CallLine, CallResult, ClaimHeader, FormatFault, MAX_LINE_BYTES},
+    statement::{Claimed, Failure, Target, witnesses},
+};

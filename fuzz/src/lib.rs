@@ -1,5 +1,6 @@
 //! What the fuzzer runs. No input may panic, and what is taken must mean one thing.
 
+mod claims;
 mod evidence;
 mod guard_logs;
 mod keys;
@@ -18,7 +19,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 12] = [
+pub static TARGETS: [FuzzTarget; 13] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -46,6 +47,10 @@ pub static TARGETS: [FuzzTarget; 12] = [
     FuzzTarget {
         name: "guard-logs",
         run: guard_logs::guard_logs,
+    },
+    FuzzTarget {
+        name: "claims",
+        run: claims::proofs,
     },
     FuzzTarget {
         name: "keys",

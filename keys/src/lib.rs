@@ -9,10 +9,12 @@ mod file;
 pub mod manifest;
 mod reduction;
 mod setup;
+mod trapdoor;
 mod zkey;
 
 pub use error::KeyError;
 pub use file::{MAX_FILE_BYTES, decode, encode};
 pub use reduction::SnarkjsReduction;
 pub use setup::{Forgeable, ProvingKey, Stock, generate, probe, prove};
+pub use trapdoor::Trapdoor;
 pub use zkey::{Ceremony, MAX_ZKEY_BYTES, ZkeyContribution, import};

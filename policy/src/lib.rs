@@ -5,6 +5,7 @@
 //! proofs or cards. It is internal to `zkmcp`: its interface is not a public API.
 
 mod annotations;
+mod claim;
 mod committed;
 mod compiler;
 mod cover;
@@ -26,7 +27,9 @@ mod term;
 mod tests;
 mod tools;
 mod translate;
+mod vocabulary;
 
+pub use claim::{ClaimRules, RulesUnder};
 pub use committed::{Committed, Identities, Rules};
 pub use compiler::Compiler;
 pub use oracle::{Cause, CedarDecision, Numbered};

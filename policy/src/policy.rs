@@ -20,6 +20,7 @@ use crate::{
     source::{self, Source, in_order},
     tools,
     translate::{Disclosure, Doubts, Translator},
+    vocabulary::Vocabulary,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,8 +73,9 @@ impl<'a> Policy<'a> {
         compiler
             .check_knows(normalizer)
             .map_err(|problem| vec![problem])?;
-        let schema = schema::schema(normalizer).map_err(|problem| vec![problem])?;
-        let mut source = source::parse(text, normalizer, &schema)?;
+        let vocabulary = Vocabulary::of(normalizer);
+        let schema = schema::schema(&vocabulary).map_err(|problem| vec![problem])?;
+        let mut source = source::parse(text, &vocabulary, &schema)?;
         let mut conditions = Vec::new();
         let mut problems = Vec::new();
         for policy in &source.policies {
@@ -86,7 +88,7 @@ impl<'a> Policy<'a> {
             let expr = policy.condition();
             let mut doubts = Doubts::new();
             let each = normalizer.all_actions().map(|action| {
-                Translator::new(normalizer, action, disclosure, &mut doubts).condition(&expr)
+                Translator::new(vocabulary, action, disclosure, &mut doubts).condition(&expr)
             });
             let each = each.collect::<Result<Vec<_>, _>>();
             if let Ok(each) = &each {
@@ -271,7 +273,7 @@ impl<'a> Policy<'a> {
 }
 
 /// Some permit holds, and no forbid does.
-fn allowed(
+pub(crate) fn allowed(
     conditions: &[(Stance, Condition)],
     action: &Action,
     disclosed: &mut Disclosed,
@@ -286,7 +288,7 @@ fn allowed(
 }
 
 /// Warns of each optional fact whose absence makes a `forbid` false where it could have held.
-fn escapes(policy: &ast::Policy, each: &[Condition]) -> Vec<Problem> {
+pub(crate) fn escapes(policy: &ast::Policy, each: &[Condition]) -> Vec<Problem> {
     /// The facts that the condition asks for, and those whose absence it asks for.
     fn asked<'c>(condition: &'c Condition, holds: bool, names: &mut BTreeSet<(&'c str, bool)>) {
         match condition {

@@ -2,9 +2,9 @@
 
 use cedar_policy::Schema;
 use serde_json::{Map, Value, json};
-use zkmcp_facts::{Action, CedarType, Normalizer};
+use zkmcp_facts::{Action, CedarType};
 
-use crate::problem::Problem;
+use crate::{problem::Problem, vocabulary::Vocabulary};
 
 const EFFECTS: &str = "Effect";
 
@@ -20,11 +20,8 @@ fn namespace(server: &str) -> String {
     server.replace('-', "_")
 }
 
-pub(crate) fn schema(normalizer: &Normalizer) -> Result<Schema, Problem> {
-    let classes = normalizer
-        .actions()
-        .iter()
-        .flat_map(|action| &action.classes);
+pub(crate) fn schema(vocabulary: &Vocabulary) -> Result<Schema, Problem> {
+    let classes = vocabulary.actions.iter().flat_map(|action| &action.classes);
     let classes: Map<_, _> = classes.map(|class| (class.clone(), json!({}))).collect();
     let entity_types =
         json!({ "Agent": { "memberOfTypes": ["Group"] }, "Group": {}, "Server": {} });
@@ -37,25 +34,25 @@ pub(crate) fn schema(normalizer: &Normalizer) -> Result<Schema, Problem> {
         "Class".into(),
         json!({ "entityTypes": {}, "actions": classes }),
     );
-    for server in normalizer.servers() {
-        let own = normalizer
-            .actions()
+    for server in vocabulary.servers() {
+        let own = vocabulary
+            .actions
             .iter()
-            .filter(|action| action.server == server);
+            .filter(|action| namespace(&action.server) == namespace(server));
         let actions: Map<_, _> = own
-            .map(|action| (action.id(), declaration(normalizer, action)))
+            .map(|action| (action.id(), declaration(vocabulary, action)))
             .collect();
         namespaces.insert(
             namespace(server),
             json!({ "entityTypes": {}, "actions": actions }),
         );
     }
-    if !normalizer.effect_actions().is_empty() {
+    if !vocabulary.effect_actions.is_empty() {
         // Every server's effects are the same actions to Cedar, with another resource.
-        let actions: Map<_, _> = normalizer
-            .effect_actions()
+        let actions: Map<_, _> = vocabulary
+            .effect_actions
             .iter()
-            .map(|action| (action.id(), declaration(normalizer, action)))
+            .map(|action| (action.id(), declaration(vocabulary, action)))
             .collect();
         namespaces.insert(
             EFFECTS.into(),
@@ -66,14 +63,14 @@ pub(crate) fn schema(normalizer: &Normalizer) -> Result<Schema, Problem> {
         .map_err(|error| Problem::new(format!("facts.toml gives no Cedar schema: {error}"), None))
 }
 
-fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
+fn declaration(vocabulary: &Vocabulary, action: &Action) -> Value {
     let input = action.facts.iter().map(|(name, fact)| {
         (
             name.as_str(),
             attribute(fact.cedar_type(), !fact.is_optional()),
         )
     });
-    let usage = normalizer.usages().iter().map(|usage| {
+    let usage = vocabulary.usages.iter().map(|usage| {
         let kind = if usage.decimal {
             CedarType::Decimal
         } else {
@@ -81,8 +78,8 @@ fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
         };
         (usage.name.as_str(), attribute(kind, true))
     });
-    let approved_by = normalizer
-        .approver_groups()
+    let approved_by = vocabulary
+        .approver_groups
         .iter()
         .map(|group| (group.as_str(), attribute(CedarType::Long, true)));
     let mut context = vec![
@@ -93,7 +90,7 @@ fn declaration(normalizer: &Normalizer, action: &Action) -> Value {
         ("prompted", attribute(CedarType::Boolean, true)),
         ("tainted", attribute(CedarType::Boolean, true)),
     ];
-    if normalizer.has_time() {
+    if vocabulary.has_time {
         let fields =
             ["hour", "weekday", "unix"].map(|name| (name, attribute(CedarType::Long, true)));
         context.push(("time", record(fields)));

@@ -4,9 +4,9 @@ use std::str::FromStr;
 
 use cedar_policy::{PolicySet, Schema, ValidationError, ValidationMode, Validator};
 use cedar_policy_core::ast::{self, BinaryOp, ExprKind, Literal, UnaryOp, Var};
-use zkmcp_facts::{Normalizer, Shown, suggestion};
+use zkmcp_facts::{Shown, suggestion};
 
-use crate::{problem::Problem, schema::action_type};
+use crate::{problem::Problem, schema::action_type, vocabulary::Vocabulary};
 
 pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
 
@@ -26,7 +26,7 @@ pub(crate) struct Source {
 
 pub(crate) fn parse(
     text: &str,
-    normalizer: &Normalizer,
+    vocabulary: &Vocabulary,
     schema: &Schema,
 ) -> Result<Source, Vec<Problem>> {
     check_size(text).map_err(|problem| vec![problem])?;
@@ -49,7 +49,7 @@ pub(crate) fn parse(
             policy
                 .condition()
                 .subexpressions()
-                .filter_map(|part| check_construct(part, policy, normalizer).err()),
+                .filter_map(|part| check_construct(part, policy, vocabulary).err()),
         );
     }
     if !problems.is_empty() {
@@ -160,7 +160,7 @@ fn check_size(text: &str) -> Result<(), Problem> {
 fn check_construct(
     expr: &ast::Expr,
     policy: &ast::Policy,
-    normalizer: &Normalizer,
+    vocabulary: &Vocabulary,
 ) -> Result<(), Problem> {
     const DECIMAL: [&str; 5] = [
         "decimal",
@@ -172,14 +172,14 @@ fn check_construct(
     let at = expr.source_loc().or(policy.loc());
     let construct = match expr.expr_kind() {
         ExprKind::Lit(Literal::EntityUID(entity)) => {
-            return check_entity(entity, normalizer)
+            return check_entity(entity, vocabulary)
                 .map_err(|message| Problem::new(message, entity.loc().or(at)));
         }
         ExprKind::GetAttr { expr, attr }
             if matches!(expr.expr_kind(), ExprKind::Var(Var::Context)) =>
         {
             return match attr.as_str() {
-                "time" if !normalizer.has_time() => {
+                "time" if !vocabulary.has_time => {
                     Err(Problem::new("`context.time` is off", at)
                         .help("set `time_zone` in facts.toml"))
                 }
@@ -187,7 +187,7 @@ fn check_construct(
             };
         }
         ExprKind::GetAttr { expr, attr } if is_approved_by(expr) => {
-            let groups = normalizer.approver_groups().iter().map(String::as_str);
+            let groups = vocabulary.approver_groups.iter().map(String::as_str);
             if groups.clone().any(|group| group == attr.as_str()) {
                 return Ok(());
             }
@@ -242,14 +242,21 @@ fn is_approved_by(record: &ast::Expr) -> bool {
 }
 
 /// The schema knows the types of entities. This knows their names.
-fn check_entity(entity: &ast::EntityUID, normalizer: &Normalizer) -> Result<(), String> {
+fn check_entity(entity: &ast::EntityUID, vocabulary: &Vocabulary) -> Result<(), String> {
     let kind = entity.entity_type().to_string();
     let id: &str = entity.eid().as_ref();
-    let actions = normalizer.all_actions();
+    let actions = vocabulary.all_actions();
     let of_its_type = actions.clone().filter(|action| action_type(action) == kind);
     let (what, known): (_, Vec<String>) = match kind.as_str() {
-        "Group" => ("group", normalizer.groups().to_vec()),
-        "Server" => ("server", normalizer.servers().map(str::to_owned).collect()),
+        "Group" => ("group", vocabulary.groups.to_vec()),
+        "Server" => (
+            "server",
+            vocabulary
+                .servers()
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+        ),
         "Class::Action" => (
             "class",
             actions.flat_map(|action| action.classes.clone()).collect(),

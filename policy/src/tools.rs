@@ -14,11 +14,7 @@ pub(crate) fn forbid_their_effects(
     let named = named_entities(policy);
     let mut of_tools = Vec::new();
     for (tool, condition) in normalizer.actions().iter().zip(&*each) {
-        let is_in_a_named_class = tool
-            .classes
-            .iter()
-            .any(|class| named.contains(&("Class::Action".into(), class.clone())));
-        if !tool.has_own_check() && (is_named(tool, &named) || is_in_a_named_class) {
+        if !tool.has_own_check() && is_mentioned(tool, &named) {
             let is_called = Condition::OneOf {
                 name: TOOL.into(),
                 values: vec![tool.key()],
@@ -50,9 +46,9 @@ pub(crate) fn idle_permit(policy: &ast::Policy, normalizer: &Normalizer) -> Opti
 }
 
 /// The type and the id of each.
-type Entities = Vec<(String, String)>;
+pub(crate) type Entities = Vec<(String, String)>;
 
-fn named_entities(policy: &ast::Policy) -> Entities {
+pub(crate) fn named_entities(policy: &ast::Policy) -> Entities {
     let condition = policy.condition();
     let entities = condition
         .subexpressions()
@@ -70,4 +66,11 @@ fn named_entities(policy: &ast::Policy) -> Entities {
 
 fn is_named(tool: &Action, named: &Entities) -> bool {
     named.contains(&(action_type(tool), tool.id()))
+}
+
+/// By its name, or by one of its classes.
+pub(crate) fn is_mentioned(tool: &Action, named: &Entities) -> bool {
+    let is_a_named_class =
+        |class: &String| named.contains(&("Class::Action".into(), class.clone()));
+    is_named(tool, named) || tool.classes.iter().any(is_a_named_class)
 }

@@ -119,7 +119,7 @@ impl UnverifiedCheckpoint {
     }
 
     /// Witnesses' signatures may stand beside the gateway's. They are not checked here.
-    pub(crate) fn verify(&self, gateway: &PublicKey) -> Result<(), Fault> {
+    pub fn verify(&self, gateway: &PublicKey) -> Result<(), Fault> {
         let known = VerifierList::new(vec![Box::new(self.claimed.verifier(gateway)?)]);
         self.note
             .verify(&known)

@@ -34,6 +34,11 @@ impl SaltedNormalizer {
         })
     }
 
+    /// Its JSON, which says nothing until [`Self::digest`] has been held against a card.
+    pub fn definition(&self) -> &str {
+        self.definition.get()
+    }
+
     pub fn digest(&self) -> Result<Digest, Fault> {
         Ok(self.salt.commit(
             "normalizer",

@@ -4,6 +4,7 @@ mod agent;
 mod approver;
 mod bench;
 mod call;
+mod claim;
 mod client_files;
 mod completions;
 mod console;
@@ -125,6 +126,9 @@ pub(crate) enum Command {
     /// List, export, disclose and prune the record of decisions
     #[command(subcommand)]
     Ledger(ledger::LedgerCommand),
+    /// Prove to an auditor that every past call kept to a rule, and open none of them
+    #[command(subcommand)]
+    Claim(claim::ClaimCommand),
     /// Check, make, export and import the Groth16 keys
     #[command(subcommand)]
     Keys(keys::KeysCommand),
@@ -190,6 +194,7 @@ fn run(cli: Cli) -> Exit {
         Command::Guard(arguments) => guard::run(arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Ledger(command) => ledger::run(&directory()?, command),
+        Command::Claim(command) => claim::run(&directory()?, command),
         Command::Keys(command) => keys::run(&directory()?, command),
         Command::Demo => demo::run(),
         Command::Bench(arguments) => bench::run(&arguments),

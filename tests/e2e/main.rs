@@ -11,6 +11,7 @@ mod approvals;
 mod arguments;
 mod budgets;
 mod cards;
+mod claims;
 mod clients;
 mod commands;
 mod console;

@@ -13,7 +13,7 @@ use crate::{
     web::hello,
 };
 
-fn releases() -> Vec<Site> {
+pub(crate) fn releases() -> Vec<Site> {
     let all = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/released")
         .read_dir()

@@ -34,4 +34,5 @@ test("a new user guards an agent's files, serves a team, and audits the ledger",
   assert.deepEqual(fs.readdirSync(site.path("zkmcp-jobs/repo"), { recursive: true }).sort(), [".env", ".mcp.json", "src", "src/ann.rs", "src/lib.rs", "src/main.rs"]);
   assert.match(stdout, /allowed +ann files\/write_file\n.*denied +bob files\/write_file/);
   assert.match(site.read("zkmcp-jobs/audit/report.html"), /write_file/);
+  assert.match(stdout, /Of 4 calls that ran, 2 are proved to have kept to your rule\.\s+2 calls ran unenforced/);
 });

@@ -29,7 +29,7 @@ impl SourceFile {
         })
     }
 
-    fn remarks(&self, gravity: Gravity, problems: &[Problem]) -> Vec<Remark> {
+    pub fn remarks(&self, gravity: Gravity, problems: &[Problem]) -> Vec<Remark> {
         let mut remarks = Vec::new();
         for problem in problems.iter().take(MOST_REMARKS) {
             let remark = Remark::new(gravity, &self.path, problem).help(problem.help.clone());

@@ -44,7 +44,7 @@ const EMAILS: [&str; 4] = [
 ];
 const AGENTS: [&str; 3] = ["ann", "bob", "cy"];
 
-struct Generator(StdRng);
+pub(super) struct Generator(pub(super) StdRng);
 
 impl Generator {
     fn pick<T: Copy>(&mut self, items: &[T]) -> T {
@@ -217,7 +217,7 @@ impl Generator {
         }
     }
 
-    fn policy(&mut self, effect: &str) -> String {
+    pub(super) fn policy(&mut self, effect: &str) -> String {
         let (tool, action) = self.pick(&[
             ("write", "action == my_files::Action::\"write\""),
             ("read", "action in Class::Action::\"read\""),
@@ -245,7 +245,7 @@ impl Generator {
         format!("@disclose {effect} ({principal}, {action}, resource) {clauses};\n")
     }
 
-    fn request(&mut self, normalizer: &Normalizer) -> (Call, Context) {
+    pub(super) fn request(&mut self, normalizer: &Normalizer) -> (Call, Context) {
         let tag = self.0.gen_bool(0.7).then(|| self.tag());
         let lines = self.0.gen_bool(0.7).then(|| self.pick(&LONGS));
         let call = match self.0.gen_range(0..12) {
@@ -295,7 +295,7 @@ impl Generator {
     }
 }
 
-struct ShownOnFailure(String);
+pub(super) struct ShownOnFailure(pub(super) String);
 
 impl Drop for ShownOnFailure {
     fn drop(&mut self) {

@@ -7,7 +7,7 @@ use serde_json::json;
 use zkmcp_facts::{Call, Check, Context, Disk, Floor, Normalizer, Opinion, Pool, Workspace};
 
 use super::{call, context, on_a_deep_stack};
-use crate::{Compiled, Policy, Purpose};
+use crate::{ClaimRules, Compiled, Compiler, Policy, Purpose};
 
 const FACTS: &str = r#"
 [servers.box.tools.tree]
@@ -278,5 +278,74 @@ fn rules_for_folders_that_would_add_a_part_are_left_out_with_a_warning() {
                 .message
                 .contains("do not fit for the effect box/read")
         );
+    });
+}
+
+/// The checks were chosen for the card's policy, before anybody thought of the claim.
+#[test]
+fn a_folder_satisfies_a_claim_only_if_cedar_allows_each_path_that_it_stands_for() {
+    on_a_deep_stack(|| {
+        let mut rng = StdRng::seed_from_u64(16);
+        let trees: Vec<_> = (0..TREES).map(|_| Tree::grow(&mut rng)).collect();
+        let normalizer = Normalizer::from_toml(FACTS).unwrap();
+        let everything = "permit (principal, action, resource);";
+        let mut outcomes = BTreeMap::<_, usize>::new();
+        for _ in 0..200 {
+            let tree = trees.choose(&mut rng).unwrap();
+            let private = policy(&mut rng, tree, 3);
+            let is_the_policy = rng.gen_bool(0.2);
+            let claim = if is_the_policy {
+                private.clone()
+            } else {
+                policy(&mut rng, tree, 2)
+            };
+            let parse = |text, purpose| Policy::parse(text, &normalizer, purpose).unwrap();
+            let mut judge = Judge {
+                compiled: parse(&private, Purpose::Private).compile().unwrap(),
+                policy: parse(&claim, Purpose::Floor),
+                floor_policy: parse(everything, Purpose::Floor),
+                floor: parse(everything, Purpose::Floor).to_floor(),
+                tree,
+                caseless: false,
+            };
+            let of_card = [&judge.compiled.normalizer];
+            let rules = match ClaimRules::compile(Compiler::LATEST, &claim, &of_card) {
+                Ok(mut compiled) => compiled.each.remove(0).rules,
+                Err(problems) => {
+                    assert!(!is_the_policy && problems[0].message.contains("disclosed"));
+                    continue;
+                }
+            };
+            for _ in 0..8 {
+                judge.caseless = rng.gen_bool(0.25);
+                let (top, paths) = tree.part(&mut rng);
+                let advice = *[Advice::Honest, Advice::AlwaysYes]
+                    .choose(&mut rng)
+                    .unwrap();
+                let (call, context) = judge.context("tree", top, advice);
+                let reading = judge.compiled.normalizer.read(&call).unwrap().unwrap();
+                let checks = reading.checks(&context).unwrap();
+                let all_pass = |rules: &crate::Rules| {
+                    let mut each = checks.iter();
+                    each.all(|facts| rules.allows(&facts.atoms().unwrap()))
+                };
+                let passes = all_pass(&rules);
+                let case = format!("{top}, caseless {}:\n{private}---\n{claim}", judge.caseless);
+                assert!(
+                    !passes || paths.iter().all(|path| judge.cedar_allows(path)),
+                    "{case}"
+                );
+                assert!(
+                    passes || !is_the_policy || !all_pass(&judge.compiled.rules),
+                    "{case}"
+                );
+                let has_folder = checks.iter().any(|facts| facts.folder.is_some());
+                *outcomes.entry((passes, has_folder)).or_default() += 1;
+            }
+        }
+        println!("by (passes, has a folder's check): {outcomes:?}");
+        for passes in [true, false] {
+            assert!(outcomes[&(passes, true)] > 50, "{outcomes:?}");
+        }
     });
 }

@@ -1,4 +1,5 @@
 mod caseless;
+mod claims;
 mod differential;
 mod effects;
 mod folders;

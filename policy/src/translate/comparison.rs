@@ -7,7 +7,7 @@ use zkmcp_facts::{
     Bound, Condition, Cuts, EffectKind, Fact, Pattern, Value, WORKSPACE, suggestion,
 };
 
-use super::{Disclosure, Translated, Translator, unsupported};
+use super::{Disclosure, Translated, Translator, membership, unsupported};
 use crate::{
     lower::hidden,
     problem::Problem,
@@ -56,7 +56,9 @@ impl<'a> Translator<'a> {
             ) if kind == "Class::Action" => {
                 let is_this_action =
                     *own == action_type(self.action) && *action == self.action.id();
-                if is_this_action {
+                if is_this_action && self.open.contains(&membership(id)) {
+                    Ok(Condition::IsTrue(membership(id)))
+                } else if is_this_action {
                     Ok(Condition::constant(self.action.classes.contains(id)))
                 } else {
                     Err(unsupported(at))
@@ -195,11 +197,11 @@ impl<'a> Translator<'a> {
             fact.map(drop)
                 .ok_or_else(|| format!("no action of this policy has a fact `{field}`{hint}")),
         );
-        Ok(if fact.is_some_and(Fact::is_optional) {
-            Condition::Has(format!("{record}.{field}"))
-        } else {
-            Condition::constant(fact.is_some())
-        })
+        let name = format!("{record}.{field}");
+        if fact.is_some_and(Fact::is_optional) || self.open.contains(&name) {
+            return Ok(Condition::Has(name));
+        }
+        Ok(Condition::constant(fact.is_some()))
     }
 
     pub(super) fn like(

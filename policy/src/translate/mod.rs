@@ -2,16 +2,17 @@
 
 mod comparison;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cedar_policy_core::ast::{self, BinaryOp, Expr, ExprKind, Literal, PatternElem, UnaryOp, Var};
-use zkmcp_facts::{Action, CedarType, Condition, Normalizer, Pattern, Value, parse_decimal};
+use zkmcp_facts::{Action, CedarType, Condition, Pattern, Value, parse_decimal};
 
 use crate::{
     lower::hidden,
     problem::Problem,
     schema::action_type,
     term::{Term, size},
+    vocabulary::Vocabulary,
 };
 
 /// An `if` or a comparison of booleans copies its operands, so nested ones double. This stops that.
@@ -31,29 +32,42 @@ pub(crate) enum Disclosure {
 }
 
 pub(crate) struct Translator<'a> {
-    normalizer: &'a Normalizer,
+    vocabulary: Vocabulary<'a>,
     action: &'a Action,
     disclosure: Disclosure,
     doubts: &'a mut Doubts,
     copied: usize,
+    /// Facts whose presence, and classes whose members, the action is not to settle.
+    open: BTreeSet<String>,
+}
+
+/// The name of a test that is true if the action is in this class.
+pub(crate) fn membership(class: &str) -> String {
+    format!("class {class}")
 }
 
 type Translated<T> = Result<T, Problem>;
 
 impl<'a> Translator<'a> {
     pub(crate) fn new(
-        normalizer: &'a Normalizer,
+        vocabulary: Vocabulary<'a>,
         action: &'a Action,
         disclosure: Disclosure,
         doubts: &'a mut Doubts,
     ) -> Self {
         Self {
-            normalizer,
+            vocabulary,
             action,
             disclosure,
             doubts,
             copied: 0,
+            open: BTreeSet::new(),
         }
+    }
+
+    /// A `has` of one of these facts, or an `in` of one of these classes, then stays a test.
+    pub(crate) fn leaving_open(self, open: BTreeSet<String>) -> Self {
+        Self { open, ..self }
     }
 
     pub(crate) fn condition(&mut self, expr: &Expr) -> Translated<Condition> {
@@ -153,11 +167,16 @@ impl<'a> Translator<'a> {
             ("usage.", _) => Term::Number {
                 name,
                 range: 0..=i64::MAX,
-                decimal: self.normalizer.usage(field)?.decimal,
+                decimal: self
+                    .vocabulary
+                    .usages
+                    .iter()
+                    .find(|usage| usage.name == field)?
+                    .decimal,
             },
             ("", "approvals") | ("time.", "unix") => Term::long(name, 0..=i64::MAX),
             ("approved_by.", _) => {
-                let mut groups = self.normalizer.approver_groups().iter();
+                let mut groups = self.vocabulary.approver_groups.iter();
                 groups.find(|group| *group == field)?;
                 Term::long(name, 0..=i64::MAX)
             }

@@ -3,6 +3,7 @@
 mod agent;
 mod budget;
 mod calls;
+mod claim;
 mod crowd;
 mod effects;
 mod fairness;
@@ -19,6 +20,7 @@ mod samples;
 mod scale;
 mod scan;
 mod sidecar;
+mod simulated;
 mod stages;
 mod stall;
 mod workloads;
@@ -59,7 +61,7 @@ pub(crate) struct BenchFlags {
     /// Take a fiftieth of the samples: a check that it runs, more than a measurement
     #[arg(long)]
     quick: bool,
-    /// How many calls the `serve` suite makes
+    /// How many calls the `serve` and `claim` suites make
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1000..=10_000_000))]
     calls: u32,
     #[command(flatten)]
@@ -82,6 +84,8 @@ pub(crate) enum Suite {
     Ledger,
     /// A filtered page of a million decisions
     Pages,
+    /// Proving and checking a claim over past calls
+    Claim,
     /// A budget with a million calls in its window
     Budget,
     /// Scanning and scrubbing large results, against one proof
@@ -135,6 +139,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
         Suite::Serve => {
             sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?
         }
+        Suite::Claim => claim::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?,
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Effects => effects::measure(&scratch, divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,

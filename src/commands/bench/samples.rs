@@ -1,8 +1,14 @@
 //! Taking times and sizes, and summing them up.
 
-use std::time::Instant;
+use std::{
+    fs::File,
+    process::Stdio,
+    time::{Duration, Instant},
+};
 
 use zkmcp_directory::OperatorError;
+
+use crate::commands::scratch::Scratch;
 
 /// In milliseconds.
 pub(super) fn time<T>(
@@ -36,4 +42,28 @@ pub(super) fn memory(process: u32, field: &str) -> Option<f64> {
             .ok()
     })?;
     Some(kibibytes * 1024.0 / 1e6)
+}
+
+/// Of a command that must exit with `status`, with its output in the file `out`.
+pub(super) fn peak_memory(
+    scratch: &Scratch,
+    arguments: &[&str],
+    out: &str,
+    status: i32,
+) -> Result<Option<f64>, OperatorError> {
+    let mut child = scratch
+        .command(arguments)?
+        .stdout(File::create(scratch.file(out))?)
+        .stderr(Stdio::null())
+        .spawn()?;
+    let mut peak = None;
+    while child.try_wait()?.is_none() {
+        peak = memory(child.id(), "VmHWM:").or(peak);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    if child.wait()?.code() != Some(status) {
+        let command = arguments.join(" ");
+        return Err(OperatorError::No(format!("`zkmcp {command}` failed")));
+    }
+    Ok(peak)
 }

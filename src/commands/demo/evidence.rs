@@ -10,6 +10,8 @@ use crate::{commands::mcp_client::McpClient, terminal::output::say};
 
 const VERIFY: [&str; 3] = ["verify", "--card", "zkmcp/card.json"];
 
+const CLAIM: &str = include_str!("../../../examples/firm/claim.cedar");
+
 impl Tour {
     /// Runs `verify`, which must give this verdict and say `because`.
     fn verify(
@@ -142,6 +144,47 @@ impl Tour {
             &["--ledger", "edited.jsonl"],
             false,
             "dropped",
+        )
+    }
+
+    pub(super) fn claims(&mut self) -> Result<(), OperatorError> {
+        say(
+            "\nThe auditor thinks of a rule. The firm proves it for every past call, and opens none.",
+        );
+        let ledger = ["--ledger", "ledger.jsonl"];
+        let asked = [
+            &ledger[..],
+            &["--claim", "claim.cedar", "--proof", "proof.jsonl"],
+        ]
+        .concat();
+        let stricter = CLAIM.replace("4000", "1000");
+        for (what, claim, holds, because) in [
+            (
+                "\"No payment above 4,000 went out without a person's approval.\"",
+                CLAIM,
+                true,
+                "is proved to have kept to",
+            ),
+            (
+                "The same for 1,000, which is not so.",
+                &stricter,
+                false,
+                "failed the claim",
+            ),
+        ] {
+            self.save("claim.cedar", claim)?;
+            let proof = self.scratch.run(&["claim", "prove", "claim.cedar"])?.stdout;
+            self.save("proof.jsonl", String::from_utf8_lossy(&proof))?;
+            self.verify(what, &asked, holds, because)?;
+        }
+        let proof = std::fs::read_to_string(self.scratch.file("proof.jsonl"))?;
+        let proved = proof.lines().filter(|line| !line.contains("\"fails\""));
+        self.save("proof.jsonl", Vec::from_iter(proved).join("\n"))?;
+        self.verify(
+            "That proof with the failing call left out.",
+            &asked,
+            false,
+            "no line for",
         )
     }
 }

@@ -48,6 +48,7 @@ pub(crate) fn run() -> Exit {
     tour.receipts(&payment)?;
     block_on(tour.going_round(&payment))?;
     tour.audit(&payment, &denial)?;
+    tour.claims()?;
     tour.own_tools()?;
     say(format_args!(
         "\n{} passed, {} failed",

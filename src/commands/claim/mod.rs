@@ -1,0 +1,113 @@
+//! `zkmcp claim`: proving, after the fact, that every allowed call kept to an auditor's rule.
+
+mod earlier;
+mod history;
+mod proving;
+mod summary;
+
+use std::{
+    io::{self, BufWriter, Write},
+    path::PathBuf,
+};
+
+use clap::{Args, Subcommand};
+use zkmcp_directory::{
+    Directory, Gravity, LongWork, Narrator, OperatorError, config::Config, files, keys,
+    policy::sources::SourceFile,
+};
+use zkmcp_evidence::{ClaimHeader, ClaimSource, Claimed, CompileFault, CompiledClaim};
+use zkmcp_ledger::Reader;
+use zkmcp_policy::{Compiler, MAX_SOURCE_BYTES};
+use zkmcp_receipt::Verifier;
+
+use self::{earlier::Earlier, history::History, proving::Proving, summary::Summary};
+use crate::{
+    commands::exit::{Exit, answer},
+    terminal::output::{Terminal, note},
+};
+
+#[derive(Subcommand)]
+pub(crate) enum ClaimCommand {
+    /// Write a proof that each allowed call satisfies a Cedar policy, and open none of them
+    ///
+    /// If it is interrupted, run it again and it goes on where it was. If some call fails the claim
+    /// or was pruned, it still writes the whole proof, and exits with 1.
+    Prove(ProveFlags),
+}
+
+#[derive(Args)]
+pub(crate) struct ProveFlags {
+    /// The auditor's claim, a whole Cedar policy
+    #[arg(required_unless_present = "own_policy")]
+    claim: Option<PathBuf>,
+    /// In place of a claim, prove each call again under its own card's policy, with the latest keys
+    #[arg(long, conflicts_with = "claim")]
+    own_policy: bool,
+    /// An earlier proof of this claim, whole or cut; only the calls that it lacks are proved
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
+}
+
+pub(crate) fn run(directory: &Directory, command: ClaimCommand) -> Exit {
+    let ClaimCommand::Prove(flags) = command;
+    let config = Config::load(directory)?;
+    let source = flags.claim.map(read_claim).transpose()?;
+    let reader = Reader::open(&config.ledger()?)?;
+    let history = History::read(directory, &reader)?;
+    let (claimed, normalizers) = match &source {
+        Some(file) => (compile(file, &history)?, history.normalizers()),
+        None => (Claimed::OwnPolicy, Vec::new()),
+    };
+    let header = ClaimHeader::new(
+        claimed.id(),
+        history.signed_checkpoint.clone(),
+        history.verifying_key(directory)?,
+        normalizers,
+    );
+    let engine = keys::open_engine(
+        directory,
+        &config.state_dir(),
+        keys::kernel()?,
+        header.verifying_key.fingerprint(),
+        &Terminal.begin(LongWork::BuildingTables),
+    )?;
+    let earlier = Earlier::open(&config.state_dir(), &header, flags.resume.as_deref())?;
+    let proving = Proving {
+        directory,
+        history: &history,
+        claimed: &claimed,
+        engine,
+        verifier: Verifier::new(&header.verifying_key).map_err(OperatorError::wrong)?,
+    };
+
+    let mut out = BufWriter::new(io::stdout().lock());
+    writeln!(out, "{}", header.to_json().map_err(OperatorError::wrong)?)?;
+    out.flush()?;
+    let mut summary = Summary::begin(&history);
+    proving.run(reader, earlier, &mut out, &mut summary)?;
+    answer(summary.tell(&history, &claimed))
+}
+
+fn read_claim(path: PathBuf) -> Result<SourceFile, OperatorError> {
+    let source = ClaimSource::new(&files::read(&path, MAX_SOURCE_BYTES)?);
+    let text = source.text().into();
+    Ok(SourceFile { path, text })
+}
+
+fn compile(file: &SourceFile, history: &History) -> Result<Claimed, OperatorError> {
+    let source = ClaimSource::new(&file.text);
+    match CompiledClaim::new(Compiler::LATEST, &source, &history.normalizers()) {
+        Ok(claim) => {
+            let warnings = file.remarks(Gravity::Warning, &claim.warnings);
+            warnings.into_iter().for_each(note);
+            Ok(Claimed::Cedar(claim))
+        }
+        Err(CompileFault::Claim(problems)) => {
+            let errors = file.remarks(Gravity::Error, &problems);
+            errors.into_iter().for_each(note);
+            let why = "the claim cannot be proved for this ledger, and nothing was written";
+            Err(OperatorError::No(why.into()))
+        }
+        Err(other) => Err(OperatorError::wrong(other)),
+    }
+}
