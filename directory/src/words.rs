@@ -4,7 +4,7 @@ use zkmcp_facts::Tally;
 use zkmcp_gate::WaitingCall;
 pub use zkmcp_receipt::{counted, facts_in_words};
 
-/// `2 approvals`, `1 approval from finance`, `3 approvals, with 1 from finance and 1 from legal`.
+/// `2 approvals`, `1 approval from finance`, `3 approvals including 1 from finance and 1 from legal`.
 pub fn tally_in_words(tally: &Tally) -> String {
     let groups = tally.approved_by.iter();
     if tally.approved_by.is_empty() {
@@ -12,7 +12,7 @@ pub fn tally_in_words(tally: &Tally) -> String {
     } else if tally.approvals > tally.largest_group() {
         let each = groups.map(|(group, count)| format!("{count} from {group}"));
         let in_all = counted(tally.approvals, "approval");
-        format!("{in_all}, with {}", Vec::from_iter(each).join(" and "))
+        format!("{in_all} including {}", Vec::from_iter(each).join(" and "))
     } else {
         let each =
             groups.map(|(group, count)| format!("{} from {group}", counted(count, "approval")));

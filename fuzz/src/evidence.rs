@@ -20,6 +20,12 @@ static OWNER: LazyLock<SecretKey> =
 static GATEWAY: LazyLock<SecretKey> =
     LazyLock::new(|| SecretKey::from_file_text(released!("zkmcp/keys/gateway.key")).unwrap());
 
+static TEAM_CARD: LazyLock<Card> = LazyLock::new(|| {
+    let vectors: Value = serde_json::from_str(include_str!("../../receipt/vectors.json")).unwrap();
+    Card::parse(&vectors["card"].to_string()).unwrap()
+});
+const ENROLMENT: &str = include_str!("../seeds/receipts/enrolment");
+
 pub(crate) fn cards(text: &str) {
     let Ok(mut object) = serde_json::from_str::<Map<String, Value>>(text) else {
         return assert!(Card::parse(text).is_err());
@@ -66,6 +72,37 @@ pub(crate) fn receipts(text: &str) {
     }
     _ = Warrant::from_token(text);
     _ = Normalizer::from_json(text);
+    passkeys(text);
+}
+
+/// An enrolment has no signature, so it is the way to the readers that an assertion shares with it.
+fn passkeys(text: &str) {
+    if let Ok(warrant) = serde_json::from_str::<Warrant>(text) {
+        assert_eq!(
+            json!(warrant),
+            json!(serde_json::from_value::<Warrant>(json!(warrant)).unwrap())
+        );
+        _ = warrant.check(&TEAM_CARD, warrant.agent(), warrant.call(), 0);
+    }
+    let site = RelyingParty::new("https://mcp.firm.example", "mcp.firm.example").unwrap();
+    let challenge = Digest([0; 32]);
+    let spelt = BASE64_URL_SAFE_NO_PAD.encode(text);
+    let with_part = |part: &str| {
+        let mut enrolment: Value = serde_json::from_str(ENROLMENT).unwrap();
+        enrolment[part] = spelt.as_str().into();
+        enrolment.to_string()
+    };
+    let with_each_part = ["publicKey", "authenticatorData", "clientData"].map(with_part);
+    for enrolment in with_each_part.iter().map(String::as_str).chain([text]) {
+        if let Ok(enrolment) = serde_json::from_str(enrolment)
+            && let Ok(passkey) = Passkey::enrol(&enrolment, &site, challenge)
+        {
+            assert_eq!(
+                serde_json::from_value::<Passkey>(json!(passkey)).unwrap(),
+                passkey
+            );
+        }
+    }
 }
 
 fn audit(bytes: &[u8]) -> Option<Summary> {

@@ -62,7 +62,7 @@ pub(crate) fn add(
         )));
     }
     sql.execute(
-        "DELETE FROM invitations WHERE until < ?1 OR (person = ?2 AND used IS NULL)",
+        "DELETE FROM invitations WHERE until < ?1 OR (lower(person) = lower(?2) AND used IS NULL)",
         params![now - REMEMBERED, person],
     )?;
     sql.execute(
@@ -115,7 +115,8 @@ pub(crate) fn withdraw(
         );
     }
     sql.execute(
-        "DELETE FROM invitations WHERE person = ?1 AND (used IS NULL OR passkey IS NOT NULL)",
+        "DELETE FROM invitations WHERE lower(person) = lower(?1)
+           AND (used IS NULL OR passkey IS NOT NULL)",
         params![person],
     )
 }

@@ -24,6 +24,8 @@ mod receipt;
 mod sample;
 mod signing;
 mod team;
+#[cfg(test)]
+mod team_vectors;
 mod verification;
 mod verifier;
 mod versioned;

@@ -220,6 +220,11 @@ pub struct Panel<'a> {
 }
 
 impl Panel<'_> {
+    /// Whether the agent has a known person, or is declared unattended.
+    pub fn knows_the_agent(&self) -> bool {
+        self.is_known
+    }
+
     pub fn uncounted(&self, name: &str) -> Option<Uncounted> {
         if self.its_own.contains(name) {
             Some(Uncounted::OwnAgent)

@@ -145,6 +145,7 @@ fn the_owners_commands_know_whose_approval_counts_and_a_denial_has_a_reason() {
     site.ok("approver change ann --group finance --not-group finanse");
     let explain = "policy explain --server any --tool pay";
     site.fails(explain, 1, "denied");
+    assert_has(site.run(explain).err, "no known person");
     site.ok("approver unattended default");
     site.fails(explain, 1, "1 approval from finance");
     site.ok(&format!("{explain} --approver ann"));

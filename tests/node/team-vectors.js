@@ -63,7 +63,8 @@ const owner = createPrivateKey({
 
 /** @param {(card: any) => unknown} change */
 function card(change) {
-  const { signature: _, ...body } = structuredClone(first.card);
+  const body = structuredClone(first.card);
+  delete body.signature;
   body.version = 2;
   body.unattended = ["nightly"];
   body.approvers = {

@@ -75,13 +75,21 @@ impl WaitingCall {
         self.need.is_met_by(&self.tally)
     }
 
-    /// What is lacking of each way to approve it. Any one of them would do.
+    /// What is lacking of each way to approve it. Any one of them would do, and none asks for all of another.
     pub fn lacking(&self) -> Vec<Tally> {
         if self.is_approved() {
             return Vec::new();
         }
-        let ways = self.need.ways.iter();
-        ways.map(|way| self.tally.short_of(way)).collect()
+        let mut lacking: Vec<Tally> = Vec::new();
+        for way in &self.need.ways {
+            let mut short = self.tally.short_of(way);
+            short.approvals = short.approvals.max(short.largest_group());
+            if !lacking.iter().any(|other| short.meets(other)) {
+                lacking.retain(|other| !other.meets(&short));
+                lacking.push(short);
+            }
+        }
+        lacking
     }
 
     /// Why this person's approval would not bring it nearer to running, if that is so.
@@ -93,7 +101,7 @@ impl WaitingCall {
         Some(match card.team().panel(&self.agent, &[]).uncounted(name) {
             Some(Uncounted::OwnAgent) => {
                 format!(
-                    "the agent `{agent}` acts for {name}, whose approval so counts for no group"
+                    "the agent `{agent}` acts for {name}, so their approval counts for no group"
                 )
             }
             Some(Uncounted::UnknownAgent) => format!(

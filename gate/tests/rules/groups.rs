@@ -86,6 +86,9 @@ fn a_call_is_denied_and_not_held_if_no_set_of_the_cards_people_could_approve_it(
     assert!(site.waiting().is_empty());
     agent(&site, "cy").call("large", "{}").held();
     agent(&site, "helper").call("sue", "{}").held();
+    site.approve(site.waiting()[1].id, "bob").unwrap();
+    let legal = Tally::default().plus(&["legal".to_owned()]);
+    assert_eq!(site.waiting()[1].lacking(), [legal]);
     let needed = site.waiting().into_iter().map(|call| call.need.approvals);
     assert_eq!(Vec::from_iter(needed), [2, 2]);
 }

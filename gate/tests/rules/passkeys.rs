@@ -239,7 +239,7 @@ fn an_invitation_that_is_expired_replaced_withdrawn_or_made_up_enrols_nothing() 
         let challenge = block_on(desk.invitation(&token)).unwrap().challenge;
         (token.to_string(), challenge)
     };
-    let [replaced, expired, withdrawn] = ["bob", "bob", "cy"].map(invite);
+    let [replaced, expired, withdrawn] = ["Bob", "bob", "Cy"].map(invite);
     assert_eq!(block_on(desk.withdraw("cy", None)).unwrap(), 1);
     site.set_clock(10 * MINUTE);
     let made_up = ("0".repeat(64), expired.1);

@@ -269,18 +269,18 @@ pub(super) fn unattended(
     Ok(())
 }
 
-/// ` (in finance, with the agent helper)`, or nothing.
+/// ` (groups: finance, legal; agents: helper)`, or nothing.
 pub(super) fn roles_in_words(person: &Person) -> String {
-    let lists = [("in", &person.groups), ("with the agent", &person.agents)];
+    let lists = [("groups", &person.groups), ("agents", &person.agents)];
     let mut roles = Vec::new();
     for (lead, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
-        let names = Vec::from_iter(names.iter().map(String::as_str)).join(" and ");
-        roles.push(format!("{lead} {}", Shown(&names)));
+        let names = Vec::from_iter(names.iter().map(String::as_str)).join(", ");
+        roles.push(format!("{lead}: {}", Shown(&names)));
     }
     if roles.is_empty() {
         String::new()
     } else {
-        format!(" ({})", roles.join(", "))
+        format!(" ({})", roles.join("; "))
     }
 }
 

@@ -22,7 +22,7 @@ use crate::{
         exit::{Exit, answer},
         flags::{Format, WorkspaceFlag},
     },
-    terminal::output::{say, say_json},
+    terminal::output::{note, say, say_json},
 };
 
 #[derive(Args)]
@@ -109,6 +109,13 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
                     "By the sources as they stand, this call is {}",
                     in_words(&judgement)
                 ));
+            }
+            let has_groups = !judge.normalizer.approver_groups().is_empty();
+            if judgement.verdict == ClearVerdict::Deny && has_groups && !panel.knows_the_agent() {
+                note(
+                    "zkmcp: this agent has no known person, so no approval counts for a group; \
+                     see `zkmcp approver change NAME --agent AGENT` and `zkmcp approver unattended AGENT`",
+                );
             }
             answer(judgement.verdict == ClearVerdict::Allow)
         })
