@@ -4,7 +4,7 @@ use std::{fmt, path::Path, sync::Arc};
 
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use tokio_util::task::TaskTracker;
-use zkmcp_directory::{Directory, OperatorError, config::Config, setup};
+use zkmcp_directory::{Directory, OperatorError, config::Config, setup, witnesses::Witnessing};
 use zkmcp_gate::check_agent_name;
 use zkmcp_gateway::{Decider, Route, Target, relay_stream};
 
@@ -27,6 +27,7 @@ pub struct Gateway {
     config: Config,
     decider: Decider,
     relays: TaskTracker,
+    witnessing: Witnessing,
 }
 
 impl Gateway {
@@ -47,6 +48,7 @@ impl Gateway {
             )
             .await?;
             Ok(Self {
+                witnessing: Witnessing::start(&config)?,
                 config,
                 decider: Decider::Gate { services, settings },
                 relays: TaskTracker::new(),
@@ -88,5 +90,6 @@ impl Gateway {
     pub async fn close(self) {
         self.relays.close();
         self.relays.wait().await;
+        self.witnessing.finish().await;
     }
 }

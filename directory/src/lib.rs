@@ -30,6 +30,7 @@ pub mod setup;
 pub mod upstream;
 pub mod vault;
 mod version;
+pub mod witnesses;
 pub mod words;
 
 pub use error::{At, OperatorError};

@@ -4,6 +4,7 @@
 //! its interface is not a public API.
 
 mod claim;
+mod review;
 
 pub use claim::{
     check::{ClaimCheck, ClaimRefusal},
@@ -12,3 +13,4 @@ pub use claim::{
     format::{CallLine, CallResult, ClaimHeader, FormatFault, MAX_LINE_BYTES},
     statement::{Claimed, Failure, Target, witnesses},
 };
+pub use review::{Disclosure, MAX_DISCLOSURE_BYTES, ReviewFault, Reviewed};

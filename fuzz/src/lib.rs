@@ -5,9 +5,11 @@ mod evidence;
 mod guard_logs;
 mod keys;
 mod messages;
+mod reviews;
 mod rules;
 mod shell;
 mod sql;
+mod witnesses;
 
 /// It is private to the gateway, and needs only this of it.
 #[expect(dead_code, unused_imports, reason = "only its readers are fuzzed")]
@@ -19,7 +21,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 13] = [
+pub static TARGETS: [FuzzTarget; 15] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -51,6 +53,14 @@ pub static TARGETS: [FuzzTarget; 13] = [
     FuzzTarget {
         name: "claims",
         run: claims::proofs,
+    },
+    FuzzTarget {
+        name: "disclosures",
+        run: |bytes| as_text(bytes, reviews::disclosures),
+    },
+    FuzzTarget {
+        name: "witnesses",
+        run: |bytes| as_text(bytes, witnesses::witnesses),
     },
     FuzzTarget {
         name: "keys",

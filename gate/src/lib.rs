@@ -52,7 +52,7 @@ pub use delegation::{
 pub use gate::{Gate, GateParts};
 pub use guard::{Guard, GuardParts};
 pub use holder::{Holder, Launcher, is_over};
-pub use metrics::{Counted, register_metrics};
+pub use metrics::{Counted, measure_witness, register_metrics};
 pub use mode::Mode;
 pub use permit::Permit;
 pub use prover::ProverLink;

@@ -16,12 +16,16 @@ pub(crate) static METRICS: LazyLock<GateMetrics> = LazyLock::new(|| GateMetrics 
     decisions: Family::default(),
     stages: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_25, 2.0, 18))),
     queue: Gauge::default(),
+    unwitnessed: Family::default(),
+    witness_alarm: Family::default(),
 });
 
 pub(crate) struct GateMetrics {
     decisions: Family<[(&'static str, String); 3], Counter>,
     stages: Family<[(&'static str, &'static str); 1], Histogram>,
     pub(crate) queue: Gauge,
+    unwitnessed: Family<[(&'static str, String); 1], Gauge>,
+    witness_alarm: Family<[(&'static str, String); 1], Gauge>,
 }
 
 impl GateMetrics {
@@ -51,6 +55,24 @@ pub fn register_metrics(registry: &mut Registry) {
         "Calls that wait or are being decided",
         METRICS.queue.clone(),
     );
+    registry.register(
+        "unwitnessed_entries",
+        "Entries of the ledger that a witness has not cosigned",
+        METRICS.unwitnessed.clone(),
+    );
+    registry.register(
+        "witness_alarm",
+        "1 while a witness knows another history of the ledger",
+        METRICS.witness_alarm.clone(),
+    );
+}
+
+pub fn measure_witness(name: &str, unwitnessed: u64, is_alarmed: bool) {
+    let labels = [("witness", name.into())];
+    let behind = METRICS.unwitnessed.get_or_create_owned(&labels);
+    behind.set(unwitnessed.cast_signed());
+    let alarm = METRICS.witness_alarm.get_or_create_owned(&labels);
+    alarm.set(is_alarmed.into());
 }
 
 /// Counts for one in a gauge while it lives.

@@ -3,7 +3,8 @@
 use std::{cmp::Ordering, io::Write};
 
 use zkmcp_receipt::{
-    Checkpoint, Digest, Entry, Outcome, Sample, SecretKey, export_footer, export_header,
+    Checkpoint, Digest, Entry, Outcome, Sample, SecretKey, cosigned_export_header, export_cosigned,
+    export_footer, export_header,
 };
 
 use crate::{
@@ -21,6 +22,14 @@ struct Candidate {
 }
 
 from_row!(Candidate: position, nullifier, outcome);
+
+/// A checkpoint of the first `size` entries that a witness has signed.
+struct Cosigned {
+    size: i64,
+    note: String,
+}
+
+from_row!(Cosigned: size, note);
 
 pub(crate) fn entry(sql: &Sql, position: u64) -> Result<String, LedgerError> {
     sql.one(
@@ -43,19 +52,47 @@ pub(crate) fn checkpoint(sql: &Sql, key: &SecretKey) -> Result<Checkpoint, Ledge
 pub(crate) fn export(sql: &Sql, key: &SecretKey, out: &mut impl Write) -> Result<(), LedgerError> {
     let checkpoint = checkpoint(sql, key)?;
     let note = checkpoint.sign(key)?;
-    writeln!(out, "{}", export_header())?;
-    write_entries(sql, checkpoint.size, out)?;
+    if sql.exists("SELECT 1 FROM cosigned LIMIT 1", &[])? {
+        writeln!(out, "{}", cosigned_export_header())?;
+        write_cosigned_entries(sql, checkpoint.size, out)?;
+    } else {
+        writeln!(out, "{}", export_header())?;
+        write_entries(sql, checkpoint.size, out)?;
+    }
     writeln!(out, "{}", export_footer(&note))?;
     Ok(out.flush()?)
 }
 
+const PAGE_OF_ENTRIES: &str =
+    "SELECT entry FROM entries WHERE position >= ?1 AND position < ?2 ORDER BY position";
+
 /// The first `size` entries of the ledger, or of a guard's log.
 pub(crate) fn write_entries(sql: &Sql, size: u64, out: &mut impl Write) -> Result<(), LedgerError> {
     let size = size.cast_signed();
-    let page = "SELECT entry FROM entries WHERE position >= ?1 AND position < ?2 ORDER BY position";
     for start in (0..size).step_by(PAGE as usize) {
-        for entry in sql.all::<String>(page, params![start, size.min(start + PAGE)])? {
+        for entry in sql.all::<String>(PAGE_OF_ENTRIES, params![start, size.min(start + PAGE)])? {
             writeln!(out, "{entry}")?;
+        }
+    }
+    Ok(())
+}
+
+/// Each entry, and after it the cosigned checkpoints that end with it.
+fn write_cosigned_entries(sql: &Sql, size: u64, out: &mut impl Write) -> Result<(), LedgerError> {
+    let size = size.cast_signed();
+    let page_of_notes =
+        "SELECT size, note FROM cosigned WHERE size > ?1 AND size <= ?2 ORDER BY size, witness";
+    for start in (0..size).step_by(PAGE as usize) {
+        let bounds = params![start, size.min(start + PAGE)];
+        let mut notes = sql
+            .all::<Cosigned>(page_of_notes, bounds)?
+            .into_iter()
+            .peekable();
+        for (written, entry) in (start + 1..).zip(sql.all::<String>(PAGE_OF_ENTRIES, bounds)?) {
+            writeln!(out, "{entry}")?;
+            while let Some(cosigned) = notes.next_if(|cosigned| cosigned.size == written) {
+                writeln!(out, "{}", export_cosigned(&cosigned.note))?;
+            }
         }
     }
     Ok(())

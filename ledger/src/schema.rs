@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 20] = [
+pub(crate) const TABLES: [&str; 23] = [
     "entries",
     "cards",
     "decisions",
@@ -22,10 +22,13 @@ pub(crate) const TABLES: [&str; 20] = [
     "invitations",
     "blocks",
     "postings",
+    "nodes",
+    "witnesses",
+    "cosigned",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-pub(crate) const STEPS: [&str; 5] = ["
+pub(crate) const STEPS: [&str; 6] = ["
     CREATE TABLE entries (position INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     CREATE TABLE head (size INTEGER NOT NULL, frontier BLOB NOT NULL, moved INTEGER NOT NULL) STRICT;
     INSERT INTO head VALUES (0, x'', 0);
@@ -110,6 +113,16 @@ pub(crate) const STEPS: [&str; 5] = ["
     ) STRICT, WITHOUT ROWID;
     -- For pruning. It is negated so that no planner walks it in search of a rare key.
     CREATE INDEX postings_by_block ON postings ((-block));
+", "
+    CREATE TABLE nodes (
+        height INTEGER NOT NULL, number INTEGER NOT NULL, hash BLOB NOT NULL, PRIMARY KEY (height, number)
+    ) STRICT, WITHOUT ROWID;
+    CREATE TABLE witnesses (
+        key TEXT PRIMARY KEY, size INTEGER NOT NULL, cosigned INTEGER, asked INTEGER, alarm TEXT, trouble TEXT
+    ) STRICT;
+    CREATE TABLE cosigned (
+        size INTEGER NOT NULL, witness TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (size, witness)
+    ) STRICT;
 "];
 
 #[cfg(test)]

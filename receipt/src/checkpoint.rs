@@ -8,6 +8,7 @@ use signed_note::{
 use zkmcp_circuits::Digest;
 
 use crate::{
+    cosignature::{Cosignature, WitnessKey},
     fault::Fault,
     log_kind::LogKind,
     merkle::{Frontier, leaf_hash},
@@ -49,13 +50,14 @@ impl Checkpoint {
         new_ed25519_verifier_key(&self.origin, &gateway.0)
     }
 
+    /// What is signed.
+    pub(crate) fn text(&self) -> String {
+        let root = STANDARD.encode(self.root.0);
+        format!("{}\n{}\n{root}\n", self.origin, self.size)
+    }
+
     pub fn sign(&self, gateway: &SecretKey) -> Result<String, Fault> {
-        let text = format!(
-            "{}\n{}\n{}\n",
-            self.origin,
-            self.size,
-            STANDARD.encode(self.root.0)
-        );
+        let text = self.text();
         let key_id = self.verifier(&gateway.public())?.key_id();
         let signature = Signature::new(
             self.origin.clone(),
@@ -79,6 +81,8 @@ impl Checkpoint {
 pub struct UnverifiedCheckpoint {
     note: Note,
     claimed: Checkpoint,
+    /// Those of `note`, which does not show them.
+    signatures: Vec<Signature>,
 }
 
 impl UnverifiedCheckpoint {
@@ -111,11 +115,20 @@ impl UnverifiedCheckpoint {
         Ok(Self {
             note: Note::from_bytes(note.as_bytes()).map_err(malformed)?,
             claimed,
+            signatures: signatures
+                .iter()
+                .map(|line| Signature::from_bytes(line.as_bytes()).map_err(malformed))
+                .collect::<Result<_, _>>()?,
         })
     }
 
     pub fn claimed(&self) -> &Checkpoint {
         &self.claimed
+    }
+
+    /// `None` if this witness has not signed it.
+    pub fn cosignature(&self, witness: &WitnessKey) -> Result<Option<Cosignature>, Fault> {
+        witness.find(&self.claimed.text(), &self.signatures)
     }
 
     /// Witnesses' signatures may stand beside the gateway's. They are not checked here.

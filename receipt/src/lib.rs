@@ -10,6 +10,7 @@ mod capped;
 mod card;
 mod checkpoint;
 mod code;
+mod cosignature;
 mod documents;
 mod entry;
 mod fault;
@@ -30,10 +31,11 @@ mod verification;
 mod verifier;
 mod versioned;
 mod warrant;
+mod witnesses;
 mod words;
 
 pub use audit::{
-    export::{export_footer, export_header},
+    export::{cosigned_export_header, export_cosigned, export_footer, export_header},
     stream::Audit,
     summary::{Dated, Found, Summary, TIME_MARGIN, UnenforcedCall},
     watcher::{Logged, Watcher},
@@ -42,6 +44,7 @@ pub use capped::{Capped, Faults};
 pub use card::{Card, CardTerms, Contribution, KeysOrigin, MAX_CARD_BYTES, Pins};
 pub use checkpoint::{Checkpoint, UnverifiedCheckpoint};
 pub use code::Code;
+pub use cosignature::{Cosignature, WitnessKey};
 pub use documents::{Document, Documents};
 pub use entry::{Answer, DecisionEntry, Entry, Event, Notice, Outcome};
 pub use fault::{Fault, Located};
@@ -54,7 +57,7 @@ pub use guard_log::{
     reading::GuardLogError,
 };
 pub use log_kind::{LogEvent, LogKind};
-pub use merkle::Frontier;
+pub use merkle::{Frontier, consistency_path, leaf_hash, node_hash};
 pub use opening::{Opened, Opening, SaltedNormalizer};
 pub use passkey::{
     Assertion, Enrolment, PASSKEY_ALGORITHMS, Passkey, PasskeyFault, RelyingParty,
@@ -73,6 +76,10 @@ pub use verification::{
 };
 pub use verifier::Verifier;
 pub use warrant::{Unfit, UnsignedWarrant, Warrant, call_digest};
+pub use witnesses::{
+    protocol::{add_checkpoint_body, read_cosignature},
+    testimony::{Seen, Testimony, WITNESS_MARGIN, Witness},
+};
 pub use words::{counted, facts_in_words};
 pub use zkmcp_circuits::Digest;
 pub use zkmcp_facts::{Call, LONGEST_WINDOW, Need, Tally};

@@ -1,9 +1,11 @@
 //! The Merkle tree hash of RFC 9162, section 2.1.1, for a log that only grows.
 
+use std::ops::Range;
+
 use sha2::{Digest as _, Sha256};
 use zkmcp_circuits::Digest;
 
-pub(crate) fn leaf_hash(entry: &[u8]) -> Digest {
+pub fn leaf_hash(entry: &[u8]) -> Digest {
     Digest(
         Sha256::new()
             .chain_update([0])
@@ -13,7 +15,7 @@ pub(crate) fn leaf_hash(entry: &[u8]) -> Digest {
     )
 }
 
-fn node_hash(left: Digest, right: Digest) -> Digest {
+pub fn node_hash(left: Digest, right: Digest) -> Digest {
     Digest(
         Sha256::new()
             .chain_update([1])
@@ -45,7 +47,7 @@ impl Frontier {
         self.size
     }
 
-    pub(crate) fn push(&mut self, leaf: Digest) {
+    pub fn push(&mut self, leaf: Digest) {
         let kept = self.subtrees.len() - self.size.trailing_ones() as usize;
         let merged = self
             .subtrees
@@ -66,9 +68,35 @@ impl Frontier {
     }
 }
 
+/// The stretches of entries whose roots, in this order, prove that a log of `size` entries extends
+/// its first `old` (RFC 9162, section 2.1.4.1).
+pub fn consistency_path(old: u64, size: u64) -> Vec<Range<u64>> {
+    let mut path = Vec::new();
+    if old == 0 || old > size {
+        return path;
+    }
+    let mut within = 0..size;
+    while within.end != old {
+        let middle = within.start + (1 << (within.end - within.start - 1).ilog2());
+        if old <= middle {
+            path.push(middle..within.end);
+            within.end = middle;
+        } else {
+            path.push(within.start..middle);
+            within.start = middle;
+        }
+    }
+    // If that is all of the old log, the verifier has its root already.
+    if within.start > 0 {
+        path.push(within);
+    }
+    path.reverse();
+    path
+}
+
 #[cfg(test)]
 mod tests {
-    use tlog_tiles::{Hash, HashReader, stored_hashes, tree_hash};
+    use tlog_tiles::{Hash, HashReader, prove_tree, stored_hashes, tree_hash};
 
     use super::*;
 
@@ -98,6 +126,30 @@ mod tests {
             frontier = Frontier::from_bytes(frontier.size(), &frontier.to_bytes()).unwrap();
             let hashes = stored_hashes(size, entry.as_bytes(), &stored).unwrap();
             stored.0.extend(hashes);
+        }
+    }
+
+    #[test]
+    fn consistency_proofs_agree_with_tlog_tiles_between_all_sizes() {
+        let root_of = |entries: Range<u64>| {
+            let mut frontier = Frontier::default();
+            entries.for_each(|index| frontier.push(leaf_hash(&index.to_be_bytes())));
+            Hash(frontier.root().0)
+        };
+        let mut stored = Stored(Vec::new());
+        for last in 0..70u64 {
+            let hashes = stored_hashes(last, &last.to_be_bytes(), &stored).unwrap();
+            stored.0.extend(hashes);
+            let size = last + 1;
+            assert_eq!(consistency_path(0, size), []);
+            for old in 1..=size {
+                let ours = Vec::from_iter(consistency_path(old, size).into_iter().map(root_of));
+                assert_eq!(
+                    ours,
+                    prove_tree(size, old, &stored).unwrap(),
+                    "{old} {size}"
+                );
+            }
         }
     }
 }

@@ -24,6 +24,7 @@ use crate::{
         runtime::block_on,
         values::time,
         verify::read_checkpoint,
+        witness,
     },
     terminal::output::{self, Rows, say, say_json},
 };
@@ -60,6 +61,8 @@ pub(crate) enum LedgerCommand {
     Export,
     /// Write a signed checkpoint, for an auditor or a witness to keep
     Checkpoint(Format),
+    /// Have each witness cosign the log now, and say what a witness's keeper must be given
+    Witness(Format),
     /// Write one decision's opening, or those of a sample; they hold the calls' arguments
     Disclose {
         /// The decision's nullifier, or its first digits
@@ -132,6 +135,7 @@ pub(crate) fn run(directory: &Directory, command: LedgerCommand) -> Exit {
             reader()?.export(&key()?, &mut BufWriter::new(std::io::stdout().lock()))?
         }
         LedgerCommand::Checkpoint(format) => checkpoint(&key()?, &reader()?, format)?,
+        LedgerCommand::Witness(format) => return witness::run(&config, format),
         LedgerCommand::Disclose {
             nullifier: Some(nullifier),
             ..

@@ -39,6 +39,7 @@ mod unwrap_config;
 pub(crate) mod values;
 mod vault;
 mod verify;
+mod witness;
 mod wrap;
 mod wrap_config;
 

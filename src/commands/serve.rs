@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use clap::Args;
-use zkmcp_directory::{At, Directory, OperatorError, config::Config, layout, setup, upstream};
+use zkmcp_directory::{
+    At, Directory, OperatorError, config::Config, layout, setup, upstream, witnesses::Witnessing,
+};
 use zkmcp_gateway::{
     Decider, Front, Identity, Issuer, Names, Route, Tls, serve_metrics, stop_signal,
 };
@@ -103,12 +105,15 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
                 target,
             )
         });
-        run_front(
+        let witnessing = Witnessing::start(&config)?;
+        let exit = run_front(
             Front::new(routes.collect(), identity, names, own.limits()),
             listener,
             stop,
         )
-        .await
+        .await;
+        witnessing.finish().await;
+        exit
     })
 }
 

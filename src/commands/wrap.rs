@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use zkmcp_directory::{Directory, config::Config, layout, setup, upstream};
+use zkmcp_directory::{Directory, config::Config, layout, setup, upstream, witnesses::Witnessing};
 use zkmcp_gate::{Caller, Mode};
 use zkmcp_gateway::{Decider, Route};
 
@@ -50,10 +50,10 @@ pub(crate) fn run(directory: &Directory, arguments: WrapFlags) -> Exit {
         .await?;
         let [settings] = settings;
         let [caller] = caller;
-        relay_stdio(
-            Route::new(Decider::Gate { services, settings }, target),
-            caller,
-        )
-        .await
+        let witnessing = Witnessing::start(&config)?;
+        let route = Route::new(Decider::Gate { services, settings }, target);
+        let exit = relay_stdio(route, caller).await;
+        witnessing.finish().await;
+        exit
     })
 }

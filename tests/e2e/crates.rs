@@ -37,7 +37,7 @@ const RULES: [(&str, &str, &str); 17] = [
     ),
     (
         "directory",
-        "circuits facts gate gateway keys ledger policy proto prover receipt",
+        "circuits evidence facts gate gateway keys ledger policy proto prover receipt",
         "clap indicatif",
     ),
     (

@@ -59,6 +59,11 @@ fn assert_opens_whole_and_goes_on(site: &Site) {
         "ann",
     );
     assert_has(site.ok(&format!("policy explain {id}")), "small payments");
+    for card in site.path("zkmcp/cards").read_dir().unwrap() {
+        let card = card.unwrap().path().display().to_string();
+        site.write("policy", site.ok(&format!("policy disclose --card {card}")));
+        site.ok(&format!("verify --card {card} --policy policy"));
+    }
     assert_eq!(site.json("pins")[0]["pinnedTools"], 3);
     // The copy's dates are moved, so that its token is listed and its budget is free whenever this runs.
     let mut delegations = stored("zkmcp/delegation.json");

@@ -18,6 +18,7 @@ use super::{
         AgentConfig, ApprovalsConfig, HookConfig, LedgerConfig, ProverConfig, ServeConfig,
         ServerConfig,
     },
+    witnesses::Witnesses,
 };
 use crate::{
     entries::WrapRecord,
@@ -52,6 +53,7 @@ pub struct Config {
     pub auth: Option<IssuerSettings>,
     pub servers: BTreeMap<String, ServerConfig>,
     pub agents: BTreeMap<String, AgentConfig>,
+    pub witnesses: Witnesses,
     #[serde(skip)]
     pub directory: Directory,
     #[serde(skip)]

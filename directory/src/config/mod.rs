@@ -8,6 +8,7 @@ mod project;
 mod strictness;
 mod tables;
 mod values;
+mod witnesses;
 
 pub use file::{Config, parse_toml};
 pub use ledger::LEDGER_URL;
@@ -18,3 +19,4 @@ pub use tables::{
 };
 pub(crate) use values::expand_with;
 pub use values::{Host, Origin, ProverUrls, SafeUrl, duration};
+pub use witnesses::{WitnessConfig, Witnesses};

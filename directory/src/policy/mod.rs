@@ -2,6 +2,7 @@
 
 mod compile;
 mod deciding;
+mod disclose;
 mod grounds;
 mod issue;
 pub mod judge;
@@ -11,6 +12,7 @@ pub mod sources;
 
 pub use compile::{Compilation, NewCard, compile};
 pub use deciding::DecidingRule;
+pub use disclose::{archived_card, disclose};
 pub use grounds::{Grounds, grounds, grounds_of, grounds_of_waiting, prospect, reasons};
 pub use issue::reissue;
 pub use recorded::in_the_clear;

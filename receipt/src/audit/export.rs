@@ -1,4 +1,5 @@
-//! An export is a header, every entry, and a checkpoint over them all.
+//! An export is a header, every entry, and a checkpoint over them all. In version 2, checkpoints
+//! that witnesses have cosigned stand among the entries.
 
 use serde::Deserialize;
 
@@ -14,11 +15,21 @@ pub fn export_header() -> String {
     LogKind::Ledger.export_header()
 }
 
+pub fn cosigned_export_header() -> String {
+    serde_json::json!({ "format": LogKind::Ledger.format(), "version": 2 }).to_string()
+}
+
+/// It follows the entry that its checkpoint ends with.
+pub fn export_cosigned(checkpoint: &str) -> String {
+    serde_json::json!({ "cosigned": checkpoint }).to_string()
+}
+
 pub fn export_footer(checkpoint: &str) -> String {
     serde_json::json!({ "checkpoint": checkpoint }).to_string()
 }
 
-pub(crate) fn check_header(kind: LogKind, text: &str) -> Result<(), Fault> {
+/// Returns the export's version.
+pub(crate) fn check_header(kind: LogKind, text: &str) -> Result<u64, Fault> {
     let name = kind.export_name();
     let no_header = || {
         Fault::Ledger(format!(
@@ -28,10 +39,11 @@ pub(crate) fn check_header(kind: LogKind, text: &str) -> Result<(), Fault> {
     let stored = Versioned::read(name, text).map_err(|_| no_header())?;
     let header: Header = match stored.version {
         1 => stored.parse().map_err(|_| no_header())?,
+        2 if matches!(kind, LogKind::Ledger) => stored.parse().map_err(|_| no_header())?,
         _ => return Err(stored.unknown()),
     };
     if header.format == kind.format() {
-        Ok(())
+        Ok(stored.version)
     } else {
         Err(no_header())
     }

@@ -2,6 +2,7 @@
 
 mod batch;
 pub(crate) mod chain;
+mod cosigned;
 pub(crate) mod export;
 mod ids;
 pub(crate) mod stream;

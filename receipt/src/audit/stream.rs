@@ -8,6 +8,7 @@ use zkmcp_circuits::Digest;
 use super::{
     batch::{PlacedEntry, verify_under_one_card},
     chain::Chain,
+    cosigned::Cosigned,
     export::{Footer, check_header},
     ids::Ids,
     summary::{Found, Summary},
@@ -38,6 +39,9 @@ pub struct Audit<'a> {
     watchers: Vec<&'a mut dyn Watcher>,
     /// The final checkpoint, once it is verified and until the watchers have seen it.
     footer: Option<UnverifiedCheckpoint>,
+    /// Verified checkpoints that end with the last entry of the batch before.
+    carried: Vec<UnverifiedCheckpoint>,
+    version: u64,
     pending: Vec<Document>,
     pending_bytes: usize,
     line: usize,
@@ -62,6 +66,8 @@ impl<'a> Audit<'a> {
             ids: Ids::default(),
             watchers: Vec::new(),
             footer: None,
+            carried: Vec::new(),
+            version: 0,
             pending: Vec::new(),
             pending_bytes: 0,
             line: 0,
@@ -75,8 +81,9 @@ impl<'a> Audit<'a> {
     pub fn feed(&mut self, document: Document) -> Result<(), Located> {
         if self.line == 0 {
             self.line = document.line;
-            return check_header(LogKind::Ledger, document.json.get())
-                .map_err(|fault| self.here(fault));
+            self.version = check_header(LogKind::Ledger, document.json.get())
+                .map_err(|fault| self.here(fault))?;
+            return Ok(());
         }
         self.pending_bytes += document.json.get().len();
         self.pending.push(document);
@@ -125,7 +132,9 @@ impl<'a> Audit<'a> {
             .chunk_by(|a, b| Arc::ptr_eq(&a.card, &b.card))
             .try_for_each(verify_under_one_card)?;
         order?;
+        let carried = std::mem::take(&mut self.carried);
         for watcher in &mut self.watchers {
+            carried.iter().for_each(|note| watcher.checkpoint(note));
             for entry in &placed {
                 entry.show(self.chain.origin(), &mut **watcher);
             }
@@ -137,7 +146,7 @@ impl<'a> Audit<'a> {
         Ok(())
     }
 
-    /// What is not an entry can only be the footer.
+    /// What is not an entry can only be a cosigned checkpoint or the footer.
     fn take(
         &mut self,
         document: &Document,
@@ -151,6 +160,14 @@ impl<'a> Audit<'a> {
         }
         match read {
             Ok(read) => placed.push(self.place(read)?),
+            Err(_) if let Ok(line) = serde_json::from_str::<Cosigned>(document.json.get()) => {
+                let card = self.summary.cards.last().map(Arc::as_ref);
+                let note = line.check(self.version, &self.chain.checkpoint(), card)?;
+                match placed.last_mut() {
+                    Some(entry) => entry.checkpoints.push(note),
+                    None => self.carried.push(note),
+                }
+            }
             Err(fault) => {
                 let footer = serde_json::from_str(document.json.get()).map_err(|_| fault)?;
                 self.close(&footer)?;

@@ -7,6 +7,7 @@ mod gateways;
 mod hooks;
 mod servers;
 mod state;
+mod witnesses;
 
 use findings::{DoctorFindings, Level};
 use zkmcp_clients::ReadWords;
@@ -55,5 +56,6 @@ fn examine(findings: &mut DoctorFindings, config: &Config, read_words: ReadWords
     if has_card {
         servers::check(findings, config);
         state::check(findings, config);
+        witnesses::check(findings, config);
     }
 }

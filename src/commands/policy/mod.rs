@@ -2,12 +2,14 @@
 
 mod check;
 mod compile;
+mod disclose;
 mod explain;
 mod rejection;
 mod replay;
 mod test;
 
 use clap::Subcommand;
+use disclose::DiscloseFlags;
 use explain::ExplainFlags;
 use replay::ReplayFlags;
 use test::TestFlags;
@@ -27,12 +29,15 @@ pub(crate) enum PolicyCommand {
     Explain(ExplainFlags),
     /// Run a draft over the recorded calls, and list those that strict mode would treat differently
     Replay(ReplayFlags),
+    /// Write a card's private policy and its salts, for an auditor who may read it
+    Disclose(DiscloseFlags),
 }
 
 pub(crate) fn run(directory: &Directory, command: PolicyCommand) -> Exit {
     let mut config = Config::load(directory)?;
     match command {
         PolicyCommand::Compile(format) => compile::run(&config, format),
+        PolicyCommand::Disclose(flags) => disclose::run(directory, &flags),
         PolicyCommand::Check(format) => on_large_stack(|| check::run(directory, &config, format)),
         PolicyCommand::Test(TestFlags { workspace, format }) => {
             config.workspace = workspace.folder;
