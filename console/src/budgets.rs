@@ -7,16 +7,30 @@ use zkmcp_facts::{Condition, Floor, Normalizer, Usage};
 use zkmcp_gate::{Clock, meter};
 use zkmcp_ledger::Reader;
 
-/// For each usage.
-const MOST_AGENTS: usize = 24;
+/// For each usage, the first so many by name.
+const MOST_AGENTS: usize = 10_000;
 
 pub(crate) struct Budget {
     pub(crate) usage: Usage,
-    /// `None` if it is shared, or nobody has spent from it.
+    /// The fullest first.
+    pub(crate) shares: Vec<Share>,
+}
+
+/// What one agent has spent, or all together.
+pub(crate) struct Share {
+    /// `None` if the budget is shared, or nobody has spent from it.
     pub(crate) agent: Option<String>,
     pub(crate) spent: i64,
     /// The next one that is not passed, or else the last.
     pub(crate) limit: Option<i64>,
+}
+
+impl Share {
+    /// 1 at its limit, and 0 without one.
+    pub(crate) fn fullness(&self) -> f64 {
+        self.limit
+            .map_or(0.0, |limit| self.spent as f64 / limit as f64)
+    }
 }
 
 pub(crate) fn read(
@@ -28,28 +42,34 @@ pub(crate) fn read(
     let mut budgets = Vec::new();
     for usage in normalizer.usages() {
         let meter = |agent: &str| meter(normalizer, usage, agent, Clock::system().now());
-        let budget = |agent: Option<String>, spent| {
+        let share = |agent: Option<String>, spent| {
             let limits = limits(config, policies, usage, agent.as_deref());
-            let limit = limits.range(spent..).next().or(limits.last()).copied();
-            Budget {
-                usage: usage.clone(),
+            Share {
                 agent,
                 spent,
-                limit,
+                limit: limits.range(spent..).next().or(limits.last()).copied(),
             }
         };
-        if !usage.per_agent {
-            budgets.push(budget(None, reader.spent(&meter(""))?));
-            continue;
+        let mut shares = Vec::new();
+        if usage.per_agent {
+            for agent in reader.spenders(&meter(""), MOST_AGENTS)? {
+                let spent = reader.spent(&meter(&agent))?;
+                shares.push(share(Some(agent), spent));
+            }
+        } else {
+            shares.push(share(None, reader.spent(&meter(""))?));
         }
-        let agents = reader.spenders(&meter(""), MOST_AGENTS)?;
-        if agents.is_empty() {
-            budgets.push(budget(None, 0));
+        if shares.is_empty() {
+            shares.push(share(None, 0));
         }
-        for agent in agents {
-            let spent = reader.spent(&meter(&agent))?;
-            budgets.push(budget(Some(agent), spent));
-        }
+        shares.sort_by(|a, b| {
+            let by_fullness = b.fullness().total_cmp(&a.fullness());
+            by_fullness.then(b.spent.cmp(&a.spent))
+        });
+        budgets.push(Budget {
+            usage: usage.clone(),
+            shares,
+        });
     }
     Ok(budgets)
 }

@@ -40,6 +40,7 @@ mod record;
 mod recovery;
 mod schema;
 mod settled;
+mod sign_ins;
 mod sql;
 mod standing;
 mod taint;
@@ -75,6 +76,7 @@ pub use reader::Reader;
 pub use record::{Cleared, CommittedOpening, DecisionRecord, Disposition, Recorded};
 pub use recovery::BegunAgain;
 pub use settled::{Denial, Fate, MAX_REASON, Settled};
+pub use sign_ins::SignIn;
 pub use sql::{
     PostgresServer, split_password,
     sqlite::{Rewrite, Space},

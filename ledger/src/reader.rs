@@ -18,6 +18,7 @@ use crate::{
     quarantine::{self, KeptMessage, Release, Withheld},
     queue::{self, Waiting},
     settled::{self, Denial, Settled},
+    sign_ins::{self, SignIn},
     sql::{Sql, params},
     taint::{self, Taint},
     usage::{self, Meter},
@@ -185,6 +186,20 @@ impl Reader {
     /// Oldest first.
     pub fn releases(&self) -> Result<Vec<Release>, LedgerError> {
         quarantine::releases(&self.sql)
+    }
+
+    /// Fails with [`LedgerError::Replay`] if its challenge has been answered before.
+    pub fn sign_in(&self, new: &SignIn, now: Timestamp) -> Result<(), LedgerError> {
+        sign_ins::add(&self.sql, new, now.as_second())
+    }
+
+    /// The one that has this cookie, unless it has ended.
+    pub fn signed_in(&self, cookie: Digest, now: Timestamp) -> Result<Option<SignIn>, LedgerError> {
+        sign_ins::find(&self.sql, cookie, now.as_second())
+    }
+
+    pub fn sign_out(&self, cookie: Digest) -> Result<(), LedgerError> {
+        sign_ins::end(&self.sql, cookie)
     }
 
     /// The log as it stands, if `key` is the one that can sign for it.

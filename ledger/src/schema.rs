@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 23] = [
+pub(crate) const TABLES: [&str; 24] = [
     "entries",
     "cards",
     "decisions",
@@ -25,10 +25,11 @@ pub(crate) const TABLES: [&str; 23] = [
     "nodes",
     "witnesses",
     "cosigned",
+    "sign_ins",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-pub(crate) const STEPS: [&str; 6] = ["
+pub(crate) const STEPS: [&str; 7] = ["
     CREATE TABLE entries (position INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     CREATE TABLE head (size INTEGER NOT NULL, frontier BLOB NOT NULL, moved INTEGER NOT NULL) STRICT;
     INSERT INTO head VALUES (0, x'', 0);
@@ -122,6 +123,11 @@ pub(crate) const STEPS: [&str; 6] = ["
     ) STRICT;
     CREATE TABLE cosigned (
         size INTEGER NOT NULL, witness TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (size, witness)
+    ) STRICT;
+", "
+    CREATE TABLE sign_ins (
+        challenge BLOB PRIMARY KEY, cookie BLOB UNIQUE, person TEXT NOT NULL, passkey BLOB NOT NULL,
+        since INTEGER NOT NULL, until INTEGER NOT NULL
     ) STRICT;
 "];
 

@@ -1,12 +1,14 @@
 //! `zkmcp console`.
 
+use std::sync::Arc;
+
 use clap::Args;
 use tokio_util::sync::CancellationToken;
 use zkmcp_console::Console;
 use zkmcp_directory::{Directory, OperatorError, config::Config};
 use zkmcp_gateway::stop_signal;
 
-use super::exit::Exit;
+use super::{exit::Exit, queue::account};
 use crate::{
     commands::runtime::{bind, block_on},
     terminal::output::{note, say},
@@ -23,11 +25,11 @@ pub(crate) fn run(directory: &Directory, flags: &ConsoleFlags) -> Exit {
     let config = Config::load(directory)?;
     block_on(async {
         let stop = stop_signal()?;
-        let console = Console::open(config).await?;
+        let (console, link) = Console::local(Arc::new(config), account()).await?;
         require_loopback(&flags.listen).await?;
         let listener = bind(&flags.listen, None).await?;
         note("Open this link. It works once; for another browser, start the console again.");
-        say(format_args!("{}{}", listener.url(), console.link()));
+        say(format_args!("{}{link}", listener.url()));
         let closing = CancellationToken::new();
         tokio::join!(listener.serve(console.router(), closing.clone()), async {
             stop.await;
@@ -43,7 +45,7 @@ async fn require_loopback(address: &str) -> Result<(), OperatorError> {
         .map_err(|error| OperatorError::Wrong(format!("--listen: {error}")))?;
     if !addresses.all(|address| address.ip().is_loopback()) {
         return Err(OperatorError::wrong(
-            "the console listens only on loopback; from another machine, use an SSH tunnel",
+            "the console listens only on loopback; for other machines set `serve.console`, or use an SSH tunnel",
         ));
     }
     Ok(())

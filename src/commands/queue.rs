@@ -223,7 +223,7 @@ pub(crate) fn run(directory: &Directory, command: QueueCommand) -> Exit {
 }
 
 /// No approver's name has a space, so this is never taken for one.
-fn account() -> String {
+pub(super) fn account() -> String {
     format!("account {:.64}", zkmcp_hook::user())
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clap::Args;
+use zkmcp_console::{Console, PublicSettings};
 use zkmcp_directory::{
     At, Directory, OperatorError, config::Config, layout, setup, upstream, witnesses::Witnessing,
 };
@@ -63,6 +64,7 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
         .collect::<Result<Vec<_>, _>>()?;
     let callers = setup::callers(&config);
     let tls = tls(&config, &arguments.tls)?;
+    let console = PublicSettings::of(&config).at(&config.path())?;
     let issuer = issuer(&config)?;
     let fetching_keys = issuer.as_ref().map(Issuer::keep_keys_fresh);
     let known = config.clone();
@@ -105,13 +107,14 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
                 target,
             )
         });
+        let mut front = Front::new(routes.collect(), identity, names, own.limits());
+        if let Some(public) = console {
+            let url = public.url().clone();
+            front.add_pages(Console::public(config.clone(), public).await?.router());
+            tracing::info!("the console is at {url}");
+        }
         let witnessing = Witnessing::start(&config)?;
-        let exit = run_front(
-            Front::new(routes.collect(), identity, names, own.limits()),
-            listener,
-            stop,
-        )
-        .await;
+        let exit = run_front(front, listener, stop).await;
         witnessing.finish().await;
         exit
     })

@@ -159,12 +159,14 @@ fn under(
     let kept: Vec<_> = decisions
         .iter()
         .filter_map(|(row, opening)| Some((*row, opening.as_ref()?)))
+        .filter(|(row, opening)| !is_a_persons(row, opening))
         .collect();
     let mut judged = on_large_stack(|| recorded::judge(config, card, &kept)).map(Vec::into_iter);
     let mut all = Vec::new();
     for (row, opening) in decisions {
         let by_policy = match (opening, &mut judged) {
             (None, _) => Grounds::only("its opening has been pruned"),
+            (Some(opening), _) if is_a_persons(row, opening) => Grounds::only(""),
             (Some(opening), Err(failure)) => Grounds {
                 checks: unjudged(card, row, opening),
                 ..Grounds::only(format!(
@@ -182,6 +184,12 @@ fn under(
         );
     }
     Ok(all)
+}
+
+/// What a person approves or denies is recorded without its usage, so no policy can judge it.
+fn is_a_persons(row: &Listed, opening: &Opening) -> bool {
+    row.outcome == Outcome::Approved
+        || row.code == Some(Code::Declined) && opening.context.usage.is_empty()
 }
 
 /// A call's facts need no policy.
@@ -256,19 +264,4 @@ fn code_in_words(code: Code) -> Option<&'static str> {
             "the gateway could not carry it"
         }
     })
-}
-
-/// Why each of these came out as it did, in their order.
-pub fn reasons(
-    _: &crate::Directory,
-    config: &Config,
-    reader: &Reader,
-    rows: &[&Listed],
-) -> Result<Vec<String>, OperatorError> {
-    let in_words = |grounds: Grounds| match grounds.judgement {
-        Some(judgement) if judgement.summary == grounds.summary => judgement.reason,
-        _ => grounds.summary,
-    };
-    let all = grounds(config, reader, rows)?;
-    Ok(all.into_iter().map(in_words).collect())
 }

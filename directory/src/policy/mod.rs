@@ -13,7 +13,7 @@ pub mod sources;
 pub use compile::{Compilation, NewCard, compile};
 pub use deciding::DecidingRule;
 pub use disclose::{archived_card, disclose};
-pub use grounds::{Grounds, grounds, grounds_of, grounds_of_waiting, prospect, reasons};
+pub use grounds::{Grounds, grounds, grounds_of, grounds_of_waiting, prospect};
 pub use issue::reissue;
 pub use recorded::in_the_clear;
 pub use sources::{on_large_stack, parse_facts};

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use axum::Router;
 use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -42,6 +43,7 @@ pub struct Front {
     /// The requests that a stop waits for.
     pub(super) jobs: TaskTracker,
     pub(super) draining: CancellationToken,
+    pub(super) pages: Option<Router>,
 }
 
 impl Front {
@@ -58,7 +60,14 @@ impl Front {
             sessions: Sessions::new(limits.max_sessions, limits.session_idle),
             jobs: TaskTracker::new(),
             draining: CancellationToken::new(),
+            pages: None,
         }
+    }
+
+    /// Serves pages for people too. They are held to our host names, and must check a request's origin
+    /// themselves: the web pages that may call a server must not be let in to them.
+    pub fn add_pages(&mut self, pages: Router) {
+        self.pages = Some(pages);
     }
 
     /// Takes no more requests, and ends when the calls in flight have ended and are on record.

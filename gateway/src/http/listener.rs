@@ -80,12 +80,13 @@ impl Listener {
         )
     }
 
+    /// Each request has the `SocketAddr` of its peer among its extensions.
     pub async fn serve(self, router: Router, closing: CancellationToken) {
         let connections = TaskTracker::new();
         let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         while let Some(accepted) = closing.run_until_cancelled(self.socket.accept()).await {
-            let stream = match accepted {
-                Ok((stream, _)) => stream,
+            let (stream, peer) = match accepted {
+                Ok(accepted) => accepted,
                 Err(error) => {
                     tracing::warn!("a connection could not be accepted: {error}");
                     tokio::time::sleep(Duration::from_millis(100)).await;
@@ -102,12 +103,12 @@ impl Listener {
             let closing = closing.clone();
             connections.spawn(async move {
                 match tls {
-                    None => converse(stream, router, reached, closing).await,
+                    None => converse(stream, router, reached, peer, closing).await,
                     Some(tls) => {
                         if let Ok(Ok(stream)) =
                             timeout(HANDSHAKE_PATIENCE, Box::pin(tls.accept(stream))).await
                         {
-                            Box::pin(converse(stream, router, reached, closing)).await;
+                            Box::pin(converse(stream, router, reached, peer, closing)).await;
                         }
                     }
                 }
@@ -123,9 +124,11 @@ async fn converse(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     router: Router,
     reached: Reached,
+    peer: SocketAddr,
     closing: CancellationToken,
 ) {
-    let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(reached), router));
+    let addresses = (Extension(reached), Extension(peer));
+    let service = TowerToHyperService::new(tower_layer::Layer::layer(&addresses, router));
     let mut builder = http1::Builder::new();
     builder
         .timer(TokioTimer::new())

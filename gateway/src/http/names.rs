@@ -60,18 +60,26 @@ impl Names {
             .any(|allowed| allowed.origin() == origin)
     }
 
-    pub(super) async fn guard(&self, request: Request, next: Next) -> Response {
+    /// The request's `Host`, if that is one of ours.
+    pub(super) fn own_host(&self, request: &Request) -> Result<Authority, Turned> {
         let reached = request
             .extensions()
             .get::<Reached>()
             .and_then(|reached| Some(reached.0?.ip().to_canonical()));
         let host = only(request.headers(), &HOST).and_then(|host| host.parse::<Authority>().ok());
-        let Some(host) = host.filter(|host| self.is_ours(host, reached)) else {
-            return Turned::new(
-                StatusCode::FORBIDDEN,
-                "this Host is not one of ours; `serve.hosts` lists them",
-            )
-            .into_response();
+        host.filter(|host| self.is_ours(host, reached))
+            .ok_or_else(|| {
+                Turned::new(
+                    StatusCode::FORBIDDEN,
+                    "this Host is not one of ours; `serve.hosts` lists them",
+                )
+            })
+    }
+
+    pub(super) async fn guard(&self, request: Request, next: Next) -> Response {
+        let host = match self.own_host(&request) {
+            Ok(host) => host,
+            Err(turned) => return turned.into_response(),
         };
         let Some(origin) = request.headers().get(ORIGIN).cloned() else {
             return next.run(request).await;

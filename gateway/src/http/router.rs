@@ -25,7 +25,7 @@ impl Front {
     pub async fn serve(self, listener: Listener, stop: impl Future<Output = ()>) {
         let front = Arc::new(self);
         let closing = CancellationToken::new();
-        let router = Router::new()
+        let mut router = Router::new()
             .route("/mcp/{server}", any(endpoint::handle))
             .route("/mcp/{server}/", any(endpoint::handle))
             .route(METADATA, get(|front| metadata(front, None)))
@@ -39,6 +39,10 @@ impl Front {
             .route("/healthz", get(async || "ok\n"))
             .route("/readyz", get(ready))
             .with_state(front.clone());
+        if let Some(pages) = front.pages.clone() {
+            let check_host = middleware::from_fn_with_state(front.clone(), check_host);
+            router = router.merge(pages.route_layer(check_host));
+        }
         let drain = async {
             tokio::select! {
                 () = stop => {}
@@ -53,6 +57,15 @@ impl Front {
 
 async fn check_names(State(front): State<Arc<Front>>, request: Request, next: Next) -> Response {
     front.names.guard(request, next).await
+}
+
+async fn check_host(
+    State(front): State<Arc<Front>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Turned> {
+    front.names.own_host(&request)?;
+    Ok(next.run(request).await)
 }
 
 /// RFC 9728. It is the same for any name, so it does not tell which servers there are.

@@ -1,10 +1,11 @@
-//! Who gets into the console. What it shows is tested in a browser.
+//! `zkmcp console`.
 
 use std::{
     io::{BufRead, BufReader},
     process::Stdio,
 };
 
+use super::form_token;
 use crate::{
     approvals::{PAY, paying},
     assert_has,
@@ -32,10 +33,11 @@ fn the_console_takes_one_browser_and_only_requests_from_its_own_page() {
     ] {
         assert_eq!(refused.get().status(), 403);
     }
+    stranger.at(entrance).send("HEAD", "").response();
     let entered = stranger.at(entrance).get();
     let home = entered.header("location").unwrap();
     let cookie = entered.header("set-cookie").unwrap();
-    assert_has(cookie, &format!("Path={home}; HttpOnly; SameSite=Strict"));
+    assert_has(cookie, &format!("Path={home}; HttpOnly; SameSite=Lax"));
     assert_eq!(
         [entrance, home].map(|path| stranger.at(path).get().status()),
         [403; 2]
@@ -48,13 +50,7 @@ fn the_console_takes_one_browser_and_only_requests_from_its_own_page() {
         "default-src 'none'",
     );
     let text = page.text();
-    let token = text
-        .split("data-token=\"")
-        .nth(1)
-        .unwrap()
-        .split('"')
-        .next()
-        .unwrap();
+    let token = form_token(&text);
     let form = browser
         .at(&format!("{home}deny"))
         .with("origin", origin)

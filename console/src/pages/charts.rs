@@ -1,10 +1,21 @@
 //! Calls and latency, minute by minute. The drawings stretch, so their labels are outside them.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, html};
 use zkmcp_ledger::Minute;
 use zkmcp_receipt::Outcome;
 
-use crate::view::{MINUTES, PageView};
+pub(crate) const MINUTES: i64 = 30;
+
+pub(crate) struct Traffic {
+    pub(crate) first_minute: i64,
+    pub(crate) minutes: BTreeMap<i64, Minute>,
+}
+
+pub(crate) fn charts(traffic: &Traffic) -> Markup {
+    html! { (calls(traffic)) (latency(traffic)) }
+}
 
 const SHOWN: [Outcome; 4] = [
     Outcome::Allowed,
@@ -33,16 +44,16 @@ fn bar(class: &str, column: i64, low: f64, high: f64, title: String) -> Markup {
     html! { rect class=(class) x=(x) y=(y) width="0.76" height=(height) { title { (title) } } }
 }
 
-pub(crate) fn calls(view: &PageView) -> Markup {
+fn calls(traffic: &Traffic) -> Markup {
     let count = |minute: &Minute, outcome| minute.outcomes.get(&outcome).copied().unwrap_or(0);
-    let top = view
+    let top = traffic
         .minutes
         .values()
         .map(|minute| minute.outcomes.values().sum::<u32>())
         .max()
         .unwrap_or(1);
     let mut marks = Vec::new();
-    for (at, minute) in &view.minutes {
+    for (at, minute) in &traffic.minutes {
         let mut low = 0.0;
         for outcome in SHOWN {
             let count = count(minute, outcome);
@@ -53,7 +64,7 @@ pub(crate) fn calls(view: &PageView) -> Markup {
             let high = low + f64::from(count) / f64::from(top);
             marks.push(bar(
                 outcome,
-                at - view.first_minute,
+                at - traffic.first_minute,
                 low,
                 high,
                 format!("{count} {outcome}"),
@@ -63,7 +74,7 @@ pub(crate) fn calls(view: &PageView) -> Markup {
     }
     let legend = html! {
         @for outcome in SHOWN {
-            @let total: u32 = view.minutes.values().map(|minute| count(minute, outcome)).sum();
+            @let total: u32 = traffic.minutes.values().map(|minute| count(minute, outcome)).sum();
             @if total > 0 || outcome != Outcome::Unenforced {
                 span class=(outcome.as_str()) { (total) " " (outcome.as_str()) }
             }
@@ -96,10 +107,10 @@ fn percentiles(mut micros: Vec<i64>) -> Option<Percentiles> {
     })
 }
 
-pub(crate) fn latency(view: &PageView) -> Markup {
-    let each = view.minutes.iter().filter_map(|(at, minute)| {
+fn latency(traffic: &Traffic) -> Markup {
+    let each = traffic.minutes.iter().filter_map(|(at, minute)| {
         Some((
-            at - view.first_minute,
+            at - traffic.first_minute,
             percentiles(minute.allowed_micros.clone())?,
         ))
     });
@@ -108,7 +119,7 @@ pub(crate) fn latency(view: &PageView) -> Markup {
         .iter()
         .map(|(_, minute)| minute.tail.ceil())
         .fold(1.0, f64::max);
-    let all = view
+    let all = traffic
         .minutes
         .values()
         .flat_map(|minute| &minute.allowed_micros);
