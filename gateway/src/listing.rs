@@ -186,6 +186,7 @@ impl Lister {
             outlet: self.outlet.clone(),
             streams: true,
             headers: None,
+            token_holds: None,
         };
         if let Some(work) = self.connection.take(Ok(message), arrival).into_work() {
             tokio::spawn(work);

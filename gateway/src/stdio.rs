@@ -94,6 +94,7 @@ async fn read(
             outlet: outlet.clone(),
             streams: true,
             headers: None,
+            token_holds: None,
         };
         let message = from_client::read(&frame, false, connection.methods());
         drop(frame);

@@ -170,10 +170,16 @@ fn replicas_that_start_together_make_one_schema_and_a_newer_one_is_refused() {
         .for_each(|wire| _ = wire.allowed("yes", "{}"));
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);
 
-    let later = "notices, servers, pins, changes, quarantine, releases, tickets";
+    let later = psql(
+        &database.url,
+        "SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = 'public' AND tablename NOT IN
+         ('zkmcp_schema', 'entries', 'head', 'cards', 'decisions', 'openings', 'tasks', 'usage', 'taints', 'held', 'warrants')",
+    );
     psql(
         &database.url,
-        &format!("DROP TABLE {later}; UPDATE zkmcp_schema SET version = 1"),
+        &format!(
+            "DROP TABLE {later}; ALTER TABLE held DROP ways; UPDATE zkmcp_schema SET version = 1"
+        ),
     );
     assert_eq!(site.stage(PLAIN, "", Script::honest()).listed(), ["yes"]);
     assert_eq!(site.audit()["outcomes"]["allowed"], 4);

@@ -126,6 +126,12 @@ fn under_serve_a_call_runs_on_a_yes_from_elsewhere_and_a_stop_answers_one_that_w
     let outcomes = ["held", "approved", "held", "approved", "allowed"];
     assert_eq!(site.decisions("outcome"), outcomes);
 
+    let removed = site.agent(&client, "eve").call("yes");
+    let id = site.soon_waiting();
+    site.ok("agent revoke eve");
+    site.approve(&id, "ann");
+    refusal(&removed.json(), HELD, "");
+
     let waiting = client.call("yes");
     site.soon_waiting();
     gateway.signal(Signal::TERM);

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     entries::WrapRecord,
-    error::OperatorError,
+    error::{At, OperatorError},
     files::{self, MAX_SMALL_FILE},
     layout::{self, Directory},
     remark::{Gravity, Remark},
@@ -81,6 +81,7 @@ impl Config {
             directory: directory.clone(),
             ..parse_toml(&path, &text)?
         };
+        config.approvals.check().at(&path)?;
         config.forget_unwrapped();
         Ok(config)
     }

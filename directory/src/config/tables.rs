@@ -10,7 +10,7 @@ use std::{
 use jiff::SignedDuration;
 use serde::Deserialize;
 use url::Url;
-use zkmcp_gate::{Approvals, Mode, Webhook, WebhookFormat, WebhookParts};
+use zkmcp_gate::{Approvals, Mode, Webhook, WebhookFormat, WebhookParts, safe_url};
 use zkmcp_gateway::{Limits, Pinning, Sampling, Scanning};
 
 use super::values::{ExtraMethod, Host, Length, Origin, ProverUrls, SafeUrl, expand};
@@ -74,13 +74,24 @@ impl ApprovalsConfig {
             .map_or(Duration::from_secs(120), |timeout| timeout.0)
     }
 
+    /// This is not left to the parser, whose errors quote their line: a webhook's URL is often a secret.
+    pub(super) fn check(&self) -> Result<(), String> {
+        if self.conceal && self.wait.is_some() {
+            let why = "a call that waits would show what `conceal` hides";
+            return Err(format!("[approvals]: {why}; remove `wait` or `conceal`"));
+        }
+        if let Some(hook) = self
+            .webhook
+            .as_ref()
+            .filter(|hook| !hook.url.contains("${"))
+        {
+            safe_url(hook.url.trim()).map_err(|why| format!("the webhook: its url: {why}"))?;
+        }
+        Ok(())
+    }
+
     /// `console` is the console's address, if `serve` offers one.
     pub fn settings(&self, console: Option<Url>) -> Result<Approvals, String> {
-        if self.conceal && self.wait.is_some() {
-            return Err(
-                "[approvals]: a call that waits would show what `conceal` hides; remove `wait` or `conceal`".into(),
-            );
-        }
         let webhook = self.webhook.as_ref().map(|hook| hook.open(console));
         Ok(Approvals {
             max_waiting: self.max_waiting.map_or(32, |max| max.get().into()),

@@ -72,7 +72,9 @@ pub fn grounds(
         let mut bytes = 0;
         for row in run {
             let opening = reader.opening(row.nullifier)?;
-            bytes += opening.as_ref().map_or(0, |o| o.call.arguments.get().len());
+            if let Some(Opening { call, .. }) = &opening {
+                bytes += call.arguments.get().len();
+            }
             opened.push((*row, opening));
             if bytes >= BYTES_AT_ONCE {
                 all.extend(under(config, reader, &card, &std::mem::take(&mut opened))?);
@@ -212,9 +214,10 @@ fn other_cause(
     by_policy: &Grounds,
 ) -> Result<Option<String>, OperatorError> {
     if let (Outcome::Approved, Some(opening)) = (row.outcome, opening) {
-        let signers = opening.approvers(card).map_err(OperatorError::wrong)?;
-        let signers = Vec::from_iter(signers).join(" and ");
-        return Ok(Some(format!("signed by {signers}")));
+        return Ok(Some(match opening.approvers(card) {
+            Ok(signers) => format!("signed by {}", Vec::from_iter(signers).join(" and ")),
+            Err(fault) => format!("its warrant does not verify: {fault}"),
+        }));
     }
     if row.code == Some(Code::Declined)
         && let Some(Denial { by, reason }) = reader.denial(row.nullifier)?

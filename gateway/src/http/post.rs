@@ -137,6 +137,7 @@ async fn hand_over(
         outlet,
         streams: false,
         headers: None,
+        token_holds: None,
     };
     if let Some(work) = entered
         .session
@@ -166,6 +167,7 @@ async fn answer(visit: &Visit, mut asked: Asked, accepts: Accepts) -> Result<Res
         outlet,
         streams: accepts.stream,
         headers,
+        token_holds: Some(Box::new(visit.token_holds())),
     };
     let intake = entered
         .session

@@ -75,13 +75,19 @@ impl Visit {
             .any(|version| !LEGACY.iter().any(|legacy| version == legacy))
     }
 
-    /// For a stream without end: it keeps the session in use, and holds as long as the token does.
-    pub(super) fn while_authorized(&self, entered: Entered) -> impl Fn() -> bool + use<> {
+    /// For later, when its token may have expired or been revoked.
+    pub(super) fn token_holds(&self) -> impl Fn() -> bool + use<> {
         let front = self.front.clone();
         let credential = self.credential;
+        move || front.identity.holds(credential)
+    }
+
+    /// For a stream without end: it keeps the session in use, and holds as long as the token does.
+    pub(super) fn while_authorized(&self, entered: Entered) -> impl Fn() -> bool + use<> {
+        let token_holds = self.token_holds();
         move || {
             let _in_use = &entered;
-            front.identity.holds(credential)
+            token_holds()
         }
     }
 

@@ -94,6 +94,8 @@ pub(crate) struct Arrival {
     pub(crate) streams: bool,
     /// Those of a modern request over HTTP.
     pub(crate) headers: Option<HeaderMap>,
+    /// Whether the token that it came with still holds, if it came with one.
+    pub(crate) token_holds: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Arrival {

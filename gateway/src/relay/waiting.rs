@@ -23,7 +23,7 @@ pub(super) async fn for_approval(
     let cancel = job.cancel.clone();
     let client = job.client.clone();
     let outlet = job.arrival.outlet.clone();
-    tokio::select! {
+    let waited = tokio::select! {
         biased;
         () = cancel.token.cancelled() => Waited::InVain,
         () = outlet.closed() => Waited::InVain,
@@ -32,6 +32,11 @@ pub(super) async fn for_approval(
         () = link.closing().cancelled() => Waited::InVain,
         waited = wait.for_answer(held) => waited,
         never = report_progress(job, held) => never,
+    };
+    match &job.arrival.token_holds {
+        // An agent whose token was revoked meanwhile could not have retried the call.
+        Some(token_holds) if !token_holds() => Waited::InVain,
+        _ => waited,
     }
 }
 

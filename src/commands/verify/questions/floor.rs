@@ -7,6 +7,7 @@ use std::{
 
 use serde_json::json;
 use zkmcp_directory::{At, OperatorError};
+use zkmcp_facts::FloorRule;
 use zkmcp_receipt::{Card, Findings, MAX_CARD_BYTES, Watcher};
 
 use crate::commands::verify::{
@@ -47,7 +48,7 @@ impl Question for Expected {
         }
         let others: Vec<_> = cards
             .iter()
-            .filter(|card| card.floor() != self.model.floor())
+            .filter(|card| deciding_rules(card) != deciding_rules(&self.model))
             .collect();
         let path = self.path.display();
         let mut answer = Answer::yes(
@@ -77,4 +78,17 @@ impl Question for Expected {
                 .json(json!({ "cardsWithAnotherFloor": serials })),
         ])
     }
+}
+
+/// A reason is only what an agent is told, so two floors that differ in no more than that are the same.
+fn deciding_rules(card: &Card) -> Option<Vec<FloorRule>> {
+    let rules = card.floor()?.0.iter().cloned();
+    Some(
+        rules
+            .map(|rule| FloorRule {
+                reason: None,
+                ..rule
+            })
+            .collect(),
+    )
 }
