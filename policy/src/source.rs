@@ -30,7 +30,7 @@ pub(crate) fn parse(
     schema: &Schema,
 ) -> Result<Source, Vec<Problem>> {
     check_size(text).map_err(|problem| vec![problem])?;
-    let set = PolicySet::from_str(text).map_err(|errors| {
+    let set = PolicySet::from_str(&with_plain_reasons(text)).map_err(|errors| {
         errors
             .iter()
             .map(|error| Problem::from_cedar(error))
@@ -76,6 +76,26 @@ pub(crate) fn parse(
     } else {
         Err(in_order(problems))
     }
+}
+
+/// Cedar takes a text that goes over several lines, unless they end in CRLF. In a `@reason` white space counts
+/// for nothing, so there each such CR becomes a space, which moves no position in the source.
+fn with_plain_reasons(text: &str) -> String {
+    const OPENING: &str = "@reason(\"";
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once(OPENING) {
+        let mut is_escaped = false;
+        let is_closing = |character| {
+            let was_escaped = is_escaped;
+            is_escaped = character == '\\' && !was_escaped;
+            character == '"' && !was_escaped
+        };
+        let (reason, later) = after.split_at(after.find(is_closing).unwrap_or(0));
+        plain.extend([before, OPENING, &reason.replace("\r\n", " \n")]);
+        rest = later;
+    }
+    plain + rest
 }
 
 /// Cedar gives no place for a mistake in a policy's scope, so that points at the policy.

@@ -84,3 +84,14 @@ fn a_prover_blames_the_same_policies_on_atoms_as_their_owner_does_on_facts() {
     }
     assert_eq!(seen.len(), 4);
 }
+
+#[test]
+fn a_reason_over_several_lines_is_one_line_however_they_end() {
+    let normalizer = normalizer();
+    let text = "@reason(\"Say \\\"please\\\"\n  first\")\nforbid (principal, action, resource);";
+    for text in [text.to_owned(), text.replace('\n', "\r\n")] {
+        let policy = Policy::parse(&text, &normalizer, Purpose::Private).unwrap();
+        let [cause] = policy.giving_reasons().try_into().unwrap();
+        assert_eq!(cause.reason.unwrap(), "Say \"please\" first");
+    }
+}
