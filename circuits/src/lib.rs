@@ -9,6 +9,7 @@ mod builder;
 mod check;
 mod constraints;
 mod digest;
+mod hashes;
 mod matrices;
 mod poseidon;
 mod rule;
@@ -17,10 +18,11 @@ mod statement;
 mod tree;
 
 pub use ark_bn254::Fr;
-pub use assignment::{Assignment, Hashes};
+pub use assignment::Assignment;
 pub use atom::{Atom, Tag, fingerprint};
 pub use check::Check;
 pub use digest::{Digest, Element, Salt};
+pub use hashes::Hashes;
 pub use matrices::Matrices;
 pub use rule::{Rule, Test};
 pub use size::{

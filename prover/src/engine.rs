@@ -65,6 +65,8 @@ impl Engine {
         witness: &Witness,
     ) -> Result<ProofBytes, ProverError> {
         self.0.load.count(|| {
+            // What is kept is allocated on the caller's thread, and a proof's large blocks on the pool's. Mixed
+            // in one heap, each new rule would leave a hole of some hundred kilobytes.
             let rule = self.0.rule(public.root, public.part, witness)?;
             let prove = |shortcut| {
                 let prover = Prover {
@@ -72,7 +74,7 @@ impl Engine {
                     baseline: &rule.baseline,
                     shortcut,
                 };
-                prover.prove(public, witness, Blinding::random())
+                rayon::scope(|_| prover.prove(public, witness, Blinding::random()))
             };
             let shortcut = self.0.shortcut(&rule);
             let proof = match prove(shortcut.as_ref()) {

@@ -39,9 +39,9 @@ pub(crate) fn weights(assignment: &Assignment, reference: Option<&Assignment>) -
         a: value(&assignment.a, row) - value(other_a, row),
         b: value(&assignment.b, row) - value(other_b, row),
     });
-    differences
-        .filter(|weights| weights.a != Fr::ZERO || weights.b != Fr::ZERO)
-        .collect()
+    let mut weights = Vec::with_capacity(differences.len());
+    weights.extend(differences.filter(|weights| weights.a != Fr::ZERO || weights.b != Fr::ZERO));
+    weights
 }
 
 /// `Σ (Da·weights.b + weights.a·Db)_i·G_i`, with the slopes of `assignment`.

@@ -84,7 +84,7 @@ impl Service {
             let prove = || {
                 let engine = policies.engine(commitment).map_err(Status::internal)?;
                 let start = Instant::now();
-                let proof = rayon::scope(|_| engine.prove(&public, &witness));
+                let proof = engine.prove(&public, &witness);
                 tracing::debug!("stage proof {} us", start.elapsed().as_micros());
                 Ok::<_, Status>(proof)
             };

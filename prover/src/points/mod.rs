@@ -1,4 +1,4 @@
-//! The same operation on a thousand curve points at once, in a kernel's lanes. Tables are made with it.
+//! The same operation on hundreds of curve points at once, in a kernel's lanes. Tables are made with it.
 
 mod batch;
 mod scale;

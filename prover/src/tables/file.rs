@@ -31,7 +31,7 @@ use crate::{
 const BASES: usize = VARIABLES + 1;
 
 /// The bases whose multiples are made together. A few at a time keep a wrapper that has to build small.
-const BATCH: usize = 256;
+const BATCH: usize = 128;
 const STEP: usize = 4 * BATCH;
 
 #[derive(Clone, Copy)]

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Enough points to pay for the inversion that they share, and few enough for the processor's cache.
-const BATCH: usize = 1024;
+const BATCH: usize = 512;
 const STEP: usize = 4 * BATCH;
 
 #[derive(Clone, Copy)]
