@@ -65,8 +65,8 @@ impl Engine {
         witness: &Witness,
     ) -> Result<ProofBytes, ProverError> {
         self.0.load.count(|| {
-            // What is kept is allocated on the caller's thread, and a proof's large blocks on the pool's. Mixed
-            // in one heap, each new rule would leave a hole of some hundred kilobytes.
+            // What is kept is allocated before a proof's large blocks. Among them, each new rule would leave
+            // a hole of some hundred kilobytes in the heap.
             let rule = self.0.rule(public.root, public.part, witness)?;
             let prove = |shortcut| {
                 let prover = Prover {
