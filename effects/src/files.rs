@@ -72,16 +72,3 @@ impl Files for LocalFiles {
         Some(paths)
     }
 }
-
-/// The disk of a server on another machine.
-pub struct NoFiles;
-
-impl Files for NoFiles {
-    fn kind(&self, _: &str) -> Option<Kind> {
-        None
-    }
-
-    fn glob(&self, _: &str) -> Option<Vec<String>> {
-        None
-    }
-}

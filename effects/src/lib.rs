@@ -11,7 +11,7 @@ pub mod shell;
 pub mod sql;
 
 pub use effect::{Effect, Extent, Place, TooLarge, Walk};
-pub use files::{Files, Kind, LocalFiles, NoFiles};
+pub use files::{Files, Kind, LocalFiles};
 
 /// Openings record this. It goes up whenever a released reader would read some text differently.
 pub const READER_VERSION: u32 = 1;

@@ -12,7 +12,7 @@ use crate::{
     arguments::Reading,
     call::{Context, Invalid, Resolved},
     case,
-    effects::{EffectKind, Opinion, Workspace, survey::Survey},
+    effects::{Opinion, Workspace, survey::Survey},
     fact::Fact,
     letters,
     links::resolve,
@@ -31,10 +31,6 @@ pub struct OnDisk {
 }
 
 impl OnDisk {
-    pub fn effect_kinds(&self) -> BTreeSet<EffectKind> {
-        self.survey.as_ref().map(Survey::kinds).unwrap_or_default()
-    }
-
     /// It changes with any effect of the call, and with any path that one reaches.
     pub fn effects_digest(&self) -> Option<Digest> {
         self.survey.as_ref().map(Survey::digest)

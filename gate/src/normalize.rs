@@ -157,7 +157,7 @@ pub(crate) fn name_the_effect(
 ) -> Failure {
     if let Ok(Some(reading)) = active.normalizer.read(call)
         && let Ok(Some(effect)) = adviser.consult(&active.card, pool, |opinion| {
-            reading.refused_effect(call, context, opinion)
+            reading.refused_effect(context, opinion)
         })
     {
         denial.told = format!("{}: {effect}", denial.told);

@@ -23,6 +23,7 @@ mod variables;
 
 use std::collections::BTreeSet;
 
+pub use paths::without_parents;
 pub use table::{Program, Programs};
 
 use crate::{Effect, Files, TooLarge};

@@ -6,8 +6,8 @@ pub(super) fn join(directory: &str, path: &str) -> String {
     from_names(names(start).chain(names(path)))
 }
 
-/// An absolute path with each `..` undone, as `cd` undoes it.
-pub(super) fn without_parents(path: &str) -> String {
+/// An absolute path with `.` and `..` taken out of its text, as `cd` does it.
+pub fn without_parents(path: &str) -> String {
     let mut kept = Vec::new();
     for name in names(path) {
         match name {

@@ -1,6 +1,6 @@
 //! Quoting, expansions and redirections.
 
-use zkmcp_effects::{NoFiles, shell::Shell};
+use zkmcp_effects::{Files, Kind, shell::Shell};
 
 use crate::project::{Project, check, check_unknown};
 
@@ -278,6 +278,19 @@ fn redirections_read_and_write_files_but_not_streams() {
         ("cat /proc/self/cwd/a", "read /proc/self/cwd/a, ?"),
         ("rm /dev/null", "write /dev/null"),
     ]);
+}
+
+/// The disk of a server on another machine.
+struct NoFiles;
+
+impl Files for NoFiles {
+    fn kind(&self, _: &str) -> Option<Kind> {
+        None
+    }
+
+    fn glob(&self, _: &str) -> Option<Vec<String>> {
+        None
+    }
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! What the disk said while a call was read. An opening keeps it, so that the call can be read again anywhere.
 
-use std::{cell::RefCell, collections::BTreeMap, path::Path};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize};
 use zkmcp_effects::{Files, Kind, LocalFiles};
@@ -20,9 +24,17 @@ pub(crate) struct Answers {
     folders: BTreeMap<String, String>,
 }
 
+impl Answers {
+    pub(super) fn has_globs(&self) -> bool {
+        !self.globs.is_empty()
+    }
+}
+
 /// A disk that gives each question one answer, and keeps it.
 pub(crate) struct Notebook {
     answers: RefCell<Answers>,
+    /// The globs that it was asked for, whether or not it could answer.
+    patterns: RefCell<BTreeSet<String>>,
     asks_our_disk: bool,
 }
 
@@ -31,6 +43,7 @@ impl Notebook {
     pub(crate) fn blank(shared: bool) -> Self {
         Self {
             answers: RefCell::default(),
+            patterns: RefCell::default(),
             asks_our_disk: shared,
         }
     }
@@ -39,12 +52,17 @@ impl Notebook {
     pub(crate) fn of(answers: Answers) -> Self {
         Self {
             answers: RefCell::new(answers),
+            patterns: RefCell::default(),
             asks_our_disk: false,
         }
     }
 
     pub(crate) fn into_answers(self) -> Answers {
         self.answers.into_inner()
+    }
+
+    pub(super) fn into_patterns(self) -> BTreeSet<String> {
+        self.patterns.into_inner()
     }
 
     pub(crate) fn real_folder(&self, path: &str) -> Option<String> {
@@ -72,6 +90,7 @@ impl Files for Notebook {
     }
 
     fn glob(&self, pattern: &str) -> Option<Vec<String>> {
+        self.patterns.borrow_mut().insert(pattern.into());
         let ask = || LocalFiles.glob(pattern);
         self.answer(&mut self.answers.borrow_mut().globs, pattern, ask)
     }

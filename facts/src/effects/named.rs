@@ -4,7 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use zkmcp_effects::{Effect, Extent, Place, TooLarge, Walk, shell::Shell, sql::Database};
+use zkmcp_effects::{
+    Effect, Extent, Place, TooLarge, Walk,
+    shell::{Shell, without_parents},
+    sql::Database,
+};
 
 use super::{
     answers::Notebook,
@@ -163,7 +167,7 @@ impl Reader<'_> {
             let home = home.ok_or("what its `~` stands for is not known; give the path in full")?;
             paths.push(format!("{home}{rest}"));
         }
-        let by_text: Vec<_> = paths.iter().map(|path| by_text(path)).collect();
+        let by_text: Vec<_> = paths.iter().map(|path| without_parents(path)).collect();
         paths.extend(by_text);
         Ok(paths)
     }
@@ -250,13 +254,13 @@ impl Reader<'_> {
     fn settled(&mut self, path: &str) -> String {
         let ended = format!("{path}/");
         let Some((before, after)) = ended.rsplit_once("/../") else {
-            return by_text(path);
+            return without_parents(path);
         };
         match self.disk.real_folder(&format!("{before}/..")) {
-            Some(folder) => by_text(&format!("{folder}/{after}")),
+            Some(folder) => without_parents(&format!("{folder}/{after}")),
             None => {
                 self.unknown("a path has `..`, and its links cannot be followed");
-                by_text(path)
+                without_parents(path)
             }
         }
     }
@@ -275,17 +279,4 @@ fn itself(path: String) -> Place {
         path,
         extent: Extent::Itself,
     }
-}
-
-/// An absolute path with `.` and `..` taken out of its text.
-fn by_text(path: &str) -> String {
-    let mut names = Vec::new();
-    for name in path.split('/') {
-        match name {
-            "" | "." => {}
-            ".." => _ = names.pop(),
-            name => names.push(name),
-        }
-    }
-    format!("/{}", names.join("/"))
 }

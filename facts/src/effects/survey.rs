@@ -93,11 +93,6 @@ impl Survey {
         Ok(surveyor.survey)
     }
 
-    pub(crate) fn kinds(&self) -> BTreeSet<EffectKind> {
-        let others = self.others.iter().map(|effect| effect.kind);
-        self.paths.keys().copied().chain(others).collect()
-    }
-
     pub(crate) fn digest(&self) -> Digest {
         let mut words = Vec::new();
         for (kind, reached) in &self.paths {

@@ -149,6 +149,38 @@ fn a_folder_above_a_forbidden_one_is_split_and_tells_no_name_from_it() {
 }
 
 #[test]
+fn a_refusal_confirms_no_guess_at_a_name_that_only_the_disk_knows() {
+    let site = site(&forbid(r#"like "$WORKSPACE/keys/*""#));
+    site.write("repo/keys/bank/merger/a", "");
+    std::os::unix::fs::symlink("../keys/bank/merger/a", site.path("repo/src/link")).unwrap();
+    // The agent may list `keys`, and no folder in it.
+    let agent = agent(&site);
+    let told = |command: &str| exec(&agent, command).denied().failure.told;
+    for command in [
+        "cat src/link",
+        "cat src/link src/a",
+        "grep 'merger a keys/bank/merger/a' src/link",
+        "cat src/link keys/bank/merger/z*",
+    ] {
+        assert_has(
+            told(command),
+            "it would read something below `$WORKSPACE/keys/bank`",
+        );
+    }
+    assert_has(
+        told("cat keys/*/*/*"),
+        "something below `$WORKSPACE/keys/bank`",
+    );
+    // One of these sorts before the link's target, and one after it.
+    for guess in ["keys/a", "keys/z"] {
+        let named = format!("it would read `$WORKSPACE/{guess}`");
+        assert_has(told(&format!("cat src/link {guess}")), &named);
+    }
+    let escaped = agent.call("exec", r#"{"command":"ls src/a/29\u002a"}"#);
+    escaped.refused(Code::Denied, "it would run `ls`");
+}
+
+#[test]
 fn a_folder_that_cannot_be_checked_within_the_limit_is_denied_until_its_rule_is_disclosed() {
     let rule = forbid(r#"like "*/secret.rs""#);
     let site = site(&rule);
