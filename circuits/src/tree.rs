@@ -36,8 +36,7 @@ impl Level {
 }
 
 impl Tree {
-    /// `unused` fills the other leaves. It must be secret and random: then no rule hashes to it,
-    /// and the root of an empty policy looks like any other.
+    /// `unused` fills the other leaves. Nobody must know a rule that hashes to it.
     pub fn new(leaves: &[Element], unused: Element) -> Result<Self, TooLarge> {
         if leaves.len() > MAX_LEAVES {
             return Err(TooLarge::Tree(leaves.len()));
