@@ -116,7 +116,10 @@ fn an_unlogged_receipt_is_caught_at_once_when_its_card_is_no_longer_in_force() {
     site.audit();
     let line = format!("{VERIFY} receipts");
     site.write("receipts", format!("{new}\n{old}"));
-    assert_has(site.ok(&line), "has 2 of your 2 genuine receipts");
+    assert_has(
+        site.ok(&line),
+        "Your 2 receipts are genuine, and the ledger has them all",
+    );
     site.write("receipts", unlogged);
     site.fails(&line, 1, "gone on from its card to card 2");
 

@@ -63,7 +63,10 @@ impl LoggedReceipts {
         verify_file(card, &ledger.cards, documents, path, &mut faults, |one| {
             self.place(ledger, &one, &mut held);
         })?;
-        held.faults.append(&faults);
+        for fault in faults.listed() {
+            held.faults.push(format!("among your receipts, {fault}"));
+        }
+        held.faults.count_more(faults.unlisted());
         Ok(held)
     }
 
@@ -86,7 +89,7 @@ impl LoggedReceipts {
             Some(why) => {
                 held.missing.push(absent);
                 held.faults.push(format!(
-                    "line {line}, receipt {}: the gateway signed it, dated {}, and it is not in the ledger, {why}",
+                    "among your receipts, line {line}, receipt {}: the gateway signed it, dated {}, and it is not in the ledger, {why}",
                     body.nullifier, body.issued_at
                 ));
             }

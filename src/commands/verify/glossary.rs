@@ -3,7 +3,7 @@
 use zkmcp_receipt::{Code, Notice, Outcome};
 
 /// The words that a report cannot do without.
-pub(super) const TERMS: [(&str, &str); 11] = [
+pub(super) const TERMS: [(&str, &str); 14] = [
     (
         "Call",
         "One use of a tool by an AI agent, such as sending a mail or making a payment.",
@@ -29,12 +29,24 @@ pub(super) const TERMS: [(&str, &str); 11] = [
         "What the gateway read from a call for the policy to judge, such as an amount.",
     ),
     (
+        "Proof",
+        "A calculation that shows that facts satisfy a policy, and reveals neither.",
+    ),
+    (
         "Receipt",
-        "A signed proof that one call's facts satisfy the policy. It shows neither.",
+        "The proof for one allowed call, signed by the gateway.",
     ),
     (
         "Opening",
         "One call in the clear, which can be checked against its sealed record.",
+    ),
+    (
+        "Pruned",
+        "The operator has erased the call's opening. Its sealed record stays.",
+    ),
+    (
+        "Fingerprint",
+        "A short name for a key, which no other key can have.",
     ),
     (
         "Checkpoint",
@@ -54,8 +66,8 @@ pub(super) fn meaning(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Allowed => "proved to satisfy the policy, and sent on",
         Outcome::Denied => "refused",
-        Outcome::Held => "kept back for a person's approval",
-        Outcome::Approved => "a person approved a held call",
+        Outcome::Held => "kept back for a person to decide",
+        Outcome::Approved => "a person agreed to a held call",
         Outcome::Unenforced => "sent on without a proof",
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use zkmcp_facts::Shown;
+use zkmcp_facts::{Method, Shown};
 use zkmcp_receipt::{Code, Opened, OpenedDecision, Outcome, facts_in_words};
 
 use super::{answer::Detail, arguments, glossary::reason, words::moment};
@@ -33,10 +33,14 @@ impl OpenedCall {
         let time = jiff::Timestamp::from_second(context.time.unix)
             .map(moment)
             .unwrap_or_default();
+        let kind = match call.method {
+            Method::CallTool => "",
+            Method::GetPrompt => "the prompt ",
+            Method::ReadResource => "the resource ",
+        };
         format!(
-            "{}: {} {}/{:.200} by {} at {time}",
+            "{}: {kind}{}/{:.200}, by the agent \"{}\" at {time}",
             self.outcome.as_str(),
-            call.method.as_str(),
             Shown(&call.server),
             Shown(&call.name),
             Shown(&context.agent)

@@ -60,7 +60,7 @@ fn verdict(report: &Report) -> Markup {
     html! {
         header.verdict.(class) {
             h1 { (report.headline()) }
-            p { (prose(&report.overview().join(" "))) }
+            @for sentence in report.overview() { p { (prose(&sentence)) } }
             @if !faults.is_empty() {
                 div.faults {
                     h2 { "What is wrong" }

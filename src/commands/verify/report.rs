@@ -112,7 +112,7 @@ impl Report {
         };
         match self.opened.len() {
             0 => subject,
-            count => format!("{subject}, and {}", counted(count, "opening")),
+            count => format!("{subject} and {}", counted(count, "opening")),
         }
     }
 

@@ -29,7 +29,7 @@ pub(in crate::commands::verify) fn answer(findings: &Findings) -> Answer {
 fn intact(findings: &Findings, ledger: &Summary) -> Answer {
     let mut answer = Answer::yes(
         Topic::Ledger,
-        "Every entry is signed by the gateway and in its place. None was changed, dropped or repeated after it was signed.",
+        "Every entry is signed by the gateway and in its place, so nobody without the gateway's key has changed, dropped or added one.",
     );
     if findings.receipts > 0 {
         answer = answer.say(format_args!(
@@ -39,7 +39,7 @@ fn intact(findings: &Findings, ledger: &Summary) -> Answer {
     }
     answer = match findings.kept_size {
         Some(size) => answer.say(format_args!(
-            "The first {}, denials included, are unchanged since the checkpoint that you kept.",
+            "Up to the checkpoint that you kept, which covers {}, not even the operator has changed anything.",
             entries(size)
         )),
         None => answer.ask_for(
@@ -53,11 +53,12 @@ fn intact(findings: &Findings, ledger: &Summary) -> Answer {
 }
 
 fn with_counts(answer: Answer, findings: &Findings, ledger: &Summary) -> Answer {
+    let decisions = ledger.outcomes.values().sum();
     let mut answer = answer
-        .count(0, "entries", findings.entries().unwrap_or(0))
-        .count(1, "decisions about calls", ledger.outcomes.values().sum());
+        .count(0, "entries in all", findings.entries().unwrap_or(0))
+        .count(1, noun(decisions, "decision", " about calls"), decisions);
     for (outcome, count) in &ledger.outcomes {
-        let label = format!("{}: {}", outcome.as_str(), meaning(*outcome));
+        let label = format!("{} ({})", outcome.as_str(), meaning(*outcome));
         answer = answer.count(2, label, *count);
         // A held call's one reason is in its label.
         let codes = ledger.codes.get(outcome);
@@ -65,18 +66,29 @@ fn with_counts(answer: Answer, findings: &Findings, ledger: &Summary) -> Answer 
             continue;
         };
         for (code, count) in codes {
-            answer = answer.count(3, reason(*code), *count);
+            let link = match outcome {
+                Outcome::Unenforced => "although",
+                _ => "because",
+            };
+            answer = answer.count(3, format_args!("{link} {}", reason(*code)), *count);
         }
         let unexplained = count - codes.values().sum::<u64>();
         if unexplained > 0 {
-            answer = answer.count(3, "no objection was recorded", unexplained);
+            answer = answer.count(3, "with no objection recorded", unexplained);
         }
     }
     let notices = ledger.notices.values().map(Capped::count).sum();
+    let answers = ledger.answers;
+    let cards = ledger.cards.len() as u64;
     answer
-        .count(1, "records of how a server answered", ledger.answers)
-        .count(1, "cards put in force", ledger.cards.len() as u64)
-        .count(1, "notices of other events", notices)
+        .count(1, noun(answers, "answer", " from servers"), answers)
+        .count(1, noun(cards, "card", " put in force"), cards)
+        .count(1, noun(notices, "notice", " of other events"), notices)
+}
+
+/// A label that agrees with its count.
+fn noun(count: u64, singular: &str, rest: &str) -> String {
+    format!("{singular}{}{rest}", if count == 1 { "" } else { "s" })
 }
 
 fn with_unenforced(answer: Answer, ledger: &Summary) -> Answer {

@@ -114,15 +114,21 @@ fn in_words(held: &HeldReceipts, ledger: &Summary) -> Answer {
         .say(found)
     } else if late > 0 {
         Answer::not_checked(Topic::Receipts, found)
+    } else if genuine == 1 {
+        Answer::yes(
+            Topic::Receipts,
+            "Your receipt is genuine, and the ledger has it.",
+        )
     } else {
-        Answer::yes(Topic::Receipts, found)
+        let all = format!("Your {genuine} receipts are genuine, and the ledger has them all.");
+        Answer::yes(Topic::Receipts, all)
     };
     if late > 0 {
         answer = with_late(answer, held, ledger);
     }
     answer
         .faults(&held.faults)
-        .count(0, "genuine receipts", genuine)
+        .count(0, "genuine", genuine)
         .count(1, "in the ledger", held.logged)
         .count(1, "missing from it", missing)
         .count(1, "not yet covered by this export", late)
