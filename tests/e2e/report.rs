@@ -2,7 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::{DENIED, assert_has, dishonest::VERIFY, site::Site};
+use crate::{
+    DENIED, assert_has,
+    cosigner::Cosigner,
+    dishonest::VERIFY,
+    guard::{guard, send},
+    site::{CARD, Site},
+};
 
 /// One allowed call, and a denied mail with a long body.
 fn worked() -> Site {
@@ -60,6 +66,7 @@ fn every_question_is_answered_and_one_that_was_not_checked_says_what_to_ask_for(
             "notChecked"
         };
         assert_eq!(one["answer"], expected, "{topic}");
+        assert!(one["askFor"].is_string(), "{topic}");
         assert_both_say(&site, VERIFY, &[one["question"].as_str().unwrap()]);
     }
 }
@@ -205,4 +212,48 @@ fn a_long_argument_hides_no_other() {
             "more characters",
         ],
     );
+}
+
+#[test]
+fn with_all_the_evidence_one_run_answers_every_question_yes() {
+    let site = Site::firm();
+    let keeper = Site::empty();
+    keeper.write("card.json", site.read(CARD));
+    let witness = Cosigner::of(&site, "one.example/w");
+    site.configure(&format!(
+        "[servers.firm]\nguarded = true\n{}",
+        witness.table
+    ));
+    let gateway = site.wrap("firm");
+    let paid = gateway.allowed(
+        "payments.transfer",
+        json!({ "payee": "Ann", "amount": 2750 }),
+    );
+    gateway.finish();
+    let server = guard(&keeper, "--server firm --max-age 1h");
+    send(&server, &paid.params);
+    server.passed();
+    server.finish();
+
+    let state = "--card card.json --server firm";
+    site.write("guard.jsonl", keeper.ok(&format!("guard export {state}")));
+    let fingerprint = keeper.ok(&format!("guard fingerprint {state}"));
+    site.write("receipts", paid.receipt());
+    site.ok("ledger witness");
+    site.write("kept.txt", site.ok("ledger checkpoint"));
+    site.audit();
+    site.write("policy.json", site.ok("policy disclose"));
+    site.write("claim.cedar", site.read("zkmcp/floor.cedar"));
+    site.write("proof.jsonl", site.ok("claim prove claim.cedar"));
+    let sample = "--sample 1 --of allowed --seed dice --checkpoint kept.txt";
+    site.write("sample", site.ok(&format!("ledger disclose {sample}")));
+
+    let line = format!(
+        "{} receipts --policy policy.json --claim claim.cedar --proof proof.jsonl \
+         --guard-log guard.jsonl --guard {fingerprint} --witness {} --opening sample {sample}",
+        pinned(&site),
+        witness.key
+    );
+    assert_both_say(&site, &line, &["8 yes, 0 no, 0 not checked"]);
+    assert_eq!(site.json(&line)["warnings"], json!([]));
 }

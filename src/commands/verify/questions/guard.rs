@@ -53,10 +53,11 @@ pub(in crate::commands::verify) fn begin(
     _: &Given,
 ) -> Result<Box<dyn Question>, OperatorError> {
     if flags.guard_log.is_empty() {
-        let answers = [Topic::Guard, Topic::Budget].map(|topic| {
-            Answer::not_checked(topic, "No guard's log was given.").ask_for(ASK_FOR_A_LOG)
-        });
-        return Ok(unasked(answers.into()));
+        return Ok(unasked(vec![
+            Answer::not_checked(Topic::Guard, "No guard's log was given.").ask_for(ASK_FOR_A_LOG),
+            Answer::not_checked(Topic::Budget, "Only a guard's own count can show this.")
+                .ask_for("Ask for a guard's log, as for the question before this one."),
+        ]));
     }
     // A name that is mistyped is better heard of before the ledger is read.
     for path in &flags.guard_log {
@@ -143,7 +144,7 @@ impl Logs {
             );
         }
         answer = answer
-            .count(0, "Calls that the ledger forwarded", forwarded)
+            .count(0, "sent on by the gateway", forwarded)
             .count(1, "checked by a guard", checked)
             .count(1, "checked by none", unchecked);
         for log in &self.sound {
