@@ -144,7 +144,7 @@ impl Logs {
             );
         }
         answer = answer
-            .count(0, "sent on by the gateway", forwarded)
+            .count(0, "calls that the gateway sent on", forwarded)
             .count(1, "checked by a guard", checked)
             .count(1, "checked by none", unchecked);
         for log in &self.sound {
