@@ -29,6 +29,7 @@ impl LedgerConnection {
         let reader = kept
             .take()
             .map_or_else(|| Reader::open(&self.location), Ok)?;
+        reader.check_files()?;
         let outcome = work(&reader).map_err(Into::into);
         if !matches!(outcome, Err(Rebuff::Unavailable(_))) {
             *kept = Some(reader);

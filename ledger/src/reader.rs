@@ -47,6 +47,11 @@ impl Reader {
         }))
     }
 
+    /// For a reader that is kept open: SQLite would go on reading a file that has been deleted or replaced.
+    pub fn check_files(&self) -> Result<(), LedgerError> {
+        self.sql.check_files()
+    }
+
     /// The one nullifier that starts with these hex digits.
     pub fn find(&self, prefix: &str) -> Result<Digest, LedgerError> {
         IdRange::starting_with(prefix)?.only_decision(&self.sql)
