@@ -7,6 +7,7 @@ mod claim;
 mod review;
 
 pub use claim::{
+    changes::FactChanges,
     check::{ClaimCheck, ClaimRefusal},
     compiled::{ClaimSource, ClaimTree, CompileFault, CompiledClaim},
     findings::{Beyond, ClaimCounts, ClaimFindings, ClaimKeys, DatedCall, ProvedRun},

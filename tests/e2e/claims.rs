@@ -113,6 +113,25 @@ fn an_operator_who_rewrites_an_opening_or_the_cards_facts_is_caught() {
 }
 
 #[test]
+fn a_card_that_reads_the_amount_from_another_argument_is_pointed_out() {
+    let site = Site::firm();
+    site.pay(&[5]);
+    let facts = site.read("zkmcp/facts.toml");
+    site.write("zkmcp/facts.toml", facts.replace("/amount", "/fee"));
+    site.json("policy compile");
+    let wire = site.wrap("firm");
+    wire.allowed(PAY, json!({ "payee": "Lee", "fee": 1 }));
+    wire.finish();
+    site.prove(&at_most(1000), "", 0);
+    site.write("ledger.jsonl", site.ok("ledger export"));
+    let report = site.ok(&format!(
+        "verify --card {CARD} --ledger ledger.jsonl --claim claim.cedar --proof proof.jsonl"
+    ));
+    assert_has(&report, "The definitions of the facts changed");
+    assert_has(report, "/fee");
+}
+
+#[test]
 fn a_proof_goes_on_from_a_cut_file_or_a_journal_and_covers_what_has_come_since() {
     let site = Site::firm();
     site.pay(&[1, 2, 3]);

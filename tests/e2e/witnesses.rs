@@ -69,6 +69,7 @@ fn a_gateway_has_its_ledger_cosigned_and_the_auditor_is_told_of_the_tail() {
     assert_eq!(found["unwitnessedEntries"], 2);
     assert_eq!(found["unwitnessedDecisions"], 1);
     assert_has(site.ok(&line), "The last 2 entries");
+    assert_has(site.ok(&line), "cosigns only one history");
     site.ok("ledger prune --older-than 0s");
     site.ok(&verify(&site, &[&witness.key]));
 }
@@ -123,6 +124,7 @@ fn a_restored_backup_raises_an_alarm_that_stays_and_the_auditor_sees_the_fork() 
     let line = verify(&site, &[&witness.key]);
     assert_eq!(found(&site, &line)["witnessedDecisions"], 0);
     assert_has(site.ok(&line), "The last 6 entries");
+    assert_has(site.ok(&line), "only for this ledger's beginning");
     site.fails(&format!("{line} --since seen"), 1, "forked");
 
     let mut gateway =

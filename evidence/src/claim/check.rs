@@ -13,6 +13,7 @@ use zkmcp_receipt::{
 };
 
 use super::{
+    changes::FactChanges,
     compiled::{ClaimSource, CompileFault, CompiledClaim},
     findings::{Beyond, ClaimFindings, ClaimKeys, DatedCall},
     format::{CallResult, ClaimHeader, FormatFault},
@@ -59,6 +60,7 @@ pub struct ClaimCheck<'a> {
     is_discredited: bool,
     faults: Faults,
     gaps: BTreeMap<String, BTreeSet<u64>>,
+    fact_changes: FactChanges,
 }
 
 impl<'a> ClaimCheck<'a> {
@@ -67,7 +69,7 @@ impl<'a> ClaimCheck<'a> {
         source: Option<&ClaimSource>,
         mut proof: Documents<'a>,
     ) -> Result<Self, ClaimRefusal> {
-        let first = proof.next().ok_or(FormatFault::NoHeader)??;
+        let first = proof.next().ok_or(FormatFault::Empty)??;
         let header = ClaimHeader::parse(first.json.get())?;
         let checkpoint = UnverifiedCheckpoint::parse(&header.checkpoint)?;
         let verifier = Verifier::new(&header.verifying_key)?;
@@ -103,6 +105,7 @@ impl<'a> ClaimCheck<'a> {
             is_discredited: false,
             faults: Faults::default(),
             gaps: BTreeMap::new(),
+            fact_changes: FactChanges::default(),
         })
     }
 
@@ -134,6 +137,7 @@ impl<'a> ClaimCheck<'a> {
                 Claimed::OwnPolicy => Vec::new(),
             },
             gaps: self.gaps,
+            fact_changes: self.fact_changes,
         }
     }
 
@@ -153,17 +157,29 @@ impl<'a> ClaimCheck<'a> {
         let Claimed::Cedar(claim) = &self.claimed else {
             return;
         };
-        for gap in claim.tree(place).iter().flat_map(|tree| &tree.gaps) {
-            let serials = self.gaps.entry(gap.clone()).or_default();
-            serials.insert(card.serial());
-        }
+        let serial = card.serial();
         let given = self.header.normalizers.get(place);
-        if given.and_then(|given| given.digest().ok()) != Some(card.normalizer()) {
-            self.discredit(format!(
-                "the proof does not have the list of facts that card {} was made with",
-                card.serial()
+        let is_the_cards = given.is_some_and(|given| given.digest() == Ok(card.normalizer()));
+        let Some(tree) = claim.tree(place).filter(|_| is_the_cards) else {
+            return self.discredit(format!(
+                "the proof does not have the list of facts that card {serial} was made with"
             ));
+        };
+        for gap in &tree.gaps {
+            self.gaps.entry(gap.clone()).or_default().insert(serial);
         }
+        if let Err(why) = self.fact_changes.take(serial, &tree.normalizer) {
+            self.discredit(format!("the facts of card {serial} cannot be read: {why}"));
+        }
+    }
+
+    /// Every normalizer has a say in what the claim's names mean, such as which tools are of a class.
+    /// So one that no card in the export has would be taken on the operator's word.
+    fn has_facts_of_no_card(&self) -> bool {
+        let definitions = self.header.normalizers.iter().map(|each| each.definition());
+        let of_cards: BTreeSet<_> = definitions.clone().take(self.cards.len()).collect();
+        let mut further = definitions.skip(self.cards.len());
+        further.any(|definition| !of_cards.contains(definition))
     }
 
     fn standing(&mut self, entry: u64, receipt: &ReceiptBody) -> Standing {
@@ -224,6 +240,11 @@ impl<'a> ClaimCheck<'a> {
             ));
         } else if has_more_cards && !is_longer {
             self.discredit("the proof has a list of facts that is of no card in the ledger");
+        } else if self.has_facts_of_no_card() {
+            self.discredit(
+                "the proof rests on the facts of a card that came after this export, \
+                 so it can be checked only against a newer one",
+            );
         } else if !is_signed && !has_more_cards {
             // A card that the export does not have may name another key.
             self.discredit("the gateway's signature on the proof's checkpoint does not verify");
@@ -274,10 +295,12 @@ impl Watcher for ClaimCheck<'_> {
         }
         if let Event::Card(_) = entry.event {
             let has_the_keys = *entry.card.verifying_key() == self.header.verifying_key;
-            if has_the_keys {
-                self.keys.origin = Some(entry.card.keys_origin().clone());
+            // A still later card can neither bring replaced keys back, nor give them a better origin.
+            match self.keys.origin {
+                None if has_the_keys => self.keys.origin = Some(entry.card.keys_origin().clone()),
+                Some(_) if !has_the_keys => self.keys.is_replaced = true,
+                _ => {}
             }
-            self.keys.is_replaced = self.keys.origin.is_some() && !has_the_keys;
             if is_covered {
                 self.take_card(entry.card);
             }

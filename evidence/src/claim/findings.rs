@@ -8,6 +8,8 @@ use zkmcp_circuits::Digest;
 use zkmcp_policy::Problem;
 use zkmcp_receipt::{Capped, Faults, KeysOrigin};
 
+use super::changes::FactChanges;
+
 /// Each call of the export that was forwarded is counted in exactly one of these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ClaimCounts {
@@ -61,9 +63,9 @@ pub struct ClaimKeys {
     pub fingerprint: Digest,
     /// The auditor gave it.
     pub is_pinned: bool,
-    /// What a card in the export says of them, if one has them.
+    /// What the first card in the export that has them says of them.
     pub origin: Option<KeysOrigin>,
-    /// A later card has others, perhaps because these could be forged under.
+    /// Some later card has others, perhaps because these could be forged under.
     pub is_replaced: bool,
 }
 
@@ -81,6 +83,7 @@ pub struct ClaimFindings {
     pub warnings: Vec<Problem>,
     /// What some cards' normalizers cannot settle, each with the serials of those cards.
     pub gaps: BTreeMap<String, BTreeSet<u64>>,
+    pub fact_changes: FactChanges,
 }
 
 impl ClaimFindings {

@@ -16,6 +16,10 @@ const MAX_HEADER_BYTES: usize = 64 << 20;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FormatFault {
+    #[error(
+        "it is empty, as it is when `zkmcp claim prove` refuses a claim; that command says why"
+    )]
+    Empty,
     #[error("it does not start with the header of a claim's proof; `zkmcp claim prove` writes one")]
     NoHeader,
     #[error("it is of format version {0}, which this zkmcp does not know; upgrade zkmcp")]

@@ -3,6 +3,7 @@
 //! A claim is a Cedar policy that an auditor writes afterwards. The operator proves it for each check
 //! of each allowed call, on the facts commitment in that call's receipt, and opens nothing.
 
+pub(crate) mod changes;
 pub(crate) mod check;
 pub(crate) mod compiled;
 pub(crate) mod findings;

@@ -238,11 +238,21 @@ fn keys_that_a_later_card_has_replaced_are_pointed_out() {
         ..card().terms()
     };
     let owner = SecretKey::from_file_text(released!("zkmcp/keys/owner.key")).unwrap();
-    let later = Card::sign(terms, &owner).unwrap().to_json().unwrap();
-    let later = Event::Card(serde_json::from_str(&later).unwrap());
-    let (grown, _) = rewritten(|events| events.push(later));
+    let with_the_old_keys = CardTerms {
+        serial: terms.serial + 1,
+        keys_origin: KeysOrigin::Ceremony {
+            contributions: Vec::new(),
+        },
+        ..card().terms()
+    };
+    let later = [terms, with_the_old_keys].map(|terms| {
+        let card = Card::sign(terms, &owner).unwrap().to_json().unwrap();
+        Event::Card(serde_json::from_str(&card).unwrap())
+    });
+    let (grown, _) = rewritten(|events| events.extend(later));
     let found = against(&grown, PROOF);
     assert!(found.holds() && found.keys.is_replaced);
+    assert_eq!(found.keys.origin, Some(KeysOrigin::Local));
 }
 
 #[test]
@@ -258,6 +268,22 @@ fn the_normalizers_must_be_exactly_those_of_the_cards() {
         &edited(|lines| lines[0]["normalizers"] = json!([])),
         "has errors",
     );
+}
+
+#[test]
+fn a_longer_checkpoint_brings_in_no_facts_that_the_export_lacks() {
+    let (shorter, _) = rewritten(|events| events.truncate(5));
+    let with_one_more = |pointer: &str| {
+        edited(|lines| {
+            let normalizers = lines[0]["normalizers"].as_array_mut().unwrap();
+            let text = normalizers[0].to_string().replace("/matterId", pointer);
+            normalizers.push(serde_json::from_str(&text).unwrap());
+        })
+    };
+    assert!(against(&shorter, &with_one_more("/matterId")).holds());
+    let found = against(&shorter, &with_one_more("/other"));
+    assert!(!found.holds());
+    assert!(found.faults.listed()[0].contains("came after this export"));
 }
 
 #[test]
@@ -320,7 +346,7 @@ fn a_cut_damaged_or_oversized_proof_is_refused_by_its_cause() {
         let objection = objection(CLAIM, &PROOF.as_bytes()[..end]);
         assert!(objection.contains("cut off") || end == 0, "{objection}");
     }
-    assert_refused("", "header of a claim's proof");
+    assert_refused("", "it is empty");
     assert_refused(LEDGER, "header of a claim's proof");
     assert_refused(
         &edited(|lines| lines[0]["version"] = json!(2)),

@@ -9,7 +9,7 @@ use zkmcp_facts::{Floor, Normalizer};
 use super::printable::in_ascii;
 
 /// A line for each fact, and for each other setting of `facts.toml`.
-pub(super) fn facts(normalizer: &Normalizer) -> Result<String, String> {
+pub(crate) fn facts(normalizer: &Normalizer) -> Result<String, String> {
     let text = normalizer.to_json().map_err(|error| error.to_string())?;
     let definition: Value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
     let settings = definition.get("facts").and_then(Value::as_object);

@@ -1,7 +1,7 @@
 //! A reviewed policy: tying what an auditor has read to a card.
 
 mod disclosure;
-mod listings;
+pub(crate) mod listings;
 mod printable;
 #[cfg(test)]
 mod tests;

@@ -105,7 +105,9 @@ fn compile(file: &SourceFile, history: &History) -> Result<Claimed, OperatorErro
         Err(CompileFault::Claim(problems)) => {
             let errors = file.remarks(Gravity::Error, &problems);
             errors.into_iter().for_each(note);
-            let why = "the claim cannot be proved for this ledger, and nothing was written";
+            let why = "the claim cannot be proved for this ledger, and nothing was written. A claim \
+                       can ask only what the ledger's cards recorded, so a change to facts.toml \
+                       helps only for later calls";
             Err(OperatorError::No(why.into()))
         }
         Err(other) => Err(OperatorError::wrong(other)),

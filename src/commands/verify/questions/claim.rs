@@ -11,7 +11,9 @@ use serde_json::json;
 use zkmcp_directory::{At, OperatorError};
 use zkmcp_evidence::{
     ClaimCheck, ClaimCounts, ClaimFindings, ClaimKeys, ClaimRefusal, ClaimSource, CompileFault,
+    FactChanges,
 };
+use zkmcp_facts::Digest;
 use zkmcp_policy::{MAX_SOURCE_BYTES, Problem};
 use zkmcp_receipt::{Documents, Findings, KeysOrigin, Logged, Watcher};
 
@@ -51,11 +53,13 @@ struct ClaimQuestion {
     source: Option<ClaimSource>,
     check: ClaimCheck<'static>,
     proof: PathBuf,
+    /// The fingerprint of the keys on the card that the auditor gave.
+    given_keys: Digest,
 }
 
 pub(in crate::commands::verify) fn begin(
     flags: &ClaimFlags,
-    _: &Given,
+    given: &Given,
 ) -> Result<Box<dyn Question>, OperatorError> {
     let Some(proof) = &flags.proof else {
         let answer = Answer::not_checked(Topic::Claim, "No rule was given.").ask_for(
@@ -74,6 +78,7 @@ pub(in crate::commands::verify) fn begin(
             source,
             check,
             proof: proof.clone(),
+            given_keys: given.card.verifying_key().fingerprint(),
         })),
         Err(ClaimRefusal::Unreadable(error)) => Err(error).at(proof),
         Err(refusal) => Ok(unasked(vec![refused(&refusal, source.as_ref(), proof)])),
@@ -134,13 +139,19 @@ impl Question for ClaimQuestion {
         } else {
             does_not_hold(&found, rule)
         };
-        answer = with_details(with_reach(answer, &found), &found);
+        answer = with_reach(answer, &found, self.given_keys);
+        answer = with_details(answer, &found);
+        answer = with_changes(answer, &found.fact_changes);
         answer = answer.detail("The proof", self.proof.display());
         if let Some(source) = &self.source {
             let warnings = found.warnings.iter().take(MOST_LISTED);
             answer = warnings
                 .map(|warning| in_words(warning, source))
                 .fold(answer, Answer::warn)
+                .limit(
+                    "That each fact is read from the argument that its name suggests. The proof's \
+                     first line has each card's `facts.toml`, which says where it is read from.",
+                )
                 .listing("The rule that was checked", source.text().trim_end());
         }
         Ok(vec![answer.json(to_json(&found))])
@@ -215,7 +226,7 @@ fn does_not_hold(found: &ClaimFindings, rule: &str) -> Answer {
 }
 
 /// What the answer rests on, and where it stops.
-fn with_reach(mut answer: Answer, found: &ClaimFindings) -> Answer {
+fn with_reach(mut answer: Answer, found: &ClaimFindings, given_keys: Digest) -> Answer {
     if let Some(beyond) = found.beyond {
         answer = answer.warn(format_args!(
             "The proof was made for a longer ledger than this export, with {} more. Those were not \
@@ -227,6 +238,13 @@ fn with_reach(mut answer: Answer, found: &ClaimFindings) -> Answer {
         answer = answer.warn(
             "The proof is under keys that a later card has replaced. Whoever made the old keys \
              alone could forge it. Ask for a proof under the latest ones.",
+        );
+    }
+    let keys = &found.keys;
+    if keys.origin.is_some() && !keys.is_pinned && keys.fingerprint != given_keys {
+        answer = answer.warn(
+            "The proof is under the keys of another card than the one that you gave. The operator \
+             can add a card with keys of their own at any time, and forge proofs under them.",
         );
     }
     answer.limit(
@@ -279,6 +297,24 @@ fn with_details(answer: Answer, found: &ClaimFindings) -> Answer {
     answer
 }
 
+fn with_changes(mut answer: Answer, changes: &FactChanges) -> Answer {
+    if changes.lines.is_empty() {
+        return answer;
+    }
+    if !changes.redefining_cards.is_empty() {
+        answer = answer.warn(format_args!(
+            "The definitions of the facts changed with {}, so the words of your rule may not mean \
+             the same for every call. The details list each change.",
+            cards_in_words(&changes.redefining_cards)
+        ));
+    }
+    let mut lines = changes.lines.listed().to_vec();
+    if changes.lines.unlisted() > 0 {
+        lines.push(format!("and {} more", changes.lines.unlisted()));
+    }
+    answer.listing("How the facts changed", lines.join("\n"))
+}
+
 fn keys_in_words(keys: &ClaimKeys) -> String {
     let trust = match (keys.is_pinned, &keys.origin) {
         (true, _) => "which you gave",
@@ -287,7 +323,7 @@ fn keys_in_words(keys: &ClaimKeys) -> String {
     };
     let makers = match keys.origin {
         Some(KeysOrigin::Local) => "; made by one party alone, who could forge proofs",
-        Some(KeysOrigin::Ceremony { .. }) => "; made in a ceremony",
+        Some(KeysOrigin::Ceremony { .. }) => "; made in a ceremony, says the card",
         None => "",
     };
     format!("{}, {trust}{makers}", keys.fingerprint)
@@ -312,5 +348,6 @@ fn to_json(found: &ClaimFindings) -> serde_json::Value {
         "lastRun": found.last_run,
         "beyondTheExport": found.beyond,
         "gaps": found.gaps,
+        "factChanges": found.fact_changes,
     })
 }

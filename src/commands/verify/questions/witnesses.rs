@@ -1,7 +1,7 @@
 //! Were others shown another history, or was this one backdated?
 
 use clap::Args;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use zkmcp_directory::OperatorError;
 use zkmcp_receipt::{Findings, Seen, Testimony, WITNESS_MARGIN, Witness, WitnessKey};
@@ -45,8 +45,10 @@ impl Question for Testimony {
         let Some(checkpoint) = ledger.and_then(|ledger| ledger.checkpoint.as_ref()) else {
             return Ok(vec![Answer::ledger_unsound(TOPIC)]);
         };
+        let period = ledger.and_then(|ledger| ledger.period);
+        let end = period.map_or(Timestamp::MIN, |(_, end)| end);
         let mut answer = match self.witnessed {
-            Some(witnessed) => with_quorum(&self, witnessed, checkpoint.size),
+            Some(witnessed) => with_quorum(&self, witnessed, checkpoint.size, end),
             None => without_quorum(&self),
         };
         for witness in &self.witnesses {
@@ -86,7 +88,15 @@ fn without_quorum(testimony: &Testimony) -> Answer {
 const ASK_AGAIN: &str = "Ask the operator to run `zkmcp ledger witness`, and then for a new export. \
     A witness that has seen another history will refuse.";
 
-fn with_quorum(testimony: &Testimony, witnessed: Seen, size: u64) -> Answer {
+/// A ledger that is in use always has a short tail that no witness has seen yet. A longer one, or
+/// one with all the decisions in it, is just what a fork looks like.
+fn is_too_little(testimony: &Testimony, witnessed: Seen, end: Timestamp) -> bool {
+    testimony.unwitnessed_decisions() > 0
+        && (testimony.decisions == 0 || end.duration_since(witnessed.time) > WITNESS_MARGIN)
+}
+
+/// The ledger has `size` entries, and the latest is dated `end`.
+fn with_quorum(testimony: &Testimony, witnessed: Seen, size: u64, end: Timestamp) -> Answer {
     let sentence = format!(
         "By {}, {} had cosigned {} of the {}, with {}.",
         moment(witnessed.time),
@@ -95,10 +105,16 @@ fn with_quorum(testimony: &Testimony, witnessed: Seen, size: u64) -> Answer {
         entries(size),
         counted(testimony.decisions, "decision")
     );
-    let mut answer = if testimony.faults.is_empty() {
-        Answer::yes(TOPIC, sentence).say("A witness cosigns only one history of a ledger.")
-    } else {
+    let mut answer = if !testimony.faults.is_empty() {
         Answer::no(TOPIC, "The cosignatures do not bear this ledger out.").say(sentence)
+    } else if is_too_little(testimony, witnessed, end) {
+        Answer::not_checked(
+            TOPIC,
+            "The witnesses vouch only for this ledger's beginning.",
+        )
+        .say(sentence)
+    } else {
+        Answer::yes(TOPIC, sentence).say("A witness cosigns only one history of a ledger.")
     };
     let tail = size - witnessed.size;
     if tail > 0 {
