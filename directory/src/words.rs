@@ -4,6 +4,10 @@ use zkmcp_facts::Tally;
 use zkmcp_gate::WaitingCall;
 pub use zkmcp_receipt::{counted, facts_in_words};
 
+/// Why no group can approve a call, and what mends that.
+pub const UNKNOWN_AGENT: &str = "this agent has no known person, so no approval counts for a group; \
+    see `zkmcp approver change NAME --agent AGENT` and `zkmcp approver unattended AGENT`";
+
 /// `2 approvals`, `1 approval from finance`, `3 approvals including 1 from finance and 1 from legal`.
 pub fn tally_in_words(tally: &Tally) -> String {
     let groups = tally.approved_by.iter();
@@ -49,7 +53,10 @@ fn who_can_help(request: &WaitingCall) -> String {
     let named = request.could_help.iter().take(MOST_NAMED);
     let named = Vec::from_iter(named.map(String::as_str)).join(", ");
     match request.could_help.len() {
-        0 => " Nobody in the card can give that now.".into(),
+        0 if !request.is_agent_known => format!(" Nobody can give that now: {UNKNOWN_AGENT}."),
+        0 => " Nobody can give that now: the card has no further person there, other than any whom the agent acts for; \
+              see `zkmcp approver list` and `zkmcp approver add NAME --group GROUP`."
+            .into(),
         count if count > MOST_NAMED => {
             format!(" Ask {named} or one of {} more.", count - MOST_NAMED)
         }

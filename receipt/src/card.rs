@@ -134,10 +134,13 @@ pub struct Card {
 }
 
 impl Card {
-    /// It is of version 1 unless its people need version 2, so that earlier guards and verifiers go on reading it.
+    /// It is of version 1 unless its people or its floor's reasons need version 2, so that earlier guards and
+    /// verifiers go on reading it.
     pub fn sign(terms: CardTerms, owner: &SecretKey) -> Result<Self, Fault> {
         let team = &terms.approvers;
-        let plain_keys = team.as_plain_keys();
+        let mut floor_rules = terms.floor.iter().flat_map(|floor| &floor.0);
+        let gives_a_reason = floor_rules.any(|rule| rule.reason.is_some());
+        let plain_keys = team.as_plain_keys().filter(|_| !gives_a_reason);
         let mut document = Document {
             version: if plain_keys.is_some() { 1 } else { 2 },
             serial: terms.serial,

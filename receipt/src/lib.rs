@@ -66,7 +66,7 @@ pub use passkey::{
 pub use receipt::{Proved, Receipt, ReceiptBody, verify_proofs};
 pub use sample::{Drawn, Sample};
 pub use signing::{PublicKey, SecretKey};
-pub use team::{MAX_APPROVALS, MAX_APPROVERS, Panel, Person, Team, Uncounted};
+pub use team::{MAX_APPROVALS, MAX_APPROVERS, Panel, Person, Team, Uncounted, find_need};
 pub use verification::{
     findings::{Findings, OpenedDecision},
     held::{Absent, HeldReceipts, LoggedReceipts},

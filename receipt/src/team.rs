@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::Digest;
-use zkmcp_facts::{Pool, Shown, Tally};
+use zkmcp_facts::{Need, Pool, Shown, Tally};
 
 use crate::{
     fingerprint::Fingerprint,
@@ -262,4 +262,23 @@ impl Panel<'_> {
         let others = self.others(approvers);
         Pool::new(MAX_APPROVALS, others.map(|name| self.groups_of(name)))
     }
+}
+
+/// What a call that is denied at `now` waits for, as [`Pool::need`] finds it.
+///
+/// If nobody in `pool` can help, it waits for people whom the owner has yet to put in `groups`, as it would for a
+/// first approver. The queue then shows what is missing, where a denial would say only that no permit holds.
+pub fn find_need<E>(
+    pool: &Pool,
+    groups: &[String],
+    now: &Tally,
+    mut allows: impl FnMut(&[Tally]) -> Result<Vec<bool>, E>,
+) -> Result<Option<Need>, E> {
+    let need = pool.need(now, &mut allows)?;
+    if need.is_some() || groups.is_empty() {
+        return Ok(need);
+    }
+    let in_every_group = BTreeSet::from_iter(groups.iter().cloned());
+    let supposed = vec![in_every_group; MAX_APPROVALS as usize];
+    Pool::new(MAX_APPROVALS, supposed).need(now, allows)
 }

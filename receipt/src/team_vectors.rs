@@ -126,3 +126,18 @@ fn a_card_is_of_version_1_unless_its_people_need_more() {
         2
     );
 }
+
+#[test]
+fn a_reason_in_the_floor_takes_version_2_since_readers_of_version_1_know_no_such_key() {
+    let owner = crate::SecretKey::generate();
+    let version = |reason: Option<&str>| {
+        let floor = json!([{ "effect": "permit", "actions": null, "when": { "all": [] }, "reason": reason }]);
+        let mut terms = card().terms();
+        terms.approvers = Team::default();
+        terms.floor = serde_json::from_value(floor).unwrap();
+        let text = Card::sign(terms, &owner).unwrap().to_json().unwrap();
+        serde_json::from_str::<Value>(&text).unwrap()["version"].take()
+    };
+    assert_eq!(version(None), 1);
+    assert_eq!(version(Some("Ask a partner")), 2);
+}

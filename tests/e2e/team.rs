@@ -7,7 +7,7 @@ use zkmcp_facts::{Call, Digest, Method};
 use zkmcp_receipt::{RelyingParty, SoftAuthenticator, UnsignedWarrant};
 
 use crate::{
-    DECLINED, DENIED, assert_has,
+    DECLINED, assert_has,
     site::{CARD, Site},
 };
 
@@ -92,11 +92,11 @@ fn a_passkey_goes_from_an_invitation_into_the_card_and_its_warrant_past_a_guard_
     assert_eq!(site.json("approver pending"), json!([]));
 
     let gateway = site.wrap("any");
-    gateway.refused("pay", "{}", DENIED, "");
-    site.ok("approver change ann --agent default --group finance");
     let token = warrant(&phone, "bob");
     site.fails(&format!("queue import {token}"), 2, "no waiting call");
     let id = gateway.held("pay", "{}");
+    assert_has(site.ok("queue list"), "this agent has no known person");
+    site.ok("approver change ann --agent default --group finance");
     assert_has(site.ok("queue list"), "1 approval from finance. Ask bob.");
     let own = site.run(&format!(
         "queue approve {id} --as ann --passphrase-file passphrase"
@@ -144,7 +144,6 @@ fn the_owners_commands_know_whose_approval_counts_and_a_denial_has_a_reason() {
     );
     site.ok("approver change ann --group finance --not-group finanse");
     let explain = "policy explain --server any --tool pay";
-    site.fails(explain, 1, "denied");
     assert_has(site.run(explain).err, "no known person");
     site.ok("approver unattended default");
     site.fails(explain, 1, "1 approval from finance");
@@ -152,14 +151,14 @@ fn the_owners_commands_know_whose_approval_counts_and_a_denial_has_a_reason() {
     site.fails(
         &format!("{explain} --approver ann --agent ann"),
         1,
-        "denied",
+        "from finance",
     );
 
     let cases = [
         ("hold", "approvals = 3"),
         ("allow", "approved_by.finance = 1"),
         ("allow", "approvers = [\"ann\"]"),
-        ("deny", "approvers = [\"ann\"]\nagent = \"ann\""),
+        ("hold", "approvers = [\"ann\"]\nagent = \"ann\""),
     ];
     let test = |(expect, rest)| {
         format!("[[test]]\nserver = \"any\"\ntool = \"pay\"\nexpect = \"{expect}\"\n{rest}\n")

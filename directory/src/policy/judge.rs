@@ -7,6 +7,7 @@ use zkmcp_facts::{
     Opinion, Pool, Reading, Shown, Tally, Usage, causes::Miss,
 };
 use zkmcp_policy::{Cause, Policy, Rules};
+use zkmcp_receipt::find_need;
 
 pub use super::judgement::{CheckJudgement, ClearVerdict, Judgement};
 use super::{
@@ -188,7 +189,7 @@ impl Judge<'_> {
         let groups = self.normalizer.approver_groups().iter();
         let minded: Vec<_> = groups
             .filter(|group| self.reads(&format!("approved_by.{group}")))
-            .map(String::as_str)
+            .cloned()
             .collect();
         if minded.is_empty() && !self.reads("approvals") {
             return Ok(None);
@@ -197,10 +198,10 @@ impl Judge<'_> {
             let judgement = self.weigh(reading, &context.with(tally))?;
             Ok(judgement.verdict == ClearVerdict::Allow)
         };
-        pool.minding(|group| minded.contains(&group))
-            .need(&context.tally(), |tallies| {
-                tallies.iter().map(allows).collect()
-            })
+        let pool = pool.minding(|group| minded.iter().any(|name| name == group));
+        find_need(&pool, &minded, &context.tally(), |tallies| {
+            tallies.iter().map(allows).collect()
+        })
     }
 
     /// Whether the policy or the floor compares this number with anything.

@@ -2,7 +2,7 @@
 
 use zkmcp_facts::{Context, Need, Pool, Reading, Tally, atoms};
 use zkmcp_proto::{Atoms, Case, ConsiderRequest, MAX_CASES};
-use zkmcp_receipt::Opening;
+use zkmcp_receipt::{Opening, find_need};
 
 use crate::{
     cards::Active,
@@ -13,7 +13,7 @@ use crate::{
 /// A prover weighs so many pairs of a case and a check for one request.
 const MAX_PAIRS: usize = 4 * MAX_CASES;
 
-/// `None` if no approvals that these people could give would do. This blocks.
+/// `None` if no approvals would do. This blocks.
 pub(crate) fn need(
     active: &Active,
     adviser: &Adviser,
@@ -26,12 +26,13 @@ pub(crate) fn need(
     let Some(checks) = atoms_less_approvals(active, &reading, context) else {
         return Ok(None);
     };
+    let groups = active.normalizer.approver_groups();
     let case = |tally: &&Tally| Case {
-        atoms: bytes(atoms::tally(tally, active.normalizer.approver_groups())),
+        atoms: bytes(atoms::tally(tally, groups)),
         ..Case::default()
     };
     let mut supposed = context.clone();
-    pool.need(&context.tally(), |tallies| {
+    find_need(pool, groups, &context.tally(), |tallies| {
         let mut past_the_floor = Vec::new();
         for tally in tallies {
             supposed.approvals = tally.approvals;

@@ -26,6 +26,8 @@ pub struct WaitingCall {
     pub lapses: Option<Timestamp>,
     /// Those whose approval would bring it nearer to running.
     pub could_help: BTreeSet<String>,
+    /// It has a known person, or is declared unattended. If not, no approval counts for a group.
+    pub is_agent_known: bool,
 }
 
 impl WaitingCall {
@@ -68,6 +70,7 @@ impl WaitingCall {
             tally,
             lapses: expiries.into_iter().min(),
             could_help,
+            is_agent_known: panel.knows_the_agent(),
         }
     }
 

@@ -79,11 +79,37 @@ fn the_person_whom_an_agent_acts_for_counts_for_no_group_and_still_as_an_approva
 }
 
 #[test]
-fn a_call_is_denied_and_not_held_if_no_set_of_the_cards_people_could_approve_it() {
+fn a_call_that_too_few_people_can_approve_waits_until_the_owner_adds_one() {
+    let mut site = firm();
+    let helper = agent(&site, "helper");
+    let id = helper.call("large", "{}").held();
+    site.approve(id, "ann").unwrap();
+    site.approve(id, "bob").unwrap();
+    assert_eq!(helper.call("large", "{}").held(), id);
+    let waiting = site.waiting().remove(0);
+    assert!(waiting.could_help.is_empty());
+    let finance = Tally::default().plus(&["finance".to_owned()]);
+    assert_eq!(waiting.lacking(), [finance]);
+
+    site.person("cy").groups.insert("finance".into());
+    site.compile(POLICY);
+    site.approve(id, "cy").unwrap();
+    helper.call("large", "{}").allowed();
+}
+
+#[test]
+fn a_call_that_no_group_could_let_through_is_denied() {
     let site = firm();
-    agent(&site, "helper").call("large", "{}").denied();
-    agent(&site, "cy").call("sue", "{}").denied();
+    site.compile(&format!("{POLICY} forbid (principal, action, resource);"));
+    for name in ["helper", "stranger"] {
+        agent(&site, name).call("pay", "{}").denied();
+    }
     assert!(site.waiting().is_empty());
+}
+
+#[test]
+fn a_waiting_call_says_how_many_people_it_needs_and_what_it_still_lacks() {
+    let site = firm();
     agent(&site, "cy").call("large", "{}").held();
     agent(&site, "helper").call("sue", "{}").held();
     site.approve(site.waiting()[1].id, "bob").unwrap();
@@ -97,7 +123,10 @@ fn a_call_is_denied_and_not_held_if_no_set_of_the_cards_people_could_approve_it(
 fn an_agent_with_no_known_person_has_no_groups_approval_until_it_is_declared_unattended() {
     let mut site = firm();
     let nightly = agent(&site, "nightly");
-    nightly.call("pay", "{}").denied();
+    let id = nightly.call("pay", "{}").held();
+    site.approve(id, "bob").unwrap();
+    assert_eq!(nightly.call("pay", "{}").held(), id);
+    assert!(!site.waiting()[0].is_agent_known);
     site.approve(nightly.call("plain", "{}").held(), "bob")
         .unwrap();
     let opened = site.opened(nightly.call("plain", "{}").allowed().decision());
@@ -105,11 +134,12 @@ fn an_agent_with_no_known_person_has_no_groups_approval_until_it_is_declared_una
 
     site.team.unattended = ["nightly".into(), "helper".into()].into();
     site.compile(POLICY);
-    site.approve(nightly.call("pay", "{}").held(), "ann")
-        .unwrap();
     nightly.call("pay", "{}").allowed();
     // A known person stays shut out, whatever else is declared of their agent.
-    agent(&site, "helper").call("large", "{}").denied();
+    let helper = agent(&site, "helper");
+    site.approve(helper.call("pay", "{}").held(), "ann")
+        .unwrap();
+    helper.call("pay", "{}").held();
 }
 
 #[test]
@@ -127,7 +157,7 @@ fn a_person_who_leaves_the_group_or_the_card_no_longer_counts() {
     site.approvers.remove("ann");
     site.team.people.remove("ann");
     site.compile(POLICY);
-    agent.call("pay", "{}").denied();
+    agent.call("pay", "{}").held();
 }
 
 #[test]
@@ -153,9 +183,6 @@ fn the_floor_can_ask_for_a_group_that_the_policy_does_not() {
     site.floor =
         Some("permit (principal, action, resource) when { context.approved_by.legal >= 1 };");
     site.compile(ALLOW_ALL);
-    agent(&site, "cy")
-        .call("pay", "{}")
-        .refused(Code::Denied, "the floor");
     let agent = agent(&site, "helper");
     let id = agent.call("pay", "{}").held();
     let need = Need {
@@ -185,8 +212,10 @@ fn a_large_folder_that_needs_a_group_is_held_and_then_runs() {
             .named(name)
             .call("tree", json!({ "path": "src/b" }))
     };
-    tree("bob").denied();
-    site.approve(tree("ann").held(), "bob").unwrap();
+    for name in ["ann", "bob"] {
+        site.approve(tree(name).held(), "bob").unwrap();
+    }
+    tree("bob").held();
     tree("ann").allowed();
 }
 

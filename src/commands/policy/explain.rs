@@ -10,7 +10,7 @@ use zkmcp_directory::{
         judge::{ClearVerdict, Judge, Judgement, Paths},
         sources::Sources,
     },
-    words::facts_in_words,
+    words::{UNKNOWN_AGENT, facts_in_words},
 };
 use zkmcp_facts::{Call, Context, Method, Shown};
 use zkmcp_gate::{Clock, is_over, meter};
@@ -111,11 +111,8 @@ pub(super) fn run(directory: &Directory, config: &Config, arguments: &ExplainFla
                 ));
             }
             let has_groups = !judge.normalizer.approver_groups().is_empty();
-            if judgement.verdict == ClearVerdict::Deny && has_groups && !panel.knows_the_agent() {
-                note(
-                    "zkmcp: this agent has no known person, so no approval counts for a group; \
-                     see `zkmcp approver change NAME --agent AGENT` and `zkmcp approver unattended AGENT`",
-                );
+            if judgement.verdict == ClearVerdict::Hold && has_groups && !panel.knows_the_agent() {
+                note(format_args!("zkmcp: {UNKNOWN_AGENT}"));
             }
             answer(judgement.verdict == ClearVerdict::Allow)
         })
