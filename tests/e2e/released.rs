@@ -8,6 +8,7 @@ use crate::{
     approvals::{PAY, paying},
     assert_has,
     database::{Database, psql},
+    eventually,
     front::assert_proved,
     site::{CARD, Site, ZKMCP},
     web::hello,
@@ -85,6 +86,10 @@ fn assert_opens_whole_and_goes_on(site: &Site) {
             .replace("\"zkmcp\"", &json!(ZKMCP).to_string()),
     );
     let (client, _gateway) = site.serve();
+    // A release keeps no tables, and on a busy machine building them can outlast a call's deadline.
+    eventually("it is ready", || {
+        (client.at("/readyz").get().status() == 200).then_some(())
+    });
     let agent = client.at("/mcp/firm").bearing(&site.read("token"));
     let agent = agent.with(
         "mcp-session-id",
