@@ -125,6 +125,21 @@ pub struct Pins {
     pub keys: Vec<Digest>,
 }
 
+/// The signature of a card's owner on something that is said about the card, outside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OwnerSignature(Signature);
+
+impl OwnerSignature {
+    /// `digest` must have a label of its own, so that it is never that of a card.
+    pub fn new(owner: &SecretKey, digest: Digest) -> Self {
+        Self(owner.sign(digest))
+    }
+
+    pub fn verify(&self, card: &Card, digest: Digest) -> Result<(), Fault> {
+        card.document.owner_key.verify("owner", digest, &self.0)
+    }
+}
+
 /// A card whose owner's signature and whose points have been checked. It vouches only for itself.
 pub struct Card {
     document: Document,

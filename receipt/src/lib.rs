@@ -41,7 +41,7 @@ pub use audit::{
     watcher::{Logged, Watcher},
 };
 pub use capped::{Capped, Faults};
-pub use card::{Card, CardTerms, Contribution, KeysOrigin, MAX_CARD_BYTES, Pins};
+pub use card::{Card, CardTerms, Contribution, KeysOrigin, MAX_CARD_BYTES, OwnerSignature, Pins};
 pub use checkpoint::{Checkpoint, UnverifiedCheckpoint};
 pub use code::Code;
 pub use cosignature::{Cosignature, WitnessKey};
