@@ -4,13 +4,14 @@ use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
     entries::{Made, Touched, WrapRecord, digest},
-    files, init, layout, ledger,
+    init, layout, ledger,
 };
 use zkmcp_facts::HOST;
 use zkmcp_receipt::Notice;
 
 use crate::{
     frontend::Frontend,
+    joined,
     kind::EntryKind,
     plan::Plan,
     servers::{self, Additions, Newcomer},
@@ -28,7 +29,7 @@ pub(crate) fn apply_or_undo(
 ) -> Result<(), OperatorError> {
     let directory = &config.directory;
     // Compiling takes the directory's own lock, and another run's changes must not be undone with ours.
-    let _turn = files::lock(&directory.file("keys/.clients.lock"))?;
+    let _turn = directory.lock_named(".clients.lock")?;
     let card = || std::fs::read(directory.file(layout::CARD)).ok();
     let old_card = card();
     let mut undo = Undo::default();
@@ -49,7 +50,7 @@ pub(crate) fn apply_or_undo(
     };
     let mut undone = undo.restore();
     // A running gateway may have taken up the new card, and takes no older one after it.
-    if undone.is_ok() && card() != old_card {
+    if undone.is_ok() && config.joined.is_none() && card() != old_card {
         undone = (frontend.compile)(directory);
     }
     let outcome = match undone {
@@ -75,7 +76,10 @@ fn apply(
 ) -> Result<(), OperatorError> {
     let directory = &config.directory;
     let newcomers = &additions.servers;
-    if !newcomers.is_empty() || additions.adds_host || !directory.file(layout::CARD).exists() {
+    if config.joined.is_some() {
+        joined::enrol(config, newcomers, frontend)?;
+    } else if !newcomers.is_empty() || additions.adds_host || !directory.file(layout::CARD).exists()
+    {
         let edited = directory.newer_sources();
         servers::enrol(config, additions, frontend)?;
         match edited.first() {

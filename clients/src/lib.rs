@@ -16,6 +16,7 @@ mod entry;
 mod file;
 mod frontend;
 mod hook;
+mod joined;
 mod kind;
 mod likeness;
 mod place;

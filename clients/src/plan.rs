@@ -11,6 +11,7 @@ use zkmcp_directory::{
     upstream::Address,
 };
 use zkmcp_facts::{HOST, Shown, check_server_name, suggestion};
+use zkmcp_gate::Active;
 
 use crate::{
     document::Replacement,
@@ -154,6 +155,17 @@ impl<'a> Planner<'a> {
             ways,
             entries,
         })
+    }
+
+    /// Lets `--as` name a server of the team's that has no table here.
+    pub(crate) fn share_with(&mut self, team: &Active) {
+        for Sharing { server, .. } in &self.request.shared {
+            if team.normalizer.runs_on_laptops(server) {
+                self.ways
+                    .entry(server.clone())
+                    .or_insert(Way::Command(Vec::new()));
+            }
+        }
     }
 
     /// Each `--as` must name an entry that can run as a server that is there.

@@ -109,6 +109,16 @@ pub(crate) struct Newcomer {
     pub(crate) offer: Result<Offer, OperatorError>,
 }
 
+impl Newcomer {
+    pub(crate) fn table(&self) -> toml::Table {
+        let mut table = self.way.table();
+        if self.from_client {
+            table.insert("from_client".into(), true.into());
+        }
+        table
+    }
+}
+
 /// What the directory gains.
 pub(crate) struct Additions {
     pub(crate) servers: Vec<Newcomer>,
@@ -148,21 +158,12 @@ pub(crate) fn enrol(
         }
         init::add_host(directory, frontend.starter, frontend.narrator)?;
     }
-    for Newcomer {
-        name,
-        way,
-        from_client,
-        offer,
-    } in &additions.servers
-    {
+    for newcomer @ Newcomer { name, offer, .. } in &additions.servers {
         let mut table = toml::Table::new();
         if needs_own_mode {
             table.insert("mode".into(), "warn".into());
         }
-        table.extend(way.table());
-        if *from_client {
-            table.insert("from_client".into(), true.into());
-        }
+        table.extend(newcomer.table());
         init::add_table(directory, name, &table, frontend.narrator)?;
         match offer {
             Ok(offer) => {

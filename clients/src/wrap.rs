@@ -10,17 +10,20 @@ use zkmcp_directory::{
     words::counted,
 };
 use zkmcp_facts::Shown;
-use zkmcp_gate::Mode;
+use zkmcp_gate::{Active, Mode};
 
 use crate::{
     apply::apply_or_undo,
     file::ClientFile,
     frontend::Frontend,
     hook::install::{self, HostTable},
+    joined,
     plan::{Plan, Planner, Step},
     request::{Consent, WrapRequest},
     servers::{self, Additions, Newcomer, Way},
 };
+
+const RESTART: &str = "\nRestart the client, and run `zkmcp doctor`.";
 
 pub fn wrap(
     directory: &Directory,
@@ -30,6 +33,14 @@ pub fn wrap(
     let config = Config::load(directory)?;
     let record = WrapRecord::read(directory)?;
     let mut planner = Planner::new(&config, &record, request, frontend)?;
+    let team = config
+        .joined
+        .is_some()
+        .then(|| joined::team(&config, frontend))
+        .transpose()?;
+    if let Some(team) = &team {
+        planner.share_with(team);
+    }
     // A client with no file of servers still has tools of its own.
     let files = Files::find(request, frontend)
         .inspect_err(|_| install::remark(request, &record, frontend))?;
@@ -40,6 +51,9 @@ pub fn wrap(
         plan.file.show(&plan.text()?, frontend);
     }
     plans.retain(|plan| !plan.is_empty());
+    if let Some(team) = &team {
+        return wrap_for_team(&config, team, &plans, request, frontend);
+    }
     let adds_host = host == Some(HostTable::ToBeAdded);
     if plans.is_empty() && !adds_host {
         return install::advise(&config, request, frontend);
@@ -59,7 +73,8 @@ pub fn wrap(
     if new > 0 || adds_host {
         init::check_keys(directory).map_err(unwritten)?;
     }
-    check_places(&config, &plans).map_err(unwritten)?;
+    check_places(&plans).map_err(unwritten)?;
+    ledger::reader(&config).map_err(unwritten)?;
     let servers = meet(&config, &mut plans, frontend);
     let additions = Additions { servers, adds_host };
     if !plans.is_empty() || adds_host {
@@ -67,6 +82,30 @@ pub fn wrap(
         advise(&Config::load(directory)?, &additions.servers, frontend);
     }
     install::advise(&Config::load(directory)?, request, frontend)
+}
+
+fn wrap_for_team(
+    config: &Config,
+    team: &Active,
+    plans: &[Plan],
+    request: &WrapRequest,
+    frontend: &Frontend,
+) -> Result<(), OperatorError> {
+    joined::announce(config, team, plans, frontend);
+    if !plans.is_empty() {
+        if request.consent == Consent::DryRun {
+            return Ok(());
+        }
+        frontend.confirm(request.consent, &question(0))?;
+        check_places(plans).map_err(unwritten)?;
+        let additions = Additions {
+            servers: joined::newcomers(plans),
+            adds_host: false,
+        };
+        apply_or_undo(config, &additions, plans, frontend)?;
+        frontend.say(RESTART);
+    }
+    install::advise(config, request, frontend)
 }
 
 struct Files {
@@ -184,7 +223,7 @@ fn announce(config: &Config, plans: &[Plan], frontend: &Frontend) {
 }
 
 /// Finds the failures that can be found before anything is started or written.
-fn check_places(config: &Config, plans: &[Plan]) -> Result<(), OperatorError> {
+fn check_places(plans: &[Plan]) -> Result<(), OperatorError> {
     for Plan { file, .. } in plans {
         if file.place.to_str().is_none() || file.path.to_str().is_none() {
             return Err("its path is not UTF-8").at(&file.path);
@@ -194,7 +233,6 @@ fn check_places(config: &Config, plans: &[Plan]) -> Result<(), OperatorError> {
             .map_err(|error| format!("it cannot be replaced: {error}"))
             .at(&file.path)?;
     }
-    ledger::reader(config)?;
     Ok(())
 }
 
@@ -246,7 +284,7 @@ fn meet(config: &Config, plans: &mut Vec<Plan>, frontend: &Frontend) -> Vec<Newc
 }
 
 fn advise(config: &Config, newcomers: &[Newcomer], frontend: &Frontend) {
-    frontend.say("\nRestart the client, and run `zkmcp doctor`.");
+    frontend.say(RESTART);
     if newcomers.is_empty() {
         return;
     }

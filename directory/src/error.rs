@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
-use zkmcp_gate::DeskError;
+use zkmcp_gate::{DeskError, Distrust, Failure};
 use zkmcp_ledger::LedgerError;
 
 /// Its message is for whoever runs zkMCP, and never for an agent.
@@ -41,6 +41,21 @@ impl<T, E: Display> At<T> for Result<T, E> {
 impl From<LedgerError> for OperatorError {
     fn from(error: LedgerError) -> Self {
         Self::wrong(error)
+    }
+}
+
+impl From<Failure> for OperatorError {
+    fn from(failure: Failure) -> Self {
+        match failure.logged {
+            Some(cause) => Self::Wrong(format!("{}: {cause}", failure.told)),
+            None => Self::Wrong(failure.told),
+        }
+    }
+}
+
+impl From<Distrust> for OperatorError {
+    fn from(distrust: Distrust) -> Self {
+        Self::No(distrust.to_string())
     }
 }
 

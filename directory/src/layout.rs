@@ -34,6 +34,10 @@ pub const VAULT: &str = "vault.json";
 pub const VAULT_KEY: &str = "keys/vault.key";
 pub const CLIENTS: &str = "clients.json";
 pub const BACKUPS: &str = "backups";
+pub const JOINED: &str = "joined.json";
+pub const MEMBERSHIP: &str = "membership.json";
+pub const GATE_TOKEN: &str = "gate.token";
+pub const GATE_AUTHORITY: &str = "gate-ca.pem";
 pub const LEDGER_MARK: &str = "ledger.mark";
 pub const PROVER_TOKEN: &str = "keys/prover.token";
 
@@ -62,9 +66,23 @@ impl Directory {
         let path = self.file(name);
         if path.try_exists().at(&path)? {
             Ok(path)
+        } else if self.is_joined() {
+            Err(self.only_at_the_gate())
         } else {
             Err("it does not exist; run `zkmcp init`, or name the directory with --dir").at(&path)
         }
+    }
+
+    pub fn is_joined(&self) -> bool {
+        self.file(JOINED).exists()
+    }
+
+    /// For what a joined directory does not have.
+    pub fn only_at_the_gate(&self) -> OperatorError {
+        OperatorError::Wrong(format!(
+            "{} has joined a team, and has no key, policy or ledger; run this at the team's gate",
+            self.0.display()
+        ))
     }
 
     pub fn card_files(&self) -> Result<CardFiles, OperatorError> {
@@ -117,6 +135,12 @@ impl Directory {
 
     /// Held while `init` or `policy compile` writes, so that two of them cannot take one serial.
     pub fn lock(&self) -> Result<fs::File, OperatorError> {
-        lock(&self.file("keys/.lock"))
+        self.lock_named(".lock")
+    }
+
+    /// A joined directory has no `keys`.
+    pub fn lock_named(&self, name: &str) -> Result<fs::File, OperatorError> {
+        let folder = if self.is_joined() { "" } else { "keys" };
+        lock(&self.file(folder).join(name))
     }
 }

@@ -1,10 +1,11 @@
 //! The ledger that the settings name, for work that needs no gate.
 
 use jiff::Timestamp;
+use zkmcp_gate::AnyGate;
 use zkmcp_ledger::{Note, Reader};
 use zkmcp_receipt::Notice;
 
-use crate::{config::Config, error::OperatorError, layout, runtime::block_on};
+use crate::{config::Config, error::OperatorError, fleet, layout, runtime::block_on};
 
 /// `None` if there is no ledger yet.
 pub fn reader(config: &Config) -> Result<Option<Reader>, OperatorError> {
@@ -32,6 +33,10 @@ pub fn note(
         agent: String::new(),
         detail,
     };
+    if config.joined.is_some() {
+        let gate = AnyGate::Team(fleet::open(config)?.into());
+        return block_on(async { Ok(gate.note(note).await?) });
+    }
     let writing = writer(config)?.note(note);
     block_on(async { Ok(writing.await?) })
 }

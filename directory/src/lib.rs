@@ -12,6 +12,7 @@ pub mod delegations;
 pub mod entries;
 mod error;
 pub mod files;
+pub mod fleet;
 pub mod held;
 pub mod init;
 pub mod keys;

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use zkmcp_gate::{Caller, Clock, Desk, Gate, GateParts, Holder, Mode, ProverLink, Terms};
+use zkmcp_gate::{
+    AnyGate, Caller, Clock, Desk, FleetOffice, Gate, GateParts, Holder, Mode, ProverLink,
+    ServerRules, Terms,
+};
 use zkmcp_gateway::{Services, Settings, Vault};
 use zkmcp_prover::Service;
 
 use crate::{
     config::Config,
     error::{At, OperatorError},
+    fleet,
     held::{Holdings, Lifetime},
     layout::{self, Directory},
     vault::VaultStore,
@@ -48,9 +52,10 @@ pub fn settings(
     }))
 }
 
+/// On a joined laptop the agent is whoever its token says, and not `agent`.
 pub fn caller(config: &Config, agent: &str) -> Caller {
     let own = config.agents.get(agent);
-    Caller {
+    let configured = Caller {
         agent: agent.into(),
         groups: config.groups(agent),
         needs_delegation: own.is_some_and(|own| own.needs_delegation),
@@ -58,7 +63,11 @@ pub fn caller(config: &Config, agent: &str) -> Caller {
             .map(|own| own.trusted_clients.clone())
             .unwrap_or_default(),
         ..Caller::default()
+    };
+    if config.joined.is_some() {
+        return fleet::caller(config, &configured);
     }
+    configured
 }
 
 /// Each agent that has a table in the settings.
@@ -83,30 +92,27 @@ pub async fn services(
     callers: &[Caller],
     max_queue: usize,
 ) -> Result<Arc<Services>, OperatorError> {
-    let proves = servers
-        .iter()
-        .any(|server| server.terms.mode.needs_the_policy());
+    let proves = servers.is_empty()
+        || servers
+            .iter()
+            .any(|server| server.terms.mode.needs_the_policy());
     let proving = if proves {
         Proving::Soon
     } else {
         Proving::PerhapsNever
     };
-    let gate = gate(config, proving, max_queue).await?;
-    let ledger = config.ledger()?;
+
     let names: Vec<_> = servers
         .iter()
         .map(|settings| settings.server.as_str())
         .collect();
-    gate.check(&names, callers)
-        .await
-        .map_err(OperatorError::wrong)?;
+    let gate = gate(config, proving, max_queue, &names, callers).await?;
     let store = VaultStore(directory.clone());
     let vault = Vault::new(store.path(), move || {
         store.secrets().map_err(|failure| failure.message().into())
     });
     Ok(Arc::new(Services::new(
         gate,
-        ledger,
         vault,
         config.approvals.prompt_timeout(),
     )))
@@ -121,7 +127,45 @@ pub enum Proving {
     PerhapsNever,
 }
 
+/// The team's if the directory has joined one, and else its own, whose card is held against `servers` and `callers`.
 pub async fn gate(
+    config: &Config,
+    proving: Proving,
+    max_queue: usize,
+    servers: &[&str],
+    callers: &[Caller],
+) -> Result<AnyGate, OperatorError> {
+    if config.joined.is_some() {
+        return Ok(AnyGate::Team(fleet::open(config)?.into()));
+    }
+    let gate = own_gate(config, proving, max_queue).await?;
+    gate.check(servers, callers)
+        .await
+        .map_err(OperatorError::wrong)?;
+    Ok(AnyGate::Own(gate.into()))
+}
+
+/// Where joined laptops ask this gate. `None` if the settings do not offer it.
+pub fn office(config: &Config, gate: &AnyGate) -> Option<FleetOffice> {
+    let AnyGate::Own(gate) = gate else {
+        return None;
+    };
+    let mut rules = ServerRules::default();
+    for (name, own) in &config.servers {
+        if config.strictness(name).untrusted {
+            rules.untrusted.insert(name.clone());
+        }
+        if own.guarded {
+            rules.guarded.insert(name.clone());
+        }
+    }
+    config
+        .serve
+        .offers_gate()
+        .then(|| FleetOffice::new(gate.clone(), rules))
+}
+
+async fn own_gate(
     config: &Config,
     proving: Proving,
     max_queue: usize,

@@ -90,6 +90,19 @@ pub struct Context {
     /// What the call does, if its tool has effects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<Effects>,
+    /// The call came from a joined laptop. `resolved`, `caseless`, `origin`, an elicited approval, and what
+    /// `effects` has from a disk are then that laptop's word, and not the gate's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub laptop: Option<LaptopMark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LaptopMark {
+    /// The laptop chose it when it joined.
+    pub id: Digest,
+    /// It chose this for the one request, so that no earlier receipt answers that.
+    pub nonce: Digest,
 }
 
 /// Where a call of a client's own tool was made. It is the gateway's word, and no policy reads it.
@@ -123,6 +136,7 @@ impl Context {
             resolved: Resolved::new(),
             caseless: false,
             effects: None,
+            laptop: None,
         }
     }
 
@@ -164,7 +178,7 @@ impl Time {
 }
 
 /// Why a call cannot be normalized. It names the argument and the cause, and nothing of the policy.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{0}")]
 pub struct Invalid(pub(crate) String);
 

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde::{Deserialize, Serialize};
 use zkmcp_circuits::{Digest, MAX_CHECKS};
 
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
     case,
     effects::{Opinion, Workspace, survey::Survey},
     fact::Fact,
+    floor::Floor,
     letters,
     links::resolve,
     protected::{DiskRefusal, Protected},
@@ -23,7 +25,7 @@ use crate::{
 };
 
 /// What the disk adds to a call's [`Context`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OnDisk {
     pub resolved: Resolved,
     pub caseless: bool,
@@ -34,6 +36,31 @@ impl OnDisk {
     /// It changes with any effect of the call, and with any path that one reaches.
     pub fn effects_digest(&self) -> Option<Digest> {
         self.survey.as_ref().map(Survey::digest)
+    }
+
+    /// What a laptop says of its disk, with all that the call itself names. This looks at no disk.
+    pub fn as_told(mut self, reading: &Reading) -> Result<Self, DiskRefusal> {
+        match (&mut self.survey, reading.action.has_effects()) {
+            (None, false) => {}
+            (Some(survey), true) => survey
+                .complete(reading, self.caseless)
+                .map_err(DiskRefusal::Invalid)?,
+            _ => {
+                let why = "the laptop's view of its disk is not of this tool";
+                return Err(DiskRefusal::Invalid(Invalid(why.into())));
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether a context that a gate has made holds all of this, so that its checks cover every path.
+    pub fn is_in(&self, context: &Context, reading: &Reading, floor: Option<&Floor>) -> bool {
+        let has_effects = match (&self.survey, &context.effects) {
+            (None, None) => true,
+            (Some(survey), Some(effects)) => survey.is_in(effects, reading, floor, self.caseless),
+            _ => false,
+        };
+        has_effects && context.resolved == self.resolved && context.caseless == self.caseless
     }
 
     /// The rest of the context must be there already, since it can decide which folders are allowed whole.

@@ -12,7 +12,9 @@ use crate::{
     arguments::Reading,
     call::{Call, Context, Invalid, Method, Time},
     declared::DeclaredContext,
-    effects, host,
+    effects,
+    fleet::{SignedMode, SignedServer},
+    host,
     json::Json,
     letters::differ_only_by_case,
     pattern::Pattern,
@@ -94,6 +96,7 @@ impl Normalizer {
         }
         check_approver_groups(&spec.approver_groups)
             .map_err(|error| error.under(&["approver_groups"]))?;
+        spec.check_fleet()?;
         let mut actions = declared_actions(spec)?;
         let mut effect_actions = effects::actions::for_servers_of(&actions, spec.host.is_some())?;
         for action in actions.iter_mut().chain(&mut effect_actions) {
@@ -164,6 +167,20 @@ impl Normalizer {
     /// `None` unless a client's own tools are declared.
     pub fn host(&self) -> Option<&Host> {
         self.document.facts.host.as_ref()
+    }
+
+    /// That of a server on a joined laptop.
+    pub fn signed_mode(&self, server: &str) -> SignedMode {
+        self.document.facts.signed_mode(server)
+    }
+
+    pub fn runs_on_laptops(&self, server: &str) -> bool {
+        self.document.facts.runs_on_laptops(server)
+    }
+
+    /// Its table in `[fleet.servers]`.
+    pub fn signed_server(&self, server: &str) -> Option<&SignedServer> {
+        self.document.facts.signed_server(server)
     }
 
     pub fn programs(&self) -> &Programs {

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use zkmcp_effects::shell::Programs;
 
 use crate::{
-    approvals::MAX_APPROVER_GROUPS, effects::source::SourceSpec, shown::Shown,
+    approvals::MAX_APPROVER_GROUPS, effects::source::SourceSpec, fleet::FleetSpec, shown::Shown,
     types::definition::FactType,
 };
 
@@ -37,6 +37,8 @@ pub(crate) struct Spec {
     pub(crate) usage: BTreeMap<String, UsageSpec>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) programs: Programs,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) fleet: Option<FleetSpec>,
 }
 
 /// The server that `[host]` stands for.

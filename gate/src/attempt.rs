@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use zkmcp_facts::{Call, Disk, Origin};
+use serde::{Deserialize, Serialize};
+use zkmcp_facts::{Call, Digest, Disk, DiskRefusal, LaptopMark, OnDisk, Origin};
+use zkmcp_ledger::Request;
 
 use crate::{caller::Caller, delegation::DelegationToken, mode::Mode, refusal::Failure};
 
@@ -22,7 +24,21 @@ pub struct Attempt {
     pub trace_id: Option<String>,
     /// For the opening.
     pub origin: Option<Origin>,
+    /// The name that its client goes by, for the team's list of laptops. It is empty if there is none.
+    pub client: String,
     pub(crate) prompt: Prompt,
+    pub(crate) laptop: Option<Arc<FromLaptop>>,
+}
+
+/// What a call has with it that a joined laptop has sent.
+pub(crate) struct FromLaptop {
+    pub(crate) mark: LaptopMark,
+    pub(crate) request: Request,
+    /// The commitment of the card under which the laptop has looked at its disk, and will verify the receipt.
+    pub(crate) card: Digest,
+    /// It takes the place of a look at our own.
+    pub(crate) disk: Result<OnDisk, DiskRefusal>,
+    pub(crate) is_of_known_server: bool,
 }
 
 /// What a call shows beside its arguments. None of it has been checked.
@@ -38,14 +54,16 @@ pub struct Credentials {
 }
 
 /// Where a call stands with asking the person at its client.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Prompt {
     Impossible,
     Possible,
     /// The dialog was dismissed, or the client showed none.
     Dismissed,
     Approved,
-    Refused(&'static str),
+    Declined,
+    TooLate,
     /// The client can be told to ask with a prompt of its own, whose answer we never learn.
     ClientCanAsk,
     /// It will be told to, if the policy allows the call then.
@@ -71,7 +89,9 @@ impl Attempt {
             has_roots: false,
             trace_id: None,
             origin: None,
+            client: String::new(),
             prompt: Prompt::Impossible,
+            laptop: None,
         }
     }
 
@@ -91,7 +111,7 @@ impl Attempt {
     pub fn was_in_dialog(&self) -> bool {
         matches!(
             self.prompt,
-            Prompt::Dismissed | Prompt::Approved | Prompt::Refused(_)
+            Prompt::Dismissed | Prompt::Approved | Prompt::Declined | Prompt::TooLate
         )
     }
 }

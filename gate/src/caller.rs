@@ -22,6 +22,12 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// Whether a person may approve its calls through the client of this name.
+    pub fn trusts(&self, client: &str) -> bool {
+        self.trusted_clients.contains("*")
+            || !client.is_empty() && self.trusted_clients.contains(client)
+    }
+
     pub(crate) fn groups_under(&self, normalizer: &Normalizer) -> BTreeSet<String> {
         let claimed = self
             .claimed_groups

@@ -6,11 +6,13 @@ use std::{
 };
 
 use tokio::sync::Mutex;
-use zkmcp_facts::Normalizer;
+use zkmcp_facts::{Normalizer, SignedMode};
 use zkmcp_ledger::{InForce, Ledger, LedgerError};
-use zkmcp_receipt::{Card, MAX_CARD_BYTES, Panel, PublicKey, SaltedNormalizer};
+use zkmcp_receipt::{Card, Code, MAX_CARD_BYTES, Opening, Panel, PublicKey, SaltedNormalizer};
 
 use crate::{
+    mode::Mode,
+    refusal::Failure,
     setup_error::SetupError,
     watch::{Watched, read_text},
 };
@@ -34,6 +36,33 @@ impl Active {
     pub fn panel(&self, agent: &str) -> Panel<'_> {
         let groups = self.normalizer.approver_groups();
         self.card.team().panel(agent, groups)
+    }
+
+    /// Whether the facts say that what comes back from this call taints its agent.
+    pub(crate) fn taints(&self, Opening { call, context, .. }: &Opening) -> bool {
+        let hosts_effects = self.normalizer.host().zip(context.effects.as_ref());
+        self.normalizer.is_untrusted(call)
+            || hosts_effects.is_some_and(|(host, effects)| host.reaches_outside(effects))
+    }
+
+    /// The mode that the owner has signed for this server on laptops.
+    pub fn fleet_mode(&self, server: &str) -> Mode {
+        match self.normalizer.signed_mode(server) {
+            SignedMode::Audit => Mode::Audit,
+            SignedMode::Warn => Mode::Warn,
+            SignedMode::Strict => Mode::Strict,
+        }
+    }
+
+    /// Why no laptop may call this server, if none may.
+    pub fn bar_on_laptops(&self, server: &str) -> Option<Failure> {
+        let barred = || {
+            Failure::new(
+                Code::Denied,
+                format!("the team's policy lets no laptop run `{server}`"),
+            )
+        };
+        (!self.normalizer.runs_on_laptops(server)).then(barred)
     }
 }
 

@@ -105,6 +105,7 @@ impl ContextReader {
         context.tainted = bearing(&ended) < bearing(&standing.taints);
         context.prompted = attempt.prompt == Prompt::ClientWillAsk;
         context.origin.clone_from(&attempt.origin);
+        context.laptop = attempt.laptop.as_ref().map(|laptop| laptop.mark);
 
         // Where a person has given two warrants, one counts and both are spent, since each approves this call.
         let given = warrants_given(&standing, shown.fitting, card, agent, call, unix);
@@ -196,7 +197,11 @@ fn warrants_given<'c>(
 fn objection_to_approvals(standing: &Standing, prompt: Prompt) -> Option<Failure> {
     match prompt {
         _ if standing.replayed => Some(Failure::new(Code::Replay, "its warrant has been used")),
-        Prompt::Refused(why) => Some(Failure::new(Code::Declined, why)),
+        Prompt::Declined => Some(Failure::new(Code::Declined, "the user did not approve it")),
+        Prompt::TooLate => Some(Failure::new(
+            Code::Declined,
+            "the user did not approve it in time",
+        )),
         _ => None,
     }
 }

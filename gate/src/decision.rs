@@ -7,7 +7,8 @@ use zkmcp_facts::{Digest, Shown};
 use zkmcp_receipt::Code;
 
 use crate::{
-    attempt::{Attempt, Prompt},
+    approval::dialog,
+    attempt::{Attempt, Credentials, Prompt},
     permit::Permit,
     reasons::Reasons,
     refusal::{Explanation, Failure, Refusal},
@@ -84,6 +85,26 @@ impl Question {
 }
 
 impl Dialog {
+    /// `None` if nobody can be asked at the client, or the call is too long to show there.
+    pub(crate) fn about(attempt: &Attempt, decision: Digest) -> Option<Self> {
+        if attempt.prompt != Prompt::Possible {
+            return None;
+        }
+        let text = dialog(&attempt.caller.agent, &attempt.call)?;
+        let mut attempt = Box::new(attempt.clone());
+        // A dialog can be kept for minutes, and the other credentials can be of any size.
+        let delegation = attempt.credentials.delegation.take();
+        attempt.credentials = Credentials {
+            delegation,
+            ..Credentials::default()
+        };
+        Some(Self {
+            decision,
+            text,
+            attempt,
+        })
+    }
+
     /// It holds the whole call.
     pub fn text(&self) -> &str {
         &self.text
@@ -94,8 +115,8 @@ impl Dialog {
     pub fn answered(self, answer: DialogAnswer) -> Attempt {
         let prompt = match answer {
             DialogAnswer::Approved => Prompt::Approved,
-            DialogAnswer::Declined => Prompt::Refused("the user did not approve it"),
-            DialogAnswer::TooLate => Prompt::Refused("the user did not approve it in time"),
+            DialogAnswer::Declined => Prompt::Declined,
+            DialogAnswer::TooLate => Prompt::TooLate,
             DialogAnswer::Unasked => Prompt::Dismissed,
         };
         Attempt {

@@ -2,14 +2,16 @@
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::{Action, Digest, EffectKind, Method, atoms};
-use zkmcp_ledger::{Ledger, Location, Taint};
+use zkmcp_ledger::{Accepted, Filter, History, Ledger, Location, Taint};
 use zkmcp_proto::{Atoms, Case, ConsiderRequest, Knowledge, MAX_CASES};
-use zkmcp_receipt::{Answer, SecretKey};
+use zkmcp_receipt::{Answer, Code, Outcome, SecretKey};
 
 use crate::{
-    approval::{Approvals, Wait, Waits},
+    approval::{Approvals, Wait, Waits, Watch},
     attempt::{Attempt, Terms},
     caller::Caller,
     cards::{Active, CardFiles, Cards},
@@ -21,7 +23,7 @@ use crate::{
     pipeline::Pipeline,
     prover::{BatchVerifier, ProverLink},
     record::Recorder,
-    refusal::Failure,
+    refusal::{Failure, blocking},
     report::report,
     setup_error::SetupError,
     turns::{Backlog, Meters, Queue},
@@ -41,7 +43,23 @@ pub struct GateParts {
     pub clock: Clock,
 }
 
-pub struct Gate(Pipeline);
+pub struct Gate {
+    pipeline: Pipeline,
+    history: Arc<History>,
+}
+
+/// What an agent may read of one of its own decisions.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OwnDecision {
+    decision_id: Digest,
+    time: Timestamp,
+    outcome: Outcome,
+    code: Option<Code>,
+    server: Option<String>,
+    method: Option<String>,
+    name: Option<String>,
+}
 
 impl Gate {
     pub async fn open(parts: GateParts) -> Result<Self, SetupError> {
@@ -49,8 +67,8 @@ impl Gate {
         let ledger = Ledger::open(&parts.ledger, parts.key)?;
         let delegator = Delegator::new(parts.delegations);
         let prover = Arc::new(parts.prover);
-        Ok(Self(Pipeline {
-            waits: Waits::new(ledger.clone(), parts.approvals.max_waiting),
+        let pipeline = Pipeline {
+            waits: Waits::new(Watch::Ledger(ledger.clone()), parts.approvals.max_waiting),
             cards: Cards::open(parts.cards, public_key, ledger.clone()).await?,
             queue: Queue::new(parts.max_queue, prover.capacity()),
             backlog: Backlog::default(),
@@ -68,7 +86,11 @@ impl Gate {
                 approvals: parts.approvals,
                 clock: parts.clock,
             },
-        }))
+        };
+        Ok(Self {
+            pipeline,
+            history: Arc::new(History::new(parts.ledger)),
+        })
     }
 
     /// Returns once the decision is on disk, unless the queue or the ledger is why the call is refused.
@@ -80,7 +102,7 @@ impl Gate {
         cancelled: &CancellationToken,
     ) -> Decision {
         let log = report(&attempt, Some(&attempt.caller.agent));
-        let decision = self.0.authorize(attempt, terms, cancelled).await;
+        let decision = self.pipeline.authorize(attempt, terms, cancelled).await;
         log(&decision);
         if self.conceals_approvals() {
             decision.concealed()
@@ -92,13 +114,17 @@ impl Gate {
     /// The time for which this agent's held call may be kept waiting, which is `at_most` that long. `None` if
     /// calls do not wait here, or too many do already.
     pub fn wait(&self, agent: &str, at_most: Duration) -> Option<Wait<'_>> {
-        let length = self.0.recorder.approvals.wait?;
-        self.0.waits.begin(agent, length.min(at_most))
+        let length = self.wait_length()?;
+        self.pipeline.waits.begin(agent, length.min(at_most))
+    }
+
+    pub(crate) fn wait_length(&self) -> Option<Duration> {
+        self.pipeline.recorder.approvals.wait
     }
 
     /// Ends every wait, now and from now on, so that none holds up a process that is stopping.
     pub fn stop_waiting(&self) {
-        self.0.waits.stopping.cancel();
+        self.pipeline.waits.stopping.cancel();
     }
 
     /// Records what came of a call that any gate on this ledger permitted. [`Self::flush`] waits for the disk.
@@ -111,32 +137,80 @@ impl Gate {
         if let Err(error) = self.ledger().flush().await {
             tracing::warn!("the last outcomes could not be recorded: {error}");
         }
-        if let Some(webhook) = &self.0.recorder.approvals.webhook {
+        if let Some(webhook) = &self.pipeline.recorder.approvals.webhook {
             webhook.finish().await;
         }
     }
 
     pub fn ledger(&self) -> &Ledger {
-        &self.0.recorder.ledger
+        &self.pipeline.recorder.ledger
     }
 
     pub fn clock(&self) -> &Clock {
-        &self.0.recorder.clock
+        &self.pipeline.recorder.clock
     }
 
     /// Whether an agent is kept from knowing that a call waits for approval.
     pub fn conceals_approvals(&self) -> bool {
-        self.0.recorder.approvals.conceal
+        self.pipeline.recorder.approvals.conceal
     }
 
     /// The card in force, with its facts.
     pub async fn active(&self) -> Result<Arc<Active>, Failure> {
-        Ok(self.0.cards.current().await?)
+        Ok(self.pipeline.cards.current().await?)
+    }
+
+    /// The same, after a look at what other gateways have put in force.
+    pub(crate) async fn catch_up(&self) -> Result<Arc<Active>, Failure> {
+        self.pipeline.cards.catch_up().await?;
+        self.active().await
+    }
+
+    /// The `last` of an agent's decisions, as it may see them.
+    pub async fn decisions(
+        &self,
+        agent: &str,
+        outcome: Option<Outcome>,
+        last: u32,
+    ) -> Result<Vec<OwnDecision>, Failure> {
+        let filter = Filter {
+            agent: Some(agent.into()),
+            outcome,
+            last: Some(last),
+            conceal: self.conceals_approvals(),
+            ..Filter::default()
+        };
+        let history = self.history.clone();
+        blocking(move || {
+            let mut decisions = Vec::new();
+            let listed = history.list(&filter, |row| {
+                decisions.push(OwnDecision {
+                    decision_id: row.nullifier,
+                    time: row.time,
+                    outcome: row.outcome,
+                    code: row.code,
+                    server: row.server,
+                    method: row.method,
+                    name: row.name,
+                });
+            });
+            listed.map_err(|error| {
+                Failure::new(Code::LedgerUnavailable, "the ledger cannot be read").logging(error)
+            })?;
+            Ok(decisions)
+        })
+        .await
+    }
+
+    /// As [`History::accepted`].
+    pub async fn accepted(&self, after: Option<i64>) -> Result<Accepted, Failure> {
+        let history = self.history.clone();
+        blocking(move || Ok(history.accepted(after)?)).await
     }
 
     /// Holds the configuration against the card's facts.
     pub async fn check(&self, servers: &[&str], callers: &[Caller]) -> Result<(), SetupError> {
-        let active = self.0.cards.current().await?;
+        let active = self.pipeline.cards.current().await?;
         for server in servers {
             if active.normalizer.servers().all(|known| known != *server) {
                 tracing::warn!(
@@ -159,7 +233,7 @@ impl Gate {
     }
 
     pub async fn can_prove(&self) -> bool {
-        self.0.prover.is_serving().await
+        self.pipeline.prover.is_serving().await
     }
 
     /// Returns once it is on disk that this agent has read untrusted content.
@@ -171,12 +245,7 @@ impl Gate {
         self.ledger()
             .taint(caller.agent.clone(), taint)
             .await
-            .map_err(|error| {
-                Failure::unanswered(
-                    "its result is untrusted, and is withheld because that cannot be recorded",
-                )
-                .logging(error)
-            })
+            .map_err(Failure::untainted)
     }
 
     /// For each tool, whether the policy might ever let this agent call it.
@@ -198,7 +267,7 @@ impl Gate {
                 checks: vec![Atoms::default()],
                 cases: cases.iter().flatten().cloned().collect(),
             };
-            let mut answers = self.0.prover.consider(request).await?.into_iter();
+            let mut answers = self.pipeline.prover.consider(request).await?.into_iter();
             for of_tool in &cases {
                 let own: Vec<_> = answers.by_ref().take(of_tool.len()).collect();
                 allowed.push(own.contains(&true));

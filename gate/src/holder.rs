@@ -1,9 +1,13 @@
 //! The client in whose context untrusted content is, and so how long its agent's taint lasts.
 
+use zkmcp_facts::Digest;
 use zkmcp_ledger::Taint;
 
 /// In seconds. It holds for a client whose process we cannot see.
 const IDLE: i64 = 60 * 60;
+/// A client on a laptop can keep its context over a holiday. One that is started anew is another holder.
+const IDLE_ON_LAPTOP: i64 = 31 * 24 * IDLE;
+const ON_LAPTOP: &str = "laptop:";
 
 /// `PID STARTED PLACE` for a process, where the place is a host and a namespace of process ids.
 #[derive(Clone)]
@@ -36,6 +40,17 @@ impl Holder {
         Self::of(process::client(launcher).filter(|_| process::sees_ancestors()))
     }
 
+    /// The one that a laptop names. Its process is none of ours, even if the laptop is this machine.
+    pub(crate) fn on_laptop(laptop: Digest, named: &str) -> Self {
+        if named == Taint::ANY_CLIENT {
+            return Self::default();
+        }
+        Self(format!(
+            "{ON_LAPTOP}{}",
+            Digest::labelled("holder", &[&laptop.0, named.as_bytes()])
+        ))
+    }
+
     /// False too for a client whose process we cannot see.
     pub fn has_ended(&self) -> bool {
         let taint = Taint {
@@ -61,8 +76,19 @@ pub fn is_over(Taint { holder, active }: &Taint, now: i64) -> bool {
         [id, started, place] if *place == process::place() => id
             .parse()
             .is_ok_and(|id| process::started(id).as_deref() != Some(started)),
+        _ if holder.starts_with(ON_LAPTOP) => now.saturating_sub(*active) >= IDLE_ON_LAPTOP,
         _ => now.saturating_sub(*active) >= IDLE,
     }
+}
+
+#[cfg(unix)]
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into()
+}
+
+#[cfg(not(unix))]
+pub fn host_name() -> String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 
 #[cfg(unix)]

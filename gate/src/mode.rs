@@ -78,6 +78,16 @@ impl Mode {
         matches!(self.course(constraint), Course::Enforce | Course::Warn)
     }
 
+    /// Whether [`Self::apply`] can rule that a call which is not barred goes through with no proof.
+    pub(crate) fn lets_through_unproved(self, needs_proof: bool) -> bool {
+        let constraint = if needs_proof {
+            Constraint::NeedsProof
+        } else {
+            Constraint::None
+        };
+        matches!(self.course(&constraint), Course::Warn | Course::OnlyRecord)
+    }
+
     /// `strict` gives the ruling of strict mode. It is not awaited unless that is needed.
     pub(crate) async fn apply(
         self,

@@ -89,7 +89,11 @@ pub(crate) fn normalize(
     } = reader.read(active, attempt, reading.as_ref().ok(), id)?;
 
     let mut reaches_our_files = false;
-    reading = reading.and_then(|reading| match disk.resolve(&reading) {
+    let look = |reading: &Reading| match &attempt.laptop {
+        Some(laptop) => laptop.disk.clone()?.as_told(reading),
+        None => disk.resolve(reading),
+    };
+    reading = reading.and_then(|reading| match look(&reading) {
         Ok(on_disk) => {
             adviser.consult(&active.card, &pool, |opinion| {
                 on_disk.add_to(&mut context, &reading, opinion);

@@ -7,7 +7,10 @@ use zkmcp_facts::{Call, Digest};
 use zkmcp_ledger::{Cleared, Honoured};
 use zkmcp_receipt::{Opening, Receipt, ResultSalt};
 
-use crate::refusal::{Failure, Refusal};
+use crate::{
+    fleet::Verified,
+    refusal::{Failure, Refusal},
+};
 
 /// It holds the very call that was recorded, and whoever runs the call takes it from here.
 ///
@@ -66,6 +69,21 @@ impl Permit {
             warning: None,
             untrusted: false,
         }
+    }
+
+    /// A laptop has checked what its team's gate answered.
+    pub(crate) fn verified(verified: Verified, warning: Option<Failure>, untrusted: bool) -> Self {
+        let (opening, receipt) = verified.into_parts();
+        Self {
+            receipt: receipt.map(Box::new),
+            warning: warning.map(|failure| Box::new(Refusal::new(failure, opening.nullifier))),
+            opening: Arc::new(opening),
+            untrusted,
+        }
+    }
+
+    pub(crate) fn opening(&self) -> &Opening {
+        &self.opening
     }
 
     pub fn call(&self) -> &Call {

@@ -105,6 +105,17 @@ impl Passage<'_> {
         let turn = timed("queue", self.line_up()).await?;
         let active = self.pipeline.cards.current().await?;
 
+        if self
+            .attempt
+            .laptop
+            .as_ref()
+            .is_some_and(|laptop| laptop.card != active.card.commitment())
+        {
+            return Err(Failure::new(
+                Code::InvalidPolicyState,
+                "its laptop has read it under another card",
+            ));
+        }
         let normalized = timed("normalize", self.normalize(&active)).await?;
         let constraint = normalized.constraint(&self.attempt);
 

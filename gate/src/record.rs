@@ -7,11 +7,12 @@ use zkmcp_ledger::{DecisionRecord, Disposition, Hold, Ledger, LedgerError, Recor
 use zkmcp_receipt::Code;
 
 use crate::{
-    approval::{Announcement, Approvals, dialog},
-    attempt::{Attempt, Credentials, Prompt, Terms},
+    approval::{Announcement, Approvals},
+    attempt::{Attempt, Terms},
     cards::Active,
     clock::Clock,
     decision::{Decision, Dialog, Held, Question, WhyHeld},
+    fleet::Telling,
     mode::Ruling,
     normalize::Normalized,
     permit::Permit,
@@ -68,7 +69,7 @@ impl Recorder {
             Ruling::Ask(need, _)
                 if opening.context.approvals == 0 && need.is_met_by(&Tally::plain(1)) =>
             {
-                case.dialog()
+                Dialog::about(case.attempt, case.id)
             }
             _ => None,
         };
@@ -85,6 +86,7 @@ impl Recorder {
                 most: self.approvals.max_waiting,
             }),
         };
+        let untrusted = case.terms.untrusted || case.active.taints(&opening);
         let record = DecisionRecord {
             verdict,
             policy_commitment: case.active.card.commitment(),
@@ -92,9 +94,18 @@ impl Recorder {
             premises: Some(premises),
             took: Some(case.took),
         };
-        match self.ledger.record(record).await {
+        let recorded = match &case.attempt.laptop {
+            None => self.ledger.record(record).await,
+            Some(laptop) => {
+                let told = Telling::text(failure.as_ref(), &why_held, untrusted);
+                self.ledger
+                    .record_request(laptop.request.clone(), record, told)
+                    .await
+            }
+        };
+        match recorded {
             Ok(recorded) => Ok(Recording::Done(
-                self.decision(&case, recorded, failure, dialog, why_held),
+                self.decision(&case, recorded, failure, dialog, why_held, untrusted),
             )),
             Err(LedgerError::StaleCard) => Ok(Recording::StaleCard),
             Err(LedgerError::Overtaken) => Ok(Recording::Overtaken),
@@ -112,19 +123,12 @@ impl Recorder {
         failure: Option<Failure>,
         dialog: Option<Dialog>,
         why: WhyHeld,
+        untrusted: bool,
     ) -> Decision {
         let Attempt { call, caller, .. } = &**case.attempt;
         let refuse = |failure| Decision::Refusal(Refusal::new(failure, case.id));
         match (recorded, dialog) {
             (Recorded::Cleared(cleared), _) => {
-                let normalizer = &case.active.normalizer;
-                let effects = cleared.opening().context.effects.as_ref();
-                let untrusted = case.terms.untrusted
-                    || normalizer.is_untrusted(call)
-                    || normalizer
-                        .host()
-                        .zip(effects)
-                        .is_some_and(|(host, effects)| host.reaches_outside(effects));
                 Decision::Permit(Permit::cleared(cleared, failure, untrusted))
             }
             (Recorded::Queued(queued), _) => {
@@ -147,34 +151,9 @@ impl Recorder {
                     why,
                 }))
             }
-            (Recorded::QueueFull, _) => refuse(Failure::new(
-                Code::QueueFull,
-                "it needs approval, and too many of this agent's calls wait for one already",
-            )),
+            (Recorded::QueueFull, _) => refuse(Failure::queue_full()),
             (Recorded::Noted, Some(dialog)) => Decision::Question(Question::Dialog(dialog)),
             (Recorded::Noted, None) => refuse(failure.unwrap_or_else(Failure::denied)),
         }
-    }
-}
-
-impl Case<'_> {
-    /// `None` if nobody can be asked at the client, or the call is too long to show there.
-    fn dialog(&self) -> Option<Dialog> {
-        if self.attempt.prompt != Prompt::Possible {
-            return None;
-        }
-        let text = dialog(&self.attempt.caller.agent, &self.attempt.call)?;
-        let mut attempt = Box::new(Attempt::clone(self.attempt));
-        // A dialog can be kept for minutes, and the other credentials can be of any size.
-        let delegation = attempt.credentials.delegation.take();
-        attempt.credentials = Credentials {
-            delegation,
-            ..Credentials::default()
-        };
-        Some(Dialog {
-            decision: self.id,
-            text,
-            attempt,
-        })
     }
 }

@@ -76,6 +76,18 @@ impl Failure {
         Self::new(Code::ApprovalRequired, "it needs a person's approval")
     }
 
+    pub(crate) fn queue_full() -> Self {
+        Self::new(
+            Code::QueueFull,
+            "it needs approval, and too many of this agent's calls wait for one already",
+        )
+    }
+
+    pub(crate) fn untainted(cause: impl ToString) -> Self {
+        Self::unanswered("its result is untrusted, and is withheld because that cannot be recorded")
+            .logging(cause)
+    }
+
     /// The agent is told the reason, and not who gave it.
     pub(crate) fn declined(denial: &Denial) -> Self {
         let reason = denial.reason.as_deref();
@@ -210,7 +222,7 @@ impl Explanation {
 
 fn stage(code: Code) -> &'static str {
     match code {
-        Code::Overloaded | Code::Cancelled => "admit",
+        Code::Overloaded | Code::Cancelled | Code::GateUnavailable | Code::TokenRefused => "admit",
         Code::InvalidRequest => "normalize",
         Code::Denied | Code::InvalidPolicyState | Code::ApprovalRequired => "policy",
         Code::Declined

@@ -14,6 +14,11 @@ pub(crate) fn report(attempt: &Attempt, agent: Option<&str>) -> impl FnOnce(&Dec
         .unwrap_or_default();
     let agent = agent.map(str::to_owned);
     let trace_id = attempt.trace_id.clone();
+    // A laptop could otherwise make a series for every name.
+    let is_known = attempt
+        .laptop
+        .as_ref()
+        .is_none_or(|laptop| laptop.is_of_known_server);
     move |decided| {
         let needs_approval = Failure::needs_approval();
         let (outcome, decision, failure) = match decided {
@@ -29,7 +34,8 @@ pub(crate) fn report(attempt: &Attempt, agent: Option<&str>) -> impl FnOnce(&Dec
             Decision::Refusal(refusal) => ("denied", refusal.decision, Some(&refusal.failure)),
         };
         let code = failure.map(|failure| failure.code.to_string());
-        METRICS.count_decision(&server, outcome, code.clone().unwrap_or_default());
+        let label = if is_known { &server } else { "" };
+        METRICS.count_decision(label, outcome, code.clone().unwrap_or_default());
 
         let what = format!("{outcome} {method} {server}/{name}{whose}, decision {decision}");
         let why = failure

@@ -3,7 +3,7 @@
 use std::{net::IpAddr, time::Duration};
 
 use reqwest::{
-    Certificate, Client, Url,
+    Certificate, Client, ClientBuilder, Url,
     header::{ACCEPT_ENCODING, HeaderMap, HeaderValue},
     redirect,
 };
@@ -36,6 +36,20 @@ pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
 
 /// A client for requests to `url`. It follows no redirect, and sends nothing twice.
 pub fn http_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, String> {
+    builder(url, authority_pem)?.build().map_err(root_cause)
+}
+
+/// As [`http_client`], for that URL alone. Without TLS it does not read the system's certificates, which would take
+/// a hook longer than its request does.
+pub fn gate_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, String> {
+    let mut builder = builder(url, authority_pem)?;
+    if url.scheme() == "http" {
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().map_err(root_cause)
+}
+
+fn builder(url: &Url, authority_pem: Option<&str>) -> Result<ClientBuilder, String> {
     // This fails only if a program that embeds us has chosen a provider, which then serves.
     _ = crypto_provider().install_default();
     let mut builder = Client::builder()
@@ -59,7 +73,7 @@ pub fn http_client(url: &Url, authority_pem: Option<&str>) -> Result<Client, Str
             .filter(|roots| !roots.is_empty());
         builder = builder.tls_certs_only(roots.ok_or("`ca_file` holds no certificate in PEM")?);
     }
-    builder.build().map_err(root_cause)
+    Ok(builder)
 }
 
 /// The innermost cause. It leaves out the URL, whose query may hold a secret.
@@ -69,4 +83,18 @@ pub fn root_cause(error: reqwest::Error) -> String {
         error.source()
     });
     causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
+/// Where the tokens for a server or a gate come from.
+#[tonic::async_trait]
+pub trait Tokens: Send + Sync {
+    /// The value of an `Authorization` header, if there has been a login. It is refreshed first if it is
+    /// about to expire, or is the one that the server `rejected`.
+    async fn authorization(
+        &self,
+        rejected: Option<&HeaderValue>,
+    ) -> Result<Option<HeaderValue>, String>;
+
+    /// Takes note that the server wants these scopes, which have spaces between them, for the next login.
+    async fn lacks(&self, scopes: &str);
 }

@@ -1,22 +1,25 @@
 //! Noticing that a person, in another process, has accepted a server's tools.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use tokio::sync::{OnceCell, broadcast};
-use zkmcp_ledger::{Accepted, History};
+use zkmcp_gate::AnyGate;
+use zkmcp_ledger::Accepted;
 
 const INTERVAL: Duration = Duration::from_millis(500);
+/// A whole fleet may be waiting for the same tool.
+const INTERVAL_ON_LAPTOP: Duration = Duration::from_secs(10);
 
 /// One look at the ledger serves every connection, and there is none until some tool has been hidden.
 pub(crate) struct Acceptances {
-    history: Arc<History>,
+    gate: AnyGate,
     servers: OnceCell<broadcast::Sender<String>>,
 }
 
 impl Acceptances {
-    pub(crate) fn new(history: Arc<History>) -> Self {
+    pub(crate) fn new(gate: AnyGate) -> Self {
         Self {
-            history,
+            gate,
             servers: OnceCell::new(),
         }
     }
@@ -25,9 +28,9 @@ impl Acceptances {
     pub(crate) async fn subscribe(&self) -> broadcast::Receiver<String> {
         let start = async || {
             let sender = broadcast::Sender::new(16);
-            let first = look(&self.history, None).await;
+            let first = self.gate.accepted(None).await.ok();
             tokio::spawn(watch(
-                self.history.clone(),
+                self.gate.clone(),
                 first.map(|first| first.until),
                 sender.downgrade(),
             ));
@@ -37,17 +40,18 @@ impl Acceptances {
     }
 }
 
-async fn watch(
-    history: Arc<History>,
-    mut after: Option<i64>,
-    sender: broadcast::WeakSender<String>,
-) {
+async fn watch(gate: AnyGate, mut after: Option<i64>, sender: broadcast::WeakSender<String>) {
+    let interval = match gate {
+        AnyGate::Own(_) => INTERVAL,
+        AnyGate::Team(_) => INTERVAL_ON_LAPTOP,
+    };
     loop {
-        tokio::time::sleep(INTERVAL).await;
+        tokio::time::sleep(interval).await;
         let Some(sender) = sender.upgrade() else {
             return;
         };
-        let Some(Accepted { servers, until }) = look(&history, after).await else {
+        // A ledger that cannot be read now is reported by the calls that need it.
+        let Ok(Accepted { servers, until }) = gate.accepted(after).await else {
             continue;
         };
         after = Some(until);
@@ -55,13 +59,4 @@ async fn watch(
             _ = sender.send(server);
         }
     }
-}
-
-/// A ledger that cannot be read now is reported by the calls that need it.
-async fn look(history: &Arc<History>, after: Option<i64>) -> Option<Accepted> {
-    let history = history.clone();
-    tokio::task::spawn_blocking(move || history.accepted(after))
-        .await
-        .ok()?
-        .ok()
 }

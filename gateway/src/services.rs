@@ -1,30 +1,25 @@
 //! What all of a process's servers and agents share.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use zkmcp_gate::Gate;
-use zkmcp_ledger::{History, Location};
+use zkmcp_gate::AnyGate;
 
 use crate::{acceptances::Acceptances, vault::Vault};
 
 pub struct Services {
-    pub(crate) gate: Gate,
+    pub gate: AnyGate,
     pub(crate) vault: Vault,
-    pub(crate) history: Arc<History>,
     pub(crate) acceptances: Acceptances,
     /// For a person to answer a dialog.
     pub(crate) prompt_timeout: Duration,
 }
 
 impl Services {
-    /// `ledger` is the gate's.
-    pub fn new(gate: Gate, ledger: Location, vault: Vault, prompt_timeout: Duration) -> Self {
-        let history = Arc::new(History::new(ledger));
+    pub fn new(gate: AnyGate, vault: Vault, prompt_timeout: Duration) -> Self {
         Self {
+            acceptances: Acceptances::new(gate.clone()),
             gate,
             vault,
-            acceptances: Acceptances::new(history.clone()),
-            history,
             prompt_timeout,
         }
     }

@@ -97,10 +97,9 @@ impl Hook {
             _ => Proving::PerhapsNever,
         };
         block_on(async {
-            let gate = setup::gate(&config, proving, setup::ONE_CLIENTS_QUEUE).await?;
-            gate.check(&[], std::slice::from_ref(&caller))
-                .await
-                .map_err(OperatorError::wrong)?;
+            let callers = std::slice::from_ref(&caller);
+            let gate =
+                setup::gate(&config, proving, setup::ONE_CLIENTS_QUEUE, &[], callers).await?;
             let active = gate
                 .active()
                 .await

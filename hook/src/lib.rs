@@ -11,6 +11,7 @@ mod dialect;
 mod event;
 mod hook;
 mod origin;
+mod passed;
 mod paths;
 mod reading;
 mod reply;

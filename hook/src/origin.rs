@@ -14,7 +14,7 @@ pub(crate) fn origin(event: &Event, mark: Option<Digest>) -> Origin {
         client: event.dialect.client.name().into(),
         session,
         user: user(),
-        host: host(),
+        host: zkmcp_gate::host_name(),
         mark,
     }
 }
@@ -43,14 +43,4 @@ pub fn user() -> String {
     #[cfg(unix)]
     let name = name.or_else(|| Some(format!("uid {}", rustix::process::getuid().as_raw())));
     name.unwrap_or_default()
-}
-
-#[cfg(unix)]
-fn host() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into()
-}
-
-#[cfg(not(unix))]
-fn host() -> String {
-    std::env::var("COMPUTERNAME").unwrap_or_default()
 }

@@ -1,10 +1,11 @@
 //! Scanning what a tool has brought back, and doing about it what the client lets a hook do.
 
+use jiff::Timestamp;
 use serde_json::Value;
 use zkmcp_facts::{HOST, Shown};
-use zkmcp_gate::Gate;
+use zkmcp_gate::{AnyGate, Failure};
 use zkmcp_gateway::{Defences, Scanning};
-use zkmcp_ledger::{LedgerError, Note, Withheld};
+use zkmcp_ledger::{Note, Withheld};
 use zkmcp_receipt::{Code, Notice};
 use zkmcp_scan::{Report, Suspicion};
 
@@ -18,7 +19,7 @@ use crate::{
 const LONGEST_TAG: usize = 16;
 
 pub(crate) struct Screen<'a> {
-    pub(crate) gate: &'a Gate,
+    pub(crate) gate: &'a AnyGate,
     pub(crate) agent: &'a str,
     pub(crate) event: &'a Event,
     pub(crate) defences: Defences,
@@ -30,7 +31,7 @@ pub(crate) enum Screened {
 }
 
 impl Screen<'_> {
-    pub(crate) async fn check(&self, result: &str) -> Result<Screened, LedgerError> {
+    pub(crate) async fn check(&self, result: &str) -> Result<Screened, Failure> {
         let Defences {
             scan, mask_secrets, ..
         } = self.defences;
@@ -49,9 +50,8 @@ impl Screen<'_> {
         {
             if self
                 .gate
-                .ledger()
                 .is_released(Withheld::digest_of(HOST, result))
-                .await?
+                .await
             {
                 report.suspicion = None;
             } else if let Some(verdict) = self.withhold(result, why).await? {
@@ -70,7 +70,7 @@ impl Screen<'_> {
     }
 
     /// `None` if this client shows its model the result whatever we answer.
-    async fn withhold(&self, result: &str, why: &str) -> Result<Option<Verdict>, LedgerError> {
+    async fn withhold(&self, result: &str, why: &str) -> Result<Option<Verdict>, Failure> {
         let id = Withheld::id_of(HOST, &[why, result].concat());
         let sentence = format!(
             "zkMCP withheld this tool's result: {why} (quarantine {id}). The tool did run. Do not repeat it or work \
@@ -90,7 +90,7 @@ impl Screen<'_> {
         };
         let withheld = Withheld {
             id,
-            time: self.gate.clock().now(),
+            time: Timestamp::now(),
             server: HOST.into(),
             agent: self.agent.into(),
             about: self.about(),
@@ -98,11 +98,11 @@ impl Screen<'_> {
             seen: false,
             digest: Some(Withheld::digest_of(HOST, result)),
         };
-        self.gate.ledger().withhold(withheld, result.into()).await?;
+        self.gate.withhold(withheld, result.into()).await?;
         Ok(Some(verdict))
     }
 
-    async fn amend(&self, report: Report) -> Result<Verdict, LedgerError> {
+    async fn amend(&self, report: Report) -> Result<Verdict, Failure> {
         let cleaned = report
             .changed
             .as_deref()
@@ -151,15 +151,15 @@ impl Screen<'_> {
         )
     }
 
-    async fn note(&self, kind: Notice, detail: String) -> Result<(), LedgerError> {
+    async fn note(&self, kind: Notice, detail: String) -> Result<(), Failure> {
         let note = Note {
-            time: self.gate.clock().now(),
+            time: Timestamp::now(),
             kind,
             server: HOST.into(),
             agent: self.agent.into(),
             detail: format!("{}: {detail}", self.about()),
         };
-        self.gate.ledger().note(note).await
+        self.gate.note(note).await
     }
 }
 

@@ -8,7 +8,7 @@ use zkmcp_clients::ReadWords;
 use zkmcp_directory::{OperatorError, config::Config, entries::WrapRecord};
 use zkmcp_effects::{Effect, LocalFiles, shell::Shell};
 use zkmcp_facts::{Call, Digest, Normalizer};
-use zkmcp_gate::{Attempt, Caller, Decision, Failure, Gate, Held, Permit, Question, Waited};
+use zkmcp_gate::{AnyGate, Attempt, Caller, Decision, Failure, Held, Permit, Question, Waited};
 use zkmcp_gateway::Settings;
 use zkmcp_receipt::{Answer, Code};
 
@@ -17,6 +17,7 @@ use crate::{
     dialect::{Answers, Moment},
     event::Event,
     origin::{mark, origin},
+    passed::{Passed, SECOND_EVENT_WITHIN},
     paths::Bases,
     reading,
     reply::Verdict,
@@ -26,12 +27,9 @@ use crate::{
     waiting::Patience,
 };
 
-/// How long after a call's first event its second may come, in seconds.
-const SECOND_EVENT_WITHIN: i64 = 60;
-
 pub(crate) struct Visit<'a> {
     pub(crate) event: &'a Event,
-    pub(crate) gate: &'a Gate,
+    pub(crate) gate: &'a AnyGate,
     pub(crate) normalizer: &'a Normalizer,
     pub(crate) config: &'a Config,
     pub(crate) settings: &'a Settings,
@@ -121,6 +119,7 @@ impl Visit<'_> {
         // Ask the gate.
         let mut attempt = Attempt::new(self.call(&deeds)?, self.caller.clone());
         attempt.barred = barred;
+        attempt.client = self.event.dialect.client.name().into();
         attempt.origin = Some(origin(
             self.event,
             (self.event.moment == Moment::Before).then_some(mark),
@@ -149,6 +148,11 @@ impl Visit<'_> {
         {
             self.gate.settle(permit.decision(), Answer::Cancelled);
             return Err(OperatorError::wrong(failure.cause()));
+        }
+        if self.event.moment == Moment::Before
+            && let Some(passed) = self.passed()
+        {
+            passed.add(mark)?;
         }
         Ok(Tried::Decided(self.allow(&permit)))
     }
@@ -221,19 +225,26 @@ impl Visit<'_> {
         if self.event.moment == Moment::Before {
             return Ok(false);
         }
-        let since = self.gate.clock().now().as_second() - SECOND_EVENT_WITHIN;
-        Ok(self
-            .gate
+        let AnyGate::Own(gate) = self.gate else {
+            return Ok(Passed::of(self.config).has(mark));
+        };
+        let since = (gate.clock().now() - SECOND_EVENT_WITHIN).as_second();
+        Ok(gate
             .ledger()
             .unsettled(&self.caller.agent, mark, since)?
             .is_some())
     }
 
+    /// `None` where no second event needs it.
+    fn passed(&self) -> Option<Passed> {
+        let is_needed = self.config.joined.is_some() && self.event.dialect.repeats_calls();
+        is_needed.then(|| Passed::of(self.config))
+    }
+
     fn can_prompt(&self) -> bool {
         let dialect = self.event.dialect;
-        let trusted = &self.caller.trusted_clients;
         dialect.answers == Answers::PermissionDecision
-            && (trusted.contains(dialect.client.name()) || trusted.contains("*"))
+            && self.caller.trusts(dialect.client.name())
             && self.event.is_attended()
     }
 
@@ -259,7 +270,7 @@ impl Visit<'_> {
     }
 
     fn refuse(&self, mut sentence: String) -> Verdict {
-        if self.normalizer.host().is_none() {
+        if self.normalizer.host().is_none() && self.config.joined.is_none() {
             sentence += " The card in force has no [host] table, so the policy allows none of this client's own tools; \
                          the user can run `zkmcp wrap-config --hook`.";
         }
@@ -290,13 +301,11 @@ impl Visit<'_> {
             Screened::Passed(verdict) if self.event.has_failed() => (Answer::Error, verdict),
             Screened::Passed(verdict) => (Answer::Result, verdict),
         };
-        if let Some(decision) =
-            self.gate
-                .ledger()
-                .unsettled(&self.caller.agent, mark(self.event, deeds.as_ref()), 0)?
-        {
-            self.gate.settle(decision, answer);
+        let mark = mark(self.event, deeds.as_ref());
+        if let Some(passed) = self.passed() {
+            passed.remove(mark);
         }
+        self.gate.settle_marked(&self.caller.agent, mark, answer)?;
         Ok(verdict)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
 use zkmcp_receipt::Notice;
 
 use crate::{
@@ -21,6 +22,7 @@ pub struct History {
 }
 
 /// The servers whose tools a person accepted in a stretch of the notices.
+#[derive(Serialize, Deserialize)]
 pub struct Accepted {
     pub servers: Vec<String>,
     /// The last notice of that stretch.

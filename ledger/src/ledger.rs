@@ -11,6 +11,7 @@ use crate::{
     error::LedgerError,
     ids::IdRange,
     invitations::{self, Invited, PendingPasskey},
+    laptops::{self, LaptopVisit},
     location::Location,
     notices::{self, Note},
     pins::{self, ServerPins, Sighted, Sighting},
@@ -18,6 +19,7 @@ use crate::{
     quarantine::{self, Withheld},
     queue::{self, AgentCall, Waiting},
     record::{DecisionRecord, Recorded},
+    requests::{Earlier, Report, Request},
     settled::{self, Settled},
     sql::Sql,
     standing::{Inquiry, Standing},
@@ -48,6 +50,36 @@ impl Ledger {
     /// Returns once the decision is on disk. It fails if its card or its premises no longer hold.
     pub async fn record(&self, record: DecisionRecord) -> Result<Recorded, LedgerError> {
         self.jobs.ask(|open| decisions::record(open, record)).await
+    }
+
+    /// As [`Self::record`], for a laptop. If its request has been recorded before, this is a replay.
+    pub async fn record_request(
+        &self,
+        request: Request,
+        record: DecisionRecord,
+        told: String,
+    ) -> Result<Recorded, LedgerError> {
+        self.jobs
+            .ask(move |open| request.record(open, record, &told))
+            .await
+    }
+
+    /// `None` if this request is new. This blocks while it reads.
+    pub fn earlier(&self, request: &Request) -> Result<Option<Earlier>, LedgerError> {
+        self.read(|sql| request.earlier(sql))
+    }
+
+    /// Returns once it is on disk. A repeat changes nothing.
+    pub async fn report(&self, request: Request, report: Report) -> Result<(), LedgerError> {
+        self.jobs
+            .ask(move |open| request.report(open, report))
+            .await
+    }
+
+    pub async fn see_laptop(&self, visit: LaptopVisit) -> Result<(), LedgerError> {
+        self.jobs
+            .ask(move |open| laptops::see(&open.sql, &visit))
+            .await
     }
 
     /// Puts `offered` in force unless its serial is not the highest, and returns the card in force.

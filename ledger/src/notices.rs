@@ -1,7 +1,7 @@
 //! What was done, other than deciding a call. The log says only what kind of thing; the rest is private.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zkmcp_receipt::{Event, Notice};
 
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     transaction::Transaction,
 };
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Note {
     pub time: Timestamp,
     pub kind: Notice,

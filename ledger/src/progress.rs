@@ -1,5 +1,6 @@
 //! How far a call in the queue has come, for a caller that waits for it.
 
+use serde::{Deserialize, Serialize};
 use zkmcp_receipt::Digest;
 
 use crate::{
@@ -7,7 +8,8 @@ use crate::{
     sql::{Sql, from_row, params},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum QueueProgress {
     /// It has so many warrants that are not spent.
     Waiting { warrants: u32 },

@@ -118,6 +118,10 @@ fn erase_the_rest(sql: &Sql, time: Timestamp) -> Result<(), LedgerError> {
     let settled = "DELETE FROM settled WHERE approval IN (SELECT approval FROM settled
         WHERE time < ?1 AND approval NOT IN (SELECT id FROM held) LIMIT ?2)";
     while erase(sql, settled, params![second, PAGE])? > 0 {}
+    let requests =
+        "DELETE FROM requests WHERE key IN (SELECT key FROM requests WHERE time < ?1 LIMIT ?2)";
+    while erase(sql, requests, params![second, PAGE])? > 0 {}
+    erase(sql, "DELETE FROM laptops WHERE seen < ?1", params![second])?;
     let invitations = "DELETE FROM invitations WHERE until < ?1";
     erase(sql, invitations, params![second.min(now.as_second())])?;
     let withheld = "DELETE FROM quarantine WHERE turn IN (SELECT turn FROM quarantine WHERE time < ?1 LIMIT 8)";

@@ -9,6 +9,7 @@ use crate::{
     error::LedgerError,
     filter::Filter,
     ids::IdRange,
+    laptops::{self, Laptop},
     listing::{self, Listed, Minute, Page, WholeDecision},
     location::Location,
     log,
@@ -168,6 +169,11 @@ impl Reader {
         visit: impl FnMut(Option<i64>, Note),
     ) -> Result<(), LedgerError> {
         notices::list(&self.sql, filter, visit)
+    }
+
+    /// By agent, and then by host.
+    pub fn laptops(&self) -> Result<Vec<Laptop>, LedgerError> {
+        laptops::list(&self.sql)
     }
 
     pub fn pins(&self) -> Result<Vec<ServerPins>, LedgerError> {

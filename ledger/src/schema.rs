@@ -1,7 +1,7 @@
 //! The ledger's tables, in either database.
 
 /// All but `head`.
-pub(crate) const TABLES: [&str; 24] = [
+pub(crate) const TABLES: [&str; 26] = [
     "entries",
     "cards",
     "decisions",
@@ -26,10 +26,12 @@ pub(crate) const TABLES: [&str; 24] = [
     "witnesses",
     "cosigned",
     "sign_ins",
+    "laptops",
+    "requests",
 ];
 
 /// Step N takes the schema from version N to N + 1. A released step never changes.
-pub(crate) const STEPS: [&str; 7] = ["
+pub(crate) const STEPS: [&str; 8] = ["
     CREATE TABLE entries (position INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     CREATE TABLE head (size INTEGER NOT NULL, frontier BLOB NOT NULL, moved INTEGER NOT NULL) STRICT;
     INSERT INTO head VALUES (0, x'', 0);
@@ -129,6 +131,16 @@ pub(crate) const STEPS: [&str; 7] = ["
         challenge BLOB PRIMARY KEY, cookie BLOB UNIQUE, person TEXT NOT NULL, passkey BLOB NOT NULL,
         since INTEGER NOT NULL, until INTEGER NOT NULL
     ) STRICT;
+", "
+    CREATE TABLE laptops (
+        agent TEXT NOT NULL, id BLOB NOT NULL, host TEXT NOT NULL, client TEXT NOT NULL, version TEXT NOT NULL,
+        joined INTEGER NOT NULL, seen INTEGER NOT NULL, last_call INTEGER,
+        PRIMARY KEY (agent, id)
+    ) STRICT;
+    CREATE TABLE requests (
+        key BLOB PRIMARY KEY, time INTEGER NOT NULL, content BLOB NOT NULL, nullifier BLOB, approval BLOB, told TEXT
+    ) STRICT;
+    CREATE INDEX requests_by_age ON requests (time);
 "];
 
 #[cfg(test)]

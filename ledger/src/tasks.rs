@@ -1,6 +1,7 @@
 //! Whose call each of a server's tasks came from. This is private, and no part of the log.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use zkmcp_receipt::{DecisionEntry, Digest, Entry, Event};
 
 use crate::{
@@ -17,6 +18,8 @@ pub struct Task {
 }
 
 /// The call that started a task.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TaskOrigin {
     pub decision: Box<DecisionEntry>,
     /// Its result is untrusted content.

@@ -62,6 +62,11 @@ pub enum Code {
     ReferenceRefused,
     #[serde(rename = "vault.VALUE_UNREADABLE")]
     ValueUnreadable,
+    /// This and the next are a joined laptop's own, and so are in no ledger.
+    #[serde(rename = "gateway.GATE_UNAVAILABLE")]
+    GateUnavailable,
+    #[serde(rename = "gateway.TOKEN_REFUSED")]
+    TokenRefused,
 }
 
 impl Code {
@@ -73,7 +78,11 @@ impl Code {
             Self::Cancelled => 499,
             Self::InvalidPolicyState | Self::GenerationFailed | Self::ValueUnreadable => 500,
             Self::UpstreamFailed | Self::Withheld => 502,
-            Self::ProverUnavailable | Self::LedgerUnavailable | Self::Overloaded => 503,
+            Self::ProverUnavailable
+            | Self::LedgerUnavailable
+            | Self::Overloaded
+            | Self::GateUnavailable => 503,
+            Self::TokenRefused => 401,
             Self::QueueFull => 429,
             _ => 403,
         }
@@ -86,6 +95,7 @@ impl Code {
                 | Self::GenerationFailed
                 | Self::LedgerUnavailable
                 | Self::Overloaded
+                | Self::GateUnavailable
         )
     }
 }

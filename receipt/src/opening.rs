@@ -164,11 +164,21 @@ impl Opening {
     /// Shows that a receipt's commitments are those of this exact call, and that it passes the
     /// floor. The receipt's proofs and signature are checked apart from this.
     pub fn open_receipt(&self, card: &Card, body: &ReceiptBody) -> Result<Opened, Fault> {
+        self.check_commitment(body.nullifier, body.execution_commitment)?;
+        self.open_facts(card, &self.normalizer.open(card)?, body)
+    }
+
+    fn open_facts(
+        &self,
+        card: &Card,
+        normalizer: &Normalizer,
+        body: &ReceiptBody,
+    ) -> Result<Opened, Fault> {
         let Recomputed {
             opened,
             commitments,
             signed,
-        } = self.recompute(card, body.nullifier, body.execution_commitment)?;
+        } = self.recompute(card, normalizer)?;
         if self.context.time.unix != body.issued_at.as_second() {
             return Err(Fault::Opening("its time is not the receipt's".into()));
         }
@@ -211,11 +221,21 @@ impl Opening {
     /// As [`Self::open_receipt`], for one who is about to run the call. A receipt under an earlier
     /// normalizer is valid by the rules of its time, and may still not cover all that a server reads.
     pub fn open_to_run(&self, card: &Card, body: &ReceiptBody) -> Result<Opened, Fault> {
-        let opened = self.open_receipt(card, body)?;
+        self.open_to_run_with(card, &self.normalizer.open(card)?, body)
+    }
+
+    /// As [`Self::open_to_run`], for one who has opened the card's `normalizer` already.
+    pub fn open_to_run_with(
+        &self,
+        card: &Card,
+        normalizer: &Normalizer,
+        body: &ReceiptBody,
+    ) -> Result<Opened, Fault> {
+        self.check_commitment(body.nullifier, body.execution_commitment)?;
+        let opened = self.open_facts(card, normalizer, body)?;
         if let Some(doubt) = opened.disagreement.as_ref().or(opened.wrong_hour.as_ref()) {
             return Err(Fault::Opening(doubt.clone()));
         }
-        let normalizer = self.normalizer.open(card)?;
         normalizer
             .read_to_run(&self.call)
             .map_err(|invalid| Fault::Opening(invalid.to_string()))?;
@@ -229,9 +249,8 @@ impl Opening {
         nullifier: Digest,
         execution_commitment: Digest,
     ) -> Result<Opened, Fault> {
-        Ok(self
-            .recompute(card, nullifier, execution_commitment)?
-            .opened)
+        self.check_commitment(nullifier, execution_commitment)?;
+        Ok(self.recompute(card, &self.normalizer.open(card)?)?.opened)
     }
 
     /// The nullifiers of its warrants after the first.
@@ -263,12 +282,11 @@ impl Opening {
         Ok(names)
     }
 
-    fn recompute(
+    fn check_commitment(
         &self,
-        card: &Card,
         nullifier: Digest,
         execution_commitment: Digest,
-    ) -> Result<Recomputed, Fault> {
+    ) -> Result<(), Fault> {
         if self.nullifier != nullifier {
             return Err(Fault::Opening(format!(
                 "it is for another decision, {}",
@@ -280,9 +298,12 @@ impl Opening {
                 "its call or context is not the one that was committed to".into(),
             ));
         }
-        let normalizer = self.normalizer.open(card)?;
+        Ok(())
+    }
+
+    fn recompute(&self, card: &Card, normalizer: &Normalizer) -> Result<Recomputed, Fault> {
         let mut objection = None;
-        let checks = self.checks(&normalizer).unwrap_or_else(|why| {
+        let checks = self.checks(normalizer).unwrap_or_else(|why| {
             objection = Some(why);
             Vec::new()
         });
@@ -295,15 +316,15 @@ impl Opening {
             }
         }
         let opened = Opened {
-            nullifier,
+            nullifier: self.nullifier,
             call: self.call.clone(),
             context: self.context.clone(),
             approvers: self.approvers(card)?,
             standing: normalizer.standing(&self.context),
             checks: checks.iter().map(Facts::described).collect(),
             objection,
-            disagreement: self.disagreement(&normalizer, card),
-            wrong_hour: self.wrong_hour(&normalizer),
+            disagreement: self.disagreement(normalizer, card),
+            wrong_hour: self.wrong_hour(normalizer),
         };
         let panel = card
             .team()

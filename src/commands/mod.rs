@@ -18,6 +18,7 @@ mod follow;
 mod guard;
 mod hook;
 mod init;
+mod join;
 mod keys;
 mod ledger;
 mod listen;
@@ -73,6 +74,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Make the directory and its keys, or add a server to it, and draft facts from the server's tools
     Init(init::InitFlags),
+    /// Put this machine under a team's policy: its calls are then decided at the team's gate
+    Join(join::JoinFlags),
     /// Put zkMCP in front of each server in an MCP client's configuration, and with --hook of its own tools
     WrapConfig(wrap_config::WrapConfigFlags),
     /// Take it out again
@@ -171,6 +174,7 @@ fn run(cli: Cli) -> Exit {
     let directory = || Directory::new(cli.dir.clone());
     match cli.command {
         Command::Init(arguments) => init::run(&directory()?, &arguments),
+        Command::Join(arguments) => join::run(&directory()?, arguments),
         Command::WrapConfig(arguments) => wrap_config::run(&directory()?, arguments, read_words),
         Command::UnwrapConfig(arguments) => {
             unwrap_config::run(&directory()?, arguments, read_words)

@@ -39,6 +39,9 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
     config.workspace.clone_from(&arguments.workspace.folder);
     let config = Arc::new(config);
     directory.existing(layout::CARD)?;
+    if config.joined.is_some() {
+        return Err(directory.only_at_the_gate());
+    }
     let own = &config.serve;
     let names = || {
         config
@@ -47,7 +50,7 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
             .filter(|(_, own)| own.is_reachable())
             .map(|(name, _)| name)
     };
-    if names().next().is_none() {
+    if names().next().is_none() && !own.offers_gate() {
         return Err(
             "it has no server with a `command` or a `url`; `zkmcp init --server NAME` adds one",
         )
@@ -108,6 +111,9 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
             )
         });
         let mut front = Front::new(routes.collect(), identity, names, own.limits());
+        if let Some(office) = setup::office(&config, &services.gate) {
+            front.offer_gate(office);
+        }
         if let Some(public) = console {
             let url = public.url().clone();
             front.add_pages(Console::public(config.clone(), public).await?.router());

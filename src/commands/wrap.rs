@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 
 use clap::Args;
-use zkmcp_directory::{Directory, config::Config, layout, setup, upstream, witnesses::Witnessing};
+use zkmcp_directory::{
+    Directory, config::Config, fleet, layout, setup, upstream, witnesses::Witnessing,
+};
 use zkmcp_gate::{Caller, Mode};
 use zkmcp_gateway::{Decider, Route};
 
@@ -33,7 +35,10 @@ pub(crate) fn run(directory: &Directory, arguments: WrapFlags) -> Exit {
     } = arguments.route;
     config.workspace = workspace.folder;
     directory.existing(layout::CARD)?;
-    let target = upstream::target(&config, &server, arguments.command)?;
+    let target = match config.joined {
+        Some(_) => fleet::target(&config, &server, arguments.command)?,
+        None => upstream::target(&config, &server, arguments.command)?,
+    };
     let settings = [setup::settings(&config, &server, arguments.mode)?];
     let caller = [Caller {
         token_file,

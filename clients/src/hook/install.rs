@@ -95,7 +95,7 @@ pub(crate) fn advise(
         return Ok(());
     }
     frontend.say(habits(client)?.advice);
-    if config.strictness(HOST).mode != Mode::Strict {
+    if config.joined.is_none() && config.strictness(HOST).mode != Mode::Strict {
         frontend.say(format_args!(
             "A call that the policy does not allow is recorded, and still goes through. Work as usual, \
              and edit {} until `zkmcp policy replay` lists only what you mean to refuse. Then run `zkmcp \

@@ -18,12 +18,14 @@ use super::{
         AgentConfig, ApprovalsConfig, HookConfig, LedgerConfig, ProverConfig, ServeConfig,
         ServerConfig,
     },
+    values::Length,
     witnesses::Witnesses,
 };
 use crate::{
     entries::WrapRecord,
     error::{At, OperatorError},
     files::{self, MAX_SMALL_FILE},
+    fleet::Joined,
     layout::{self, Directory},
     remark::{Gravity, Remark},
     version::FirstVersion,
@@ -40,6 +42,7 @@ pub struct Config {
     mask_secrets: bool,
     refuse_sampling: Sampling,
     state_dir: Option<PathBuf>,
+    gate_timeout: Option<Length<600>>,
     pub decisions_tool: bool,
     hide_tools: bool,
     pub refusals_as_errors: bool,
@@ -56,6 +59,8 @@ pub struct Config {
     pub witnesses: Witnesses,
     #[serde(skip)]
     pub directory: Directory,
+    #[serde(skip)]
+    pub joined: Option<Joined>,
     #[serde(skip)]
     pub(super) projects: Vec<Project>,
     /// That of `--workspace`, which comes before a server's own.
@@ -79,6 +84,7 @@ impl Config {
         let text = files::read_optional(&path, MAX_SMALL_FILE)?.unwrap_or_default();
         let mut config = Self {
             directory: directory.clone(),
+            joined: Joined::read(directory)?,
             ..parse_toml(&path, &text)?
         };
         config.approvals.check().at(&path)?;
@@ -181,6 +187,12 @@ impl Config {
             .get(agent)
             .map(|agent| agent.groups.clone())
             .unwrap_or_default()
+    }
+
+    /// For a joined laptop to get an answer from its gate.
+    pub fn gate_timeout(&self) -> Duration {
+        self.gate_timeout
+            .map_or(Duration::from_secs(20), |timeout| timeout.0)
     }
 
     pub fn prover_timeout(&self) -> Duration {

@@ -21,6 +21,9 @@ impl Config {
     }
 
     pub fn ledger(&self) -> Result<Location, OperatorError> {
+        if self.joined.is_some() {
+            return Err(self.directory.only_at_the_gate());
+        }
         Ok(Location {
             file: self.ledger_file(),
             server: self.ledger_server()?,

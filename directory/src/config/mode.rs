@@ -13,9 +13,15 @@ pub fn mode_name(mode: Mode) -> &'static str {
 }
 
 impl Config {
-    /// That of a server with none of its own.
+    /// That of a server with none of its own. On a joined laptop these settings only tighten the mode that the
+    /// owner has signed, so there the default asks for nothing.
     pub fn usual_mode(&self) -> Mode {
-        self.mode.unwrap_or_default()
+        let default = if self.joined.is_some() {
+            Mode::Audit
+        } else {
+            Mode::Strict
+        };
+        self.mode.unwrap_or(default)
     }
 
     fn own_mode(&self, server: &str) -> Option<Mode> {

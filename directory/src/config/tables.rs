@@ -122,6 +122,7 @@ pub struct ServeConfig {
     pub hosts: Vec<Host>,
     pub origins: Vec<Origin>,
     pub console: bool,
+    gate: Option<bool>,
     console_session: Option<Length<A_MONTH>>,
     /// Where a proxy in front writes the address of its client.
     pub client_address_header: Option<String>,
@@ -140,6 +141,11 @@ impl ServeConfig {
     pub fn console_session(&self) -> Duration {
         self.console_session
             .map_or(Duration::from_secs(12 * 60 * 60), |length| length.0)
+    }
+
+    /// Whether joined laptops may ask the gate.
+    pub fn offers_gate(&self) -> bool {
+        self.gate.unwrap_or(true)
     }
 
     pub fn max_queue(&self) -> usize {

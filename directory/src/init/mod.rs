@@ -253,6 +253,9 @@ fn append(
 
 /// A directory with a card can get another only from the keys that made it.
 pub fn check_keys(directory: &Directory) -> Result<(), OperatorError> {
+    if directory.is_joined() {
+        return Err(directory.only_at_the_gate());
+    }
     if !directory.file(layout::CARD).exists() {
         return Ok(());
     }

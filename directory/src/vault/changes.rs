@@ -75,13 +75,16 @@ impl<'a> NewSecret<'a> {
             set: Timestamp::now(),
             file: Digest::random(),
         };
+        let check = |normalizer: &Normalizer| {
+            check_declared(config, normalizer, &binding).map_err(OperatorError::Wrong)?;
+            conflict(config, normalizer, name, &binding)
+                .map_or(Ok(()), |why| Err(OperatorError::No(why)))
+        };
         let facts = config.directory.file(layout::FACTS);
-        if let Some(text) = files::read_optional(&facts, MAX_SMALL_FILE)? {
-            let normalizer = Normalizer::from_toml(&text).at(&facts)?;
-            check_declared(config, &normalizer, &binding).map_err(OperatorError::Wrong)?;
-            if let Some(why) = conflict(config, &normalizer, name, &binding) {
-                return Err(OperatorError::No(why));
-            }
+        if config.joined.is_some() {
+            check(&crate::fleet::open(config)?.enrolled().active.normalizer)?;
+        } else if let Some(text) = files::read_optional(&facts, MAX_SMALL_FILE)? {
+            check(&Normalizer::from_toml(&text).at(&facts)?)?;
         }
         Ok(Self {
             config,

@@ -16,6 +16,7 @@ mod likeness;
 mod named;
 pub(crate) mod source;
 pub(crate) mod survey;
+mod told;
 mod walk;
 mod workspace;
 

@@ -7,6 +7,7 @@ use std::{
 };
 
 use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 use zkmcp_circuits::Digest;
 use zkmcp_effects::{Extent, Place, Walk};
 
@@ -29,12 +30,12 @@ use crate::{
 };
 
 /// The most paths that one call may reach.
-const MAX_PATHS: usize = 250_000;
+pub(super) const MAX_PATHS: usize = 250_000;
 
 /// The names that decide what a search leaves out.
 const IGNORE_FILES: [&str; 5] = [".gitignore", ".ignore", ".rgignore", ".git", "exclude"];
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Survey {
     pub(super) workspace: Workspace,
     pub(super) answers: Answers,
@@ -45,7 +46,7 @@ pub(crate) struct Survey {
 }
 
 /// Paths as a policy spells them, in the order of the walk. One may be in both.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Reached {
     /// By the call itself, and what their links lead to.
     pub(super) named: IndexSet<String>,

@@ -17,7 +17,7 @@ pub const WORKSPACE: &str = "$WORKSPACE";
 pub(crate) const HOME: &str = "$HOME";
 
 /// `root` and `home` have the real path first, and then the one that was given, if a link makes it another.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Workspace {
     root: Vec<String>,

@@ -23,8 +23,8 @@ pub use enrolling::Invitation;
 pub(crate) use need::need;
 pub use sentence::{every_argument, sentence};
 pub(crate) use shown::ShownWarrants;
-pub(crate) use wait::Waits;
 pub use wait::{Wait, Waited};
+pub(crate) use wait::{Waits, Watch};
 pub use waiting_call::WaitingCall;
 pub use webhook::{Webhook, WebhookParts};
 

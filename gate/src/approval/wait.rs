@@ -3,23 +3,38 @@
 //! A wait only watches the ledger, which is how it hears of an approval from any process. The call has left the
 //! pipeline by then, and holds nothing there. When something changes it is decided afresh, like a retry.
 
-use std::{collections::HashMap, sync::Mutex, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use zkmcp_facts::Digest;
 use zkmcp_ledger::{Ledger, QueueProgress};
 
-use crate::{decision::Held, lock, refusal::blocking};
+use crate::{
+    decision::Held,
+    fleet::{Errand, GateLine},
+    lock,
+    refusal::blocking,
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 /// In one process, of all agents.
 const MAX_WAITS: u32 = 512;
 
+/// Where a wait hears of an approval.
+pub(crate) enum Watch {
+    Ledger(Ledger),
+    Gate(Arc<GateLine>),
+}
+
 /// The waits of one gate.
 pub(crate) struct Waits {
-    ledger: Ledger,
+    watch: Watch,
     most_for_an_agent: u32,
     by_agent: Mutex<HashMap<String, u32>>,
     /// Waits read one at a time, so at most one is ever in front of a call that is being decided.
@@ -45,9 +60,9 @@ pub enum Waited {
 }
 
 impl Waits {
-    pub(crate) fn new(ledger: Ledger, most_for_an_agent: u32) -> Self {
+    pub(crate) fn new(watch: Watch, most_for_an_agent: u32) -> Self {
         Self {
-            ledger,
+            watch,
             most_for_an_agent,
             by_agent: Mutex::default(),
             reading: tokio::sync::Mutex::default(),
@@ -74,8 +89,13 @@ impl Waits {
     /// `None` while the ledger cannot be read.
     async fn progress(&self, id: Digest) -> Option<QueueProgress> {
         let _turn = self.reading.lock().await;
-        let ledger = self.ledger.clone();
-        blocking(move || Ok(ledger.progress(id)?)).await.ok()
+        match &self.watch {
+            Watch::Ledger(ledger) => {
+                let ledger = ledger.clone();
+                blocking(move || Ok(ledger.progress(id)?)).await.ok()
+            }
+            Watch::Gate(line) => line.errand(Errand::Progress { approval: id }).await.ok(),
+        }
     }
 }
 

@@ -13,9 +13,10 @@ use super::{
 };
 use crate::metrics::METRICS;
 
+/// With no `server`, the request is for the gate.
 pub(super) fn turn_away(
     front: &Front,
-    server: &str,
+    server: Option<&str>,
     headers: &HeaderMap,
     why: Unadmitted,
 ) -> Turned {
@@ -47,7 +48,7 @@ pub(super) fn turn_away(
 }
 
 /// RFC 6750, section 3. It names every required scope, since a client asks for a new token with just these.
-fn challenge(front: &Front, server: &str, error: Option<&str>) -> String {
+fn challenge(front: &Front, server: Option<&str>, error: Option<&str>) -> String {
     let mut challenge = String::from("Bearer realm=\"zkmcp\"");
     if let Some(error) = error {
         challenge += &format!(", error=\"{error}\"");
@@ -58,11 +59,11 @@ fn challenge(front: &Front, server: &str, error: Option<&str>) -> String {
     if !issuer.required_scopes().is_empty() {
         challenge += &format!(", scope=\"{}\"", issuer.required_scopes().join(" "));
     }
-    if zkmcp_facts::check_server_name(server).is_ok() {
-        challenge += &format!(
-            ", resource_metadata=\"{}{METADATA}/mcp/{server}\"",
-            front.names.resource(None)
-        );
-    }
-    challenge
+    let path = match server {
+        None => String::new(),
+        Some(server) if zkmcp_facts::check_server_name(server).is_ok() => format!("/mcp/{server}"),
+        Some(_) => return challenge,
+    };
+    let base = front.names.resource(None);
+    challenge + &format!(", resource_metadata=\"{base}{METADATA}{path}\"")
 }

@@ -33,7 +33,7 @@ pub(super) async fn handle(
     };
     let (caller, credential) = match front.identity.authenticate(&head.headers, resources).await {
         Ok(known) => known,
-        Err(why) => return Err(turn_away(&front, &server, &head.headers, why)),
+        Err(why) => return Err(turn_away(&front, Some(&server), &head.headers, why)),
     };
     let unknown = || {
         Turned::new(

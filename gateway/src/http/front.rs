@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use axum::Router;
 use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use zkmcp_gate::{AnyGate, FleetOffice, Gate};
 
 use super::{identity::Identity, issuer::NO_KEYS, names::Names, sessions::Sessions};
 use crate::{relay::Route, upstream::Children};
@@ -44,6 +45,7 @@ pub struct Front {
     pub(super) jobs: TaskTracker,
     pub(super) draining: CancellationToken,
     pub(super) pages: Option<Router>,
+    pub(super) office: Option<Arc<FleetOffice>>,
 }
 
 impl Front {
@@ -61,6 +63,7 @@ impl Front {
             jobs: TaskTracker::new(),
             draining: CancellationToken::new(),
             pages: None,
+            office: None,
         }
     }
 
@@ -68,6 +71,23 @@ impl Front {
     /// themselves: the web pages that may call a server must not be let in to them.
     pub fn add_pages(&mut self, pages: Router) {
         self.pages = Some(pages);
+    }
+
+    /// Lets joined laptops ask the gate.
+    pub fn offer_gate(&mut self, office: FleetOffice) {
+        self.office = Some(Arc::new(office));
+    }
+
+    /// All of a process's servers and laptops share one, and a guard has none.
+    fn gate(&self) -> Option<&Gate> {
+        let services = self
+            .routes
+            .values()
+            .find_map(|route| route.decider.services());
+        match services.map(|services| &services.gate) {
+            Some(AnyGate::Own(gate)) => Some(gate),
+            _ => self.office.as_deref().map(FleetOffice::gate),
+        }
     }
 
     /// Takes no more requests, and ends when the calls in flight have ended and are on record.
@@ -93,6 +113,9 @@ impl Front {
         for route in self.routes.values() {
             route.decider.flush().await;
         }
+        if let Some(office) = &self.office {
+            office.gate().flush().await;
+        }
     }
 
     /// What stands in the way of a call now, if anything.
@@ -105,13 +128,17 @@ impl Front {
         {
             return Err(NO_KEYS);
         }
-        let deciders = || self.routes.values().map(|route| &route.decider);
-        // All of a process's servers share one gate, and a guard has none.
-        let Some(services) = deciders().find_map(|decider| decider.services()) else {
+        let Some(gate) = self.gate() else {
             return Ok(());
         };
-        services.gate.check_ledger().await?;
-        if deciders().any(|decider| decider.needs_prover()) && !services.gate.can_prove().await {
+        gate.check_ledger().await?;
+        let is_for_laptops_only = self.routes.is_empty();
+        let needs_prover = is_for_laptops_only
+            || self
+                .routes
+                .values()
+                .any(|route| route.decider.needs_prover());
+        if needs_prover && !gate.can_prove().await {
             return Err("the prover is not ready");
         }
         Ok(())

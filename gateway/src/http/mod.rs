@@ -4,6 +4,7 @@ mod bearers;
 mod challenge;
 mod endpoint;
 mod front;
+mod gate;
 mod identity;
 mod issuer;
 mod listener;

@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// For a request's whole body.
-const BODY_PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const BODY_PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) async fn post(visit: &Visit, body: Body) -> Result<Response, Turned> {
     let accepts = Accepts::of(&visit.headers);

@@ -8,13 +8,15 @@ use axum::{
     http::{StatusCode, header::CONTENT_TYPE},
     middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::{any, get},
+    routing::{any, get, post},
 };
 use tokio_util::sync::CancellationToken;
+use zkmcp_gate::GATE_PATH;
 
 use super::{
     endpoint,
     front::{Front, METADATA},
+    gate,
     listener::Listener,
     reply::Turned,
 };
@@ -28,6 +30,7 @@ impl Front {
         let mut router = Router::new()
             .route("/mcp/{server}", any(endpoint::handle))
             .route("/mcp/{server}/", any(endpoint::handle))
+            .route(GATE_PATH, post(gate::handle))
             .route(METADATA, get(|front| metadata(front, None)))
             .route(
                 &format!("{METADATA}/mcp/{{server}}"),

@@ -188,7 +188,8 @@ impl Calls {
             .as_deref()
             .and_then(headers::trace_id)
             .map(str::to_owned);
-        if prompt::is_possible(job) {
+        attempt.client = prompt::client_name(job);
+        if prompt::is_possible(job, &attempt.client) {
             attempt.allow_dialog();
         }
     }

@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 use zkmcp_facts::{Call, Method};
-use zkmcp_gate::{Failure, blocking};
-use zkmcp_ledger::Filter;
-use zkmcp_receipt::{Code, Outcome};
+use zkmcp_gate::Failure;
+use zkmcp_receipt::Outcome;
 
 use crate::{
     services::Services,
@@ -68,30 +67,11 @@ pub(crate) async fn answer(
     let last = last.ok_or_else(|| {
         Failure::invalid(format!("argument `limit`: it must be from 1 to {MOST}"))
     })?;
-    let history = services.history.clone();
-    let agent = agent.to_owned();
-    let conceal = services.gate.conceals_approvals();
-    blocking(move || {
-        let filter = Filter {
-            agent: Some(agent),
-            outcome: query.outcome,
-            last: Some(last),
-            conceal,
-            ..Filter::default()
-        };
-        let mut decisions = Vec::new();
-        let listed = history.list(&filter, |row| {
-            decisions.push(json!({
-                "decisionId": row.nullifier, "time": row.time, "outcome": row.outcome, "code": row.code,
-                "server": row.server, "method": row.method, "name": row.name,
-            }));
-        });
-        listed.map_err(|error| {
-            Failure::new(Code::LedgerUnavailable, "the ledger cannot be read").logging(error)
-        })?;
-        let decisions = json!({ "decisions": decisions });
-        let content = json!([{ "type": "text", "text": decisions.to_string() }]);
-        Ok(object_of([("content", content), ("structuredContent", decisions)]))
-    })
-    .await
+    let decisions = services.gate.decisions(agent, query.outcome, last).await?;
+    let decisions = json!({ "decisions": decisions });
+    let content = json!([{ "type": "text", "text": decisions.to_string() }]);
+    Ok(object_of([
+        ("content", content),
+        ("structuredContent", decisions),
+    ]))
 }

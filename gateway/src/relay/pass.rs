@@ -196,7 +196,7 @@ impl OtherRequests {
         };
         // The other modes let every call through, so there is nothing to hide.
         if settings.hide_tools
-            && settings.terms.mode == Mode::Strict
+            && services.gate.mode(&settings.server, settings.terms.mode) == Mode::Strict
             && let Some(page) = response.result()
         {
             let mut tools = page.list("tools").map_err(Failure::unanswered)?;

@@ -18,22 +18,33 @@ use crate::wire::{
 /// Of our request among a result's `inputRequests`.
 const KEY: &str = "zkmcp-approval";
 
+/// Reads what a request's client has declared under one of these keys, by its era.
+fn declared<T>(
+    job: &Job,
+    modern_key: &str,
+    legacy_key: &str,
+    read: impl FnOnce(&str) -> T,
+) -> Option<T> {
+    if job.is_modern() {
+        return job.asked.request.meta(modern_key).map(read);
+    }
+    let hello = job.client.profile().hello.clone()?;
+    hello.params().given(legacy_key).map(read)
+}
+
+/// It is empty if the client gives none.
+pub(super) fn client_name(job: &Job) -> String {
+    let name = declared(job, CLIENT_KEY, "clientInfo", |client| {
+        string_in(client, &["name"])
+    });
+    name.flatten().unwrap_or_default()
+}
+
 /// Whether the request's client can show a form, and its agent's settings trust it to.
-pub(super) fn is_possible(job: &Job) -> bool {
-    let hello = job.client.profile().hello.clone();
-    let declared = |modern_key, legacy_key| {
-        if job.is_modern() {
-            job.asked.request.meta(modern_key)
-        } else {
-            hello.as_ref()?.params().given(legacy_key)
-        }
-    };
-    let name = declared(CLIENT_KEY, "clientInfo").and_then(|client| string_in(client, &["name"]));
-    let trusted = &job.arrival.caller.trusted_clients;
-    let is_trusted = trusted.contains("*") || name.is_some_and(|name| trusted.contains(&name));
-    is_trusted
-        && declared(CAPABILITIES_KEY, "capabilities")
-            .is_some_and(|declared| elicits(declared, "form"))
+pub(super) fn is_possible(job: &Job, client: &str) -> bool {
+    let shows_forms = |capabilities: &str| elicits(capabilities, "form");
+    job.arrival.caller.trusts(client)
+        && declared(job, CAPABILITIES_KEY, "capabilities", shows_forms) == Some(true)
 }
 
 pub(super) async fn ask_old_client(

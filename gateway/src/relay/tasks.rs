@@ -88,12 +88,12 @@ impl Tasks {
         if let Some(services) = self.decider.services()
             && let Err(error) = services
                 .gate
-                .ledger()
                 .keep_task(self.in_ledger(&id), decision, provenance.is_untrusted)
                 .await
         {
             tracing::warn!(
-                "the task of decision {decision} will not outlast its connection: {error}"
+                "the task of decision {decision} will not outlast its connection: {}",
+                error.cause()
             );
         }
     }
@@ -109,11 +109,7 @@ impl Tasks {
         let Some(services) = self.decider.services() else {
             return Ok(None);
         };
-        let found = services
-            .gate
-            .ledger()
-            .find_task(self.in_ledger(&id))
-            .await?;
+        let found = services.gate.find_task(self.in_ledger(&id)).await?;
         Ok(found.map(
             |TaskOrigin {
                  decision,

@@ -168,15 +168,7 @@ pub(super) async fn check(
         && reporter.settings.defences.scan == Scanning::Withhold
     {
         let digest = Withheld::digest_of(&reporter.settings.server, &text);
-        // A ledger that cannot be read has released nothing.
-        if reporter
-            .services
-            .gate
-            .ledger()
-            .is_released(digest)
-            .await
-            .unwrap_or(false)
-        {
+        if reporter.services.gate.is_released(digest).await {
             report.suspicion = None;
         } else {
             Remainder { text, report } =

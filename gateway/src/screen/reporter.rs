@@ -137,11 +137,11 @@ impl Reporter {
             detail,
         };
         announce(&note);
-        let writing = self.services.gate.ledger().note(note);
+        let writing = self.services.gate.note(note);
         async move {
-            writing
-                .await
-                .unwrap_or_else(|error| tracing::warn!("a notice could not be recorded: {error}"))
+            writing.await.unwrap_or_else(|error| {
+                tracing::warn!("a notice could not be recorded: {}", error.cause())
+            })
         }
     }
 
@@ -189,20 +189,14 @@ impl Reporter {
             seen: false,
             digest,
         };
-        match self
-            .services
-            .gate
-            .ledger()
-            .withhold(withheld, content)
-            .await
-        {
+        match self.services.gate.withhold(withheld, content).await {
             Ok(()) if digest.is_some() => format!(
                 "{why} (quarantine {id}). At a terminal, the user can read it with `zkmcp quarantine show {id}`, and \
                  let it through with `zkmcp quarantine release {id}`"
             ),
             Ok(()) => format!("{why} (quarantine {id})"),
             Err(error) => {
-                tracing::warn!("it could not be kept in the quarantine: {error}");
+                tracing::warn!("it could not be kept in the quarantine: {}", error.cause());
                 why
             }
         }

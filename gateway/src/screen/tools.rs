@@ -202,7 +202,7 @@ pub(super) async fn screen_page(
     if pins == Pinning::Off && sighting.tools.is_empty() {
         return Ok(screened);
     }
-    let Sighted { statuses, notes } = reporter.services.gate.ledger().sight(sighting).await?;
+    let Sighted { statuses, notes } = reporter.services.gate.sight(sighting).await?;
     notes.iter().for_each(announce);
     // Each tool that the ledger was asked about is hidden unless its answer says otherwise.
     let asked_about = screened

@@ -27,6 +27,6 @@ pub(crate) use event::{Delivery, ServerEvent, ServerRequest};
 pub use exchange::Exchange;
 pub(crate) use lifetime::Ending;
 pub use link::Link;
-pub use remote::{Remote, Tokens};
+pub use remote::Remote;
 pub use target::Target;
 pub(crate) use target::{OpenedLink, Owner};

@@ -6,23 +6,9 @@ use reqwest::{
     Client, Method, Response, StatusCode, Url,
     header::{AUTHORIZATION, HeaderMap, HeaderValue, LOCATION},
 };
-use zkmcp_gate::{Failure, lock, root_cause};
+use zkmcp_gate::{Failure, Tokens, lock, root_cause};
 
 use super::rejection::Rejection;
-
-/// Where the tokens of `zkmcp login` come from.
-#[tonic::async_trait]
-pub trait Tokens: Send + Sync {
-    /// The value of an `Authorization` header, if there has been a login. It is refreshed first if it is
-    /// about to expire, or is the one that the server `rejected`.
-    async fn authorization(
-        &self,
-        rejected: Option<&HeaderValue>,
-    ) -> Result<Option<HeaderValue>, String>;
-
-    /// Takes note that the server wants these scopes, which have spaces between them, for the next login.
-    async fn lacks(&self, scopes: &str);
-}
 
 /// Why a request was not a success.
 pub(super) enum Unaccepted {

@@ -1,6 +1,6 @@
 //! One tool's pin, and how what a server offers stands to it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// A server may word one tool differently for each kind of client, so each has a pin of its own.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Audience {
     /// The server speaks the modern revision of MCP to it.
     pub is_modern: bool,
@@ -26,6 +27,7 @@ impl Audience {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Definition {
     pub name: String,
     /// Canonical JSON.
@@ -33,7 +35,7 @@ pub struct Definition {
     pub objection: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pinned,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use zkmcp_receipt::Notice;
 
 use super::pin::{Audience, Definition, Pin, Status};
@@ -21,6 +22,8 @@ const MAX_TOOLS: i64 = 10_000;
 const MAX_BYTES: i64 = 64 << 20;
 
 /// One page of a server's tools.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Sighting {
     pub time: Timestamp,
     pub server: String,
@@ -33,7 +36,7 @@ pub struct Sighting {
     pub tools: Vec<Definition>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Sighted {
     /// For each tool of the page.
     pub statuses: Vec<Status>,

@@ -103,6 +103,8 @@ pub(super) fn reason(code: Code) -> &'static str {
         Code::Withheld => "the server's answer was withheld",
         Code::ReferenceRefused => "it named a secret that it may not use",
         Code::ValueUnreadable => "a secret that it named could not be read",
+        Code::GateUnavailable => "the team's gate could not be reached",
+        Code::TokenRefused => "the team's gate did not admit the laptop",
     }
 }
 
