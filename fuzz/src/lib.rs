@@ -4,6 +4,7 @@ mod claims;
 mod evidence;
 mod guard_logs;
 mod keys;
+mod laptops;
 mod messages;
 mod reviews;
 mod rules;
@@ -21,7 +22,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 15] = [
+pub static TARGETS: [FuzzTarget; 16] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -73,6 +74,10 @@ pub static TARGETS: [FuzzTarget; 15] = [
     FuzzTarget {
         name: "policy",
         run: |bytes| as_text(bytes, rules::policy),
+    },
+    FuzzTarget {
+        name: "laptops",
+        run: laptops::laptops,
     },
     FuzzTarget {
         name: "shell",

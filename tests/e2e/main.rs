@@ -27,6 +27,7 @@ mod eras;
 mod evidence;
 mod examples;
 mod faults;
+mod fleet;
 mod following;
 mod front;
 mod guard;

@@ -195,8 +195,17 @@ impl Client {
         Sent(self.try_send(method, body).unwrap())
     }
 
-    /// In HTTP/1.0, so that a stream comes with no chunks.
+    /// A POST that says how long its body is, and sends none of it.
+    pub(crate) fn announce(&self, length: usize) -> Sent {
+        Sent(self.try_send_of("POST", length, "").unwrap())
+    }
+
     fn try_send(&self, method: &str, body: &str) -> std::io::Result<TcpStream> {
+        self.try_send_of(method, body.len(), body)
+    }
+
+    /// In HTTP/1.0, so that a stream comes with no chunks.
+    fn try_send_of(&self, method: &str, length: usize, body: &str) -> std::io::Result<TcpStream> {
         let headers: String = self
             .headers
             .iter()
@@ -204,9 +213,8 @@ impl Client {
             .collect();
         let mut stream = TcpStream::connect(&self.address)?;
         let request = format!(
-            "{method} {} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n{body}",
-            self.path,
-            body.len()
+            "{method} {} HTTP/1.0\r\n{headers}content-length: {length}\r\n\r\n{body}",
+            self.path
         );
         stream.write_all(request.as_bytes()).map(|()| stream)
     }

@@ -295,6 +295,14 @@ fn application(
 }
 
 impl Unverified {
+    /// The id of its decision, if the gate says that it lets the call through.
+    pub fn permitted_as(&self) -> Option<Digest> {
+        match &self.verdict {
+            Verdict::Permit(leave) => Some(leave.decision),
+            _ => None,
+        }
+    }
+
     /// This verifies proofs, so it does not run on the async runtime.
     pub fn verify(self) -> Decision {
         let Self {

@@ -138,7 +138,7 @@ impl Crowd {
 }
 
 /// Returns their tokens.
-fn add_agents(
+pub(super) fn add_agents(
     directory: &Directory,
     count: usize,
 ) -> Result<Vec<Zeroizing<String>>, OperatorError> {

@@ -9,6 +9,7 @@ mod effects;
 mod fairness;
 mod figures;
 mod filler;
+mod fleet;
 mod guard;
 mod hook;
 mod ledger;
@@ -96,6 +97,8 @@ pub(crate) enum Suite {
     Scale,
     /// A thousand agents through `serve`
     Serve,
+    /// What a team's gate adds to a laptop's call, and 200 laptops at once
+    Fleet,
     /// A wrapper's memory while its server reads nothing
     Stall,
 }
@@ -140,6 +143,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
             sidecar::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?
         }
         Suite::Claim => claim::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?,
+        Suite::Fleet => fleet::measure(&scratch, divisor, &mut figures)?,
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Effects => effects::measure(&scratch, divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,

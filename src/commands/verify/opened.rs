@@ -65,6 +65,11 @@ impl OpenedCall {
                 .collect::<Vec<_>>()
                 .join(", ")
         };
+        let whose = if context.laptop.is_some() {
+            "laptop"
+        } else {
+            "gateway"
+        };
         let lines = [
             (
                 "groups",
@@ -81,7 +86,7 @@ impl OpenedCall {
             (
                 "approval",
                 context.elicited.then(|| {
-                    "given in the client's dialog: the gateway's word, and no signature".into()
+                    format!("given in the client's dialog: the {whose}'s word, and no signature")
                 }),
             ),
             (
@@ -94,11 +99,20 @@ impl OpenedCall {
                 "origin",
                 context.origin.as_ref().map(|origin| {
                     format!(
-                        "{}, session {}, of {} on {}: the gateway's word",
+                        "{}, session {}, of {} on {}: the {whose}'s word",
                         Shown(&origin.client),
                         Shown(&origin.session),
                         Shown(&origin.user),
                         Shown(&origin.host)
+                    )
+                }),
+            ),
+            (
+                "laptop",
+                context.laptop.map(|laptop| {
+                    format!(
+                        "{:.18}; its links, folders, workspace and home are that laptop's word",
+                        laptop.id.to_string()
                     )
                 }),
             ),

@@ -17,7 +17,7 @@ use crate::{
     site::{Ran, Site},
 };
 
-const POLICY: &str = r#"
+pub(crate) const POLICY: &str = r#"
 permit (principal, action in [Effect::Action::"read", Effect::Action::"write"], resource)
 when { context.input.path like "$WORKSPACE/*" || context.input.path == "$WORKSPACE" };
 permit (principal, action == Effect::Action::"run", resource) when { ["cat", "ls"].contains(context.input.program) };
@@ -38,7 +38,7 @@ impl Site {
         site
     }
 
-    fn event(&self, name: &str, tool: &str, input: Value) -> Value {
+    pub(crate) fn event(&self, name: &str, tool: &str, input: Value) -> Value {
         json!({ "hook_event_name": name, "session_id": "s1", "cwd": self.path("work"), "tool_name": tool, "tool_input": input })
     }
 
@@ -46,7 +46,7 @@ impl Site {
         self.event("PreToolUse", tool, input)
     }
 
-    fn bash(&self, command: &str) -> Value {
+    pub(crate) fn bash(&self, command: &str) -> Value {
         self.before("Bash", json!({ "command": command }))
     }
 
@@ -68,7 +68,7 @@ impl Site {
             .unwrap()
     }
 
-    fn hook(&self, flags: &str, event: impl ToString) -> Ran {
+    pub(crate) fn hook(&self, flags: &str, event: impl ToString) -> Ran {
         let mut hook = self.start_hook(flags);
         // A hook with a wrong flag reads nothing.
         _ = hook
@@ -79,31 +79,31 @@ impl Site {
         hook.wait_with_output().unwrap().into()
     }
 
-    fn claude(&self, event: impl ToString) -> Ran {
+    pub(crate) fn claude(&self, event: impl ToString) -> Ran {
         self.hook("claude-code", event)
     }
 }
 
 impl Ran {
     #[track_caller]
-    fn is_silent(&self) {
+    pub(crate) fn is_silent(&self) {
         assert_eq!((self.code, &*self.out, &*self.err), (0, "", ""));
     }
 
     #[track_caller]
-    fn refuses(&self, saying: &str) {
+    pub(crate) fn refuses(&self, saying: &str) {
         assert_eq!(self.code, 2, "{}{}", self.out, self.err);
         assert_has(&self.err, saying);
     }
 
     #[track_caller]
-    fn answers(&self) -> Value {
+    pub(crate) fn answers(&self) -> Value {
         assert_eq!(self.code, 0, "{}", self.err);
         serde_json::from_str(&self.out).unwrap()
     }
 }
 
-fn with(mut event: Value, key: &str, value: impl Into<Value>) -> Value {
+pub(crate) fn with(mut event: Value, key: &str, value: impl Into<Value>) -> Value {
     event[key] = value.into();
     event
 }
