@@ -15,6 +15,7 @@ pub mod files;
 pub mod fleet;
 pub mod held;
 pub mod init;
+mod joined;
 pub mod keys;
 pub mod layout;
 pub mod ledger;

@@ -1,9 +1,8 @@
 //! Scanning what a tool has brought back, and doing about it what the client lets a hook do.
 
-use jiff::Timestamp;
 use serde_json::Value;
 use zkmcp_facts::{HOST, Shown};
-use zkmcp_gate::{AnyGate, Failure};
+use zkmcp_gate::{AnyGate, Clock, Failure};
 use zkmcp_gateway::{Defences, Scanning};
 use zkmcp_ledger::{Note, Withheld};
 use zkmcp_receipt::{Code, Notice};
@@ -90,7 +89,7 @@ impl Screen<'_> {
         };
         let withheld = Withheld {
             id,
-            time: Timestamp::now(),
+            time: Clock::system().now(),
             server: HOST.into(),
             agent: self.agent.into(),
             about: self.about(),
@@ -153,7 +152,7 @@ impl Screen<'_> {
 
     async fn note(&self, kind: Notice, detail: String) -> Result<(), Failure> {
         let note = Note {
-            time: Timestamp::now(),
+            time: Clock::system().now(),
             kind,
             server: HOST.into(),
             agent: self.agent.into(),

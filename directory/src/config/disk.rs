@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use zkmcp_facts::{Disk, Workspace};
+use zkmcp_facts::{Disk, HOST, Workspace};
 
 use super::file::Config;
 use crate::error::{At, OperatorError};
@@ -14,6 +14,13 @@ impl Config {
             .servers
             .get(server)
             .is_none_or(|server| server.resolve_links.unwrap_or(server.url.is_none()));
+        // A laptop's own settings cannot keep its links and folders from the team's policy.
+        let is_remote = server != HOST
+            && self
+                .servers
+                .get(server)
+                .is_some_and(|own| own.url.is_some());
+        let shared = shared || self.joined.is_some() && !is_remote;
         let protected = [self.directory.path(), &self.state_dir()];
         let disk = Disk::new(shared, &protected).at(self.directory.path())?;
         Ok(disk.in_workspace(self.workspace_of(server, shared)?))

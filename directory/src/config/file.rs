@@ -25,7 +25,7 @@ use crate::{
     entries::WrapRecord,
     error::{At, OperatorError},
     files::{self, MAX_SMALL_FILE},
-    fleet::Joined,
+    joined::Joined,
     layout::{self, Directory},
     remark::{Gravity, Remark},
     version::FirstVersion,

@@ -8,8 +8,7 @@ use zkmcp_facts::Digest;
 use zkmcp_gate::{Enrolled, Tokens};
 
 use super::{
-    joined::{Joined, endpoint},
-    store,
+    Joined, endpoint, store,
     tokens::{self, FixedToken},
 };
 use crate::{

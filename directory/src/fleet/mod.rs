@@ -1,7 +1,7 @@
 //! A directory that has joined a team: it has the team's card, and asks the team's gate.
 
 mod join;
-mod joined;
+
 mod servers;
 mod store;
 mod tokens;
@@ -9,11 +9,12 @@ mod tokens;
 use std::sync::Arc;
 
 pub use join::{Joining, join};
-pub use joined::{Joined, endpoint};
+
 pub use servers::target;
 pub use tokens::LOGIN;
 use zkmcp_gate::{Caller, GateLine, LineParts, TeamGate, Tokens, gate_client};
 
+pub use crate::joined::{Joined, endpoint};
 use crate::{
     config::Config,
     error::{At, OperatorError},

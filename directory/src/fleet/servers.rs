@@ -8,7 +8,7 @@ use zkmcp_gateway::Target;
 
 use crate::{
     config::Config,
-    error::OperatorError,
+    error::{At, OperatorError},
     runtime::block_on,
     upstream::{self, Address, Variables},
 };
@@ -34,6 +34,17 @@ pub fn target(
             "{}; its owner can add the server",
             barred.told
         )));
+    }
+    if !given.is_empty()
+        && config
+            .servers
+            .get(name)
+            .is_some_and(|own| own.url.is_some())
+    {
+        return Err(format!(
+            "[servers.{name}] has a `url`, so it takes no command after `--`"
+        ))
+        .at(&config.path());
     }
     let signed = active
         .normalizer

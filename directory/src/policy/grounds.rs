@@ -263,8 +263,10 @@ fn code_in_words(code: Code) -> Option<&'static str> {
         Code::InvalidPolicyState => "the prover had another policy than the card's",
         Code::ProverUnavailable | Code::GenerationFailed => "the prover gave no proof",
         Code::VerificationFailed => "its proof did not verify",
-        Code::UpstreamFailed | Code::LedgerUnavailable | Code::Overloaded => {
-            "the gateway could not carry it"
-        }
+        Code::UpstreamFailed
+        | Code::LedgerUnavailable
+        | Code::Overloaded
+        | Code::GateUnavailable
+        | Code::TokenRefused => "the gateway could not carry it",
     })
 }

@@ -55,7 +55,7 @@ impl Joined {
         }))
     }
 
-    pub(super) fn write(&self, directory: &Directory) -> Result<(), OperatorError> {
+    pub(crate) fn write(&self, directory: &Directory) -> Result<(), OperatorError> {
         let stored = Stored {
             version: FirstVersion,
             url: self.url.to_string(),
