@@ -44,3 +44,10 @@ test("a new auditor verifies a ledger, a claim and a sample, and catches an edit
   assert.equal(fs.existsSync(site.path("zkmcp-try/audit/repo/README.md")), false);
   assert.match(site.read("zkmcp-try/audit/evidence/report.html"), /write_file/);
 });
+
+test("a new developer rebuilds the circuit, and gets the manifest that the repository has", () => {
+  const { site, stdout } = follow("circuit");
+  const pinned = fs.readFileSync(here("../../keys/manifest.json"), "utf8");
+  assert.equal(site.read("zkmcp-try/circuit/manifest.json"), pinned);
+  assert.ok(stdout.includes(JSON.parse(pinned).circuit));
+});
