@@ -24,7 +24,7 @@ pub use check::Check;
 pub use digest::{Digest, Element, Salt};
 pub use hashes::Hashes;
 pub use matrices::Matrices;
-pub use rule::{Rule, Test};
+pub use rule::{Layout, Rule, Slot, Test};
 pub use size::{
     DOMAIN, MAX_ATOMS, MAX_CHECKS, MAX_INTERVALS, MAX_LEAVES, MAX_PARTS, MAX_SLOTS, RULE_VARIABLES,
     TooLarge, VARIABLES,
@@ -32,7 +32,7 @@ pub use size::{
 pub use statement::{PUBLIC_INPUTS, PublicInputs, Unmet, Witness, holds};
 pub use tree::Tree;
 
-/// For the tests of this crate, which play a dishonest prover.
+/// For the tests of this crate, which play a dishonest prover, and for the attestation's circuit, which shares the hash.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{

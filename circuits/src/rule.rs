@@ -70,6 +70,10 @@ impl TryFrom<Vec<Vec<Test>>> for Rule {
 }
 
 impl Rule {
+    pub fn clauses(&self) -> &[Vec<Test>] {
+        &self.0
+    }
+
     pub fn holds(&self, check: &Check) -> bool {
         self.0
             .iter()
@@ -106,7 +110,7 @@ impl Rule {
         self.0.iter().flatten().filter_map(bounds).collect()
     }
 
-    pub(crate) fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Layout {
         let mut distinct = self.intervals().into_iter();
         let intervals = [(); MAX_INTERVALS].map(|()| distinct.next());
         let mut slots = Vec::with_capacity(MAX_SLOTS);
@@ -151,24 +155,24 @@ impl fmt::Debug for Rule {
     }
 }
 
-/// A rule as the circuit reads it.
-pub(crate) struct Layout {
-    pub(crate) slots: Vec<Slot>,
-    pub(crate) intervals: [Option<(Atom, Atom)>; MAX_INTERVALS],
+/// A rule as its leaf has it, and as both circuits read it.
+pub struct Layout {
+    pub slots: Vec<Slot>,
+    pub intervals: [Option<(Atom, Atom)>; MAX_INTERVALS],
 }
 
 /// The disjunction of the tests whose flags are set. With none set it is false.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Slot {
-    pub(crate) atom: Fr,
-    present: bool,
-    absent: bool,
-    ends_clause: bool,
-    within: [bool; MAX_INTERVALS],
+pub struct Slot {
+    pub atom: Fr,
+    pub present: bool,
+    pub absent: bool,
+    pub ends_clause: bool,
+    pub within: [bool; MAX_INTERVALS],
 }
 
 impl Slot {
-    pub(crate) fn flags(&self) -> [bool; 3 + MAX_INTERVALS] {
+    pub fn flags(&self) -> [bool; 3 + MAX_INTERVALS] {
         let [a, b, c, d] = self.within;
         [self.present, self.absent, self.ends_clause, a, b, c, d]
     }

@@ -26,6 +26,7 @@ pub const NORMALIZERS: &str = "normalizers";
 pub const OWNER_KEY: &str = "keys/owner.key";
 pub const GATEWAY_KEY: &str = "keys/gateway.key";
 pub const VERIFYING_KEY: &str = "keys/verifying.json";
+pub const ATTESTATION_KEY: &str = "keys/attestation.json";
 pub const BEARERS: &str = "keys/agents.json";
 pub const APPROVERS: &str = "approvers";
 pub const DELEGATION_KEY: &str = "keys/delegation.key";
@@ -108,6 +109,11 @@ impl Directory {
     /// It is named for its verifying key, so that a new one is in place before the card that needs it.
     pub fn proving_key(&self, key_id: Digest) -> PathBuf {
         self.file(format!("keys/proving-{:.18}.key", key_id.to_string()))
+    }
+
+    /// It too is named for its verifying key.
+    pub fn attestation_proving_key(&self, key_id: Digest) -> PathBuf {
+        self.file(format!("keys/attestation-{:.18}.key", key_id.to_string()))
     }
 
     pub fn archived_card(&self, commitment: Digest) -> PathBuf {

@@ -7,6 +7,7 @@
 //! `tracing`, or tells a [`Narrator`]. It is internal to `zkmcp`: its interface is not a public API.
 
 pub mod approvers;
+pub mod attestation_keys;
 pub mod config;
 pub mod delegations;
 pub mod entries;

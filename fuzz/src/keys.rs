@@ -39,7 +39,7 @@ fn patched(file: &[u8], patch: &[u8]) -> Vec<u8> {
 
 pub(crate) fn keys(bytes: &[u8]) {
     _ = zkmcp_keys::decode(bytes);
-    _ = zkmcp_keys::import(bytes, &MATRICES);
+    _ = zkmcp_keys::import(bytes, &*MATRICES);
     _ = serde_json::from_slice::<VerifyingKey>(bytes);
     _ = str::from_utf8(bytes).map(SecretKey::from_file_text);
 }
@@ -48,7 +48,7 @@ pub(crate) fn keys(bytes: &[u8]) {
 pub(crate) fn large_keys(bytes: &[u8]) {
     match bytes.split_first() {
         Some((which, patch)) if which % 2 == 0 => {
-            _ = zkmcp_keys::import(&patched(&ZKEY, patch), &MATRICES)
+            _ = zkmcp_keys::import(&patched(&ZKEY, patch), &*MATRICES)
         }
         Some((_, patch)) => {
             let (header, rest) = PROVING.split_at("zkmcp proving key 1\n".len() + CIRCUIT_ID.len());

@@ -1,4 +1,4 @@
-//! The circuit, a verifying key and proofs, as snarkjs reads them.
+//! A circuit, a verifying key and proofs, as snarkjs reads them.
 
 use ark_bn254::{Bn254, Fr, G1Affine, G2Affine};
 use ark_ec::AffineRepr;
@@ -6,25 +6,25 @@ use ark_ff::{BigInteger, PrimeField};
 use ark_groth16::{Proof, VerifyingKey};
 use ark_serialize::CanonicalDeserialize;
 use serde_json::{Value, json};
-use zkmcp_circuits::{Matrices, PUBLIC_INPUTS, PublicInputs};
 
-use crate::error::KeyError;
+use crate::{circuit::Circuit, error::KeyError};
 
 fn word(number: usize) -> [u8; 4] {
     (number as u32).to_le_bytes()
 }
 
 /// In iden3's binary format. Every private variable counts as internal, and is its own label.
-pub fn r1cs(matrices: &Matrices) -> Vec<u8> {
-    let variables = matrices.variables();
-    let [a, b, c] = matrices.abc();
-    let counts = [variables, 0, PUBLIC_INPUTS.len(), 0].map(word);
+pub fn r1cs(circuit: &dyn Circuit) -> Vec<u8> {
+    let shape = circuit.shape();
+    let variables = shape.variables;
+    let [a, b, c] = circuit.abc();
+    let counts = [variables, 0, shape.public_inputs, 0].map(word);
     let header = [
         &word(32)[..],
         &Fr::MODULUS.to_bytes_le(),
         counts.as_flattened(),
         &(variables as u64).to_le_bytes(),
-        &word(matrices.constraints()),
+        &word(circuit.constraints()),
     ]
     .concat();
     let mut constraints = Vec::new();
@@ -68,7 +68,7 @@ pub fn verification_key(key: &VerifyingKey<Bn254>) -> Value {
     json!({
         "protocol": "groth16",
         "curve": "bn128",
-        "nPublic": PUBLIC_INPUTS.len(),
+        "nPublic": key.gamma_abc_g1.len().saturating_sub(1),
         "vk_alpha_1": g1(&key.alpha_g1),
         "vk_beta_2": g2(&key.beta_g2),
         "vk_gamma_2": g2(&key.gamma_g2),
@@ -85,6 +85,6 @@ pub fn proof(compressed: &[u8]) -> Result<Value, KeyError> {
     )
 }
 
-pub fn public_inputs(public: &PublicInputs) -> Value {
-    json!(public.to_fields().map(|input| input.to_string()))
+pub fn public_inputs(inputs: &[Fr]) -> Value {
+    inputs.iter().map(Fr::to_string).collect()
 }

@@ -1,16 +1,18 @@
-//! What this release pins of the circuit, and what the source gives now.
+//! What this release pins of the call's circuit, and what the source gives now.
 
 use serde_json::{Map, Value, json};
 use zkmcp_circuits::{CIRCUITS, Matrices, PUBLIC_INPUTS};
 
+use crate::circuit::Circuit;
+
 pub const PINNED: &str = include_str!("../manifest.json");
 pub const VECTORS: &str = include_str!("../vectors.json");
 
-pub fn describe(matrices: &Matrices) -> Value {
+pub fn constraints_by_gadget(circuit: &dyn Circuit) -> Map<String, Value> {
     let mut gadgets = Map::new();
-    for family in matrices.families() {
+    for family in circuit.families() {
         gadgets.entry(*family).or_insert_with(|| {
-            matrices
+            circuit
                 .families()
                 .iter()
                 .filter(|other| *other == family)
@@ -18,6 +20,10 @@ pub fn describe(matrices: &Matrices) -> Value {
                 .into()
         });
     }
+    gadgets
+}
+
+pub fn describe(matrices: &Matrices) -> Value {
     json!({
         "version": 1,
         "circuitVersion": CIRCUITS.len(),
@@ -25,6 +31,6 @@ pub fn describe(matrices: &Matrices) -> Value {
         "publicInputs": PUBLIC_INPUTS,
         "variables": matrices.variables(),
         "constraints": matrices.constraints(),
-        "constraintsByGadget": gadgets,
+        "constraintsByGadget": constraints_by_gadget(matrices),
     })
 }

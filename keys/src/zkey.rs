@@ -15,14 +15,15 @@ use ark_groth16::VerifyingKey;
 use ark_serialize::{CanonicalDeserialize, Valid};
 use blake2::{Blake2b512, Digest};
 use rayon::prelude::*;
-use zkmcp_circuits::{DOMAIN, Matrices, PUBLIC_INPUTS, VARIABLES};
+use zkmcp_circuits::DOMAIN;
 
 use crate::{
+    circuit::{Circuit, Shape},
     error::KeyError,
     setup::{ProvingKey, probe},
 };
 
-/// Several times what a key for this circuit takes.
+/// Several times what a key for the call's circuit takes.
 pub const MAX_ZKEY_BYTES: u64 = 128 << 20;
 const MAX_CONTRIBUTIONS: usize = 10_000;
 
@@ -168,9 +169,8 @@ impl<'a> Sections<'a> {
     }
 }
 
-/// No size in the file is believed: each is held against the circuit's own.
-pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
-    let sections = Sections::read(file)?;
+/// The points of the header, which follow its curve and its sizes.
+fn header<'a>(sections: &Sections<'a>, shape: Shape) -> Result<Bytes<'a>, KeyError> {
     let protocol = sections.get(1)?.number(4)?;
     if protocol != 1 {
         return Err(KeyError::NotZkey);
@@ -182,11 +182,24 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
         }
     }
     if [header.number(4)?, header.number(4)?, header.number(4)?]
-        != [VARIABLES, PUBLIC_INPUTS.len(), DOMAIN]
+        != [shape.variables, shape.public_inputs, DOMAIN]
     {
         return Err(KeyError::Circuit);
     }
-    check_coefficients(sections.get(4)?, matrices)?;
+    Ok(header)
+}
+
+/// Whether the file states the sizes of this circuit. Only [`import`] shows that it is a key for it.
+pub fn zkey_is_for(file: &[u8], shape: Shape) -> bool {
+    Sections::read(file).is_ok_and(|sections| header(&sections, shape).is_ok())
+}
+
+/// No size in the file is believed: each is held against the circuit's own.
+pub fn import(file: &[u8], circuit: &dyn Circuit) -> Result<Ceremony, KeyError> {
+    let shape = circuit.shape();
+    let sections = Sections::read(file)?;
+    let mut header = header(&sections, shape)?;
+    check_coefficients(sections.get(4)?, circuit)?;
     let alpha_g1 = header.point("alpha")?;
     let beta_g1 = header.point("beta")?;
     let beta_g2 = header.point("beta")?;
@@ -210,23 +223,23 @@ pub fn import(file: &[u8], matrices: &Matrices) -> Result<Ceremony, KeyError> {
             beta_g2,
             gamma_g2,
             delta_g2,
-            gamma_abc_g1: sections.points(3, Matrices::INSTANCE, "IC")?,
+            gamma_abc_g1: sections.points(3, shape.instance(), "IC")?,
         },
         beta_g1,
         delta_g1,
-        a_query: sections.points(5, VARIABLES, "A")?,
-        b_g1_query: sections.points(6, VARIABLES, "B in G1")?,
-        b_g2_query: sections.points(7, VARIABLES, "B in G2")?,
-        l_query: sections.points(8, VARIABLES - Matrices::INSTANCE, "C")?,
+        a_query: sections.points(5, shape.variables, "A")?,
+        b_g1_query: sections.points(6, shape.variables, "B in G1")?,
+        b_g2_query: sections.points(7, shape.variables, "B in G2")?,
+        l_query: sections.points(8, shape.variables - shape.instance(), "C")?,
         h_query: sections.points(9, DOMAIN, "H")?,
     };
-    probe(&key, matrices)?;
+    probe(&key, circuit)?;
     Ok(Ceremony { key, contributions })
 }
 
 /// The file repeats A and B, with one more row of A for each input, and each weight times 2^512.
-fn check_coefficients(mut section: Bytes, matrices: &Matrices) -> Result<(), KeyError> {
-    let [a, b, _] = matrices.abc();
+fn check_coefficients(mut section: Bytes, circuit: &dyn Circuit) -> Result<(), KeyError> {
+    let [a, b, _] = circuit.abc();
     let scale = Fr::from(2).pow([512]);
     let rows = [a, b].into_iter().enumerate().flat_map(|(matrix, rows)| {
         rows.iter()
@@ -237,8 +250,8 @@ fn check_coefficients(mut section: Bytes, matrices: &Matrices) -> Result<(), Key
         row.iter()
             .map(move |(weight, variable)| ([matrix, at, *variable], *weight))
     });
-    let inputs =
-        (0..Matrices::INSTANCE).map(|input| ([0, matrices.constraints() + input, input], Fr::ONE));
+    let inputs = (0..circuit.shape().instance())
+        .map(|input| ([0, circuit.constraints() + input, input], Fr::ONE));
     let mut ours: Vec<_> = ours
         .chain(inputs)
         .map(|(place, weight)| (place, (weight * scale).into_bigint()))

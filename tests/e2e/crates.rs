@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 17] = [
+const RULES: [(&str, &str, &str); 18] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
+    ("attestation", "circuits keys", "tokio cedar-policy"),
     ("effects", "", "tokio cedar-policy"),
     ("facts", "circuits effects", "tokio cedar-policy"),
     (
@@ -18,7 +19,7 @@ const RULES: [(&str, &str, &str); 17] = [
     ("policy", "circuits facts", "tokio"),
     (
         "evidence",
-        "circuits facts policy receipt",
+        "attestation circuits facts policy receipt",
         "tokio tonic rusqlite",
     ),
     ("proto", "", "cedar-policy"),
@@ -37,7 +38,7 @@ const RULES: [(&str, &str, &str); 17] = [
     ),
     (
         "directory",
-        "circuits evidence facts gate gateway keys ledger policy proto prover receipt",
+        "attestation circuits evidence facts gate gateway keys ledger policy proto prover receipt",
         "clap indicatif",
     ),
     (

@@ -105,3 +105,40 @@ fn an_opening_cannot_drop_a_check_by_making_it_too_large() {
         "too many groups",
     );
 }
+
+fn attestation_key_files(site: &Site) -> Vec<std::path::PathBuf> {
+    let files = site.path("zkmcp/keys").read_dir().unwrap();
+    let files = files.map(|file| file.unwrap().path());
+    files
+        .filter(|path| path.to_str().unwrap().contains("/attestation-"))
+        .collect()
+}
+
+#[test]
+fn keys_for_attestations_are_made_only_when_asked_and_leave_the_card_alone() {
+    let site = Site::open();
+    let card = site.read(CARD);
+    site.ok("keys export --out out");
+    assert!(site.path("out/attestation.r1cs").exists());
+    assert!(!site.path("out/attestation_key.json").exists());
+    assert!(attestation_key_files(&site).is_empty());
+
+    site.ok("keys build --circuit attestation");
+    let [first] = <[_; 1]>::try_from(attestation_key_files(&site)).unwrap();
+    let first_key = std::fs::read(&first).unwrap();
+    let said = site.ok("keys build --circuit attestation");
+    let [second] = <[_; 1]>::try_from(attestation_key_files(&site)).unwrap();
+    assert_ne!(first, second);
+    assert_eq!(site.read(CARD), card);
+    let checked = site.json("keys check --circuit attestation");
+    assert_has(said, checked["attestation"]["keys"].as_str().unwrap());
+    site.ok("keys export --out out");
+    assert_has(site.read("out/attestation_key.json"), "\"nPublic\": 139");
+
+    std::fs::write(second, first_key).unwrap();
+    site.fails(
+        "keys check --circuit attestation",
+        1,
+        "not the proving key of keys/attestation.json",
+    );
+}

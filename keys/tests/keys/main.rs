@@ -1,5 +1,9 @@
-//! The key file. This is no unit test, so that the optimized crate is compiled only once.
+//! The key file, and the machine check of both circuits. This is no unit test, so that the optimized crate is compiled only once.
 #![cfg(test)]
+
+mod determined;
+mod machine_check;
+mod r1cs;
 
 use ark_bn254::Fq;
 use ark_ff::Field;

@@ -2,20 +2,22 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
-use zkmcp_circuits::{CIRCUIT_ID, Digest, Matrices};
+use clap::ValueEnum;
+use serde_json::{Map, Value, json};
+use zkmcp_circuits::Digest;
 use zkmcp_directory::{
     At, Directory, OperatorError,
-    files::{self, Readers},
+    attestation_keys::AttestationKeysFile,
+    files,
     keys::{KeysFile, proving_key, verifying_half},
     layout,
 };
-use zkmcp_keys::manifest;
+use zkmcp_keys::Circuit;
 use zkmcp_receipt::KeysOrigin;
 
 use super::{
-    vectors,
-    zkey::{NewKeys, origin_in_words, read_zkey},
+    circuit::{Built, CircuitName},
+    zkey::{NewKeys, Zkey, origin_in_words},
 };
 use crate::{
     commands::{
@@ -25,71 +27,88 @@ use crate::{
     terminal::output::{progress, say, say_json},
 };
 
-const ON_DRIFT: &str = "If that is not meant, undo the change: keys, cards and receipts in use rest on what is pinned. \
-    If it is, make a new version of the circuit: add its id to the end of CIRCUITS in circuits/src/lib.rs, and run \
-    `cargo run -- keys check --rewrite keys`. docs/circuit.md has every step.";
-
-/// Each pinned file's name and text, and what the source gives for it now.
-fn rebuild(matrices: &Matrices) -> Result<[(&'static str, &'static str, Value); 2], OperatorError> {
-    let _bar = progress("Rebuilding the circuit and the test vectors", None);
-    Ok([
-        (
-            "manifest.json",
-            manifest::PINNED,
-            manifest::describe(matrices),
-        ),
-        (
-            "vectors.json",
-            manifest::VECTORS,
-            vectors::build(matrices).map_err(OperatorError::wrong)?,
-        ),
-    ])
-}
-
-pub(super) fn rewrite(folder: &Path) -> Exit {
-    for (name, _, rebuilt) in rebuild(&Matrices::build())? {
-        files::write(
-            &folder.join(name),
-            format!("{rebuilt:#}\n"),
-            Readers::Anyone,
-        )?;
-        say(format_args!("Wrote {}", folder.join(name).display()));
-    }
-    Ok(0)
-}
-
-fn drift(matrices: &Matrices) -> Result<(), OperatorError> {
-    if matrices.id().to_string() != CIRCUIT_ID {
-        return Err(OperatorError::No(format!(
-            "the source gives the circuit {}, and {CIRCUIT_ID} is pinned. {ON_DRIFT}",
-            matrices.id()
-        )));
-    }
-    for (name, pinned, rebuilt) in rebuild(matrices)? {
-        let pinned: Value = serde_json::from_str(pinned).unwrap_or_default();
-        if let Some((key, _)) = rebuilt
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(key, value)| pinned.get(key) != Some(value))
-        {
-            return Err(OperatorError::No(format!(
-                "the source no longer gives `{key}` as it is in keys/{name}. {ON_DRIFT}"
-            )));
-        }
-    }
-    Ok(())
-}
-
 struct SoundKeys {
     id: Digest,
     origin: KeysOrigin,
 }
 
-/// `None` if it has neither keys nor a card.
-fn directory_keys(
+/// What was found of one circuit.
+struct Checked {
+    built: Built,
+    pins: Result<(), OperatorError>,
+    /// `None` if the directory has none.
+    keys: Result<Option<SoundKeys>, OperatorError>,
+}
+
+pub(super) fn run(
     directory: &Directory,
-    matrices: &Matrices,
+    zkey: Option<&Path>,
+    only: Option<CircuitName>,
+    format: Format,
+) -> Exit {
+    let all = match zkey {
+        Some(path) => vec![check_zkey(path)?],
+        None => CircuitName::value_variants()
+            .iter()
+            .filter(|name| only.is_none_or(|only| only == **name))
+            .map(|name| check_directory(directory, *name))
+            .collect::<Result<_, _>>()?,
+    };
+    let faults: Vec<_> = all
+        .iter()
+        .flat_map(|checked| [checked.pins.as_ref().err(), checked.keys.as_ref().err()])
+        .flatten()
+        .map(OperatorError::message)
+        .collect();
+    if format.json {
+        say_json(&as_json(&all, &faults))?;
+    } else {
+        for checked in &all {
+            tell(checked, directory, zkey);
+        }
+        for fault in &faults {
+            say(format_args!("FAULT: {fault}"));
+        }
+    }
+    answer(faults.is_empty())
+}
+
+fn check_zkey(path: &Path) -> Result<Checked, OperatorError> {
+    let zkey = Zkey::read(path)?;
+    let built = zkey.circuit().build()?;
+    let keys = zkey.check(&built).and_then(|NewKeys { key, origin }| {
+        let id = match built {
+            Built::Call(_) => verifying_half(&key)?.fingerprint(),
+            Built::Attestation(_) => zkmcp_attestation::VerifyingKey::new(&key.vk)
+                .at(path)?
+                .fingerprint(),
+        };
+        Ok(Some(SoundKeys { id, origin }))
+    });
+    Ok(Checked {
+        pins: built.check_pins(),
+        built,
+        keys,
+    })
+}
+
+fn check_directory(directory: &Directory, name: CircuitName) -> Result<Checked, OperatorError> {
+    let built = name.build()?;
+    let keys = match name {
+        CircuitName::Call => call_keys(directory, built.circuit()),
+        CircuitName::Attestation => attestation_keys(directory, built.circuit()),
+    };
+    Ok(Checked {
+        pins: built.check_pins(),
+        built,
+        keys,
+    })
+}
+
+/// `None` if it has neither keys nor a card.
+fn call_keys(
+    directory: &Directory,
+    circuit: &dyn Circuit,
 ) -> Result<Option<SoundKeys>, OperatorError> {
     let card_path = directory.file(layout::CARD);
     if !card_path.exists() && !directory.file(layout::VERIFYING_KEY).exists() {
@@ -110,7 +129,7 @@ fn directory_keys(
         }
     }
     let key_id = keys.verifying_key.fingerprint();
-    zkmcp_keys::probe(&proving_key(directory, key_id)?, matrices)
+    zkmcp_keys::probe(&proving_key(directory, key_id)?, circuit)
         .at(&directory.proving_key(key_id))?;
     Ok(Some(SoundKeys {
         id: key_id,
@@ -118,58 +137,78 @@ fn directory_keys(
     }))
 }
 
-pub(super) fn run(directory: &Directory, zkey: Option<&Path>, format: Format) -> Exit {
-    let matrices = Matrices::build();
-    let keys = match zkey.map(|path| read_zkey(path, &matrices)) {
-        Some(Err(unreadable @ OperatorError::Wrong(_))) => return Err(unreadable),
-        Some(read) => read.and_then(|NewKeys { key, origin }| {
-            Ok(Some(SoundKeys {
-                id: verifying_half(&key)?.fingerprint(),
-                origin,
-            }))
-        }),
-        None => directory_keys(directory, &matrices),
+fn attestation_keys(
+    directory: &Directory,
+    circuit: &dyn Circuit,
+) -> Result<Option<SoundKeys>, OperatorError> {
+    let Some(keys) = AttestationKeysFile::read(directory)? else {
+        return Ok(None);
     };
-    let circuit = drift(&matrices);
-    let faults: Vec<_> = [circuit.as_ref().err(), keys.as_ref().err()]
-        .into_iter()
-        .flatten()
-        .map(OperatorError::message)
-        .collect();
-    if format.json {
-        let sound = keys.as_ref().ok().and_then(Option::as_ref);
-        say_json(&json!({
-            "ok": faults.is_empty(),
-            "faults": faults,
-            "manifest": manifest::describe(&matrices),
-            "keys": sound.map(|keys| keys.id),
-            "keysOrigin": sound.map(|keys| &keys.origin),
-        }))?;
-        return answer(faults.is_empty());
+    let _bar = progress("Checking the keys for attestations", None);
+    let key_id = keys.verifying_key.fingerprint();
+    zkmcp_keys::probe(&keys.proving_key(directory)?, circuit)
+        .at(&directory.attestation_proving_key(key_id))?;
+    Ok(Some(SoundKeys {
+        id: key_id,
+        origin: keys.origin,
+    }))
+}
+
+/// What is said of the call's circuit is at the top, and the same of the other under `attestation`.
+fn as_json(all: &[Checked], faults: &[&str]) -> Value {
+    let mut report = Map::new();
+    report.insert("ok".into(), json!(faults.is_empty()));
+    report.insert("faults".into(), json!(faults));
+    for checked in all {
+        let sound = checked.keys.as_ref().ok().and_then(Option::as_ref);
+        let found = Map::from_iter([
+            ("manifest".into(), checked.built.manifest()),
+            ("keys".into(), json!(sound.map(|keys| keys.id))),
+            ("keysOrigin".into(), json!(sound.map(|keys| &keys.origin))),
+        ]);
+        match checked.built {
+            Built::Call(_) => report.extend(found),
+            Built::Attestation(_) => _ = report.insert("attestation".into(), found.into()),
+        }
     }
-    if circuit.is_ok() {
+    report.into()
+}
+
+fn tell(checked: &Checked, directory: &Directory, zkey: Option<&Path>) {
+    let circuit = checked.built.circuit();
+    if checked.pins.is_ok() {
+        let name = match checked.built {
+            Built::Call(_) => "The circuit",
+            Built::Attestation(_) => "The attestation's circuit",
+        };
         say(format_args!(
-            "The circuit {CIRCUIT_ID}, of {} constraints, and its test vectors are as pinned.",
-            matrices.constraints()
+            "{name} {}, of {} constraints, and its test vectors are as pinned.",
+            circuit.shape().id,
+            circuit.constraints()
         ));
     }
-    match (&keys, zkey) {
-        (Ok(None), _) => say(format_args!(
+    let Ok(keys) = &checked.keys else { return };
+    let described = keys
+        .as_ref()
+        .map(|keys| format!("{}, {}", keys.id, origin_in_words(&keys.origin)));
+    match (described, &checked.built) {
+        (Some(keys), _) if zkey.is_some() => say(format_args!(
+            "This key proves that circuit. For `verify --keys` it is {keys}\nOnly `snarkjs zkey verify` shows that it follows from these and the powers of tau."
+        )),
+        (Some(keys), Built::Call(_)) => say(format_args!(
+            "The directory's keys and card belong together. The keys are {keys}"
+        )),
+        (Some(keys), Built::Attestation(_)) => {
+            say(format_args!("The keys for attestations are {keys}"));
+        }
+        (None, Built::Call(_)) => say(format_args!(
             "There are no keys to check in {}.",
             directory.path().display()
         )),
-        (Ok(Some(SoundKeys { id: key_id, origin })), None) => say(format_args!(
-            "The directory's keys and card belong together. The keys are {key_id}, {}",
-            origin_in_words(origin)
-        )),
-        (Ok(Some(SoundKeys { id: key_id, origin })), _) => say(format_args!(
-            "This key proves that circuit. For `verify --keys` it is {key_id}, {}\nOnly `snarkjs zkey verify` shows that it follows from these and the powers of tau.",
-            origin_in_words(origin)
-        )),
-        (Err(_), _) => {}
+        (None, Built::Attestation(_)) => {
+            say(
+                "There are no keys for attestations yet. The first `zkmcp claim attest` makes them.",
+            );
+        }
     }
-    for fault in &faults {
-        say(format_args!("FAULT: {fault}"));
-    }
-    answer(faults.is_empty())
 }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use zkmcp_circuits::{CIRCUIT_ID, Matrices};
+use zkmcp_circuits::CIRCUIT_ID;
 use zkmcp_directory::{
     At, Directory, OperatorError,
+    attestation_keys::AttestationKeysFile,
     files::{self, Readers},
     keys::KeysFile,
     layout,
@@ -13,6 +14,7 @@ use zkmcp_directory::{
 use zkmcp_keys::export;
 use zkmcp_receipt::Receipt;
 
+use super::circuit::CircuitName;
 use crate::{
     commands::{exit::Exit, verify},
     terminal::output::{note, say},
@@ -73,7 +75,7 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
             ));
             files.push((
                 format!("public-{number}.json"),
-                export::public_inputs(public),
+                export::public_inputs(&public.to_fields()),
             ));
         }
         remove_proofs(out, files.len() / 2 + 1);
@@ -100,12 +102,23 @@ pub(super) fn run(directory: &Directory, ExportFlags { out, receipt, card }: &Ex
     if card.is_some_and(|card| card.circuit().to_string() != CIRCUIT_ID) {
         note("zkmcp: this card is for an earlier circuit than circuit.r1cs");
     }
+    if let Some(keys) = AttestationKeysFile::read(directory)? {
+        let key = keys.verifying_key.points().map_err(OperatorError::wrong)?;
+        files.push((
+            "attestation_key.json".into(),
+            export::verification_key(&key),
+        ));
+    }
     let texts = files
         .into_iter()
         .map(|(name, json)| (name, format!("{json:#}\n").into_bytes()));
-    for (name, bytes) in [("circuit.r1cs".into(), export::r1cs(&Matrices::build()))]
-        .into_iter()
-        .chain(texts)
+    let r1cs = |name: CircuitName| name.build().map(|built| export::r1cs(built.circuit()));
+    for (name, bytes) in [
+        ("circuit.r1cs".into(), r1cs(CircuitName::Call)?),
+        ("attestation.r1cs".into(), r1cs(CircuitName::Attestation)?),
+    ]
+    .into_iter()
+    .chain(texts)
     {
         files::write(&out.join(&name), bytes, Readers::Anyone)?;
         say(format_args!("Wrote {}", out.join(name).display()));

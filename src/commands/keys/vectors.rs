@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, error::Error};
 
 use serde_json::{Value, json, value::to_raw_value};
 use zkmcp_circuits::{
-    Atom, CIRCUIT_ID, Digest, Matrices, PublicInputs, Rule, Salt, Tag, Test, Tree, Witness,
+    Assignment, Atom, CIRCUIT_ID, Digest, Matrices, PublicInputs, Rule, Salt, Tag, Test, Tree,
+    Witness,
 };
 use zkmcp_facts::{Call, Context, Method, Normalizer, atoms};
 use zkmcp_keys::Forgeable;
@@ -148,15 +149,13 @@ pub(super) fn build(matrices: &Matrices) -> Made<Value> {
                 rule_salt: rule_salt(*part),
                 path: tree.path(at),
             };
-            let bytes = keys.prove(
-                &PublicInputs {
-                    root: tree.root(),
-                    facts_commitment,
-                    binding,
-                    part: *part,
-                },
-                &witness,
-            )?;
+            let public = PublicInputs {
+                root: tree.root(),
+                facts_commitment,
+                binding,
+                part: *part,
+            };
+            let bytes = keys.prove(&Assignment::new(&public, &witness).variables)?;
             Ok(Proof::from_bytes(&bytes).ok_or("a proof has another size")?)
         };
         proofs.push(

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use zkmcp_circuits::Matrices;
 use zkmcp_directory::{OperatorError, files};
-use zkmcp_keys::{Ceremony, MAX_ZKEY_BYTES, ProvingKey};
+use zkmcp_keys::{Ceremony, MAX_ZKEY_BYTES, ProvingKey, ZkeyContribution};
 use zkmcp_receipt::{Contribution, KeysOrigin};
 
+use super::circuit::{Built, CircuitName};
 use crate::terminal::output::progress;
 
 pub(super) struct NewKeys {
@@ -14,27 +14,40 @@ pub(super) struct NewKeys {
     pub(super) origin: KeysOrigin,
 }
 
-pub(super) fn read_zkey(path: &Path, matrices: &Matrices) -> Result<NewKeys, OperatorError> {
-    let _bar = progress("Checking every point of the key", None);
-    let imported = zkmcp_keys::import(&files::read_bytes(path, MAX_ZKEY_BYTES)?, matrices);
-    let Ceremony { key, contributions } =
-        imported.map_err(|error| OperatorError::No(format!("{}: {error}", path.display())))?;
-    let contributions =
-        contributions
-            .into_iter()
-            .map(
-                |zkmcp_keys::ZkeyContribution { hash, name, beacon }| Contribution {
-                    hash,
-                    name,
-                    beacon,
-                },
-            );
-    Ok(NewKeys {
-        key,
-        origin: KeysOrigin::Ceremony {
-            contributions: contributions.collect(),
-        },
-    })
+/// A file of which nothing is checked yet.
+pub(super) struct Zkey<'a> {
+    path: &'a Path,
+    bytes: Vec<u8>,
+}
+
+impl<'a> Zkey<'a> {
+    pub(super) fn read(path: &'a Path) -> Result<Self, OperatorError> {
+        let bytes = files::read_bytes(path, MAX_ZKEY_BYTES)?;
+        Ok(Self { path, bytes })
+    }
+
+    /// A file that is for neither is taken for the call's, and then refused with its cause.
+    pub(super) fn circuit(&self) -> CircuitName {
+        if zkmcp_keys::zkey_is_for(&self.bytes, zkmcp_attestation::SHAPE) {
+            CircuitName::Attestation
+        } else {
+            CircuitName::Call
+        }
+    }
+
+    pub(super) fn check(&self, built: &Built) -> Result<NewKeys, OperatorError> {
+        let _bar = progress("Checking every point of the key", None);
+        let Ceremony { key, contributions } = zkmcp_keys::import(&self.bytes, built.circuit())
+            .map_err(|error| OperatorError::No(format!("{}: {error}", self.path.display())))?;
+        let as_recorded =
+            |ZkeyContribution { hash, name, beacon }| Contribution { hash, name, beacon };
+        Ok(NewKeys {
+            key,
+            origin: KeysOrigin::Ceremony {
+                contributions: contributions.into_iter().map(as_recorded).collect(),
+            },
+        })
+    }
 }
 
 pub(super) fn origin_in_words(origin: &KeysOrigin) -> String {
