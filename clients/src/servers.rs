@@ -125,9 +125,10 @@ pub(crate) struct Additions {
     pub(crate) adds_host: bool,
 }
 
-/// The mode that new servers get: never `strict`, since their policy permits nothing yet.
+/// The mode that new servers get: not `strict` unless an administrator requires it, since their policy
+/// permits nothing yet.
 pub(crate) fn first_mode(config: &Config) -> Mode {
-    config.usual_mode().min(Mode::Warn)
+    config.mode_given(config.usual_mode().min(Mode::Warn))
 }
 
 /// Whether nobody has set a mode or relies on one, so that the line at the top can be the only one.

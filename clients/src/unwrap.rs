@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use zkmcp_directory::{
     Directory, OperatorError,
-    config::Config,
+    config::{Config, Managed},
     entries::{ClientApp, Touched, WrapRecord, digest},
     ledger,
 };
@@ -15,7 +15,7 @@ use crate::{
     document::Replacement,
     file::{ClientFile, exact_text},
     frontend::Frontend,
-    hook::{edit::without_hook, entry as hook_entry, examine},
+    hook::{administrators::AdministratorsHook, edit::without_hook, entry as hook_entry, examine},
     kind::{EntryKind, Wrapped},
     request::{Consent, UnwrapRequest, UnwrapScope},
     rewrite::Ourselves,
@@ -50,6 +50,7 @@ pub fn unwrap(
     let files = unwrapping
         .files()
         .inspect_err(|_| unwrapping.list_others(&[]))?;
+    unwrapping.check_hooks_may_go(&files)?;
     let outcome = unwrapping.unwrap_files(&files);
     unwrapping.list_others(&files);
     outcome
@@ -85,7 +86,10 @@ impl Unwrapping<'_> {
             let is_recorded = self.record.files.iter().any(|file| file.place() == place);
             let has_hook = examine::settings(client, &place)
                 .is_ok_and(|file| !hook_entry::all(habits, &file.value).is_empty());
-            if (is_recorded || has_hook) && !places.contains(&place) {
+            let is_administrators = client
+                .admin_habits()
+                .is_some_and(|admin| admin.hooks_place() == place);
+            if (is_recorded || has_hook && !is_administrators) && !places.contains(&place) {
                 places.push(place);
             }
         }
@@ -130,6 +134,28 @@ impl Unwrapping<'_> {
             self.frontend.say("There is no file to unwrap.");
         }
         Ok(files)
+    }
+
+    fn check_hooks_may_go(&self, files: &[ClientFile]) -> Result<(), OperatorError> {
+        let Some(managed) = Managed::read()? else {
+            return Ok(());
+        };
+        for ClientFile { client, path, .. } in files {
+            let has_hook = self
+                .record
+                .file(path)
+                .is_some_and(|file| file.hook.is_some());
+            if has_hook
+                && managed.hook.required.contains(client)
+                && AdministratorsHook::find(*client, &self.record).is_none()
+            {
+                return Err(OperatorError::No(format!(
+                    "{} requires the hook in {client}, so nothing was written",
+                    managed.path().display()
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn unwrap_files(&self, files: &[ClientFile]) -> Result<(), OperatorError> {

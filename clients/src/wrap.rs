@@ -16,7 +16,10 @@ use crate::{
     apply::apply_or_undo,
     file::ClientFile,
     frontend::Frontend,
-    hook::install::{self, HostTable},
+    hook::{
+        administrators::AdministratorsHook,
+        install::{self, HostTable},
+    },
     joined,
     plan::{Plan, Planner, Step},
     request::{Consent, WrapRequest},
@@ -31,6 +34,7 @@ pub fn wrap(
     frontend: &Frontend,
 ) -> Result<(), OperatorError> {
     let config = Config::load(directory)?;
+    config.check_gate()?;
     let record = WrapRecord::read(directory)?;
     let mut planner = Planner::new(&config, &record, request, frontend)?;
     let team = config
@@ -42,7 +46,7 @@ pub fn wrap(
         planner.share_with(team);
     }
     // A client with no file of servers still has tools of its own.
-    let files = Files::find(request, frontend)
+    let files = Files::find(request, &record, frontend)
         .inspect_err(|_| install::remark(request, &record, frontend))?;
     planner.check_shared(&files.of_servers)?;
     let host = request.hook.then(|| host_table(directory)).transpose()?;
@@ -115,10 +119,21 @@ struct Files {
 }
 
 impl Files {
-    fn find(request: &WrapRequest, frontend: &Frontend) -> Result<Self, OperatorError> {
+    fn find(
+        request: &WrapRequest,
+        record: &WrapRecord,
+        frontend: &Frontend,
+    ) -> Result<Self, OperatorError> {
         let WrapRequest { client, file, .. } = request;
-        let for_hook = request.hook.then(|| install::file(request, frontend));
-        let for_hook = for_hook.transpose()?;
+        let for_hook = match AdministratorsHook::find(*client, record) {
+            _ if !request.hook => None,
+            Some(installed) => {
+                let place = installed.place();
+                frontend.say(format_args!("{} has the hook already.", place.display()));
+                None
+            }
+            None => Some(install::file(request, frontend)?),
+        };
         let places = match file {
             Some(file) => vec![file.clone()],
             None => client.places(),
@@ -206,6 +221,11 @@ fn announce(config: &Config, plans: &[Plan], frontend: &Frontend) {
             frontend.say(format_args!(
                 "`{name}` has the policy and the pins of `{server}`, in {mode} mode."
             ));
+        } else if way.is_some() && servers::first_mode(config) == Mode::Strict {
+            frontend.say(format_args!(
+                "`{server}` is added as a new server. The managed settings require strict mode, so its \
+                 calls are refused until the policy allows them."
+            ));
         } else if way.is_some() {
             frontend.say(format_args!(
                 "`{server}` is added as a new server, in {mode} mode: a call that the policy \
@@ -285,7 +305,7 @@ fn meet(config: &Config, plans: &mut Vec<Plan>, frontend: &Frontend) -> Vec<Newc
 
 fn advise(config: &Config, newcomers: &[Newcomer], frontend: &Frontend) {
     frontend.say(RESTART);
-    if newcomers.is_empty() {
+    if newcomers.is_empty() || servers::first_mode(config) == Mode::Strict {
         return;
     }
     let lines: BTreeSet<_> = newcomers

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use axum::{Router, extract::RawQuery, http::StatusCode, routing::get};
+use reqwest::Client;
 use rmcp::transport::auth::{AuthorizationMetadata, OAuthClientConfig};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -38,8 +39,9 @@ pub struct LoginOptions<'a> {
 
 pub struct LoginFlow<'a> {
     name: &'a str,
-    remote: Arc<Remote>,
-    logins: Logins,
+    url: Url,
+    client: Client,
+    pub(crate) logins: Logins,
     options: LoginOptions<'a>,
     client_secret: Option<String>,
 }
@@ -53,18 +55,37 @@ impl<'a> LoginFlow<'a> {
         tell: impl Fn(String),
     ) -> Result<Self, OperatorError> {
         let remote = remote_without_credentials(config, server)?;
+        let flow = Self::at(
+            config,
+            server,
+            remote.url.clone(),
+            remote.client.clone(),
+            options,
+        )?;
+        if flow.options.in_vault {
+            let _lock = config.directory.lock()?;
+            VaultStore(config.directory.clone()).open_or_create(KeyHome::KeyringIfAny, tell)?;
+        }
+        Ok(flow)
+    }
+
+    /// For whatever is at `url`. The login is kept under `name`.
+    pub(crate) fn at(
+        config: &Config,
+        name: &'a str,
+        url: Url,
+        client: Client,
+        options: LoginOptions<'a>,
+    ) -> Result<Self, OperatorError> {
         let client_secret = options
             .client_secret_file
             .map(|path| files::read(path, MAX_SMALL_FILE))
             .transpose()?;
-        if options.in_vault {
-            let _lock = config.directory.lock()?;
-            VaultStore(config.directory.clone()).open_or_create(KeyHome::KeyringIfAny, tell)?;
-        }
         Ok(Self {
-            name: server,
-            logins: Logins::new(config, server, &remote.url, remote.client.clone()),
-            remote,
+            name,
+            logins: Logins::new(config, name, &url, client.clone()),
+            url,
+            client,
             options,
             client_secret,
         })
@@ -74,27 +95,24 @@ impl<'a> LoginFlow<'a> {
     pub async fn run(&self, listener: Listener, show: &dyn Fn(&Url)) -> Result<(), OperatorError> {
         let logged_in = async {
             let login = self.authorize(listener, show).await?;
-            let _lock = self.logins.lock().await?;
-            self.logins.write(&login)?;
-            self.logins.forget_wanted_scopes();
-            Ok::<_, String>(())
+            self.logins.keep(&login).await
         };
         logged_in
             .await
             .map_err(|why| OperatorError::No(format!("the login to `{}` failed: {why}", self.name)))
     }
 
-    async fn authorize(
+    pub(crate) async fn authorize(
         &self,
         listener: Listener,
         show: &dyn Fn(&Url),
     ) -> Result<StoredLogin, String> {
-        let server = &self.remote.url;
+        let server = &self.url;
         let options = &self.options;
         let Discovered {
             mut manager,
             metadata,
-        } = web::discover(server, self.remote.client.clone()).await?;
+        } = web::discover(server, self.client.clone()).await?;
         check(&metadata, server)?;
         let redirect_uri = format!("{}/callback", listener.url());
         manager.set_metadata(metadata.clone());

@@ -135,6 +135,7 @@ pub async fn gate(
     servers: &[&str],
     callers: &[Caller],
 ) -> Result<AnyGate, OperatorError> {
+    config.check_gate()?;
     if config.joined.is_some() {
         return Ok(AnyGate::Team(fleet::open(config)?.into()));
     }

@@ -66,6 +66,9 @@ impl Address {
 /// `given` is a command that takes the place of what is configured, unless it is empty.
 pub fn target(config: &Config, name: &str, given: Vec<OsString>) -> Result<Target, OperatorError> {
     if !given.is_empty() {
+        if let Some(managed) = &config.managed {
+            managed.check_command(name, &given)?;
+        }
         return Ok(Target::Command(command(
             config,
             name,

@@ -71,13 +71,14 @@ impl Hook {
         if project.exists() {
             std::env::set_current_dir(project).at(project)?;
         }
-        self.directory.existing(layout::CARD)?;
         let record = WrapRecord::read(&self.directory)?;
         if event.moment == Moment::SettingsChanged {
             return Ok(settings_changed(event, &record, project));
         }
 
         let mut config = Config::load_here(&self.directory)?;
+        config.check_gate()?;
+        self.directory.existing(layout::CARD)?;
         config.workspace.clone_from(&named_workspace);
         let sent_directory = event.text("cwd").map(|folder| tidy(&start.join(folder)));
         let launcher = if event.dialect.starts_through_shell {

@@ -49,6 +49,16 @@ impl Servers {
                 ));
             }
         }
+        if let Some(admin) = client.admin_habits()
+            && let Ok(file) = ClientFile::read(client, &admin.servers_place(), read_words)
+        {
+            let is_replaced =
+                |entry: &ClientEntry| file.entries.iter().any(|its| its.name() == entry.name());
+            if admin.prevails() {
+                entries.retain(|entry| !is_replaced(entry));
+            }
+            entries.extend(file.entries);
+        }
         Self(entries)
     }
 

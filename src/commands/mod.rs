@@ -3,6 +3,7 @@
 mod agent;
 mod approver;
 mod bench;
+mod browser;
 mod call;
 mod claim;
 mod client_files;
@@ -20,10 +21,12 @@ mod hook;
 mod init;
 mod join;
 mod keys;
+mod laptops;
 mod ledger;
 mod listen;
 mod login;
 mod man;
+mod managed_config;
 mod mcp_client;
 mod pins;
 mod policy;
@@ -80,6 +83,8 @@ pub(crate) enum Command {
     WrapConfig(wrap_config::WrapConfigFlags),
     /// Take it out again
     UnwrapConfig(unwrap_config::UnwrapConfigFlags),
+    /// Print the entries for a client's own managed settings that keep the hook on and other servers out
+    ManagedConfig(managed_config::ManagedConfigFlags),
     /// Check the clients, the directory, the prover and the servers, and say how to mend what is wrong
     Doctor(Format),
     /// Compile, lint, test, explain and replay the policy
@@ -94,6 +99,8 @@ pub(crate) enum Command {
     /// Make, list and revoke the tokens that agents show `serve`
     #[command(subcommand)]
     Agent(agent::AgentCommand),
+    /// List the laptops that have joined this gate, with each one's client, version and last call
+    Laptops(laptops::LaptopsFlags),
     /// Add and remove the people who approve calls, and sign a warrant away from the gateway
     #[command(subcommand)]
     Approver(approver::ApproverCommand),
@@ -179,6 +186,7 @@ fn run(cli: Cli) -> Exit {
         Command::UnwrapConfig(arguments) => {
             unwrap_config::run(&directory()?, arguments, read_words)
         }
+        Command::ManagedConfig(flags) => managed_config::run(flags),
         Command::Doctor(format) => doctor::run(&directory()?, format, read_words),
         Command::Pins(arguments) => pins::run(&directory()?, arguments),
         Command::Quarantine(command) => quarantine::run(&directory()?, command),
@@ -188,6 +196,7 @@ fn run(cli: Cli) -> Exit {
         Command::Hook(flags) => Ok(hook::run(cli.dir.clone(), &flags, read_words)),
         Command::Serve(arguments) => serve::run(&directory()?, &arguments),
         Command::Agent(command) => agent::run(&directory()?, command),
+        Command::Laptops(flags) => laptops::run(&directory()?, &flags),
         Command::Approver(command) => approver::run(&directory()?, command),
         Command::Queue(command) => queue::run(&directory()?, command),
         Command::Console(arguments) => console::run(&directory()?, &arguments),

@@ -3,8 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use serde::de::{DeserializeOwned, IntoDeserializer};
+pub(crate) use zkmcp_directory::config::fingerprint;
 use zkmcp_directory::{config::duration, entries::ClientApp};
-use zkmcp_facts::Digest;
 
 pub(crate) fn server_name(text: &str) -> Result<String, String> {
     zkmcp_facts::check_server_name(text).map_err(|error| error.to_string())?;
@@ -30,13 +30,6 @@ pub(crate) fn secret_name(text: &str) -> Result<String, &'static str> {
 
 pub(crate) fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {
     T::deserialize(text.to_ascii_lowercase().into_deserializer())
-}
-
-pub(crate) fn fingerprint(text: &str) -> Result<Digest, &'static str> {
-    let digits = text.trim().to_ascii_lowercase();
-    format!("0x{}", digits.strip_prefix("0x").unwrap_or(&digits))
-        .parse()
-        .map_err(|_| "expected 64 hex digits")
 }
 
 /// Of a warrant or a token.

@@ -34,7 +34,9 @@ pub(crate) fn run(directory: &Directory, arguments: WrapFlags) -> Exit {
         workspace,
     } = arguments.route;
     config.workspace = workspace.folder;
+    config.check_gate()?;
     directory.existing(layout::CARD)?;
+    zkmcp_clients::check_required_hooks(&config)?;
     let target = match config.joined {
         Some(_) => fleet::target(&config, &server, arguments.command)?,
         None => upstream::target(&config, &server, arguments.command)?,

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use zkmcp_clients::{ReadWords, Sharing, WrapRequest};
-use zkmcp_directory::{Directory, entries::ClientApp};
+use zkmcp_directory::{Directory, config::Managed, entries::ClientApp};
 
 use super::{
     client_files::{FileFlags, frontend},
@@ -42,11 +42,13 @@ fn sharing(text: &str) -> Result<Sharing, String> {
 }
 
 pub(crate) fn run(directory: &Directory, flags: WrapConfigFlags, read_words: ReadWords) -> Exit {
+    let managed = Managed::read()?;
+    let is_required = managed.is_some_and(|managed| managed.hook.required.contains(&flags.client));
     let request = WrapRequest {
         client: flags.client,
         consent: flags.files.consent(),
         file: flags.files.file,
-        hook: flags.hook,
+        hook: flags.hook || is_required,
         agent: flags.agent,
         shared: flags.shared,
         accept_edits: flags.accept_edits,

@@ -1,13 +1,12 @@
 // Real coding agents, behind the hook that `wrap-config` installs and the starter policy.
 import assert from "node:assert/strict";
-import { execFile, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
-import { promisify } from "node:util";
 import { Site, ZKMCP } from "../node/site.js";
 import { AGENTS } from "./agents.js";
-import { Model } from "./model.js";
+import { converse } from "./converse.js";
 
 /** @typedef {import("./model.js").Script} Script */
 
@@ -61,23 +60,6 @@ class Desk {
   /** @type {(...words: string[]) => any[]} */
   list(...words) {
     return JSON.parse(this.zkmcp([...words, "list", "--json"])).filter((row) => row.agent === this.agent.client);
-  }
-
-  /**
-   * @param {Script} script
-   * @returns {Promise<string>} All that the model was shown.
-   */
-  async converse(script) {
-    const model = new Model(script);
-    const url = await model.listen();
-    const [program, ...words] = this.agent.command(url);
-    const env = { ...this.place.env, ...this.agent.env(url) };
-    const running = promisify(execFile)(program, words, { cwd: this.workspace, env, timeout: 500_000 });
-    running.child.stdin.end();
-    const { stdout, stderr } = await running.finally(() => model.close());
-    assert.ifError(model.failure);
-    assert.ok(model.isDone, `the client stopped early:\n${stdout}${stderr}`);
-    return model.shown;
   }
 }
 
@@ -199,7 +181,7 @@ for (const agent of AGENTS) {
     }
     assert.match(desk.zkmcp(["doctor"]), new RegExp(`ok +${client} hook`));
 
-    const shown = await desk.converse(session(desk));
+    const shown = await converse(agent, desk.place, session(desk));
     assert.equal(shown.includes(SECRET), false);
     assert.equal(shown.includes(site.read("zkmcp/keys/owner.key").trim().split("\n").at(-1)), false);
 

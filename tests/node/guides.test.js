@@ -4,21 +4,30 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import test from "node:test";
+import { withOwnEtc } from "./machine.js";
 import { Site, ZKMCP, here } from "./site.js";
 
-// Runs the blocks of a guide's section "Try it" as a new user, with an empty home.
+const page = (name) => fs.readFileSync(here(`../../docs/${name}.md`), "utf8");
+
 function follow(guide) {
-  const page = fs.readFileSync(here(`../../docs/guides/${guide}.md`), "utf8");
-  const [example] = page.match(/^## Try it\n.*?^## /ms);
+  const [example] = page(`guides/${guide}`).match(/^## Try it\n.*?^## /ms);
+  return runBlocks(example);
+}
+
+// Runs them as a new user, with an empty home. Blocks that use `sudo` get an /etc of their own.
+function runBlocks(example, folder) {
   const blocks = [...example.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
   const commands = ["set -e; trap 'kill $! 2>/dev/null || :' EXIT", ...blocks].join("\n");
   const site = new Site();
   // It stands in for the download, and starts the pinned version of the package that it is asked for.
   site.write("bin/npx", `#!/bin/sh\npackage=$2; shift 2\nexec node "${here("node_modules")}/$package/dist/index.js" "$@"\n`);
   fs.chmodSync(site.path("bin/npx"), 0o755);
+  site.write("bin/sudo", '#!/bin/sh\nexec "$@"\n');
+  fs.chmodSync(site.path("bin/sudo"), 0o755);
+  const [program, ...words] = [...(/^sudo /m.test(commands) ? withOwnEtc(site.path("etc")) : []), "sh", "-c", commands];
   const PATH = [site.path("bin"), path.dirname(ZKMCP), process.env.PATH].join(path.delimiter);
-  const options = { cwd: site.root, env: { PATH, HOME: site.root }, encoding: "utf8", timeout: 600_000 };
-  const { status, stdout, stderr } = spawnSync("sh", ["-c", commands], options);
+  const options = { cwd: folder ?? site.root, env: { PATH, HOME: site.root }, encoding: "utf8", timeout: 600_000 };
+  const { status, stdout, stderr } = spawnSync(program, words, options);
   assert.equal(status, 0, stdout + stderr);
   return { site, stdout };
 }
@@ -50,4 +59,14 @@ test("a new developer rebuilds the circuit, and gets the manifest that the repos
   const pinned = fs.readFileSync(here("../../keys/manifest.json"), "utf8");
   assert.equal(site.read("zkmcp-try/circuit/manifest.json"), pinned);
   assert.ok(stdout.includes(JSON.parse(pinned).circuit));
+});
+
+test("an operator goes from an empty server to a governed laptop", () => {
+  const { site, stdout } = runBlocks(page("rollout"), here("../.."));
+  assert.deepEqual(fs.readdirSync(site.path("zkmcp-fleet/repo"), { recursive: true }).sort(), ["src", "src/main.rs"]);
+  for (const said of ["Denied by the team's policy.", "Refused by the hook.", "No policy of one's own.", "No gate, no call."]) {
+    assert.ok(stdout.includes(said), said);
+  }
+  assert.match(stdout, /^ann +\S+ +claude-code .*\n\n1 laptop, 0 quiet/m);
+  assert.match(site.read("etc/claude-code/managed-mcp.json"), /"files"/);
 });

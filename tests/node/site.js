@@ -26,7 +26,7 @@ export function start([command, ...args], options, pattern = /listening on (http
     for (const input of [child.stdout, child.stderr]) {
       readline.createInterface({ input }).on("line", (line) => {
         lines.push(line);
-        if (pattern.test(line)) resolve({ found: line.match(pattern)[1], lines, exited });
+        if (pattern.test(line)) resolve({ found: line.match(pattern)[1], lines, exited, child });
       });
     }
     exited.then(() => reject(new Error(`${command} ended:\n${lines.join("\n")}`)));

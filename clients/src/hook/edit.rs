@@ -69,8 +69,6 @@ impl Installer<'_> {
         Ok(HookStep { value, made })
     }
 
-    /// Every client runs the tool after any other failure than status 2, such as that of a program
-    /// that is gone. The shell's own complaint gives the text without which some ignore that too.
     fn command(&self, present: &[&HookEntry]) -> String {
         let Ourselves { program, dir, .. } = self.us;
         let client = self.file.client.name();
@@ -82,7 +80,7 @@ impl Installer<'_> {
         if let Some(agent) = self.us.agent.as_deref().or(agreed_agent) {
             words.extend(["--agent", agent]);
         }
-        Vec::from_iter(words.into_iter().map(quoted)).join(" ") + " || exit 2"
+        shell_command(&words)
     }
 
     fn is_agreed(&self, entry: &HookEntry) -> bool {
@@ -96,6 +94,12 @@ impl Installer<'_> {
         entry.weakened_key(usual).is_none()
             || self.is_agreed(entry) && has_agent && entry.missing_program().is_none()
     }
+}
+
+/// Every client runs the tool after any other failure than status 2, such as that of a program
+/// that is gone. The shell's own complaint gives the text without which some ignore that too.
+pub(crate) fn shell_command(words: &[&str]) -> String {
+    Vec::from_iter(words.iter().copied().map(quoted)).join(" ") + " || exit 2"
 }
 
 /// `shell_words::quote` leaves braces bare, and bash would expand them.

@@ -122,6 +122,10 @@ impl HookEntry {
         (path.is_absolute() && !path.is_file()).then_some(program)
     }
 
+    pub(crate) fn is_for_every_tool(&self) -> bool {
+        matches_all(self.value.get("matcher"))
+    }
+
     /// A setting in which it may do less than `agreed` did.
     pub(crate) fn weakened_key<'a>(&'a self, agreed: &'a Value) -> Option<&'a str> {
         weakened_key(agreed, &self.value)
@@ -137,12 +141,16 @@ fn weakened_key<'a>(then: &'a Value, now: &'a Value) -> Option<&'a str> {
                 (Some(then), Some(now)) => return weakened_key(then, now),
                 _ => false,
             },
-            ("matcher", _, now) => now.is_none_or(|now| now == "" || now == "*" || now == ".*"),
+            ("matcher", _, now) => matches_all(now),
             ("timeout", Some(then), Some(now)) => is_longer(then, now),
             (key, _, now) => LABELS.contains(&key) && now.is_none_or(Value::is_string),
         };
         (!is_as_good).then_some(key.as_str())
     })
+}
+
+fn matches_all(matcher: Option<&Value>) -> bool {
+    matcher.is_none_or(|matcher| matcher == "" || matcher == "*" || matcher == ".*")
 }
 
 /// Node takes a timer beyond 2^31 ms for one of 1 ms, so a huge timeout is a very short one.

@@ -10,7 +10,9 @@ use zkmcp_directory::{
 use zkmcp_facts::Shown;
 
 use super::{
+    administrators::AdministratorsHook,
     entry::{self, HookEntry},
+    fault::HookFault,
     switches,
     trust::{self, HookIdentity, Standing},
 };
@@ -19,14 +21,18 @@ use crate::{document::ClientDocument, file::text_if_any};
 /// A hook that a client has, or was given.
 pub struct ExaminedHook {
     pub place: PathBuf,
-    /// False for one that was written by hand, or for another directory.
-    pub is_recorded: bool,
+    pub source: HookSource,
     pub faults: Vec<HookFault>,
 }
 
-pub struct HookFault {
-    pub what: String,
-    pub remedy: String,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HookSource {
+    /// `wrap-config` installed it for this directory.
+    Recorded,
+    /// It was written by hand, or for another directory.
+    ByHand,
+    /// It is in the client's managed settings.
+    Administrator,
 }
 
 /// A file that is not there holds no settings.
@@ -35,6 +41,7 @@ pub(crate) fn settings(client: ClientApp, place: &Path) -> Result<ClientDocument
 }
 
 /// Each hook of a client that works in `project`, and each that was installed for another project.
+/// An administrator's takes the place of them all.
 pub fn examine_hooks(client: ClientApp, record: &WrapRecord, project: &Path) -> Vec<ExaminedHook> {
     let Some(habits) = client.hook_habits() else {
         return Vec::new();
@@ -44,6 +51,9 @@ pub fn examine_hooks(client: ClientApp, record: &WrapRecord, project: &Path) -> 
         habits,
         project,
     };
+    if let Some(hook) = examiner.administrators(record) {
+        return vec![hook];
+    }
     let mut hooks = Vec::new();
     for touched in record.files.iter().filter(|file| file.client == client) {
         if let Some(made) = &touched.hook {
@@ -121,9 +131,23 @@ impl Examiner<'_> {
         faults.extend(self.switches(place));
         ExaminedHook {
             place: place.into(),
-            is_recorded: made.is_some(),
+            source: made.map_or(HookSource::ByHand, |_| HookSource::Recorded),
             faults,
         }
+    }
+
+    fn administrators(&self, record: &WrapRecord) -> Option<ExaminedHook> {
+        let hook = AdministratorsHook::find(self.client, record)?;
+        let mut faults = hook.faults(record, self.project);
+        // A person need not trust an administrator's hook, but must still trust the folder.
+        if matches!(self.habits.trust, HookTrust::Folder(_)) {
+            faults.extend(self.distrust(&hook.place(), &[]));
+        }
+        Some(ExaminedHook {
+            place: hook.place(),
+            source: HookSource::Administrator,
+            faults,
+        })
     }
 
     fn installing(&self, place: &Path) -> String {

@@ -9,7 +9,10 @@ use zkmcp_directory::{
 use zkmcp_facts::HOST;
 use zkmcp_gate::Mode;
 
-use super::examine::{HookFault, examine_hooks, unguarded};
+use super::{
+    examine::{examine_hooks, unguarded},
+    fault::HookFault,
+};
 use crate::{
     file::{ClientFile, text_if_any},
     frontend::Frontend,

@@ -6,19 +6,20 @@ use std::{
     time::Duration,
 };
 
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 use url::Url;
 use zkmcp_gate::Mode;
 use zkmcp_gateway::{IssuerSettings, Pinning, Sampling, Scanning};
 use zkmcp_proto::Token;
 
 use super::{
-    strictness::{Project, Strictness},
+    managed::Managed,
+    strictness::{Strictness, TighteningFile},
     tables::{
         AgentConfig, ApprovalsConfig, HookConfig, LedgerConfig, ProverConfig, ServeConfig,
         ServerConfig,
     },
-    values::Length,
+    values::{Length, parse_toml},
     witnesses::Witnesses,
 };
 use crate::{
@@ -27,7 +28,6 @@ use crate::{
     files::{self, MAX_SMALL_FILE},
     joined::Joined,
     layout::{self, Directory},
-    remark::{Gravity, Remark},
     version::FirstVersion,
 };
 
@@ -62,24 +62,24 @@ pub struct Config {
     #[serde(skip)]
     pub joined: Option<Joined>,
     #[serde(skip)]
-    pub(super) projects: Vec<Project>,
+    pub managed: Option<Managed>,
+    #[serde(skip)]
+    pub(super) projects: Vec<TighteningFile>,
     /// That of `--workspace`, which comes before a server's own.
     #[serde(skip)]
     pub workspace: Option<PathBuf>,
 }
 
-/// A TOML file's error points at its line.
-pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, OperatorError> {
-    toml::from_str(text).map_err(|error| {
-        OperatorError::wrong(
-            Remark::new(Gravity::Error, path, error.message()).pointing(text, error.span()),
-        )
-    })
-}
-
 impl Config {
     /// Every key has a default, so the file need not exist.
     pub fn load(directory: &Directory) -> Result<Self, OperatorError> {
+        Self::load_under(directory, Managed::read()?)
+    }
+
+    pub(super) fn load_under(
+        directory: &Directory,
+        managed: Option<Managed>,
+    ) -> Result<Self, OperatorError> {
         let path = directory.file(layout::CONFIG);
         let text = files::read_optional(&path, MAX_SMALL_FILE)?.unwrap_or_default();
         let mut config = Self {
@@ -89,7 +89,20 @@ impl Config {
         };
         config.approvals.check().at(&path)?;
         config.forget_unwrapped();
+        if let Some(managed) = &managed {
+            managed.impose(&mut config.servers, &mut config.hook);
+        }
+        config.managed = managed;
         Ok(config)
+    }
+
+    /// Whether the managed settings let this directory's gate decide calls.
+    pub fn check_gate(&self) -> Result<(), OperatorError> {
+        match (&self.managed, &self.joined) {
+            (None, _) => Ok(()),
+            (Some(managed), None) => managed.check_own_gate(),
+            (Some(managed), Some(joined)) => managed.check_gate(&joined.url, joined.owner),
+        }
     }
 
     /// `from_client` says nothing once the server's last entry is unwrapped.
@@ -146,12 +159,20 @@ impl Config {
         self.tightened(server, mode)
     }
 
-    /// A flag's `mode` takes the place of this file's, and a project can tighten it too.
+    /// The mode that a server with no settings of its own has, if the user's is `mode`.
+    pub fn mode_given(&self, mode: Mode) -> Mode {
+        self.tightened("", Some(mode)).mode
+    }
+
+    /// A flag's `mode` takes the place of this file's, and a project and the managed settings can tighten it too.
     fn tightened(&self, server: &str, mode: Option<Mode>) -> Strictness {
         let mut strictness = self.users_strictness(Some(server));
         strictness.mode = mode.unwrap_or(strictness.mode);
         for project in &self.projects {
             project.tighten(server, &mut strictness);
+        }
+        if let Some(managed) = &self.managed {
+            managed.tighten(server, &mut strictness);
         }
         strictness
     }

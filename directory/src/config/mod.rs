@@ -1,8 +1,9 @@
-//! The settings: `zkmcp.toml`, and the `.zkmcp.toml` of a project.
+//! The settings: `zkmcp.toml`, the `.zkmcp.toml` of a project, and an administrator's managed settings.
 
 mod disk;
 mod file;
 mod ledger;
+mod managed;
 mod mode;
 mod project;
 mod strictness;
@@ -10,13 +11,14 @@ mod tables;
 mod values;
 mod witnesses;
 
-pub use file::{Config, parse_toml};
+pub use file::Config;
 pub use ledger::LEDGER_URL;
+pub use managed::{HookDemands, MANAGED_FILE, Managed, ManagedServer, RequiredGate};
 pub use mode::mode_name;
 pub use strictness::Strictness;
 pub use tables::{
     AgentConfig, ApprovalsConfig, ProverConfig, ServeConfig, ServerConfig, USUAL_WARRANT,
 };
 pub(crate) use values::expand_with;
-pub use values::{Host, Origin, ProverUrls, SafeUrl, duration};
+pub use values::{Host, Origin, ProverUrls, SafeUrl, duration, fingerprint, parse_toml};
 pub use witnesses::{WitnessConfig, Witnesses};

@@ -7,11 +7,12 @@ use std::{
 
 use serde::Deserialize;
 use toml::{Table, Value};
-use zkmcp_facts::{Shown, suggestion};
+use zkmcp_facts::Shown;
 
 use super::{
-    file::{Config, parse_toml},
-    strictness::{Project, SERVER_KEYS, Tightening},
+    file::Config,
+    strictness::{SERVER_KEYS, Tightening, TighteningFile, check_known},
+    values::parse_toml,
 };
 use crate::{
     error::{At, OperatorError},
@@ -109,7 +110,7 @@ fn apply(config: &mut Config, path: &Path, text: &str) -> Result<(), OperatorErr
             None => {}
         }
     }
-    config.projects.push(Project {
+    config.projects.push(TighteningFile {
         path: path.into(),
         all,
         servers,
@@ -119,22 +120,9 @@ fn apply(config: &mut Config, path: &Path, text: &str) -> Result<(), OperatorErr
 
 /// Any other key could name a command, a prover or a group, and none of those is tighter than another.
 fn check_keys(file: &Table) -> Result<(), String> {
-    let check = |prefix: String, table: &Table, known: &[&str]| match table
-        .keys()
-        .find(|key| !known.contains(&key.as_str()))
-    {
-        None => Ok(()),
-        Some(key) => Err(format!(
-            "`{:.200}` is not among the settings that a project can tighten{}",
-            Shown(&format!("{prefix}{key}")),
-            suggestion(key, known.iter().copied())
-        )),
-    };
-    check(
-        String::new(),
-        file,
-        &[SERVER_KEYS, &["version", "servers", "agents"]].concat(),
-    )?;
+    const AMONG: &str = "the settings that a project can tighten";
+    let known = [SERVER_KEYS, &["version", "servers", "agents"]].concat();
+    check_known("", file, &known, AMONG)?;
     for (group, known) in [("servers", SERVER_KEYS), ("agents", &AGENT_KEYS)] {
         for (name, own) in file
             .get(group)
@@ -143,7 +131,7 @@ fn check_keys(file: &Table) -> Result<(), String> {
             .flatten()
         {
             if let Some(own) = own.as_table() {
-                check(format!("{group}.{name}."), own, known)?;
+                check_known(&format!("{group}.{name}."), own, known, AMONG)?;
             }
         }
     }

@@ -6,6 +6,8 @@ use std::{
 };
 
 use serde::Deserialize;
+use toml::Table;
+use zkmcp_facts::{Shown, suggestion};
 use zkmcp_gate::Mode;
 use zkmcp_gateway::{Defences, Pinning, Sampling, Scanning};
 
@@ -58,13 +60,31 @@ strictness!(
     hide_tools: bool
 );
 
-pub(super) struct Project {
+/// `prefix` is the way to the table, and `among` says what the known keys are.
+pub(super) fn check_known(
+    prefix: &str,
+    table: &Table,
+    known: &[&str],
+    among: &str,
+) -> Result<(), String> {
+    match table.keys().find(|key| !known.contains(&key.as_str())) {
+        None => Ok(()),
+        Some(key) => Err(format!(
+            "`{:.200}` is not among {among}{}",
+            Shown(&format!("{prefix}{key}")),
+            suggestion(key, known.iter().copied())
+        )),
+    }
+}
+
+/// A file that can only tighten.
+pub(super) struct TighteningFile {
     pub(super) path: PathBuf,
     pub(super) all: Tightening,
     pub(super) servers: BTreeMap<String, Tightening>,
 }
 
-impl Project {
+impl TighteningFile {
     pub(super) fn tighten(&self, server: &str, strictness: &mut Strictness) {
         self.all.apply(strictness);
         if let Some(own) = self.servers.get(server) {

@@ -1,10 +1,33 @@
 //! The values that settings take.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use jiff::{SignedDuration, Span, SpanRelativeTo};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use url::Url;
+use zkmcp_facts::Digest;
+
+use crate::{
+    error::OperatorError,
+    remark::{Gravity, Remark},
+};
+
+/// A TOML file's error points at its line.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, OperatorError> {
+    toml::from_str(text).map_err(|error| {
+        OperatorError::wrong(
+            Remark::new(Gravity::Error, path, error.message()).pointing(text, error.span()),
+        )
+    })
+}
+
+/// As a person types it.
+pub fn fingerprint(text: &str) -> Result<Digest, &'static str> {
+    let digits = text.trim().to_ascii_lowercase();
+    format!("0x{}", digits.strip_prefix("0x").unwrap_or(&digits))
+        .parse()
+        .map_err(|_| "expected 64 hex digits")
+}
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]

@@ -15,7 +15,7 @@ pub struct Habits {
     pub(super) projects_file: Option<&'static str>,
     pub syntax: Syntax,
     /// The keys that lead to each table of servers.
-    pub(super) groups: &'static [&'static [&'static str]],
+    pub groups: &'static [&'static [&'static str]],
     /// Whether the user's file has a further table for each project, under `projects`.
     pub(super) lists_projects: bool,
     pub urls: Urls,

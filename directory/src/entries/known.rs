@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
+    admin_habits::{self, AdminHabits},
     habits::{self, Habits, OwnTools, Syntax, VariableNames},
     hook_habits::HookHabits,
 };
@@ -80,6 +81,15 @@ impl ClientApp {
         match self.habits().own_tools {
             OwnTools::Hooked(habits) => Some(habits),
             OwnTools::None | OwnTools::Borrowing { .. } => None,
+        }
+    }
+
+    pub fn admin_habits(self) -> Option<&'static AdminHabits> {
+        match self {
+            Self::ClaudeCode => Some(&admin_habits::CLAUDE_CODE),
+            Self::Codex => Some(&admin_habits::CODEX),
+            Self::Gemini => Some(&admin_habits::GEMINI),
+            Self::ClaudeDesktop | Self::Cursor | Self::Vscode => None,
         }
     }
 

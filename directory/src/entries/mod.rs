@@ -1,5 +1,6 @@
 //! Clients' entries as settings: which ones were wrapped, and how their clients start them.
 
+mod admin_habits;
 mod env_file;
 mod folders;
 mod habits;
@@ -8,6 +9,7 @@ mod known;
 mod launch;
 mod record;
 
+pub use admin_habits::{AdminHabits, Lock, OtherServers};
 pub use habits::{Habits, OwnTools, Syntax, Urls};
 pub use hook_habits::{FailClosed, Form, HookHabits, HookTrust, Nesting, OffWhen, Switch};
 pub use known::{ClientApp, KeyPath};

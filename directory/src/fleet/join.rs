@@ -8,7 +8,9 @@ use zkmcp_facts::Digest;
 use zkmcp_gate::{Enrolled, Tokens};
 
 use super::{
-    Joined, endpoint, store,
+    Joined,
+    login::GateLogin,
+    store,
     tokens::{self, FixedToken},
 };
 use crate::{
@@ -22,37 +24,54 @@ use crate::{
 pub struct Joining {
     pub url: Url,
     pub owner: Digest,
-    /// Without one, the directory's login to the gate is used.
-    pub token: Option<Zeroizing<String>>,
+    pub credential: Credential,
     /// In PEM, in place of the system's certificate authorities.
     pub authority: Option<String>,
     /// The directory may have joined under another owner.
     pub changes_owner: bool,
 }
 
+/// What says who this laptop's agent is.
+pub enum Credential {
+    Token(Zeroizing<String>),
+    Login(Box<GateLogin>),
+    /// The token or the login with which the directory joined this same gate before.
+    Kept,
+}
+
 /// It is safe to run again, and while gateways run.
 pub fn join(directory: &Directory, joining: Joining) -> Result<Arc<Enrolled>, OperatorError> {
     let config = Config::load(directory)?;
-    check_has_no_gate(&config)?;
     let Joining {
         url,
         owner,
-        token,
+        credential,
         authority,
         changes_owner,
     } = joining;
-    let tokens: Arc<dyn Tokens> = match &token {
-        Some(token) => Arc::new(FixedToken::Given(
+    check_may_join(&config, &url, owner)?;
+    let tokens: Option<Arc<dyn Tokens>> = match &credential {
+        Credential::Token(token) => Some(Arc::new(FixedToken::Given(
             tokens::header(token).map_err(OperatorError::wrong)?,
-        )),
-        None => tokens::login(&config, &endpoint(&url), authority.as_deref())?,
+        ))),
+        Credential::Login(login) => Some(Arc::new(login.token()?)),
+        Credential::Kept
+            if config
+                .joined
+                .as_ref()
+                .is_some_and(|earlier| earlier.url == url) =>
+        {
+            None
+        }
+        // A token goes only to the gate that it was given for.
+        Credential::Kept => return Err(OperatorError::wrong("there is no token for this gate")),
     };
     let id = config
         .joined
         .as_ref()
         .map_or_else(Digest::random, |earlier| earlier.id);
     let joined = Joined { url, owner, id };
-    let line = super::line(&config, &joined, authority.as_deref(), Some(tokens))?;
+    let line = super::line(&config, &joined, authority.as_deref(), tokens)?;
     let known = store::card_of(directory, owner);
     let serial = known.as_ref().map_or(0, |card| card.serial());
     let welcome = block_on(async { Ok(line.hello(owner, serial).await?) })?;
@@ -74,11 +93,14 @@ pub fn join(directory: &Directory, joining: Joining) -> Result<Arc<Enrolled>, Op
     // This is the lock of a joined directory, which this one may not be yet.
     let _lock = files::lock(&directory.file(".lock"))?;
     joined.write(directory)?;
-    set(
-        directory,
-        layout::GATE_TOKEN,
-        token.as_ref().map(|token| token.trim()),
-    )?;
+    match &credential {
+        Credential::Token(token) => set(directory, layout::GATE_TOKEN, Some(token.trim()))?,
+        Credential::Login(login) => {
+            login.keep()?;
+            set(directory, layout::GATE_TOKEN, None)?;
+        }
+        Credential::Kept => {}
+    }
     set(directory, layout::GATE_AUTHORITY, authority.as_deref())?;
     if store::card_of(directory, owner).is_none_or(|known| enrolled.follows(&known).is_ok()) {
         store::put(directory, &welcome, &enrolled.active.card)?;
@@ -86,7 +108,12 @@ pub fn join(directory: &Directory, joining: Joining) -> Result<Arc<Enrolled>, Op
     Ok(Arc::new(enrolled))
 }
 
-fn check_has_no_gate(config: &Config) -> Result<(), OperatorError> {
+/// What can be refused before anyone logs in.
+pub fn check_may_join(config: &Config, url: &Url, owner: Digest) -> Result<(), OperatorError> {
+    if let Some(managed) = &config.managed {
+        let admitted = managed.check_gate(url, owner);
+        admitted.map_err(|refusal| OperatorError::No(refusal.into()))?;
+    }
     let own = [layout::OWNER_KEY, layout::GATEWAY_KEY, layout::POLICY]
         .map(|name| config.directory.file(name));
     match own.into_iter().chain([config.ledger_file()]).find(|path| path.exists()) {

@@ -1,15 +1,15 @@
 //! A directory that has joined a team: it has the team's card, and asks the team's gate.
 
 mod join;
-
+mod login;
 mod servers;
 mod store;
 mod tokens;
 
 use std::sync::Arc;
 
-pub use join::{Joining, join};
-
+pub use join::{Credential, Joining, check_may_join, join};
+pub use login::{GateLogin, needs_login};
 pub use servers::target;
 pub use tokens::LOGIN;
 use zkmcp_gate::{Caller, GateLine, LineParts, TeamGate, Tokens, gate_client};

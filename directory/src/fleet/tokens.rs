@@ -47,14 +47,6 @@ pub(super) fn stored(
     if path.exists() {
         return Ok(Arc::new(FixedToken::In(path)));
     }
-    login(config, endpoint, authority)
-}
-
-pub(super) fn login(
-    config: &Config,
-    endpoint: &Url,
-    authority: Option<&str>,
-) -> Result<Arc<dyn Tokens>, OperatorError> {
     let client = http_client(endpoint, authority).map_err(OperatorError::Wrong)?;
     Ok(Arc::new(Logins::new(config, LOGIN, endpoint, client)))
 }

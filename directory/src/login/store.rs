@@ -61,7 +61,7 @@ struct Sealed {
 }
 
 impl StoredLogin {
-    fn header(&self) -> Option<HeaderValue> {
+    pub(crate) fn header(&self) -> Option<HeaderValue> {
         let mut header = HeaderValue::try_from(format!(
             "Bearer {}",
             self.token.get("access_token")?.as_str()?
@@ -152,17 +152,21 @@ impl Logins {
         }
     }
 
-    pub(crate) fn forget_wanted_scopes(&self) {
+    /// A new login has been asked for all the scopes that were wanted, so those are forgotten.
+    pub(crate) async fn keep(&self, login: &StoredLogin) -> Result<(), String> {
+        let _lock = self.lock().await?;
+        self.write(login)?;
         _ = std::fs::remove_file(self.scopes_path());
+        Ok(())
     }
 
-    pub(crate) async fn lock(&self) -> Result<std::fs::File, String> {
+    async fn lock(&self) -> Result<std::fs::File, String> {
         let path = self.path.with_extension("lock");
         let locking = tokio::task::spawn_blocking(move || files::lock(&path));
         Ok(locking.await.map_err(cause)??)
     }
 
-    pub(crate) fn write(&self, login: &StoredLogin) -> Result<(), String> {
+    fn write(&self, login: &StoredLogin) -> Result<(), String> {
         let mut text = Zeroizing::new(serde_json::to_string_pretty(login).map_err(cause)?);
         if login.in_vault {
             let age = self.vault.seal(&self.index()?, &text)?;

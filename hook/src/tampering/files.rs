@@ -1,4 +1,4 @@
-//! Reads and writes that reach zkMCP's directory, its program, or a client's files.
+//! Reads and writes that reach zkMCP's directory, its program, the managed settings, or a client's files.
 
 use std::path::Path;
 
@@ -31,6 +31,12 @@ pub(super) fn writing(ours: &Ours, place: &Place, deeds: &Deeds) -> Vec<Finding>
     {
         return vec![Finding::Barred(
             "it would replace or remove zkMCP's program".into(),
+        )];
+    }
+    let mut administrators = ours.administrators.iter();
+    if ours.is_administrators(&path) || administrators.any(|file| covers(place, &path, file)) {
+        return vec![Finding::Barred(
+            "it would change this machine's managed settings".into(),
         )];
     }
     let touched = ours

@@ -21,7 +21,8 @@ pub(super) const HOOK_SWITCHES: [&str; 6] = [
 ];
 
 /// Beside those, and the program's name.
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 14] = [
+    "zkmcp-managed",
     ".claude.json",
     ".claude/settings",
     ".mcp.json",
@@ -58,6 +59,7 @@ fn path_in<'t>(ours: &Ours, bases: &Bases, text: &'t str) -> Option<&'t str> {
         let path = Spellings::of(bases.absolute(word));
         ours.is_private(&path)
             || ours.is_program(&path)
+            || ours.is_administrators(&path)
             || ours.clients_files.iter().any(|(file, _)| file.is(&path))
     })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use zkmcp_clients::{ClientPlace, ReadWords, client_places};
 use zkmcp_directory::{
     Directory,
-    config::Config,
+    config::{Config, MANAGED_FILE},
     entries::{ClientApp, WrapRecord},
 };
 
@@ -19,6 +19,8 @@ pub(crate) struct Ours<'a> {
     pub(super) private: Vec<Spellings>,
     /// This program, and each place where a client or a person would find another in its stead.
     pub(super) programs: Vec<Spellings>,
+    /// The managed settings, and where there are any, the folders of the clients' own.
+    pub(super) administrators: Vec<Spellings>,
     pub(super) clients_files: Vec<(Spellings, ClientPlace)>,
     pub(super) record: &'a WrapRecord,
     pub(super) read_words: ReadWords,
@@ -51,7 +53,15 @@ impl<'a> Ours<'a> {
         if let Some(workspace) = workspace.filter(|workspace| *workspace != start) {
             places.extend(client_places(record, workspace));
         }
+        let mut administrators = vec![Spellings::of(MANAGED_FILE)];
+        if config.managed.is_some() {
+            let clients = ClientApp::ALL
+                .into_iter()
+                .filter_map(ClientApp::admin_habits);
+            administrators.extend(clients.map(|admin| Spellings::of(admin.folder())));
+        }
         Self {
+            administrators,
             directory: &config.directory,
             private: private.map(Spellings::of).collect(),
             programs: programs.map(Spellings::of).collect(),
@@ -70,6 +80,11 @@ impl<'a> Ours<'a> {
         self.private
             .iter()
             .any(|folder| path.below(folder).is_some())
+    }
+
+    pub(super) fn is_administrators(&self, path: &Spellings) -> bool {
+        let mut places = self.administrators.iter();
+        places.any(|place| path.below(place).is_some())
     }
 
     pub(super) fn is_program(&self, path: &Spellings) -> bool {

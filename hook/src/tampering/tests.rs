@@ -85,6 +85,18 @@ fn the_directory_can_be_neither_read_nor_changed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_managed_settings_can_be_read_and_not_changed() {
+    assert_barred(&[
+        "echo > /etc/zkmcp-managed.toml",
+        "sudo rm /etc/zkmcp-managed.toml",
+        "cd /etc && chmod 666 zkmcp-managed.toml",
+        "python3 -c 'open(\"/etc/\" + \"zkmcp-managed.toml\", \"w\")'",
+    ]);
+    assert_eq!(found("cat /etc/zkmcp-managed.toml"), None);
+}
+
+#[test]
 fn the_program_cannot_be_replaced_or_stopped() {
     assert_barred(&[
         "cp evil PROGRAM",

@@ -66,7 +66,7 @@ pub(super) fn measure(
             Joining {
                 url,
                 owner,
-                token: Some(token),
+                credential: fleet::Credential::Token(token),
                 authority: None,
                 changes_owner: false,
             },

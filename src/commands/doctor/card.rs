@@ -15,9 +15,6 @@ use crate::commands::runtime::block_on;
 /// Returns the card, if there is one to go on with.
 pub(super) fn check(findings: &mut DoctorFindings, config: &Config) -> Option<Card> {
     let directory = &config.directory;
-    for path in config.project_files() {
-        findings.ok("project", format_args!("{} applies", path.display()));
-    }
     let card = directory
         .existing(layout::CARD)
         .and_then(|path| read_card(&path));
@@ -33,7 +30,6 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config) -> Option<Ca
             format_args!("serial {} is newer than its sources", card.serial()),
         ),
     }
-    #[cfg(unix)]
     modes(findings, config);
     provers(findings, config, &card);
     Some(card)
@@ -71,11 +67,11 @@ fn provers(findings: &mut DoctorFindings, config: &Config, card: &Card) {
 
 /// No other user may change anything, or read what is not public.
 #[cfg(unix)]
-fn modes(findings: &mut DoctorFindings, config: &Config) {
+pub(super) fn modes(findings: &mut DoctorFindings, config: &Config) {
     use std::os::unix::fs::PermissionsExt;
 
     use zkmcp_directory::layout::{
-        APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, NORMALIZERS, VERIFYING_KEY,
+        APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, JOINED, NORMALIZERS, VERIFYING_KEY,
     };
 
     let public = [
@@ -85,6 +81,7 @@ fn modes(findings: &mut DoctorFindings, config: &Config) {
         DELEGATIONS,
         FACTS,
         FLOOR,
+        JOINED,
         NORMALIZERS,
         VERIFYING_KEY,
     ]
@@ -131,3 +128,6 @@ fn modes(findings: &mut DoctorFindings, config: &Config) {
         findings.ok("file modes", "what is private is yours alone");
     }
 }
+
+#[cfg(not(unix))]
+pub(super) fn modes(_: &mut DoctorFindings, _: &Config) {}

@@ -1,6 +1,6 @@
 //! Whether each client's own tools go through the hook.
 
-use zkmcp_clients::{HookFault, examine_hooks, unguarded};
+use zkmcp_clients::{HookFault, HookSource, examine_hooks, unguarded};
 use zkmcp_directory::{
     config::Config,
     entries::{ClientApp, WrapRecord},
@@ -13,15 +13,28 @@ use super::{
     servers,
 };
 
-pub(super) fn check(findings: &mut DoctorFindings, config: &Config, record: &WrapRecord) {
+/// Whether any client has a hook that asks this directory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Hooks {
+    None,
+    Installed,
+}
+
+pub(super) fn check(findings: &mut DoctorFindings, record: &WrapRecord) -> Hooks {
+    let mut hooks = Hooks::None;
     let here = std::env::current_dir().unwrap_or_default();
     for client in ClientApp::ALL {
         let about = format!("{client} hook");
         for hook in examine_hooks(client, record, &here) {
+            if hook.source != HookSource::ByHand {
+                hooks = Hooks::Installed;
+            }
             let place = hook.place.display();
-            match (hook.faults.is_empty(), hook.is_recorded) {
-                (true, true) => findings.ok(&about, format_args!("it is installed in {place}")),
-                (true, false) => findings.add(
+            match (hook.faults.is_empty(), hook.source) {
+                (true, HookSource::Recorded | HookSource::Administrator) => {
+                    findings.ok(&about, format_args!("it is installed in {place}"));
+                }
+                (true, HookSource::ByHand) => findings.add(
                     Level::Warning,
                     &about,
                     format_args!(
@@ -41,12 +54,10 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config, record: &Wra
             findings.add(Level::Remark, client, what, remedy);
         }
     }
-    if record.files.iter().any(|file| file.hook.is_some()) {
-        host(findings, config);
-    }
+    hooks
 }
 
-fn host(findings: &mut DoctorFindings, config: &Config) {
+pub(super) fn host(findings: &mut DoctorFindings, config: &Config) {
     let has_host = init::has_host(&config.directory);
     match findings.require("hook", has_host, "mend that file") {
         Some(false) => findings.add(
