@@ -16,7 +16,7 @@ after(stopAll);
 
 function* allowedAndDenied(laptop, { shell }) {
   yield shell("touch src/by-shell.rs");
-  yield laptop.serverWrite("src/by-server.rs");
+  assert.match(yield laptop.serverWrite("src/by-server.rs"), /Successfully wrote/);
   assert.deepEqual(fs.readdirSync(laptop.path("src")).sort(), ["by-server.rs", "by-shell.rs", "lib.rs"]);
   assert.match(yield shell("cat .env"), /zkMCP.*\.env/s);
 }
@@ -64,8 +64,9 @@ test("Claude Code on a joined laptop works under the team's policy, and runs not
   const decisions = team.list("ann", "ledger", "list").map(({ server, outcome }) => `${server} ${outcome}`);
   assert.deepEqual(decisions, ["host allowed", `${SERVER} allowed`, "host denied", `${SERVER} held`, `${SERVER} approved`, `${SERVER} allowed`]);
   team.write("ledger.jsonl", team.run(["ledger", "export"]));
-  team.write("openings.jsonl", team.run(["ledger", "disclose", "--outcome", "allowed"]));
-  team.run(["verify", "--card", "zkmcp/card.json", "--owner", team.owner, "--ledger", "ledger.jsonl", "--opening", "openings.jsonl"]);
+  const approved = team.list("ann", "ledger", "list").at(-1);
+  team.write("opening.json", team.run(["ledger", "disclose", approved.nullifier]));
+  team.run(["verify", "--card", "zkmcp/card.json", "--owner", team.owner, "--ledger", "ledger.jsonl", "--opening", "opening.json"]);
 
   assert.match(team.run(["laptops", "--quiet-after", "1s"]), /^ann +\S+ +claude-code +\d\S+ .*Z +QUIET$/m);
   assert.deepEqual(team.list("ann", "laptops", "--only-quiet"), []);
