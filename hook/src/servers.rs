@@ -52,11 +52,9 @@ impl Servers {
         if let Some(admin) = client.admin_habits()
             && let Ok(file) = ClientFile::read(client, &admin.servers_place(), read_words)
         {
-            let is_replaced =
+            let has_its_name =
                 |entry: &ClientEntry| file.entries.iter().any(|its| its.name() == entry.name());
-            if admin.prevails() {
-                entries.retain(|entry| !is_replaced(entry));
-            }
+            entries.retain(|entry| !has_its_name(entry) || !admin.prevails() && reroutes(entry));
             entries.extend(file.entries);
         }
         Self(entries)
@@ -82,6 +80,12 @@ impl Servers {
             .peekable();
         fitting.peek().is_some() && fitting.all(|entry| wrapped(entry).is_some())
     }
+}
+
+/// A user's entry that is merged with an administrator's may hold mere preferences, such as a timeout.
+fn reroutes(entry: &ClientEntry) -> bool {
+    let keys = ["command", "args", "url"];
+    keys.iter().any(|key| entry.value.get(key).is_some())
 }
 
 fn wrapped(entry: &ClientEntry) -> Option<&Wrapped> {

@@ -173,6 +173,11 @@ impl Demands {
 /// A misspelt key would otherwise require nothing, and say nothing.
 fn check_keys(file: &Table) -> Result<(), String> {
     const AMONG: &str = "the managed settings";
+    if file.is_empty() {
+        return Err(
+            "it is empty, as a copy that failed would be; to require nothing, remove it".into(),
+        );
+    }
     check_known("", file, &[SERVER_KEYS, TABLES].concat(), AMONG)?;
     let servers = file.get("servers").and_then(Value::as_table);
     for (name, own) in servers.into_iter().flatten() {

@@ -110,7 +110,7 @@ fn a_required_gate_admits_no_other_gate_or_owner() {
 
 #[test]
 fn a_file_that_others_could_change_is_refused() {
-    let machine = Machine::with("");
+    let machine = Machine::with("version = 1");
     for (name, loose, tight) in [
         (FILE, 0o664, 0o644),
         (FILE, 0o646, 0o444),
@@ -125,7 +125,7 @@ fn a_file_that_others_could_change_is_refused() {
 
 #[test]
 fn a_file_of_another_user_is_refused() {
-    let machine = Machine::with("");
+    let machine = Machine::with("version = 1");
     let path = machine.path(FILE);
     if path.metadata().unwrap().uid() == 0 {
         std::os::unix::fs::chown(&path, Some(4242), None).unwrap();
@@ -138,7 +138,7 @@ fn a_file_of_another_user_is_refused() {
 
 #[test]
 fn a_link_is_followed_only_through_the_administrators_folders() {
-    let machine = Machine::with("");
+    let machine = Machine::with("version = 1");
     fs::rename(machine.path(FILE), machine.path("etc/real.toml")).unwrap();
     assert!(machine.read().unwrap().is_none());
     symlink("../other/hop", machine.path(FILE)).unwrap();
@@ -152,6 +152,7 @@ fn a_link_is_followed_only_through_the_administrators_folders() {
 #[test]
 fn a_mistake_in_the_file_is_an_error_that_names_it() {
     for (text, why) in [
+        ("# To do.", "empty"),
         ("mod = 'strict'", "`mod` is not among the managed settings"),
         ("servers.web.Mode = 'strict'", "servers.web.Mode"),
         ("mode = 'strcit'", "strcit"),
