@@ -110,7 +110,7 @@ pub fn narrow(path: &Path, bounds: Bounds) -> Result<DelegationToken, OperatorEr
 
 /// The tokens that were made here and have not expired.
 pub fn list(directory: &Directory) -> Result<Vec<ListedToken>, OperatorError> {
-    directory.existing(layout::CARD)?;
+    directory.check_has_own_card()?;
     let Some(file) = read(directory)? else {
         return Ok(Vec::new());
     };
@@ -127,7 +127,7 @@ pub fn list(directory: &Directory) -> Result<Vec<ListedToken>, OperatorError> {
 }
 
 pub fn revoke(directory: &Directory, name: TokenName) -> Result<Revoked, OperatorError> {
-    directory.existing(layout::CARD)?;
+    directory.check_has_own_card()?;
     let _lock = directory.lock()?;
     let mut file =
         read(directory)?.ok_or_else(|| OperatorError::No("no token has been made here".into()))?;

@@ -78,6 +78,14 @@ impl Directory {
         self.file(JOINED).exists()
     }
 
+    /// Fails unless it has a card of its own, and so could run a gate.
+    pub fn check_has_own_card(&self) -> Result<(), OperatorError> {
+        if self.is_joined() {
+            return Err(self.only_at_the_gate());
+        }
+        self.existing(CARD).map(drop)
+    }
+
     /// For what a joined directory does not have.
     pub fn only_at_the_gate(&self) -> OperatorError {
         OperatorError::Wrong(format!(

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use zkmcp_facts::HOST;
 use zkmcp_gate::{
-    AnyGate, Caller, Clock, Desk, FleetOffice, Gate, GateParts, Holder, Mode, ProverLink,
-    ServerRules, Terms,
+    AnyGate, Caller, Clock, Desk, FleetOffice, Gate, GateParts, Holder, Mode, OfficeRules,
+    ProverLink, Terms,
 };
 use zkmcp_gateway::{Services, Settings, Vault};
 use zkmcp_prover::Service;
@@ -151,13 +152,17 @@ pub fn office(config: &Config, gate: &AnyGate) -> Option<FleetOffice> {
     let AnyGate::Own(gate) = gate else {
         return None;
     };
-    let mut rules = ServerRules::default();
+    let mut rules = OfficeRules {
+        hides_tools: config.strictness(HOST).hide_tools,
+        tells_decisions: config.decisions_tool,
+        ..OfficeRules::default()
+    };
     for (name, own) in &config.servers {
         if config.strictness(name).untrusted {
-            rules.untrusted.insert(name.clone());
+            rules.untrusted_servers.insert(name.clone());
         }
         if own.guarded {
-            rules.guarded.insert(name.clone());
+            rules.guarded_servers.insert(name.clone());
         }
     }
     config

@@ -54,7 +54,7 @@ pub use delegation::{
 };
 pub use fleet::{
     Distrust, Enrolled, FleetOffice, GATE_PATH, GateLine, LaptopStore, LineParts, MAX_GATE_MESSAGE,
-    Membership, ServerRules, TeamGate, Unverified, Welcome, is_gate_request,
+    Membership, OfficeRules, TeamGate, Unverified, Welcome, is_gate_request,
 };
 pub use gate::{Gate, GateParts, OwnDecision};
 pub use guard::{Guard, GuardParts};

@@ -106,15 +106,7 @@ pub(crate) fn normalize(
             Err(Failure::denied().logging(refusal))
         }
     });
-    if attempt.has_roots
-        && reading
-            .as_ref()
-            .is_ok_and(|reading| reading.action().uses_base())
-    {
-        let why =
-            "the server was given the client's roots before its facts had a `base`; restart it";
-        reading = Err(Failure::new(Code::InvalidPolicyState, why));
-    }
+    reading = reading.and_then(|reading| check_base(attempt, reading));
     if let Some(objection) = objection {
         reading = Err(objection);
     }
@@ -169,8 +161,21 @@ pub(crate) fn name_the_effect(
     denial
 }
 
+/// A relative path's facts are right only while the server starts it from the fact's `base`.
+pub(crate) fn check_base<'a>(
+    attempt: &Attempt,
+    reading: Reading<'a>,
+) -> Result<Reading<'a>, Failure> {
+    if attempt.has_roots && reading.action().uses_base() {
+        let why =
+            "the server was given the client's roots before its facts had a `base`; restart it";
+        return Err(Failure::new(Code::InvalidPolicyState, why));
+    }
+    Ok(reading)
+}
+
 /// The facts in the call's arguments.
-fn read<'a>(active: &'a Active, attempt: &Attempt) -> Result<Reading<'a>, Failure> {
+pub(crate) fn read<'a>(active: &'a Active, attempt: &Attempt) -> Result<Reading<'a>, Failure> {
     let call = &attempt.call;
     let action = active
         .normalizer

@@ -41,7 +41,7 @@ fn id(bearer: &Bearer) -> String {
 }
 
 pub(crate) fn run(directory: &Directory, command: AgentCommand) -> Exit {
-    directory.existing(layout::CARD)?;
+    directory.check_has_own_card()?;
     match command {
         AgentCommand::Add { name } => add(directory, &name)?,
         AgentCommand::List(format) => list(directory, format)?,

@@ -9,7 +9,6 @@ use zkmcp_directory::{
     config::Config,
     delegations::{self, Bounds, ListedToken, Revoked, TokenName},
     files::{self, Readers},
-    layout,
 };
 use zkmcp_facts::Shown;
 use zkmcp_gate::{DelegationToken, check_scope, names_effects};
@@ -126,7 +125,7 @@ fn hand_out(token: &DelegationToken, out: Option<&Path>) -> Result<(), OperatorE
 }
 
 fn issue(directory: &Directory, agent: &str, flags: &BoundsFlags) -> Result<(), OperatorError> {
-    directory.existing(layout::CARD)?;
+    directory.check_has_own_card()?;
     let config = Config::load(directory)?;
     // A client's own tools have no way to show a token.
     let standing = flags.has_effects() && flags.out.is_none();

@@ -26,7 +26,9 @@ pub fn target(
     match block_on(async { Ok(tokio::time::timeout(PATIENCE, gate.refresh()).await) })? {
         Ok(Ok(_)) => {}
         Ok(Err(failure)) => tracing::warn!("{}", OperatorError::from(failure)),
-        Err(_) => tracing::warn!("the team's gate is slow to answer"),
+        Err(_) => tracing::warn!(
+            "the team's gate has not answered in {PATIENCE:?}, so the stored card is used"
+        ),
     }
     let active = gate.enrolled().active.clone();
     if let Some(barred) = active.bar_on_laptops(name) {

@@ -10,6 +10,7 @@ use zkmcp_receipt::Notice;
 use super::{
     allowance::Allowance,
     protocol::{Errand, Tidings},
+    rules::OfficeRules,
 };
 use crate::{
     caller::Caller,
@@ -26,6 +27,7 @@ const MAX_DECISIONS: u32 = 200;
 
 pub(super) struct Errands<'a> {
     pub(super) gate: &'a Gate,
+    pub(super) rules: &'a OfficeRules,
     pub(super) allowance: &'a Allowance,
     pub(super) caller: &'a Caller,
     pub(super) laptop: Digest,
@@ -132,6 +134,9 @@ impl Errands<'_> {
             Errand::Progress { approval } => {
                 json!(blocking(move || Ok(ledger.progress(approval)?)).await?)
             }
+            Errand::MightAllow { tools, .. } if !self.rules.hides_tools => {
+                json!(vec![true; tools.len()])
+            }
             Errand::MightAllow { server, tools } => {
                 check_names(tools.iter())?;
                 self.charge(1 + tools.len() / 100)?;
@@ -155,6 +160,9 @@ impl Errands<'_> {
             }
             Errand::FindTask { server, id } => {
                 json!(ledger.find_task(self.task(server, id)?).await?)
+            }
+            Errand::Decisions { .. } if !self.rules.tells_decisions => {
+                return Err(Failure::invalid("the team's gate has no `decisions_tool`"));
             }
             Errand::Decisions { outcome, last } => {
                 self.charge(1)?;

@@ -1,6 +1,6 @@
 //! The gate's end: a laptop's request in, its answer out. [`FleetOffice::authorize`] has the way of a call.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -12,6 +12,7 @@ use super::{
     allowance::Allowance,
     errands::Errands,
     protocol::{Application, Ask, Envelope, Membership, Reply, Told, Welcome},
+    rules::OfficeRules,
     verdict::Verdict,
 };
 use crate::{
@@ -29,17 +30,9 @@ const LONGEST_PATIENCE: Duration = Duration::from_secs(600);
 /// Of each text of a call's origin.
 const MAX_ORIGIN_BYTES: usize = 1024;
 
-/// What the gate's own settings say of servers.
-#[derive(Default)]
-pub struct ServerRules {
-    pub untrusted: BTreeSet<String>,
-    /// A guard takes a receipt to speak of the disk that the gateway sees. No laptop gets one for these.
-    pub guarded: BTreeSet<String>,
-}
-
 pub struct FleetOffice {
     gate: Arc<Gate>,
-    servers: ServerRules,
+    rules: OfficeRules,
     allowance: Allowance,
 }
 
@@ -60,10 +53,10 @@ fn short(text: &str) -> String {
 }
 
 impl FleetOffice {
-    pub fn new(gate: Arc<Gate>, servers: ServerRules) -> Self {
+    pub fn new(gate: Arc<Gate>, rules: OfficeRules) -> Self {
         Self {
             gate,
-            servers,
+            rules,
             allowance: Allowance::default(),
         }
     }
@@ -101,6 +94,7 @@ impl FleetOffice {
         };
         let errands = Errands {
             gate: &self.gate,
+            rules: &self.rules,
             allowance: &self.allowance,
             caller: &caller,
             laptop: laptop.id,
@@ -182,7 +176,7 @@ impl FleetOffice {
         let terms = Arc::new(Terms {
             mode: application.tightening.mode.max(active.fleet_mode(server)),
             disk: Disk::new(false, &[]).map_err(Failure::invalid)?,
-            untrusted: self.servers.untrusted.contains(server),
+            untrusted: self.rules.untrusted_servers.contains(server),
         });
         let patience = Duration::from_millis(application.patience_ms).min(LONGEST_PATIENCE);
         request.visit.calling = Some(short(&application.client));
@@ -308,7 +302,7 @@ impl FleetOffice {
         };
         active
             .bar_on_laptops(server)
-            .or_else(|| self.servers.guarded.contains(server).then(guarded))
+            .or_else(|| self.rules.guarded_servers.contains(server).then(guarded))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The laptop's own check of a permit. Nothing else on a laptop makes one.
 
+use std::{panic::resume_unwind, thread};
+
 use zkmcp_facts::{DiskRefusal, LaptopMark, OnDisk, Shown};
 use zkmcp_receipt::{Code, Fault, Opening, Receipt};
 
@@ -8,6 +10,7 @@ use crate::{
     attempt::{Attempt, Prompt},
     cards::Active,
     mode::Mode,
+    normalize::{check_base, read},
     permit::Permit,
     refusal::Failure,
 };
@@ -46,6 +49,8 @@ enum Falsehood {
     Unasked,
     #[error("it leaves out some of what the call reaches on this disk")]
     OtherDisk,
+    #[error("no receipt can cover this call: {0}")]
+    Unprovable(String),
     #[error(transparent)]
     Receipt(#[from] Fault),
 }
@@ -89,9 +94,6 @@ fn check(
     opening: &Opening,
     receipt: Option<&Receipt>,
 ) -> Result<(), Falsehood> {
-    let Active {
-        card, normalizer, ..
-    } = active;
     let Asked { attempt, disk, .. } = asked;
     let context = &opening.context;
     if context.laptop != Some(asked.mark) {
@@ -111,13 +113,30 @@ fn check(
             Err(Falsehood::Unproved)
         };
     };
-    // The commitment covers the call and the nonce, and each proof is bound to the commitment.
+    // Much of a pairing is on one thread, so the opening is checked meanwhile.
+    thread::scope(|scope| {
+        let proofs = scope.spawn(|| receipt.verify(&active.card));
+        check_opening(active, asked, opening, receipt)?;
+        Ok(proofs.join().unwrap_or_else(|panic| resume_unwind(panic))?)
+    })
+}
+
+/// The commitment covers the call and the nonce, and each proof is bound to the commitment.
+fn check_opening(
+    active: &Active,
+    asked: &Asked,
+    opening: &Opening,
+    receipt: &Receipt,
+) -> Result<(), Falsehood> {
+    let Active {
+        card, normalizer, ..
+    } = active;
     opening.open_to_run_with(card, normalizer, &receipt.body())?;
-    let reading = normalizer.read(&opening.call).ok().flatten();
-    match (disk, reading) {
-        (Ok(seen), Some(reading)) if seen.is_in(context, &reading, card.floor()) => {
-            Ok(receipt.verify(card)?)
-        }
+    let reading = read(active, &asked.attempt)
+        .and_then(|reading| check_base(&asked.attempt, reading))
+        .map_err(|failure| Falsehood::Unprovable(failure.told))?;
+    match &asked.disk {
+        Ok(seen) if seen.is_in(&opening.context, &reading, card.floor()) => Ok(()),
         _ => Err(Falsehood::OtherDisk),
     }
 }

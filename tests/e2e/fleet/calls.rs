@@ -229,3 +229,37 @@ fn pins_notices_and_the_quarantine_are_the_teams() {
         (team.site.decisions("answer") == ["result", "withheld"]).then_some(())
     });
 }
+
+#[test]
+fn a_laptop_hides_tools_and_lists_decisions_only_if_the_gate_does() {
+    const BOTH: &str = "hide_tools = true\ndecisions_tool = true";
+    for at_the_gate in ["", BOTH] {
+        let site = Site::open();
+        site.configure(at_the_gate);
+        let team = Team::of(site);
+        let laptop = team.laptop("ann");
+        laptop.configure(BOTH);
+        let wire = laptop.wrap("any");
+        wire.refused("no", "{}", DENIED, "");
+        wire.client.request(1, "tools/list", json!({}));
+        wire.server.answer(
+            &wire.server.receive(),
+            json!({ "tools": [tool("yes", ""), tool("no", "")] }),
+        );
+        let listed = wire.client.receive()["result"]["tools"].to_string();
+        assert_eq!(
+            listed.contains("\"no\""),
+            at_the_gate.is_empty(),
+            "{listed}"
+        );
+        wire.call("zkmcp_decisions", "{}");
+        assert_has(
+            wire.client.receive(),
+            if at_the_gate.is_empty() {
+                "has no `decisions_tool`"
+            } else {
+                DENIED
+            },
+        );
+    }
+}

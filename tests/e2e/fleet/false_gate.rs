@@ -8,6 +8,8 @@ use super::{ALLOW_ALL, BAD_CARD, OUT_OF_REACH, Team, request_of};
 use crate::{
     DENIED, UNVERIFIED,
     site::{CARD, Site},
+    stage::{PLAIN, Script},
+    wire::refusal,
 };
 
 fn permit_in(answer: &mut Value) -> &mut Value {
@@ -176,4 +178,23 @@ fn neither_end_can_leave_out_a_path_that_a_command_reaches() {
     });
     wire.refused("sh", &searching, UNVERIFIED, "leaves out");
     wire.refused("sh", json!({ "command": "cat src/.env" }), DENIED, "");
+}
+
+#[test]
+fn a_gate_cannot_pass_over_what_the_laptop_holds_against_a_call() {
+    let team = Team::of(Site::open());
+    let (laptop, middle) = team.laptop_behind_a_middle("ann");
+    middle.answer_calls(|passing| {
+        passing.forward_changed(|request| {
+            request["ask"]["authorize"]["tightening"]["barred"] = Value::Null
+        })
+    });
+    let mut stage = laptop.stage(PLAIN, "", Script::honest());
+    refusal(
+        &stage.call("unlisted", json!({})),
+        "server.TOOL_NOT_LISTED",
+        "",
+    );
+    assert_eq!(team.site.decisions("outcome"), ["allowed"]);
+    assert!(!stage.seen().contains("unlisted"));
 }

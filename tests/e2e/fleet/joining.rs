@@ -42,6 +42,7 @@ fn joining_twice_leaves_one_laptop_with_no_key_policy_or_ledger() {
         "serve",
         "init --server any -- true",
         "agent add bob",
+        "delegate --agent bob --scope yes --ttl 1h",
     ] {
         laptop.fails(line, 2, "run this at the team's gate");
     }

@@ -22,10 +22,11 @@ const BAD_CARD: &str = "policy.INVALID_POLICY_STATE";
 const ALLOW_ALL: &str = "permit (principal, action, resource);";
 
 pub(crate) struct Team {
+    /// It is dropped before the site, which has its log.
+    serving: Running,
     pub(crate) site: Site,
     /// With no token.
     client: Client,
-    serving: Running,
     pub(crate) owner: String,
 }
 
