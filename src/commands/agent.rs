@@ -21,6 +21,7 @@ use crate::{
 pub(crate) enum AgentCommand {
     /// Make a bearer token for an agent, and print it, once; its other tokens stay valid
     Add {
+        /// The agent, as a policy names it
         #[arg(value_parser = agent_name)]
         name: String,
     },
@@ -28,6 +29,7 @@ pub(crate) enum AgentCommand {
     List(Format),
     /// Revoke an agent's tokens; running gateways refuse them from the next request on
     Revoke {
+        /// The agent
         name: String,
         /// Only the token with this id, as `agent list` shows it
         #[arg(long, value_name = "ID")]

@@ -17,6 +17,7 @@ pub(crate) mod exit;
 pub(crate) mod flags;
 mod follow;
 mod guard;
+mod help;
 mod hook;
 mod init;
 mod join;
@@ -27,6 +28,8 @@ mod listen;
 mod login;
 mod man;
 mod managed_config;
+#[cfg(test)]
+mod manual;
 mod mcp_client;
 mod pins;
 mod policy;
@@ -58,12 +61,14 @@ use zkmcp_directory::Directory;
 
 use crate::terminal::log;
 
-/// Forwards an MCP call only with a zero-knowledge proof that a private policy allows it.
+/// Lets an AI agent's call run only with a zero-knowledge proof that a private policy allows it.
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Exit status: 0 for yes; 1 for no (invalid, denied, a failed test, a policy with errors); \
-                                 2 for a wrong call or a file that cannot be read."
+    after_help = "To begin, run `zkmcp demo`, or `zkmcp wrap-config --hook` to guard your agent. \
+                  `zkmcp COMMAND --help` describes a command.\n\n\
+                  Exit status: 0 for yes; 1 for no (invalid, denied, a failed test, a policy with errors); \
+                  2 for a wrong call or a file that cannot be read."
 )]
 pub(crate) struct Cli {
     /// The directory with the policy, the keys and the state [default: zkmcp in your configuration folder]
@@ -81,20 +86,20 @@ pub(crate) enum Command {
     Join(join::JoinFlags),
     /// Put zkMCP in front of each server in an MCP client's configuration, and with --hook of its own tools
     WrapConfig(wrap_config::WrapConfigFlags),
-    /// Take it out again
+    /// Take zkMCP out of a client's configuration
     UnwrapConfig(unwrap_config::UnwrapConfigFlags),
     /// Print the entries for a client's own managed settings that keep the hook on and other servers out
     ManagedConfig(managed_config::ManagedConfigFlags),
-    /// Check the clients, the directory, the prover and the servers, and say how to mend what is wrong
+    /// Check the clients, the directory, the prover and the servers, and say how to fix what is wrong
     Doctor(Format),
     /// Compile, lint, test, explain and replay the policy
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
-    /// Stand between an MCP client on standard input and output, and a server
+    /// Be the gateway between one MCP client, on standard input and output, and a server
     Wrap(wrap::WrapFlags),
     /// Decide a call of a client's own tool, from the event on standard input: exit with 0 if it may run, or else 2
     Hook(hook::HookFlags),
-    /// Stand beside all servers, for many agents, over Streamable HTTP
+    /// Be the gateway to all servers, for many agents, over Streamable HTTP
     Serve(serve::ServeFlags),
     /// Make, list and revoke the tokens that agents show `serve`
     #[command(subcommand)]
@@ -111,12 +116,13 @@ pub(crate) enum Command {
     Console(console::ConsoleFlags),
     /// Write a token that confines an agent to some tools for some time; narrow, list and revoke such tokens
     Delegate(delegate::DelegateFlags),
-    /// End an agent's taint
+    /// End an agent's taint, which is the mark that it has read untrusted content
     Reset {
+        /// The agent
         #[arg(value_parser = agent_name)]
         agent: String,
     },
-    /// Show how servers' tools differ from their pins, and accept the changes
+    /// Show how servers' tools have changed since they were first seen, and accept the changes
     Pins(pins::PinsFlags),
     /// List and read what was withheld from agents
     #[command(subcommand)]
@@ -130,7 +136,7 @@ pub(crate) enum Command {
     Call(call::CallFlags),
     /// Run the prover as a service of its own
     Prover(prover::ProverFlags),
-    /// Stand at a server, and run only calls that come with a fresh receipt for them; export its log
+    /// Protect a server, so that it runs only calls that come with a fresh receipt; export the log of those
     Guard(guard::GuardFlags),
     /// Check receipts, openings or an exported ledger, offline
     Verify(verify::VerifyFlags),
@@ -145,10 +151,13 @@ pub(crate) enum Command {
     Keys(keys::KeysCommand),
     /// Take a self-checking tour, offline
     Demo,
-    /// Measure this machine
+    /// Measure zkMCP's speed and memory on this machine
     Bench(bench::BenchFlags),
     /// Write a shell's completions
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Write a man page for each command
     Man {
         /// The folder to write them to, such as ~/.local/share/man/man1
@@ -166,7 +175,12 @@ pub(crate) enum Command {
 
 /// The binary's `main`, which gives its exit status. It is no part of the API.
 pub fn run_command() -> i32 {
-    let exit = run(Cli::parse());
+    // The groups of the help are laid out only when they may be shown, since the hook starts for every call.
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        let grouped = help::grouped(Cli::command()).try_get_matches();
+        grouped.err().unwrap_or(error).exit()
+    });
+    let exit = run(cli);
     log::end_period();
     exit.unwrap_or_else(exit::report)
 }

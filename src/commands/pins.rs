@@ -26,6 +26,7 @@ pub(crate) struct PinsFlags {
 pub(crate) enum PinsCommand {
     /// Pin a server's new and changed tools, and its version
     Accept {
+        /// The server
         #[arg(value_parser = server_name)]
         server: String,
         /// Only if the changes are still those that `zkmcp pins` showed with this id

@@ -19,13 +19,22 @@ pub(crate) enum QuarantineCommand {
     /// List what was withheld, without its content
     List(Format),
     /// Show one message; only at a terminal
-    Show { id: String },
+    Show {
+        /// Its id, from `quarantine list`
+        id: String,
+    },
     /// Show one message, and let exactly that pass from its server from now on; only at a terminal
-    Release { id: String },
+    Release {
+        /// Its id, from `quarantine list`
+        id: String,
+    },
     /// List what has been released
     Releases(Format),
     /// Take a release back
-    Revoke { id: String },
+    Revoke {
+        /// Its id, from `quarantine releases`
+        id: String,
+    },
     /// Erase them all; the ledger keeps their notices, and the releases
     Clear,
 }

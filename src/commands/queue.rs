@@ -41,14 +41,14 @@ pub(crate) enum QueueCommand {
         #[command(flatten)]
         format: Format,
     },
-    /// Show one with every argument
+    /// Show a waiting call with every argument
     Show {
         /// Its approval id, or the first digits of that
         id: String,
         #[command(flatten)]
         format: Format,
     },
-    /// Sign a warrant for one; it runs, once, when its agent retries it
+    /// Approve a waiting call; it runs, once, when its agent retries it
     Approve {
         /// Its approval id, or the first digits of that
         id: String,
@@ -60,7 +60,7 @@ pub(crate) enum QueueCommand {
         /// The warrant, or `-` to read it from standard input
         token: String,
     },
-    /// Refuse one
+    /// Refuse a waiting call
     Deny {
         /// Its approval id, or the first digits of that
         id: String,

@@ -31,7 +31,10 @@ pub(crate) enum VaultCommand {
     /// List the secrets, without their values
     List(Format),
     /// Erase a secret
-    Remove { name: String },
+    Remove {
+        /// Its name
+        name: String,
+    },
 }
 
 #[derive(Args)]

@@ -33,6 +33,7 @@ pub(crate) enum ApproverCommand {
     Accept(AcceptFlags),
     /// Void a person's invitations, and their passkeys that wait to be accepted
     Withdraw {
+        /// The person
         #[arg(value_parser = check_name)]
         name: String,
     },
@@ -42,6 +43,7 @@ pub(crate) enum ApproverCommand {
     Change(ChangeFlags),
     /// Declare, in a new card, that an agent acts for nobody, so that approvals of its calls count for their groups
     Unattended {
+        /// The agent
         #[arg(value_parser = agent_name)]
         agent: String,
         /// Take that back
@@ -50,6 +52,7 @@ pub(crate) enum ApproverCommand {
     },
     /// Take a person out, in a new card; their unused warrants are then void
     Remove {
+        /// The person
         #[arg(value_parser = check_name)]
         name: String,
         /// Take out only this key or passkey of theirs, as `approver list` names it

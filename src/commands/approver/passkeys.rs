@@ -30,6 +30,7 @@ const A_WEEK: i64 = 7 * 24;
 
 #[derive(Args)]
 pub(crate) struct InviteFlags {
+    /// The person
     #[arg(value_parser = check_name)]
     name: String,
     /// How long the link works
@@ -41,6 +42,7 @@ pub(crate) struct InviteFlags {
 
 #[derive(Args)]
 pub(crate) struct AcceptFlags {
+    /// The person
     #[arg(value_parser = check_name)]
     name: String,
     /// The one that their device showed them, as they tell it to you

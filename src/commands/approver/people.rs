@@ -34,6 +34,7 @@ pub(crate) struct RoleFlags {
 
 #[derive(Args)]
 pub(crate) struct AddFlags {
+    /// The person
     #[arg(value_parser = approvers::check_name)]
     name: String,
     #[command(flatten)]
@@ -55,6 +56,7 @@ pub(crate) struct AddFlags {
 
 #[derive(Args)]
 pub(crate) struct ChangeFlags {
+    /// The person
     #[arg(value_parser = approvers::check_name)]
     name: String,
     #[command(flatten)]

@@ -52,6 +52,7 @@ pub(crate) enum KeysCommand {
     Export(ExportFlags),
     /// Check the key that a snarkjs ceremony made for either circuit, and put it in force
     Import {
+        /// The ceremony's last key
         #[arg(value_name = "FILE.zkey")]
         zkey: PathBuf,
     },
