@@ -317,8 +317,8 @@ fn advise(config: &Config, newcomers: &[Newcomer], frontend: &Frontend) {
          still goes through.\n\
          To get to strict:\n  \
          1. Work as usual, and read the drafted facts in {}.\n  \
-         2. Say what is allowed in {}, until `zkmcp policy replay` lists only what you mean \
-         to refuse.\n  \
+         2. Have `zkmcp policy learn --missing` draft rules from that work. Edit them into {}, until \
+         `zkmcp policy replay` lists only what you mean to refuse.\n  \
          3. Run `zkmcp policy compile`.\n  \
          4. Set {}, and restart the client.",
         mode_name(servers::first_mode(config)),

@@ -58,6 +58,11 @@ impl Fact {
         })
     }
 
+    /// As `type` has it in `facts.toml`.
+    pub fn type_name(&self) -> &'static str {
+        self.spec.kind.name
+    }
+
     pub fn cedar_type(&self) -> CedarType {
         self.spec.kind.cedar
     }

@@ -1,4 +1,4 @@
-//! The policy compiler: Cedar, to conditions, to rules, to a tree.
+//! The policy compiler: Cedar, to conditions, to rules, to a tree. It also drafts Cedar from recorded calls.
 //!
 //! For every policy that it takes and every check, some rule of each part holds exactly when Cedar
 //! says Allow, except that a collision of fingerprints can deny. This crate must not know about
@@ -12,6 +12,7 @@ mod cover;
 mod folders;
 mod formula;
 mod leaf;
+mod learn;
 mod lower;
 mod oracle;
 mod own_formulas;
@@ -32,6 +33,7 @@ mod vocabulary;
 pub use claim::{ClaimRules, RulesUnder};
 pub use committed::{Committed, Identities, Rules};
 pub use compiler::Compiler;
+pub use learn::{Draft, Fate, Learner, Scope};
 pub use oracle::{Cause, CedarDecision, Numbered};
 pub use planting::Filler;
 pub use policy::{Compiled, Policy, Purpose};

@@ -36,6 +36,19 @@ fn entry(site: &Site, name: &str) -> Value {
 }
 
 #[test]
+fn without_a_name_each_installed_client_is_wrapped_and_a_broken_one_stops_no_other() {
+    let site = site();
+    site.fails("wrap-config --hook --yes", 2, "no client has been run");
+    site.write("home/.claude.json", "{");
+    site.write(CURSOR, json!({ "mcpServers": { "files": honest() } }));
+    site.write("home/.gemini/installation_id", "1");
+    site.fails("wrap-config --hook --yes", 2, ".claude.json");
+    assert_has(entry(&site, "files"), "wrap");
+    assert_has(site.read("home/.gemini/settings.json"), "hook");
+    assert!(!site.path("home/.codex").exists());
+}
+
+#[test]
 #[cfg_attr(
     not(target_os = "linux"),
     ignore = "it names the places that clients have on Linux"

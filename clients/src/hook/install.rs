@@ -101,8 +101,8 @@ pub(crate) fn advise(
     if config.joined.is_none() && config.strictness(HOST).mode != Mode::Strict {
         frontend.say(format_args!(
             "A call that the policy does not allow is recorded, and still goes through. Work as usual, \
-             and edit {} until `zkmcp policy replay` lists only what you mean to refuse. Then run `zkmcp \
-             policy compile`, and set {}.",
+             and have `zkmcp policy learn --missing` draft rules from that work. Edit them into {}, until \
+             `zkmcp policy replay` lists only what you mean to refuse. Then run `zkmcp policy compile`, and set {}.",
             config.directory.file(layout::POLICY).display(),
             config.way_to_strict(HOST)
         ));

@@ -77,6 +77,15 @@ impl ClientApp {
         users.into_iter().chain(projects).collect()
     }
 
+    /// Whether it has been run here: a client makes its file, or the folder of its settings, at its first start.
+    pub fn is_installed(self) -> bool {
+        let habits = self.habits();
+        let users = (habits.folder)().map(|folder| folder.join(habits.users_file));
+        let settings = self.hook_habits().and_then(HookHabits::usual_place);
+        let folder = settings.as_deref().and_then(Path::parent);
+        users.is_some_and(|file| file.exists()) || folder.is_some_and(Path::is_dir)
+    }
+
     pub fn hook_habits(self) -> Option<&'static HookHabits> {
         match self.habits().own_tools {
             OwnTools::Hooked(habits) => Some(habits),

@@ -3,6 +3,7 @@ mod claims;
 mod differential;
 mod effects;
 mod folders;
+mod learning;
 mod reasons;
 mod refusals;
 mod sizes;

@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod disclose;
 mod explain;
+mod learn;
 mod rejection;
 mod replay;
 mod test;
@@ -11,6 +12,7 @@ mod test;
 use clap::Subcommand;
 use disclose::DiscloseFlags;
 use explain::ExplainFlags;
+use learn::LearnFlags;
 use replay::ReplayFlags;
 use test::TestFlags;
 use zkmcp_directory::{Directory, config::Config, policy::on_large_stack};
@@ -27,6 +29,8 @@ pub(crate) enum PolicyCommand {
     Test(TestFlags),
     /// Say which policy decides a call, and on which facts
     Explain(ExplainFlags),
+    /// Print a draft policy that allows the work that has been recorded
+    Learn(LearnFlags),
     /// Run a draft over the recorded calls, and list those that strict mode would treat differently
     Replay(ReplayFlags),
     /// Write a card's private policy and its salts, for an auditor who may read it
@@ -47,6 +51,7 @@ pub(crate) fn run(directory: &Directory, command: PolicyCommand) -> Exit {
             config.workspace.clone_from(&arguments.workspace.folder);
             on_large_stack(|| explain::run(directory, &config, &arguments))
         }
+        PolicyCommand::Learn(flags) => on_large_stack(|| learn::run(directory, &config, flags)),
         PolicyCommand::Replay(arguments) => {
             config.workspace.clone_from(&arguments.workspace.folder);
             on_large_stack(|| replay::run(directory, &config, arguments))

@@ -3,6 +3,7 @@
 mod authority;
 mod calls;
 mod failures;
+mod learning;
 mod tampering;
 
 use std::{
