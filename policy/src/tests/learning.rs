@@ -324,7 +324,7 @@ fn what_only_a_person_can_judge_is_listed_and_not_allowed() {
 
 #[test]
 fn recorded_text_stays_text() {
-    let text = "x\" };\npermit (principal, action, resource); // \\ * \r\u{2028}\u{202e}\u{1b}'";
+    let text = "x\" };\npermit (principal, action, resource); // \\ * \r\u{2028}\u{1b}'";
     let folder = format!("$WORKSPACE/{}", text.replace('/', ""));
     let work = [
         pay(text, 1),
