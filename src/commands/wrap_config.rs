@@ -45,7 +45,12 @@ fn sharing(text: &str) -> Result<Sharing, String> {
 pub(crate) fn run(directory: &Directory, flags: WrapConfigFlags, read_words: ReadWords) -> Exit {
     let managed = Managed::read()?;
     let must_have_hook = managed.map(|managed| managed.hook.required);
-    let is_required = |client| must_have_hook.iter().flatten().any(|other| *other == client);
+    let is_required = |client| {
+        must_have_hook
+            .iter()
+            .flatten()
+            .any(|other| *other == client)
+    };
     let wrap = |client, hook| {
         let request = WrapRequest {
             client,

@@ -12,6 +12,7 @@ mod filler;
 mod fleet;
 mod guard;
 mod hook;
+mod learn;
 mod ledger;
 mod pages;
 mod peer;
@@ -81,6 +82,8 @@ pub(crate) enum Suite {
     Guard,
     /// Compiling two lists of 10,000 entries
     Policy,
+    /// Learning a policy from 100,000 calls, against replaying them
+    Learn,
     /// A ledger of a million entries
     Ledger,
     /// A filtered page of a million decisions
@@ -146,6 +149,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
         Suite::Fleet => fleet::measure(&scratch, divisor, &mut figures)?,
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Effects => effects::measure(&scratch, divisor, &mut figures)?,
+        Suite::Learn => learn::measure(&scratch, 100_000 / divisor, &mut figures)?,
         Suite::Ledger => ledger::measure(&scratch, divisor, &mut figures)?,
         Suite::Pages => pages::measure(&scratch, divisor, &mut figures)?,
         Suite::Scale => scale::measure(&scratch, divisor, &mut figures)?,
