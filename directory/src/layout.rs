@@ -20,6 +20,7 @@ pub const FACTS: &str = "facts.toml";
 pub const POLICY: &str = "policy.cedar";
 pub const FLOOR: &str = "floor.cedar";
 pub const TESTS: &str = "policy.tests.toml";
+pub const CLAIMS: &str = "claims";
 pub const CARD: &str = "card.json";
 pub const CARDS: &str = "cards";
 pub const NORMALIZERS: &str = "normalizers";

@@ -3,9 +3,17 @@
 //! This crate must not know a ledger's database, a prover or a server. It is internal to `zkmcp`:
 //! its interface is not a public API.
 
+mod attestation;
 mod claim;
 mod review;
 
+pub use attestation::{
+    attesting::{Attesting, AttestingError, AttestingKeys},
+    check::{Attestation, Attested},
+    claim::LoweredClaim,
+    fault::AttestationFault,
+    format::is_attestation,
+};
 pub use claim::{
     changes::FactChanges,
     check::{ClaimCheck, ClaimRefusal},

@@ -1,5 +1,6 @@
 //! What the fuzzer runs. No input may panic, and what is taken must mean one thing.
 
+mod attestations;
 mod claims;
 mod evidence;
 mod guard_logs;
@@ -22,7 +23,7 @@ pub struct FuzzTarget {
     pub run: fn(&[u8]),
 }
 
-pub static TARGETS: [FuzzTarget; 16] = [
+pub static TARGETS: [FuzzTarget; 17] = [
     FuzzTarget {
         name: "framing",
         run: messages::framing,
@@ -54,6 +55,10 @@ pub static TARGETS: [FuzzTarget; 16] = [
     FuzzTarget {
         name: "claims",
         run: claims::proofs,
+    },
+    FuzzTarget {
+        name: "attestations",
+        run: attestations::attestations,
     },
     FuzzTarget {
         name: "disclosures",

@@ -1,6 +1,6 @@
 //! A policy's rules, and the salted tree that commits to them.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use zkmcp_circuits::{Atom, Check, Digest, Element, Rule, Salt, Tag, Test, Witness};
@@ -8,7 +8,7 @@ use zkmcp_facts::format_version;
 
 use crate::{
     compiler::Compiler,
-    planting::{Filler, Planted, rule_salt},
+    planting::{Filler, Planted, padding, rule_salt},
     problem::Problem,
     reasons::Reasons,
 };
@@ -85,6 +85,14 @@ impl Stored {
             _ => Filler::Zero,
         }
     }
+}
+
+/// A leaf, and what hashes to it.
+pub struct OpenLeaf<'a> {
+    pub leaf: Element,
+    pub part: u32,
+    pub rule: Cow<'a, Rule>,
+    pub salt: Element,
 }
 
 /// What a prover holds. Whoever has it has the policy.
@@ -208,6 +216,29 @@ impl Committed {
                 .map(witness)
                 .collect(),
         )
+    }
+
+    /// In the order of the tree, whose other leaves are 0. `None` if its filler is not.
+    pub fn open_leaves(&self) -> Option<Vec<OpenLeaf<'_>>> {
+        if self.filler() != Filler::Zero {
+            return None;
+        }
+        let mut placed = Vec::new();
+        for (part, rules) in (1..).zip(&self.stored.rules.0) {
+            placed.extend(rules.iter().map(|rule| (part, Cow::Borrowed(rule))));
+        }
+        placed.resize(self.stored.leaves.len(), (1, Cow::Owned(padding().ok()?)));
+        let mut leaves = Vec::new();
+        for (index, (&leaf, (part, rule))) in self.stored.leaves.iter().zip(placed).enumerate() {
+            leaves.push(OpenLeaf {
+                leaf,
+                part,
+                rule,
+                salt: rule_salt(&self.stored.seed, index),
+            });
+        }
+        leaves.sort_by_key(|open| open.leaf);
+        Some(leaves)
     }
 
     /// Each rule's part and its witness on an empty check, whether or not the rule holds on that.

@@ -16,7 +16,7 @@ use crate::problem::Problem;
 pub enum Compiler {
     /// That of zkMCP 0.1.0.
     First = 1,
-    /// It adds effects, and rules for folded checks and for folders.
+    /// It adds effects, rules for folded checks and for folders, and the clauses that attestations rest on.
     Second = 2,
 }
 

@@ -14,7 +14,7 @@ pub(crate) enum Subject {
     Number(Tag),
 }
 
-type Ranges = Vec<(i64, i64)>;
+pub(crate) type Ranges = Vec<(i64, i64)>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Leaf {
@@ -226,7 +226,7 @@ fn narrowed(
     kept
 }
 
-fn union(mut ranges: Ranges) -> Ranges {
+pub(crate) fn union(mut ranges: Ranges) -> Ranges {
     ranges.sort_unstable();
     ranges.dedup_by(|next, kept| {
         let touches = next.0 <= kept.1.saturating_add(1);
@@ -238,7 +238,7 @@ fn union(mut ranges: Ranges) -> Ranges {
     ranges
 }
 
-fn complement(ranges: &[(i64, i64)]) -> Ranges {
+pub(crate) fn complement(ranges: &[(i64, i64)]) -> Ranges {
     let starts =
         std::iter::once(Some(i64::MIN)).chain(ranges.iter().map(|(_, high)| high.checked_add(1)));
     let ends = ranges

@@ -5,6 +5,7 @@
 //! proofs or cards. It is internal to `zkmcp`: its interface is not a public API.
 
 mod annotations;
+mod breach;
 mod claim;
 mod committed;
 mod compiler;
@@ -20,8 +21,10 @@ mod parts;
 mod planting;
 mod policy;
 mod problem;
+mod reasoning;
 mod reasons;
 mod schema;
+mod shorter_cuts;
 mod source;
 mod term;
 #[cfg(test)]
@@ -30,8 +33,12 @@ mod tools;
 mod translate;
 mod vocabulary;
 
-pub use claim::{ClaimRules, RulesUnder};
-pub use committed::{Committed, Identities, Rules};
+pub use breach::{Breach, Comparison, Implication};
+pub use claim::{
+    ClaimRules, RulesUnder,
+    goals::{ClaimGoals, Goal, MAX_GOALS},
+};
+pub use committed::{Committed, Identities, OpenLeaf, Rules};
 pub use compiler::Compiler;
 pub use learn::{Draft, Fate, Learner, Scope};
 pub use oracle::{Cause, CedarDecision, Numbered};

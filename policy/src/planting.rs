@@ -31,6 +31,11 @@ pub(crate) fn rule_salt(seed: &Salt, index: usize) -> Element {
     seed.derive("rule-salt", index)
 }
 
+/// What the padding's leaves hold: a rule of part 1 that never does.
+pub(crate) fn padding() -> Result<Rule, Problem> {
+    Rule::try_from(vec![Vec::new()]).map_err(too_large)
+}
+
 fn too_large(error: TooLarge) -> Problem {
     Problem::new(error.to_string(), None)
 }
@@ -38,7 +43,7 @@ fn too_large(error: TooLarge) -> Problem {
 impl Filler {
     /// The leaves of the rules of each part, in their order, and then those of the padding.
     pub(crate) fn leaves(self, parts: &[Vec<Rule>], seed: &Salt) -> Result<Vec<Element>, Problem> {
-        let never = Rule::try_from(vec![Vec::new()]).map_err(too_large)?;
+        let never = padding()?;
         let mut placed: Vec<_> = (1..)
             .zip(parts)
             .flat_map(|(part, rules)| rules.iter().map(move |rule| (part, rule)))

@@ -17,6 +17,7 @@ use crate::{
     parts::{self, Formulas},
     problem::Problem,
     schema,
+    shorter_cuts::ShorterCuts,
     source::{self, Source, in_order},
     tools,
     translate::{Disclosure, Doubts, Translator},
@@ -148,6 +149,7 @@ impl<'a> Policy<'a> {
         let mut disclosed = Disclosed::new();
         let mut exact = Formulas::new();
         let mut of_folders = Formulas::new();
+        let mut shorter_cuts = ShorterCuts::default();
         for action in self.normalizer.all_actions() {
             if !action.has_own_check() {
                 continue;
@@ -160,6 +162,7 @@ impl<'a> Policy<'a> {
                     &mut exact
                 };
                 let conditions = self.conditions_for(action, form);
+                shorter_cuts.note(action, form, &conditions);
                 formulas
                     .entry(allowed(&conditions, action, &mut disclosed))
                     .or_default()
@@ -172,6 +175,9 @@ impl<'a> Policy<'a> {
             .map_err(|error| Problem::new(format!("with its disclosed patterns, {error}"), None))?;
         let mut rules = parts::rules(&exact)?;
         let warnings = parts::add_if_they_fit(&mut rules, &of_folders);
+        if self.compiler != Compiler::First {
+            shorter_cuts.add_to(&mut rules);
+        }
         Ok(Compiled {
             rules,
             identities: self.identities(),

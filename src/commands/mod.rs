@@ -143,7 +143,7 @@ pub(crate) enum Command {
     /// List, export, disclose and prune the record of decisions
     #[command(subcommand)]
     Ledger(ledger::LedgerCommand),
-    /// Prove to an auditor that every past call kept to a rule, and open none of them
+    /// Prove that every past call kept to a rule, or that the policy can never break it
     #[command(subcommand)]
     Claim(claim::ClaimCommand),
     /// Check, make, export and import the Groth16 keys

@@ -9,6 +9,7 @@
 
 mod approvals;
 mod arguments;
+mod attestations;
 mod budgets;
 mod cards;
 mod claims;

@@ -5,9 +5,10 @@ use zkmcp_policy::Cause;
 use zkmcp_receipt::{Card, Team};
 
 use super::{
+    claims::{kept_claims, weigh_kept},
     issue::issue,
     judge::Judge,
-    sources::{Sources, Valid, on_large_stack},
+    sources::{SourceFile, Sources, Valid, on_large_stack},
 };
 use crate::{
     approvers,
@@ -20,7 +21,7 @@ use crate::{
 
 pub enum Compilation {
     InForce(Box<NewCard>),
-    /// The sources have these errors, and nothing was written.
+    /// The sources have these errors or break a kept claim, and nothing was written.
     Rejected(Vec<Remark>),
 }
 
@@ -40,12 +41,30 @@ pub fn compile(config: &Config) -> Result<Compilation, OperatorError> {
     // The sources are read under the lock, so that the highest serial has the latest of them.
     let _lock = config.directory.lock()?;
     let sources = Sources::read(&config.directory)?;
+    let claims = kept_claims(&config.directory)?;
     on_large_stack(|| {
-        match sources.compile(config, |valid| put_in_force(config, &sources, valid)) {
-            Ok(new) => Ok(Compilation::InForce(Box::new(new?))),
-            Err(remarks) => Ok(Compilation::Rejected(remarks)),
-        }
+        let next = |valid: Valid| unless_it_breaks(&claims, config, &sources, valid);
+        let compiled = sources.compile(config, next);
+        compiled.unwrap_or_else(|remarks| Ok(Compilation::Rejected(remarks)))
     })
+}
+
+fn unless_it_breaks(
+    claims: &[SourceFile],
+    config: &Config,
+    sources: &Sources,
+    mut valid: Valid,
+) -> Result<Compilation, OperatorError> {
+    let mut remarks = Vec::new();
+    for claim in claims {
+        remarks.extend(weigh_kept(claim, &sources.policy, &valid).remarks);
+    }
+    if remarks.iter().any(|remark| remark.error) {
+        return Ok(Compilation::Rejected(remarks));
+    }
+    valid.warnings.extend(remarks);
+    let new = put_in_force(config, sources, valid)?;
+    Ok(Compilation::InForce(Box::new(new)))
 }
 
 fn put_in_force(

@@ -24,7 +24,7 @@ impl ClaimSource {
     }
 
     /// Mail and editors add and drop blank space. Where it matters, as in a string, it changes a root.
-    fn without_blank_space(&self) -> String {
+    pub(crate) fn without_blank_space(&self) -> String {
         let lines = self.0.lines().map(str::trim_ascii);
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
         lines.join("\n")
@@ -68,7 +68,8 @@ impl CompiledClaim {
         salted: &[SaltedNormalizer],
     ) -> Result<Self, CompileFault> {
         let (normalizers, places) = distinct(salted)?;
-        let compiled = compile_on_a_large_stack(compiler, source, &normalizers)?;
+        let each = Vec::from_iter(&normalizers);
+        let compiled = on_a_large_stack(|| ClaimRules::compile(compiler, source.text(), &each))?;
         let mut trees = Vec::new();
         for (normalizer, under) in normalizers.into_iter().zip(compiled.each) {
             let rules = Committed::public(under.rules)
@@ -116,13 +117,9 @@ fn distinct(salted: &[SaltedNormalizer]) -> Result<(Vec<Normalizer>, Vec<usize>)
     Ok((latest_first, places))
 }
 
-fn compile_on_a_large_stack(
-    compiler: Compiler,
-    source: &ClaimSource,
-    normalizers: &[Normalizer],
-) -> Result<ClaimRules, CompileFault> {
-    let normalizers: Vec<_> = normalizers.iter().collect();
-    let compile = || ClaimRules::compile(compiler, source.text(), &normalizers);
+pub(crate) fn on_a_large_stack<T: Send>(
+    compile: impl FnOnce() -> Result<T, Vec<Problem>> + Send,
+) -> Result<T, CompileFault> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
             .stack_size(STACK_BYTES)

@@ -6,7 +6,7 @@ use zkmcp_facts::Shown;
 use zkmcp_policy::Compiler;
 use zkmcp_receipt::{Proof, SaltedNormalizer, VerifyingKey};
 
-const FORMAT: &str = "zkmcp-claim-proof";
+pub(crate) const FORMAT: &str = "zkmcp-claim-proof";
 
 /// A call has at most 256 checks of 16 parts, which take 0.7 MiB.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -43,9 +43,9 @@ struct Label {
     version: u64,
 }
 
-fn version_of(text: &str) -> Option<u64> {
+pub(crate) fn version_of(format: &str, text: &str) -> Option<u64> {
     let label: Label = serde_json::from_str(text).ok()?;
-    (label.format == FORMAT).then_some(label.version)
+    (label.format == format).then_some(label.version)
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ impl ClaimHeader {
     }
 
     pub fn parse(text: &str) -> Result<Self, FormatFault> {
-        match version_of(text).ok_or(FormatFault::NoHeader)? {
+        match version_of(FORMAT, text).ok_or(FormatFault::NoHeader)? {
             1 => serde_json::from_str(text).map_err(|error| FormatFault::Header(cause(&error))),
             other => Err(FormatFault::Version(other)),
         }
@@ -174,7 +174,7 @@ impl CallLine {
         if text.len() > MAX_LINE_BYTES {
             return Err(FormatFault::LineTooLarge);
         }
-        serde_json::from_str(text).map_err(|error| match version_of(text) {
+        serde_json::from_str(text).map_err(|error| match version_of(FORMAT, text) {
             Some(_) => FormatFault::SecondHeader,
             None => FormatFault::Line(cause(&error)),
         })
@@ -182,7 +182,7 @@ impl CallLine {
 }
 
 /// Without its place, which counts from the start of the object and not of the file.
-fn cause(error: &serde_json::Error) -> String {
+pub(crate) fn cause(error: &serde_json::Error) -> String {
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map(|(cause, _)| cause);
     cause.unwrap_or(&text).to_owned()

@@ -6,28 +6,29 @@
 
 mod classes;
 mod demands;
+pub(crate) mod goals;
+mod lowering;
+mod normal_form;
 mod patterns;
 mod union;
 mod view;
+mod widening;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cedar_policy_core::ast;
-use zkmcp_facts::{Action, Condition, Disclosed, Form, Method, Normalizer, Pattern, Shown, Stance};
+use zkmcp_facts::{Action, Method, Normalizer, Shown, Stance};
 
+pub(crate) use self::union::may_have;
 use self::{
-    demands::{Identity, Statement},
-    patterns::{Emitted, Emitter},
+    demands::Statement,
+    lowering::{Lowering, PatternUse, Unemitted},
     union::Union,
-    view::Gaps,
 };
 use crate::{
     committed::Rules,
     compiler::Compiler,
-    folders::for_folder,
-    lower::folded,
-    parts::{self, Formulas},
-    policy::{allowed, escapes},
+    policy::escapes,
     problem::Problem,
     schema,
     source::{self, in_order},
@@ -51,17 +52,6 @@ pub struct RulesUnder {
     pub gaps: BTreeSet<String>,
 }
 
-/// A pattern, the fact that it is held against, and the index of its policy.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct PatternUse {
-    policy: usize,
-    name: String,
-    pattern: Pattern,
-}
-
-/// For each pattern that is used, an action whose checks do not tell whether it matches.
-type Unemitted = BTreeMap<PatternUse, Option<String>>;
-
 impl ClaimRules {
     /// The normalizers are in the order of their cards. Call it on a thread with [`crate::STACK_BYTES`] of stack.
     pub fn compile(
@@ -69,46 +59,61 @@ impl ClaimRules {
         text: &str,
         normalizers: &[&Normalizer],
     ) -> Result<Self, Vec<Problem>> {
-        match compiler {
-            Compiler::First => {
-                let why = "version 1 of the compiler knows no claims";
-                return Err(vec![Problem::new(why, None)]);
-            }
-            Compiler::Second => {}
-        }
-        let union = Union::new(normalizers);
-        let vocabulary = union.vocabulary();
-        let schema = schema::schema(&vocabulary).map_err(|problem| vec![problem])?;
-        let source = source::parse(text, &vocabulary, &schema)?;
-        let mut warnings = source.warnings;
-        let mut statements = statements(&source.policies, &union, &mut warnings)?;
-
-        let mut each = Vec::new();
-        let mut unemitted = Unemitted::new();
-        for normalizer in normalizers {
-            let mut lowering = Lowering::new(normalizer);
-            lowering.add_actions(&union, &mut statements);
-            for (used, lacking) in std::mem::take(&mut lowering.unemitted) {
-                // One normalizer that emits it is enough to make the claim worth proving.
-                if lacking.is_none() || !unemitted.contains_key(&used) {
-                    unemitted.insert(used, lacking);
-                }
-            }
-            each.push(lowering.rules().map_err(|problem| vec![problem])?);
-        }
-        warnings.extend(blind_spot(&statements, &union));
-
-        let doubts = statements.into_iter().map(|statement| statement.doubts);
-        let mut problems: Vec<_> = doubts.flat_map(BTreeMap::into_values).flatten().collect();
-        for (used, lacking) in unemitted {
-            let policy = source.policies.get(used.policy);
-            problems.extend(lacking.map(|action| never_emitted(&used, &action, policy)));
-        }
-        if !problems.is_empty() {
-            return Err(in_order(problems));
-        }
+        let finish = |lowering: Lowering| {
+            let (rules, gaps) = lowering.rules()?;
+            Ok(RulesUnder { rules, gaps })
+        };
+        let (each, warnings) = compile_each(compiler, text, normalizers, finish)?;
         Ok(Self { each, warnings })
     }
+}
+
+/// What `finish` makes of the claim under each normalizer, and the warnings.
+fn compile_each<T>(
+    compiler: Compiler,
+    text: &str,
+    normalizers: &[&Normalizer],
+    finish: impl Fn(Lowering) -> Result<T, Problem>,
+) -> Result<(Vec<T>, Vec<Problem>), Vec<Problem>> {
+    match compiler {
+        Compiler::First => {
+            let why = "version 1 of the compiler knows no claims";
+            return Err(vec![Problem::new(why, None)]);
+        }
+        Compiler::Second => {}
+    }
+    let union = Union::new(normalizers);
+    let vocabulary = union.vocabulary();
+    let schema = schema::schema(&vocabulary).map_err(|problem| vec![problem])?;
+    let source = source::parse(text, &vocabulary, &schema)?;
+    let mut warnings = source.warnings;
+    let mut statements = statements(&source.policies, &union, &mut warnings)?;
+
+    let mut each = Vec::new();
+    let mut unemitted = Unemitted::new();
+    for normalizer in normalizers {
+        let mut lowering = Lowering::new(normalizer);
+        lowering.add_actions(&union, &mut statements);
+        for (used, lacking) in std::mem::take(&mut lowering.unemitted) {
+            // One normalizer that emits it is enough to make the claim worth proving.
+            if lacking.is_none() || !unemitted.contains_key(&used) {
+                unemitted.insert(used, lacking);
+            }
+        }
+        each.push(finish(lowering).map_err(|problem| vec![problem])?);
+    }
+    warnings.extend(blind_spot(&statements, &union));
+
+    let doubts = statements.into_iter().map(|statement| statement.doubts);
+    let mut problems: Vec<_> = doubts.flat_map(BTreeMap::into_values).flatten().collect();
+    for (used, lacking) in unemitted {
+        let policy = source.policies.get(used.policy);
+        problems.extend(lacking.map(|action| never_emitted(&used, &action, policy)));
+    }
+    if !problems.is_empty() {
+        return Err(in_order(problems));
+    }
+    Ok((each, warnings))
 }
 
 /// Refuses what the compiler does not take, as it would in a policy.
@@ -192,162 +197,4 @@ fn never_emitted(used: &PatternUse, action: &str, policy: Option<&ast::Policy>) 
         "a claim can test a whole value, a prefix or a suffix that is cut at one of the fact's \
          separators, and a pattern that the policy of the time marked @disclose",
     )
-}
-
-/// The claim on its way to the rules for one normalizer.
-struct Lowering<'a> {
-    normalizer: &'a Normalizer,
-    exact: Formulas,
-    of_folders: Formulas,
-    /// The sets of patterns whose atoms the formulas test.
-    tested: Disclosed,
-    unemitted: Unemitted,
-    gaps: Gaps,
-}
-
-impl<'a> Lowering<'a> {
-    fn new(normalizer: &'a Normalizer) -> Self {
-        Self {
-            normalizer,
-            exact: Formulas::new(),
-            of_folders: Formulas::new(),
-            tested: Disclosed::new(),
-            unemitted: Unemitted::new(),
-            gaps: Gaps::new(),
-        }
-    }
-
-    fn add_actions(&mut self, union: &'a Union<'a>, statements: &mut [Statement]) {
-        let (checked, unchecked): (Vec<_>, Vec<_>) = self
-            .normalizer
-            .all_actions()
-            .map(|action| Identity::new(union, self.normalizer, action, statements))
-            .partition(|identity| identity.action.has_own_check());
-        for identity in checked {
-            let action = identity.action;
-            let mut demands = Vec::new();
-            for statement in statements.iter_mut() {
-                let mut needed = vec![identity.demand(statement, &mut self.gaps)];
-                if statement.stance == Stance::Forbid && action.effect.is_some() {
-                    let tools = unchecked.iter();
-                    for tool in tools.filter(|tool| tool.action.server == action.server) {
-                        needed.push(tool.demand_of_effects(statement, &mut self.gaps));
-                    }
-                }
-                demands.push((statement.stance, Condition::join(true, needed)));
-            }
-            for form in action.forms() {
-                self.add_form(action, form, &demands);
-            }
-        }
-    }
-
-    /// Each demand is that a permit holds, or that a forbid does not.
-    fn add_form(&mut self, action: &Action, form: Form, demands: &[(Stance, Condition)]) {
-        let emitter = Emitter {
-            normalizer: self.normalizer,
-            action,
-            form,
-        };
-        let mut conditions = Vec::new();
-        for (policy, (stance, demand)) in demands.iter().enumerate() {
-            if !form.caseless && !form.folder {
-                self.note_patterns(&emitter, policy, demand);
-            }
-            let mut condition = emitter.surely(demand);
-            if *stance == Stance::Forbid {
-                condition = condition.negated();
-            }
-            if form.caseless {
-                condition = folded(condition, action);
-            }
-            if form.folder {
-                condition = for_folder(&condition, *stance, action);
-            }
-            conditions.push((*stance, condition));
-        }
-        let formulas = if form.folder {
-            &mut self.of_folders
-        } else {
-            &mut self.exact
-        };
-        formulas
-            .entry(allowed(&conditions, action, &mut self.tested))
-            .or_default()
-            .push(action.key_in(form));
-    }
-
-    fn note_patterns(&mut self, emitter: &Emitter, policy: usize, demand: &Condition) {
-        let mut by_fact = BTreeMap::<_, Vec<_>>::new();
-        for test in demand.tests() {
-            if let Condition::Like { name, patterns } = test {
-                by_fact.entry(name).or_default().extend(patterns);
-            }
-        }
-        let key = emitter.action.key();
-        for (name, all) in by_fact {
-            for &pattern in &all {
-                let used = PatternUse {
-                    policy,
-                    name: name.clone(),
-                    pattern: pattern.clone(),
-                };
-                let lacking = self.unemitted.entry(used).or_default();
-                let gap = match emitter.emits(name, pattern, &all) {
-                    Emitted::Exactly => continue,
-                    Emitted::AmongOthers => "record only together with other patterns",
-                    Emitted::Never => {
-                        lacking.get_or_insert_with(|| key.clone());
-                        "do not record"
-                    }
-                };
-                self.gaps.insert(format!(
-                    "calls of {:.200} {gap} whether `context.{name}` is like `{:.200}`",
-                    Shown(&key),
-                    pattern.to_string()
-                ));
-            }
-        }
-    }
-
-    fn rules(mut self) -> Result<RulesUnder, Problem> {
-        self.check_atoms_are_emitted()?;
-        // A past call cannot be split into other checks, so here the rules for folders are worth a part.
-        let mut all = self.exact.clone();
-        for (formula, keys) in &self.of_folders {
-            all.entry(formula.clone())
-                .or_default()
-                .extend_from_slice(keys);
-        }
-        let rules = match parts::rules(&all) {
-            Ok(rules) => rules,
-            Err(too_large) if self.of_folders.is_empty() => return Err(too_large),
-            Err(_) => {
-                let mut rules = parts::rules(&self.exact)?;
-                parts::add_if_they_fit(&mut rules, &self.of_folders);
-                let gap = "the claim is too large to be proved for every check of a whole folder";
-                self.gaps.insert(gap.into());
-                rules
-            }
-        };
-        Ok(RulesUnder {
-            rules,
-            gaps: self.gaps,
-        })
-    }
-
-    /// A second lock, since a test of an atom that is never emitted would let any call pass a forbid.
-    fn check_atoms_are_emitted(&self) -> Result<(), Problem> {
-        for (key, facts) in &self.tested {
-            for (name, sets) in facts {
-                let of_action = self.normalizer.disclosed().get(key);
-                let emitted = of_action.and_then(|facts| facts.get(name));
-                if !emitted.is_some_and(|emitted| sets.is_subset(emitted)) {
-                    let why = format!("a pattern on `{name}` of {} was not disclosed", Shown(key));
-                    return Err(Problem::new(why, None));
-                }
-            }
-        }
-        Ok(())
-    }
 }

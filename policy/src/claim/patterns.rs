@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use zkmcp_facts::{Action, Condition, Form, Normalizer, Pattern};
 
-use crate::lower::hidden;
+use crate::{lower::hidden, reasoning::is_within};
 
 /// How well a normalizer's atoms tell whether a pattern matches.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,11 +172,4 @@ fn like(name: &str, patterns: &[Pattern]) -> Condition {
         name: name.into(),
         patterns: patterns.to_vec(),
     }
-}
-
-/// Whether `wide` matches every text that `narrow` does. It does if it matches `narrow` itself with,
-/// for each wildcard, a letter that only a wildcard of its own can take.
-fn is_within(narrow: &Pattern, wide: &Pattern) -> bool {
-    const STAND_IN: &str = "\u{10ffff}";
-    !wide.0.iter().any(|piece| piece.contains(STAND_IN)) && wide.matches(&narrow.0.join(STAND_IN))
 }

@@ -141,7 +141,7 @@ impl<'a> Union<'a> {
 }
 
 /// A command can do anything, and a `file:` URL is read.
-fn may_have(tool: &Action, kind: EffectKind) -> bool {
+pub(crate) fn may_have(tool: &Action, kind: EffectKind) -> bool {
     tool.usually_has(kind)
         || tool.usually_has(EffectKind::Run)
         || kind == EffectKind::Read && tool.usually_has(EffectKind::Fetch)

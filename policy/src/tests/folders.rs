@@ -6,8 +6,8 @@ use rand::{Rng, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use serde_json::json;
 use zkmcp_facts::{Call, Check, Context, Disk, Floor, Normalizer, Opinion, Pool, Workspace};
 
-use super::{call, context, on_a_deep_stack};
-use crate::{ClaimRules, Compiled, Compiler, Policy, Purpose};
+use super::{call, context, goals::meets, on_a_deep_stack};
+use crate::{ClaimGoals, ClaimRules, Compiled, Compiler, Policy, Purpose};
 
 const FACTS: &str = r#"
 [servers.box.tools.tree]
@@ -338,6 +338,56 @@ fn a_folder_satisfies_a_claim_only_if_cedar_allows_each_path_that_it_stands_for(
                 assert!(
                     passes || !is_the_policy || !all_pass(&judge.compiled.rules),
                     "{case}"
+                );
+                let has_folder = checks.iter().any(|facts| facts.folder.is_some());
+                *outcomes.entry((passes, has_folder)).or_default() += 1;
+            }
+        }
+        println!("by (passes, has a folder's check): {outcomes:?}");
+        for passes in [true, false] {
+            assert!(outcomes[&(passes, true)] > 50, "{outcomes:?}");
+        }
+    });
+}
+
+/// An owner can put any rule in the tree, so the goals alone must keep each path to the claim.
+#[test]
+fn a_folder_meets_a_claims_goals_only_if_cedar_allows_each_path_that_it_stands_for() {
+    on_a_deep_stack(|| {
+        let mut rng = StdRng::seed_from_u64(20);
+        let trees: Vec<_> = (0..TREES).map(|_| Tree::grow(&mut rng)).collect();
+        let normalizer = Normalizer::from_toml(FACTS).unwrap();
+        let everything = "permit (principal, action, resource);";
+        let mut outcomes = BTreeMap::<_, usize>::new();
+        for _ in 0..200 {
+            let tree = trees.choose(&mut rng).unwrap();
+            let private = policy(&mut rng, tree, 3);
+            let claim = policy(&mut rng, tree, 2);
+            let parse = |text, purpose| Policy::parse(text, &normalizer, purpose).unwrap();
+            let mut judge = Judge {
+                compiled: parse(&private, Purpose::Private).compile().unwrap(),
+                policy: parse(&claim, Purpose::Floor),
+                floor_policy: parse(everything, Purpose::Floor),
+                floor: parse(everything, Purpose::Floor).to_floor(),
+                tree,
+                caseless: false,
+            };
+            let of_card = &judge.compiled.normalizer;
+            let Ok(goals) = ClaimGoals::compile(Compiler::LATEST, &claim, of_card, None) else {
+                continue;
+            };
+            for _ in 0..8 {
+                judge.caseless = rng.gen_bool(0.25);
+                let (top, paths) = tree.part(&mut rng);
+                let advice = [Advice::Honest, Advice::AlwaysYes][rng.gen_range(0..2)];
+                let (call, context) = judge.context("tree", top, advice);
+                let reading = judge.compiled.normalizer.read(&call).unwrap().unwrap();
+                let checks = reading.checks(&context).unwrap();
+                let passes = checks.iter().all(|facts| meets(&goals, facts));
+                assert!(
+                    !passes || paths.iter().all(|path| judge.cedar_allows(path)),
+                    "{top}, caseless {}:\n{private}---\n{claim}",
+                    judge.caseless
                 );
                 let has_folder = checks.iter().any(|facts| facts.folder.is_some());
                 *outcomes.entry((passes, has_folder)).or_default() += 1;

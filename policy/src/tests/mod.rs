@@ -1,8 +1,10 @@
+mod attestable;
 mod caseless;
 mod claims;
 mod differential;
 mod effects;
 mod folders;
+mod goals;
 mod learning;
 mod reasons;
 mod refusals;

@@ -1,6 +1,7 @@
 //! `zkmcp bench`. Speeds are ratios within one run, so they carry over to other machines.
 
 mod agent;
+mod attest;
 mod budget;
 mod calls;
 mod claim;
@@ -90,6 +91,8 @@ pub(crate) enum Suite {
     Pages,
     /// Proving and checking a claim over past calls
     Claim,
+    /// Attesting a claim about a policy of 100 rules, and verifying that
+    Attest,
     /// A budget with a million calls in its window
     Budget,
     /// Scanning and scrubbing large results, against one proof
@@ -147,6 +150,7 @@ pub(crate) fn run(arguments: &BenchFlags) -> Exit {
         }
         Suite::Claim => claim::measure(&scratch, arguments.calls as usize, divisor, &mut figures)?,
         Suite::Fleet => fleet::measure(&scratch, divisor, &mut figures)?,
+        Suite::Attest => attest::measure(&scratch, divisor, &mut figures)?,
         Suite::Budget => budget::measure(&scratch, divisor, &mut figures)?,
         Suite::Effects => effects::measure(&scratch, divisor, &mut figures)?,
         Suite::Learn => learn::measure(&scratch, 100_000 / divisor, &mut figures)?,

@@ -1,5 +1,6 @@
-//! `zkmcp claim`: proving, after the fact, that every allowed call kept to an auditor's rule.
+//! `zkmcp claim`: proving that every allowed call kept to an auditor's rule, or that every call will.
 
+mod attest;
 mod earlier;
 mod history;
 mod proving;
@@ -12,15 +13,19 @@ use std::{
 
 use clap::{Args, Subcommand};
 use zkmcp_directory::{
-    Directory, Gravity, LongWork, Narrator, OperatorError, config::Config, files, keys,
-    policy::sources::SourceFile,
+    Directory, Gravity, LongWork, Narrator, OperatorError,
+    config::Config,
+    keys,
+    policy::{claims::read_claim, sources::SourceFile},
 };
 use zkmcp_evidence::{ClaimHeader, ClaimSource, Claimed, CompileFault, CompiledClaim};
 use zkmcp_ledger::Reader;
-use zkmcp_policy::{Compiler, MAX_SOURCE_BYTES};
+use zkmcp_policy::Compiler;
 use zkmcp_receipt::Verifier;
 
-use self::{earlier::Earlier, history::History, proving::Proving, summary::Summary};
+use self::{
+    attest::AttestFlags, earlier::Earlier, history::History, proving::Proving, summary::Summary,
+};
 use crate::{
     commands::exit::{Exit, answer},
     terminal::output::{Terminal, note},
@@ -33,6 +38,10 @@ pub(crate) enum ClaimCommand {
     /// If it is interrupted, run it again and it goes on where it was. If some call fails the claim
     /// or was pruned, it still writes the whole proof, and exits with 1.
     Prove(ProveFlags),
+    /// Write a proof that the card in force can never allow a call against a Cedar policy, and show no rule
+    ///
+    /// If it cannot be attested, it says why, writes nothing, and exits with 1.
+    Attest(AttestFlags),
 }
 
 #[derive(Args)]
@@ -49,7 +58,13 @@ pub(crate) struct ProveFlags {
 }
 
 pub(crate) fn run(directory: &Directory, command: ClaimCommand) -> Exit {
-    let ClaimCommand::Prove(flags) = command;
+    match command {
+        ClaimCommand::Prove(flags) => prove(directory, flags),
+        ClaimCommand::Attest(flags) => attest::run(directory, flags),
+    }
+}
+
+fn prove(directory: &Directory, flags: ProveFlags) -> Exit {
     let config = Config::load(directory)?;
     let source = flags.claim.map(read_claim).transpose()?;
     let reader = Reader::open(&config.ledger()?)?;
@@ -86,12 +101,6 @@ pub(crate) fn run(directory: &Directory, command: ClaimCommand) -> Exit {
     let mut summary = Summary::begin(&history);
     proving.run(reader, earlier, &mut out, &mut summary)?;
     answer(summary.tell(&history, &claimed))
-}
-
-fn read_claim(path: PathBuf) -> Result<SourceFile, OperatorError> {
-    let source = ClaimSource::new(&files::read(&path, MAX_SOURCE_BYTES)?);
-    let text = source.text().into();
-    Ok(SourceFile { path, text })
 }
 
 fn compile(file: &SourceFile, history: &History) -> Result<Claimed, OperatorError> {

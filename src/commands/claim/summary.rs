@@ -14,7 +14,7 @@ use super::history::History;
 use crate::terminal::output::{note, progress};
 
 /// Without a terminal for a bar, a line says how far it has come this often.
-const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+pub(super) const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 /// The most failing calls, and the most gaps, that are listed.
 const MOST_LISTED: usize = 20;

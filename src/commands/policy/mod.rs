@@ -25,7 +25,7 @@ pub(crate) enum PolicyCommand {
     Compile(Format),
     /// Lint the facts and the policy against the servers' live tool schemas
     Check(Format),
-    /// Run policy.tests.toml
+    /// Run policy.tests.toml, and hold the policy against the claims in claims/
     Test(TestFlags),
     /// Say which policy decides a call, and on which facts
     Explain(ExplainFlags),

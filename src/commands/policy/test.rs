@@ -12,6 +12,7 @@ use zkmcp_directory::{
     files::MAX_SMALL_FILE,
     layout,
     policy::{
+        claims::{KeptClaim, Standing, kept_claims, weigh_kept},
         judge::{ClearVerdict, Judge, Judgement, Paths},
         sources::{SourceFile, Sources},
     },
@@ -76,7 +77,9 @@ struct Test {
 pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exit {
     let file = SourceFile::read(directory.existing(layout::TESTS)?, MAX_SMALL_FILE)?;
     let tests = parse_toml::<Tests>(&file.path, &file.text)?.test;
-    Sources::read(directory)?
+    let claims = kept_claims(directory)?;
+    let sources = Sources::read(directory)?;
+    sources
         .compile(config, |valid| {
             let mut results = Vec::new();
             let mut failed = 0;
@@ -104,12 +107,22 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
                     ));
                 }
             }
-            let passed = tests.len() - failed;
+            let weigh = |claim| weigh_kept(claim, &sources.policy, &valid);
+            let claims: Vec<_> = claims.iter().map(weigh).collect();
+            failed += claims.iter().filter(|kept| !kept.standing.holds()).count();
+            if !format.json {
+                claims.iter().for_each(say_how_it_stands);
+            }
+            let passed = tests.len() + claims.len() - failed;
             if format.json {
-                say_json(
-                    &json!({ "ok": failed == 0, "passed": passed, "failed": failed, "tests": results }),
-                )?;
-            } else if tests.is_empty() {
+                say_json(&json!({
+                    "ok": failed == 0,
+                    "passed": passed,
+                    "failed": failed,
+                    "tests": results,
+                    "claims": claims,
+                }))?;
+            } else if tests.is_empty() && claims.is_empty() {
                 say(format_args!("{} has no [[test]] yet", file.path.display()));
             } else {
                 say(format_args!("{passed} passed, {failed} failed"));
@@ -117,6 +130,21 @@ pub(super) fn run(directory: &Directory, config: &Config, format: Format) -> Exi
             answer(failed == 0)
         })
         .unwrap_or_else(|remarks| reject(&remarks, format))
+}
+
+fn say_how_it_stands(claim: &KeptClaim) {
+    let (result, how) = match claim.standing {
+        Standing::Attestable => ("ok    ", "holds, and can be attested"),
+        Standing::BeyondTheMethod => ("ok    ", "holds, but cannot be attested"),
+        Standing::False => ("FAILED", "is false"),
+        Standing::Undecided => ("FAILED", "may be false"),
+        Standing::Invalid => ("FAILED", "has errors"),
+    };
+    say(format_args!(
+        "{result}  the claim {} {how}",
+        Shown(&claim.file)
+    ));
+    claim.remarks.iter().for_each(say);
 }
 
 /// A text that starts with this has the workspace's path there, so that a test serves every checkout.

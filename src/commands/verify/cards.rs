@@ -102,7 +102,7 @@ pub(super) fn details(findings: &Findings) -> Vec<Detail> {
                 "Verifying key",
                 format_args!("{key}, {source}"),
             ));
-            details.extend(origin(card.keys_origin()));
+            details.extend(origin(card.keys_origin(), "the card"));
         }
     }
     for card in &findings.cards {
@@ -119,7 +119,8 @@ pub(super) fn details(findings: &Findings) -> Vec<Detail> {
     details
 }
 
-fn origin(origin: &KeysOrigin) -> Vec<Detail> {
+/// `source` is who says so.
+pub(super) fn origin(origin: &KeysOrigin, source: &str) -> Vec<Detail> {
     let KeysOrigin::Ceremony { contributions } = origin else {
         return vec![Detail::labelled(
             "Made by",
@@ -128,7 +129,9 @@ fn origin(origin: &KeysOrigin) -> Vec<Detail> {
     };
     let mut details = vec![Detail::labelled(
         "Made by",
-        "a ceremony, says the card; `zkmcp keys check` on its .zkey gives the fingerprint that bears that out",
+        format_args!(
+            "a ceremony, says {source}; `zkmcp keys check` on its .zkey gives the fingerprint that bears that out"
+        ),
     )];
     for (contribution, number) in contributions.iter().zip(1..) {
         details.push(Detail::labelled(

@@ -54,8 +54,12 @@ fn answer_all(
     flags: &VerifyFlags,
     findings: &mut Findings,
 ) -> Result<Vec<Answer>, OperatorError> {
-    let pins = &findings.pins;
-    let mut questions = put_questions(flags, &Given { card, pins })?;
+    let given = Given {
+        card,
+        pins: &findings.pins,
+        has_ledger: flags.ledger.is_some(),
+    };
+    let mut questions = put_questions(flags, &given)?;
     let openings = read_all_openings(flags, findings)?;
     match (&flags.ledger, &flags.file) {
         (Some(path), _) => {
@@ -90,10 +94,10 @@ fn put_questions(
 ) -> Result<Vec<Box<dyn Question>>, OperatorError> {
     let mut questions = vec![
         policy::begin(&flags.policy, given)?,
-        claim::begin(&flags.claim, given)?,
         guard::begin(&flags.guard, given)?,
         witnesses::begin(&flags.witnesses, given)?,
     ];
+    questions.extend(claim::begin(&flags.claim, given)?);
     if let Some(path) = flags.held_receipts() {
         questions.push(receipts::begin(path, given)?);
     }

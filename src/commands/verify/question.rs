@@ -11,6 +11,7 @@ use super::answer::Answer;
 pub(super) struct Given<'a> {
     pub(super) card: &'a Arc<Card>,
     pub(super) pins: &'a Pins,
+    pub(super) has_ledger: bool,
 }
 
 pub(super) trait Question: Watcher {

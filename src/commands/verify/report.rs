@@ -108,6 +108,7 @@ impl Report {
         let subject = match findings.entries() {
             Some(count) => format!("a ledger of {}", entries(count)),
             None if findings.receipts > 0 => counted(findings.receipts, "receipt"),
+            None if self.is_shown(Topic::Attestation) => "a card and an attestation".into(),
             None => "a card and its policy".into(),
         };
         match self.opened.len() {
@@ -155,31 +156,34 @@ impl Report {
         sentences
     }
 
+    fn is_shown(&self, topic: Topic) -> bool {
+        let mut answers = self.answers.iter();
+        answers.any(|answer| answer.topic == topic && answer.reply == Reply::Yes)
+    }
+
     /// Each starts with "That" or "What".
     pub(super) fn limits(&self) -> Vec<String> {
         let findings = &self.findings;
         if findings.ledger_fault.is_some() || !findings.card_faults.is_empty() {
             return Vec::new();
         }
-        let is_shown = |topic| {
-            let mut answers = self.answers.iter();
-            answers.any(|answer| answer.topic == topic && answer.reply == Reply::Yes)
-        };
         let mut limits = Vec::from_iter(cards::limit(findings));
-        if findings.ledger.is_some() && !is_shown(Topic::Guard) {
+        if findings.ledger.is_some() && !self.is_shown(Topic::Guard) {
             limits.push(
                 "That every call was logged. A call that went round the gateway is not here."
                     .into(),
             );
         }
-        if findings.ledger.is_some() && findings.kept_size.is_none() && !is_shown(Topic::Witnesses)
+        if findings.ledger.is_some()
+            && findings.kept_size.is_none()
+            && !self.is_shown(Topic::Witnesses)
         {
             limits.push("That the gateway did not write this whole history anew. That takes a checkpoint that you kept, or a witness.".into());
         }
         for answer in &self.answers {
             limits.extend_from_slice(&answer.limits);
         }
-        if !is_shown(Topic::Policy) {
+        if !self.is_shown(Topic::Policy) {
             limits.push("What the private policy says, or that it is a good one.".into());
         }
         limits

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 
 use jiff::Timestamp;
+use zkmcp_evidence::ClaimSource;
+use zkmcp_policy::Problem;
 pub(super) use zkmcp_receipt::counted;
 use zkmcp_receipt::{Card, Outcome};
 
@@ -48,5 +50,21 @@ pub(super) fn floor_rules(card: &Card) -> Vec<String> {
         None => vec!["no floor".to_owned()],
         Some(floor) if floor.0.is_empty() => vec!["allow nothing".to_owned()],
         Some(floor) => floor.0.iter().map(ToString::to_string).collect(),
+    }
+}
+
+/// What the compiler has against the auditor's rule.
+pub(super) fn problem_in_words(problem: &Problem, source: &ClaimSource) -> String {
+    let before = problem
+        .span
+        .as_ref()
+        .and_then(|span| source.text().get(..span.start));
+    let place = match before {
+        Some(before) => format!("Your rule, line {}", 1 + before.matches('\n').count()),
+        None => "Your rule".into(),
+    };
+    match &problem.help {
+        Some(help) => format!("{place}: {:.500}; {help:.500}.", problem.message),
+        None => format!("{place}: {:.500}.", problem.message),
     }
 }

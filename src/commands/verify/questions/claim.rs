@@ -14,14 +14,15 @@ use zkmcp_evidence::{
     FactChanges,
 };
 use zkmcp_facts::Digest;
-use zkmcp_policy::{MAX_SOURCE_BYTES, Problem};
+use zkmcp_policy::MAX_SOURCE_BYTES;
 use zkmcp_receipt::{Documents, Findings, KeysOrigin, Logged, Watcher};
 
+use super::attestation;
 use crate::commands::verify::{
     answer::{Answer, Topic},
     documents::read_text,
     question::{Given, Question, unasked},
-    words::{counted, moment},
+    words::{counted, moment, problem_in_words},
 };
 
 /// The most gaps, warnings and errors that are listed.
@@ -32,7 +33,7 @@ const ASK_AGAIN: &str = "Ask the operator to export the ledger, and only then to
 
 #[derive(Args)]
 pub(crate) struct ClaimFlags {
-    /// Your rule, as a Cedar policy: every call in the ledger must be proved to satisfy it
+    /// Your rule, as a Cedar policy: every call in the ledger, or every call that the card could allow, must be proved to satisfy it
     #[arg(
         long,
         value_name = "CLAIM.cedar",
@@ -41,10 +42,10 @@ pub(crate) struct ClaimFlags {
     )]
     claim: Option<PathBuf>,
     /// In place of a claim: every call must be proved again under its own card's policy
-    #[arg(long, group = "claimed", requires = "proof")]
+    #[arg(long, group = "claimed", requires_all = ["proof", "ledger"])]
     own_policy: bool,
-    /// What the operator's `claim prove` wrote
-    #[arg(long, value_name = "FILE", requires_all = ["claimed", "ledger"])]
+    /// What `claim prove` wrote, with --ledger; or what `claim attest` wrote, which needs none
+    #[arg(long, value_name = "FILE", group = "subject", requires = "claimed")]
     proof: Option<PathBuf>,
 }
 
@@ -57,27 +58,44 @@ struct ClaimQuestion {
     given_keys: Digest,
 }
 
+/// The same flags ask about past calls or about the policy. The kind of proof says which.
 pub(in crate::commands::verify) fn begin(
     flags: &ClaimFlags,
     given: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
-    let Some(proof) = &flags.proof else {
-        let answer = Answer::not_checked(Topic::Claim, "No rule was given.").ask_for(
+) -> Result<Vec<Box<dyn Question>>, OperatorError> {
+    let not_checked = |why| {
+        unasked(vec![Answer::not_checked(Topic::Claim, why).ask_for(
             "Write your rule as a Cedar policy, and ask the operator for the output of \
              `zkmcp claim prove CLAIM.cedar`. Give both as `--claim` and `--proof`, with `--ledger`.",
-        );
-        return Ok(unasked(vec![answer]));
+        )])
+    };
+    let Some(proof) = &flags.proof else {
+        return Ok(vec![not_checked("No rule was given.")]);
     };
     let mut source = None;
     if let Some(path) = &flags.claim {
         source = Some(ClaimSource::new(&read_text(path, MAX_SOURCE_BYTES)?));
     }
+    match source {
+        Some(source) if !given.has_ledger || attestation::is_in(proof) => Ok(vec![
+            attestation::begin(source, proof, given)?,
+            not_checked("The proof that was given is about the policy, and not about past calls."),
+        ]),
+        _ => Ok(vec![of_past_calls(source, proof, given)?]),
+    }
+}
+
+fn of_past_calls(
+    source: Option<ClaimSource>,
+    proof: &Path,
+    given: &Given,
+) -> Result<Box<dyn Question>, OperatorError> {
     let documents = File::open(proof).and_then(Documents::new).at(proof)?;
     match ClaimCheck::begin(source.as_ref(), documents) {
         Ok(check) => Ok(Box::new(ClaimQuestion {
             source,
             check,
-            proof: proof.clone(),
+            proof: proof.to_owned(),
             given_keys: given.card.verifying_key().fingerprint(),
         })),
         Err(ClaimRefusal::Unreadable(error)) => Err(error).at(proof),
@@ -91,7 +109,7 @@ fn refused(refusal: &ClaimRefusal, source: Option<&ClaimSource>, proof: &Path) -
         let why = "Your rule cannot be checked against what these calls recorded.";
         let listed = problems.iter().take(MOST_LISTED);
         return listed
-            .map(|problem| in_words(problem, source))
+            .map(|problem| problem_in_words(problem, source))
             .fold(Answer::no(Topic::Claim, why), Answer::fault)
             .ask_for("Mend the rule, and ask the operator to prove the new file.");
     }
@@ -101,21 +119,6 @@ fn refused(refusal: &ClaimRefusal, source: Option<&ClaimSource>, proof: &Path) -
     )
     .fault(format_args!("{}: {refusal}", proof.display()))
     .ask_for(ASK_AGAIN)
-}
-
-fn in_words(problem: &Problem, source: &ClaimSource) -> String {
-    let before = problem
-        .span
-        .as_ref()
-        .and_then(|span| source.text().get(..span.start));
-    let place = match before {
-        Some(before) => format!("Your rule, line {}", 1 + before.matches('\n').count()),
-        None => "Your rule".into(),
-    };
-    match &problem.help {
-        Some(help) => format!("{place}: {:.500}; {help:.500}.", problem.message),
-        None => format!("{place}: {:.500}.", problem.message),
-    }
 }
 
 impl Watcher for ClaimQuestion {
@@ -146,7 +149,7 @@ impl Question for ClaimQuestion {
         if let Some(source) = &self.source {
             let warnings = found.warnings.iter().take(MOST_LISTED);
             answer = warnings
-                .map(|warning| in_words(warning, source))
+                .map(|warning| problem_in_words(warning, source))
                 .fold(answer, Answer::warn)
                 .limit(
                     "That each fact is read from the argument that its name suggests. The proof's \

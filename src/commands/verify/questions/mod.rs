@@ -1,5 +1,6 @@
 //! A file for each of an auditor's questions: its flags, and its answer in words.
 
+mod attestation;
 pub(super) mod claim;
 pub(super) mod floor;
 pub(super) mod guard;
