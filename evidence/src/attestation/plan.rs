@@ -64,8 +64,8 @@ impl Plan {
         leaves: usize,
     ) -> Result<Vec<Round>, AttestationFault> {
         let round = |tests: Vec<Test>, leaves| {
-            let goal = CircuitGoal::new(tests).map_err(|_| AttestationFault::Plan)?;
-            Ok(Round { goal, leaves })
+            let goal = CircuitGoal::new(tests).map_err(|_| AttestationFault::Plan);
+            goal.map(|goal| Round { goal, leaves })
         };
         if self.selections.is_empty() {
             return Ok(vec![round(goal.tests.clone(), (0..leaves).collect())?]);
