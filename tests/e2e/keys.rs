@@ -142,3 +142,23 @@ fn keys_for_attestations_are_made_only_when_asked_and_leave_the_card_alone() {
         "not the proving key of keys/attestation.json",
     );
 }
+
+#[test]
+fn two_first_attestations_at_once_use_the_same_keys() {
+    let site = Site::firm();
+    site.write(
+        "claim.cedar",
+        include_str!("../../examples/claims/firm/daily-budget.cedar"),
+    );
+    let attest = || site.ok("claim attest claim.cedar");
+    let both = std::thread::scope(|scope| {
+        let running = [scope.spawn(attest), scope.spawn(attest)];
+        running.map(|thread| thread.join().unwrap())
+    });
+    let stored: Value = serde_json::from_str(&site.read("zkmcp/keys/attestation.json")).unwrap();
+    for attestation in both {
+        let header: Value = serde_json::from_str(attestation.lines().next().unwrap()).unwrap();
+        assert_eq!(header["verifyingKey"], stored["verifyingKey"]);
+    }
+    assert_eq!(attestation_key_files(&site).len(), 1);
+}

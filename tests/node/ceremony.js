@@ -25,14 +25,18 @@ function shell(site, lines) {
   return lines.trim().split("\n").map(run).join("");
 }
 
-function nextBlock(fingerprint = "") {
+// The fingerprints that the auditor has computed so far, by the names that the page gives them.
+const fingerprints = {};
+const fingerprintIn = (output) => output.match(/verify --keys` it is (0x\w+)/)[1];
+
+function nextBlock() {
   const [, who, lines] = blocks.shift();
-  return shell(sites[who], lines.replace("FINGERPRINT", fingerprint));
+  return shell(sites[who], lines.replace(/\w*FINGERPRINT/g, (name) => fingerprints[name]));
 }
 
 const send = (from, name, to) => fs.copyFileSync(from.path(name), to.path(path.basename(name)));
 
-test("an operator and an auditor make keys, and snarkjs accepts a proof under them", async () => {
+test("an operator and an auditor make keys, and the auditor pins them for a receipt", async () => {
   operator.write("powers.ptau", await powersOfTau());
   send(operator, "powers.ptau", auditor);
   nextBlock();
@@ -46,17 +50,42 @@ test("an operator and an auditor make keys, and snarkjs accepts a proof under th
   const mail = JSON.stringify({ to: "ann@firm.example, bob@firm.example", subject: "Keys" });
   auditor.write("result.json", operator.run(["call", "--server", "firm", "--agent", "assistant", "--tool", "email.send", "--arguments", mail]));
   send(operator, "zkmcp/card.json", auditor);
-  const verdict = nextBlock(seen.match(/verify --keys` it is (0x\w+)/)[1]);
+  fingerprints.FINGERPRINT = fingerprintIn(seen);
+  const verdict = nextBlock();
   assert.ok(verdict.includes(`Contribution 2: ${ownHash}, named "auditor"`), verdict);
+});
+
+test("they make the keys for attestations from the same powers of tau, and the auditor pins those too", () => {
+  operator.write("claim.cedar", fs.readFileSync(here("../../examples/claims/firm/daily-budget.cedar")));
+  nextBlock();
+  send(operator, "attestation-1.zkey", auditor);
+  const seen = nextBlock();
+  assert.match(seen, /ZKey Ok!.*The attestation's circuit/s);
+  fingerprints.ATTESTATION_FINGERPRINT = fingerprintIn(seen);
+  send(auditor, "attestation-2.zkey", operator);
+  assert.match(nextBlock(), /ZKey Ok!.*The keys for attestations are now/s);
+  assert.equal(operator.read("zkmcp/card.json"), auditor.read("card.json"));
+  send(operator, "claim.cedar", auditor);
+  send(operator, "attestation.jsonl", auditor);
+  assert.match(nextBlock(), /Its keys are pinned/);
+});
+
+test("snarkjs accepts a receipt's proof and an attestation's under those keys", () => {
+  assert.match(nextBlock(), /OK!/);
   assert.match(nextBlock(), /OK!/);
   assert.deepEqual(blocks, []);
 
   const verify = (inputs, proof) => shell(auditor, `snarkjs groth16 verify proofs/verification_key.json proofs/public-${inputs}.json proofs/proof-${proof}.json`);
   assert.match(verify(2, 2), /OK!/);
   assert.throws(() => verify(1, 2), /Invalid proof/);
-  shell(auditor, "snarkjs zkey export verificationkey 2.zkey theirs.json");
-  const [ours, theirs] = ["proofs/verification_key.json", "theirs.json"].map((name) => JSON.parse(auditor.read(name)));
-  assert.deepEqual({ ...ours, vk_alphabeta_12: theirs.vk_alphabeta_12 }, theirs);
+  for (const [zkey, exported] of [
+    ["2.zkey", "proofs/verification_key.json"],
+    ["attestation-2.zkey", "attested/attestation_key.json"],
+  ]) {
+    shell(auditor, `snarkjs zkey export verificationkey ${zkey} theirs.json`);
+    const [ours, theirs] = [exported, "theirs.json"].map((name) => JSON.parse(auditor.read(name)));
+    assert.deepEqual({ ...ours, vk_alphabeta_12: theirs.vk_alphabeta_12 }, theirs);
+  }
   operator.run(["keys", "check"]);
 });
 
@@ -80,12 +109,13 @@ test("a bad key is refused with its cause, and the keys in force stay", () => {
   const flipped = (at) => edited(at, [good[at] ^ 1]);
   const huge = [255, 255, 255, 127];
   shell(operator, "snarkjs zkey beacon 0.zkey beacon.zkey 0102030405060708 10");
-  const inForce = () => ["card.json", "keys/verifying.json"].map((name) => operator.read(`zkmcp/${name}`));
+  const inForce = () => ["card.json", "keys/verifying.json", "keys/attestation.json"].map((name) => operator.read(`zkmcp/${name}`));
   const before = inForce();
   for (const [bytes, cause] of [
     [fs.readFileSync(operator.path("0.zkey")), /no secret contribution/],
     [fs.readFileSync(operator.path("beacon.zkey")), /no secret contribution/],
     [fs.readFileSync(operator.path("circuit.r1cs")), /not a Groth16 .zkey/],
+    [fs.readFileSync(operator.path("attestation-0.zkey")), /no secret contribution/],
     [good.subarray(0, good.length - 1), /cut short/],
     [good.subarray(0, 20), /cut short/],
     [edited(starts[5] - 8, [...huge, ...huge]), /cut short/],
