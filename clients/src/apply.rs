@@ -14,6 +14,7 @@ use crate::{
     joined,
     kind::EntryKind,
     plan::Plan,
+    program::Program,
     servers::{self, Additions, Newcomer},
     undo::Undo,
 };
@@ -93,6 +94,7 @@ fn apply(
             frontend.say("Until then, the hook refuses every call.");
         }
     }
+    Program::find(directory)?.put_in_place(directory, frontend.narrator)?;
     for plan in plans {
         write(directory, plan, undo, frontend)?;
     }

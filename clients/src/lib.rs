@@ -22,6 +22,7 @@ mod kind;
 mod likeness;
 mod place;
 mod plan;
+mod program;
 mod request;
 mod rewrite;
 mod servers;
@@ -43,6 +44,7 @@ pub use hook::{
 };
 pub use kind::{EntryKind, Invocation, ReadWords, Wrapped};
 pub use place::{ClientPlace, client_places};
+pub use program::{Program, upgrade_copy};
 pub use request::{Consent, Sharing, UnwrapRequest, UnwrapScope, WrapRequest};
 pub use servers::Way;
 pub use unwrap::unwrap;

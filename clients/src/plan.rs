@@ -367,8 +367,9 @@ impl<'a> Planner<'a> {
             original: entry.unwrapped(&now.command, Some(earlier))?,
             wrapped: entry.value.clone(),
         };
-        let has_moved =
+        let is_gone =
             now.program.contains(std::path::is_separator) && !Path::new(&now.program).exists();
+        let has_moved = is_gone || self.us.outlasts(&now.program);
         let is_edited = entry.value != earlier.wrapped;
         if is_edited && self.request.accept_edits {
             self.frontend.say(format_args!(

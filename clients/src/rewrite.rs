@@ -9,6 +9,7 @@ use zkmcp_directory::{At, Directory, OperatorError, entries::Made, upstream::Add
 use crate::{
     entry::ClientEntry,
     kind::{EntryKind, HEADERS, URLS, Wrapped},
+    program::{self, Program},
 };
 
 /// The words that put us in front of a server.
@@ -27,10 +28,16 @@ impl Ourselves {
                 .at(path)
         };
         Ok(Self {
-            program: text(&std::env::current_exe()?)?,
+            program: text(&Program::find(directory)?.path)?,
             dir: text(directory.path())?,
             agent,
         })
+    }
+
+    /// Whether an entry should name us in place of a program that an upgrade or a cleaned cache would take away.
+    pub(crate) fn outlasts(&self, other: &str) -> bool {
+        let path = Path::new(other);
+        other != self.program && path.is_absolute() && !program::lasts(path)
     }
 
     pub(crate) fn arguments(&self, server: &str, command: &[String]) -> Value {

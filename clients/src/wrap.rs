@@ -22,6 +22,7 @@ use crate::{
     },
     joined,
     plan::{Plan, Planner, Step},
+    program::Program,
     request::{Consent, WrapRequest},
     servers::{self, Additions, Newcomer, Way},
 };
@@ -55,6 +56,10 @@ pub fn wrap(
         plan.file.show(&plan.text()?, frontend);
     }
     plans.retain(|plan| !plan.is_empty());
+    // Entries that need no change may run a copy of us that does.
+    if plans.is_empty() && !record.files.is_empty() && request.consent != Consent::DryRun {
+        Program::find(directory)?.put_in_place(directory, frontend.narrator)?;
+    }
     if let Some(team) = &team {
         return wrap_for_team(&config, team, &plans, request, frontend);
     }

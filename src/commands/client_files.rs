@@ -53,6 +53,20 @@ pub(super) fn frontend(read_words: ReadWords) -> Frontend<'static> {
     }
 }
 
+/// A copy that cannot be replaced, as in a read-only directory, does not stop the command.
+pub(super) fn upgrade_copy(directory: &Directory) {
+    match zkmcp_clients::upgrade_copy(directory) {
+        Ok(None) => {}
+        Ok(Some(copy)) => note(format_args!(
+            "zkmcp: {}, which clients run, is now this version; restart them",
+            copy.display()
+        )),
+        Err(error) => note(format_args!(
+            "zkmcp: the copy that clients run was not upgraded: {error}"
+        )),
+    }
+}
+
 fn ask(question: &str) -> Result<(), OperatorError> {
     if !io::stdin().is_terminal() {
         let why = "nothing was written: there is no terminal to ask at, so give --yes";

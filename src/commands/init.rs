@@ -2,6 +2,7 @@
 
 use clap::Args;
 use url::Url;
+use zkmcp_clients::Program;
 use zkmcp_directory::{
     Directory, OperatorError,
     config::Config,
@@ -104,8 +105,10 @@ fn advise(config: &Config, server: &str, has_new_drafts: bool) -> Result<(), Ope
             config.way_to_strict(server)
         ));
     }
+    let program = Program::find(directory)?;
+    program.put_in_place(directory, &Terminal)?;
     let command = serde_json::json!({
-        "command": std::env::current_exe()?.display().to_string(),
+        "command": program.path.display().to_string(),
         "args": ["wrap", "--dir", directory.path().display().to_string(), "--server", server],
     });
     say(format_args!(

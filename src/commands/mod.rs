@@ -192,11 +192,14 @@ fn run(cli: Cli) -> Exit {
         Command::Guard(guard) => log::start(guard.listen.is_some())?,
         _ => log::start(false)?,
     }
-    let directory = || Directory::new(cli.dir.clone());
+    let directory = || Directory::new(cli.dir.clone()).inspect(client_files::upgrade_copy);
     match cli.command {
         Command::Init(arguments) => init::run(&directory()?, &arguments),
         Command::Join(arguments) => join::run(&directory()?, arguments),
-        Command::WrapConfig(arguments) => wrap_config::run(&directory()?, arguments, read_words),
+        // It sees to the copy itself, and leaves it alone in a dry run.
+        Command::WrapConfig(arguments) => {
+            wrap_config::run(&Directory::new(cli.dir)?, arguments, read_words)
+        }
         Command::UnwrapConfig(arguments) => {
             unwrap_config::run(&directory()?, arguments, read_words)
         }

@@ -66,6 +66,7 @@ mod taint;
 mod team;
 mod transports;
 mod unreadable;
+mod upgrades;
 mod vault;
 mod waiting;
 mod warrants;

@@ -91,8 +91,8 @@ impl Installer<'_> {
     fn can_stay(&self, entry: &HookEntry, usual: &Value) -> bool {
         let agent = self.us.agent.as_deref();
         let has_agent = agent.is_none() || agent == entry.flag("--agent");
-        entry.weakened_key(usual).is_none()
-            || self.is_agreed(entry) && has_agent && entry.missing_program().is_none()
+        let has_moved = entry.missing_program().is_some() || self.us.outlasts(entry.program());
+        entry.weakened_key(usual).is_none() || self.is_agreed(entry) && has_agent && !has_moved
     }
 }
 

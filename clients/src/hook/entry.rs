@@ -115,9 +115,13 @@ impl HookEntry {
         None
     }
 
+    pub(crate) fn program(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+
     /// The program that it names by its path, if that is not there.
     pub(crate) fn missing_program(&self) -> Option<&str> {
-        let program = self.words.first()?;
+        let program = self.program();
         let path = Path::new(program);
         (path.is_absolute() && !path.is_file()).then_some(program)
     }
