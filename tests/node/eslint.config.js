@@ -4,6 +4,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["tests/**", "examples/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "examples/**", "packaging/**"], languageOptions: { globals: globals.node } },
   { files: ["console/**"], languageOptions: { globals: globals.browser } },
 ];
