@@ -70,17 +70,22 @@ pub(crate) fn lasts(program: &Path) -> bool {
 pub struct Program {
     pub path: PathBuf,
     /// Nothing need be at `path` until [`Program::put_in_place`] has run.
-    pub is_copy: bool,
+    is_copy: bool,
 }
 
 impl Program {
     pub fn find(directory: &Directory) -> Result<Self, OperatorError> {
-        let search_path = env::var_os("PATH").unwrap_or_default();
-        let lasting = lasting_path(&this_file()?, env::split_paths(&search_path));
+        let lasting = Self::lasting_path()?;
         Ok(Self {
             is_copy: lasting.is_none(),
             path: lasting.unwrap_or_else(|| directory.file(COPY)),
         })
+    }
+
+    /// One that needs no copy, if there is any.
+    pub fn lasting_path() -> io::Result<Option<PathBuf>> {
+        let search_path = env::var_os("PATH").unwrap_or_default();
+        Ok(lasting_path(&this_file()?, env::split_paths(&search_path)))
     }
 
     pub fn put_in_place(

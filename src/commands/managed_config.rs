@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Args;
-use zkmcp_clients::administrators_files;
+use zkmcp_clients::{Program, administrators_files};
 use zkmcp_directory::{
     At, OperatorError,
     config::Managed,
@@ -71,7 +71,11 @@ pub(crate) fn run(flags: ManagedConfigFlags) -> Exit {
 }
 
 fn this_program() -> Result<String, OperatorError> {
-    let path = std::env::current_exe()?;
+    let path = Program::lasting_path()?.ok_or_else(|| {
+        OperatorError::wrong(
+            "this program is in a cache or a versioned folder, which may not last; give --program",
+        )
+    })?;
     let text = path.to_str().map(String::from);
     text.ok_or("its path is not UTF-8; give --program")
         .at(&path)
