@@ -10,13 +10,13 @@ use zkmcp_directory::{
     files::{self, MAX_SMALL_FILE},
     locked::Locked,
 };
-use zkmcp_facts::Digest;
 use zkmcp_gateway::Tls;
 use zkmcp_ledger::Filter;
-use zkmcp_receipt::{Outcome, Pins};
+use zkmcp_receipt::Outcome;
+pub(crate) use zkmcp_verify::{SampleFlags, TrustFlags};
 
 use crate::{
-    commands::values::{agent_name, fingerprint, lifetime, server_name, time, word},
+    commands::values::{agent_name, lifetime, server_name, time, word},
     terminal::passphrase::Passphrase,
 };
 
@@ -81,44 +81,6 @@ impl SignerFlags {
             None => Locked::of(directory, self.name.as_deref().unwrap_or_default()),
         }
     }
-}
-
-#[derive(Args)]
-pub(crate) struct TrustFlags {
-    /// The card
-    #[arg(long)]
-    pub(crate) card: PathBuf,
-    /// The owner's fingerprint, as you got it some other way than from the card
-    #[arg(long, value_name = "FINGERPRINT", value_parser = fingerprint)]
-    pub(crate) owner: Option<Digest>,
-    /// The verifying key's fingerprint, likewise; give it once for each key that you accept
-    #[arg(long, value_name = "FINGERPRINT", value_parser = fingerprint)]
-    pub(crate) keys: Vec<Digest>,
-}
-
-impl TrustFlags {
-    pub(crate) fn pins(&self) -> Pins {
-        Pins {
-            owner: self.owner,
-            keys: self.keys.clone(),
-        }
-    }
-}
-
-#[derive(Args)]
-pub(crate) struct SampleFlags {
-    /// The size of a sample of openings
-    #[arg(long, value_name = "N", requires_all = ["seed", "checkpoint"], value_parser = clap::value_parser!(u32).range(1..=100_000))]
-    pub(crate) sample: Option<u32>,
-    /// Any text that the auditor chose after they had the checkpoint
-    #[arg(long, value_name = "S", requires = "sample")]
-    pub(crate) seed: Option<String>,
-    /// The checkpoint whose decisions the sample is drawn from
-    #[arg(long, value_name = "FILE", requires = "sample")]
-    pub(crate) checkpoint: Option<PathBuf>,
-    /// Draw only decisions with this outcome, such as allowed
-    #[arg(long, value_name = "OUTCOME", requires = "sample", value_parser = word::<Outcome>)]
-    pub(crate) of: Option<Outcome>,
 }
 
 /// Which decisions.

@@ -23,7 +23,6 @@ use crate::{
         follow::{self, FollowFlags},
         runtime::block_on,
         values::time,
-        verify::read_checkpoint,
         witness,
     },
     terminal::output::{self, Rows, say, say_json},
@@ -347,7 +346,7 @@ fn disclose_sample(reader: &Reader, sample: &SampleFlags) -> Exit {
         ));
     };
     let mut whole = true;
-    let checkpoint = read_checkpoint(path)?;
+    let checkpoint = zkmcp_verify::read_checkpoint(path).map_err(OperatorError::wrong)?;
     let sample = Sample::new(*count as usize, seed, checkpoint.claimed(), *of);
     for nullifier in reader.sample(sample).at(path)? {
         match reader.opening(nullifier)? {

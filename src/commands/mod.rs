@@ -45,7 +45,6 @@ mod serve;
 mod unwrap_config;
 pub(crate) mod values;
 mod vault;
-mod verify;
 mod witness;
 mod wrap;
 mod wrap_config;
@@ -57,7 +56,7 @@ use exit::Exit;
 use flags::Format;
 use values::agent_name;
 use zkmcp_clients::{Invocation, Wrapped};
-use zkmcp_directory::Directory;
+use zkmcp_directory::{Directory, OperatorError};
 
 use crate::terminal::log;
 
@@ -139,7 +138,7 @@ pub(crate) enum Command {
     /// Protect a server, so that it runs only calls that come with a fresh receipt; export the log of those
     Guard(guard::GuardFlags),
     /// Check receipts, openings or an exported ledger, offline
-    Verify(verify::VerifyFlags),
+    Verify(zkmcp_verify::VerifyFlags),
     /// List, export, disclose and prune the record of decisions
     #[command(subcommand)]
     Ledger(ledger::LedgerCommand),
@@ -223,7 +222,7 @@ fn run(cli: Cli) -> Exit {
         Command::Call(arguments) => call::run(&directory()?, &arguments),
         Command::Prover(arguments) => prover::run(&directory()?, &arguments),
         Command::Guard(arguments) => guard::run(arguments),
-        Command::Verify(arguments) => verify::run(&arguments),
+        Command::Verify(arguments) => zkmcp_verify::run(&arguments).map_err(OperatorError::wrong),
         Command::Ledger(command) => ledger::run(&directory()?, command),
         Command::Claim(command) => claim::run(&directory()?, command),
         Command::Keys(command) => keys::run(&directory()?, command),

@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
-use serde::de::{DeserializeOwned, IntoDeserializer};
 pub(crate) use zkmcp_directory::config::fingerprint;
 use zkmcp_directory::{config::duration, entries::ClientApp};
+pub(crate) use zkmcp_verify::word;
 
 pub(crate) fn server_name(text: &str) -> Result<String, String> {
     zkmcp_facts::check_server_name(text).map_err(|error| error.to_string())?;
@@ -26,10 +26,6 @@ pub(crate) fn secret_name(text: &str) -> Result<String, &'static str> {
         return Err("a secret's name is 1 to 64 letters, digits, `_` and `-`");
     }
     Ok(text.into())
-}
-
-pub(crate) fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {
-    T::deserialize(text.to_ascii_lowercase().into_deserializer())
 }
 
 /// Of a warrant or a token.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 /// Each crate, the others of ours that it may name, and outside ones that it must not.
-const RULES: [(&str, &str, &str); 18] = [
+const RULES: [(&str, &str, &str); 19] = [
     ("circuits", "", "tokio cedar-policy"),
     ("keys", "circuits", "tokio cedar-policy"),
     ("attestation", "circuits keys", "tokio cedar-policy"),
@@ -22,6 +22,7 @@ const RULES: [(&str, &str, &str); 18] = [
         "attestation circuits facts policy receipt",
         "tokio tonic rusqlite",
     ),
+    ("verify", "evidence facts policy receipt", "tokio"),
     ("proto", "", "cedar-policy"),
     ("prover", "circuits keys policy proto", "rusqlite"),
     ("ledger", "receipt", "cedar-policy"),
@@ -116,5 +117,24 @@ fn each_crate_uses_only_what_the_architecture_lets_it() {
             };
             assert!(allowed, "{name} uses {used}");
         }
+    }
+}
+
+#[test]
+fn the_auditors_program_is_built_from_no_server_database_or_prover() {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo
+        .args(["tree", "--offline", "--package=zkmcp-verify"])
+        .args(["--edges=normal,build", "--prefix=none"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
+    let tree = String::from_utf8(cargo.output().unwrap().stdout).unwrap();
+    let built: BTreeSet<_> = tree
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .collect();
+    assert!(built.contains("zkmcp-receipt"), "{tree}");
+    let never = "axum hyper reqwest rmcp rustls tokio tonic rusqlite tokio-postgres zkmcp-prover";
+    for name in never.split(' ') {
+        assert!(!built.contains(name), "it is built from {name}");
     }
 }

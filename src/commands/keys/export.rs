@@ -19,7 +19,7 @@ use zkmcp_receipt::{Card, Receipt};
 
 use super::circuit::CircuitName;
 use crate::{
-    commands::{exit::Exit, verify},
+    commands::exit::Exit,
     terminal::output::{note, say},
 };
 
@@ -77,7 +77,8 @@ pub(super) fn run(directory: &Directory, flags: &ExportFlags) -> Exit {
 }
 
 fn read_receipt(path: &Path) -> Result<Receipt, OperatorError> {
-    let mut documents = verify::open(path, "Reading the receipt")?.documents;
+    let file = zkmcp_verify::open(path, "Reading the receipt").map_err(OperatorError::wrong)?;
+    let mut documents = file.documents;
     match (documents.next().transpose().at(path)?, documents.next()) {
         (Some(only), None) => zkmcp_receipt::extract_receipt(&only.json).at(path),
         _ => Err("it must hold exactly one receipt").at(path),
@@ -140,7 +141,7 @@ fn write_attestation(
 ) -> Result<(), OperatorError> {
     let unfit = |fault: AttestationFault| OperatorError::No(format!("the attestation: {fault}"));
     let source = ClaimSource::new(&files::read(claim, MAX_SOURCE_BYTES)?);
-    let documents = verify::open(path, "Reading the attestation")?.documents;
+    let documents = zkmcp_verify::open(path, "Reading the attestation")?.documents;
     let attestation = Attestation::open(card, &source, documents).map_err(unfit)?;
     out.write_attestation_key(attestation.verifying_key())?;
     let mut written = Ok(());

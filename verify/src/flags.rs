@@ -10,11 +10,11 @@ use super::{
         claim::ClaimFlags, guard::GuardFlags, policy::PolicyFlags, witnesses::WitnessFlags,
     },
 };
-use crate::commands::flags::{Format, SampleFlags, TrustFlags};
+use crate::shared_flags::{SampleFlags, TrustFlags};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("subject").required(true).multiple(true)))]
-pub(crate) struct VerifyFlags {
+pub struct VerifyFlags {
     #[command(flatten)]
     pub(super) trust: TrustFlags,
     /// A receipt, an MCP result that holds one, or JSON Lines of either; - is standard input. With --ledger, each must be in it
@@ -45,8 +45,9 @@ pub(crate) struct VerifyFlags {
     /// Also write the findings as one HTML page
     #[arg(long, value_name = "FILE")]
     pub(super) report: Option<PathBuf>,
-    #[command(flatten)]
-    pub(super) format: Format,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
 }
 
 impl VerifyFlags {

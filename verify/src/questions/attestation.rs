@@ -7,16 +7,16 @@ use std::{
 };
 
 use serde_json::json;
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_evidence::{
     Attestation, AttestationFault, Attested, ClaimSource, CompileFault, is_attestation,
 };
 use zkmcp_receipt::{Card, Documents, Findings, KeysOrigin, Logged, Outcome, Pins, Watcher};
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     cards,
     documents::open,
+    error::{At, VerifyError},
     question::{Given, Question},
     words::{counted, problem_in_words},
 };
@@ -45,7 +45,7 @@ pub(super) fn begin(
     source: ClaimSource,
     proof: &Path,
     given: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+) -> Result<Box<dyn Question>, VerifyError> {
     let documents = open(proof, "Verifying the attestation")?.documents;
     let found = Attestation::open(given.card, &source, documents).and_then(Attestation::verify);
     if let Err(fault @ (AttestationFault::Unreadable(_) | AttestationFault::OfPastCalls)) = found {
@@ -72,7 +72,7 @@ impl Watcher for AttestationQuestion {
 }
 
 impl Question for AttestationQuestion {
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         let answer = match &self.found {
             Ok(attested) => self.attested(attested, &findings.pins),
             Err(fault) => self.refused(fault),

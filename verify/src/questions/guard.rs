@@ -4,21 +4,19 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_facts::Digest;
 use zkmcp_receipt::{
     Discrepancy, Findings, GuardAudit, GuardFindings, GuardLogError, Logged, Outcome, RanCall,
     Watcher,
 };
 
-use crate::commands::{
-    values::fingerprint,
-    verify::{
-        answer::{Answer, Topic},
-        documents::open,
-        question::{Given, Question, unasked},
-        words::{counted, moment, some_of},
-    },
+use crate::{
+    answer::{Answer, Topic},
+    documents::open,
+    error::{At, VerifyError},
+    question::{Given, Question, unasked},
+    shared_flags::fingerprint,
+    words::{counted, moment, some_of},
 };
 
 const ASK_FOR_A_LOG: &str = "Ask whoever keeps each server's guard, and not the operator, for `zkmcp guard export` and \
@@ -28,7 +26,7 @@ const ASK_FOR_A_LOG: &str = "Ask whoever keeps each server's guard, and not the 
 pub(crate) struct GuardFlags {
     /// A guard's log, exported before the ledger was; give it once for each guard
     #[arg(long, value_name = "FILE", requires = "ledger")]
-    pub(in crate::commands::verify) guard_log: Vec<PathBuf>,
+    pub(crate) guard_log: Vec<PathBuf>,
     /// A guard's fingerprint, as you got it from its keeper; give it once for each guard
     #[arg(long, value_name = "FINGERPRINT", value_parser = fingerprint, requires = "guard_log")]
     guard: Vec<Digest>,
@@ -48,10 +46,7 @@ struct Logs {
     is_pinned: bool,
 }
 
-pub(in crate::commands::verify) fn begin(
-    flags: &GuardFlags,
-    _: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+pub(crate) fn begin(flags: &GuardFlags, _: &Given) -> Result<Box<dyn Question>, VerifyError> {
     if flags.guard_log.is_empty() {
         return Ok(unasked(vec![
             Answer::not_checked(Topic::Guard, "No guard's log was given.").ask_for(ASK_FOR_A_LOG),
@@ -79,7 +74,7 @@ impl Watcher for GuardQuestion {
 }
 
 impl Question for GuardQuestion {
-    fn answer(mut self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(mut self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         if findings.ledger.is_none() {
             return Ok([Topic::Guard, Topic::Budget]
                 .map(Answer::ledger_unsound)
@@ -92,7 +87,7 @@ impl Question for GuardQuestion {
 }
 
 impl GuardQuestion {
-    fn read_logs(&mut self, findings: &Findings) -> Result<Logs, OperatorError> {
+    fn read_logs(&mut self, findings: &Findings) -> Result<Logs, VerifyError> {
         let mut logs = Logs {
             sound: Vec::new(),
             faults: Vec::new(),

@@ -3,19 +3,19 @@
 use serde_json::json;
 use zkmcp_receipt::{Drawn, Findings, Opened, OpenedDecision, Outcome};
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     words::{counted, some_of, tally},
 };
 
 /// Whether the auditor gave any file of openings.
 #[derive(Clone, Copy)]
-pub(in crate::commands::verify) enum Openings {
+pub(crate) enum Openings {
     Given,
     NotGiven,
 }
 
-pub(in crate::commands::verify) fn answer(findings: &Findings, openings: Openings) -> Answer {
+pub(crate) fn answer(findings: &Findings, openings: Openings) -> Answer {
     let sample = findings
         .ledger
         .as_ref()

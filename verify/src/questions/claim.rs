@@ -8,7 +8,6 @@ use std::{
 
 use clap::Args;
 use serde_json::json;
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_evidence::{
     ClaimCheck, ClaimCounts, ClaimFindings, ClaimKeys, ClaimRefusal, ClaimSource, CompileFault,
     FactChanges,
@@ -18,9 +17,10 @@ use zkmcp_policy::MAX_SOURCE_BYTES;
 use zkmcp_receipt::{Documents, Findings, KeysOrigin, Logged, Watcher};
 
 use super::attestation;
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     documents::read_text,
+    error::{At, VerifyError},
     question::{Given, Question, unasked},
     words::{counted, moment, problem_in_words},
 };
@@ -59,10 +59,10 @@ struct ClaimQuestion {
 }
 
 /// The same flags ask about past calls or about the policy. The kind of proof says which.
-pub(in crate::commands::verify) fn begin(
+pub(crate) fn begin(
     flags: &ClaimFlags,
     given: &Given,
-) -> Result<Vec<Box<dyn Question>>, OperatorError> {
+) -> Result<Vec<Box<dyn Question>>, VerifyError> {
     let not_checked = |why| {
         unasked(vec![Answer::not_checked(Topic::Claim, why).ask_for(
             "Write your rule as a Cedar policy, and ask the operator for the output of \
@@ -89,7 +89,7 @@ fn of_past_calls(
     source: Option<ClaimSource>,
     proof: &Path,
     given: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+) -> Result<Box<dyn Question>, VerifyError> {
     let documents = File::open(proof).and_then(Documents::new).at(proof)?;
     match ClaimCheck::begin(source.as_ref(), documents) {
         Ok(check) => Ok(Box::new(ClaimQuestion {
@@ -128,7 +128,7 @@ impl Watcher for ClaimQuestion {
 }
 
 impl Question for ClaimQuestion {
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         if findings.ledger.is_none() {
             return Ok(vec![Answer::ledger_unsound(Topic::Claim)]);
         }

@@ -3,11 +3,11 @@
 use clap::Args;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use zkmcp_directory::OperatorError;
 use zkmcp_receipt::{Findings, Seen, Testimony, WITNESS_MARGIN, Witness, WitnessKey};
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
+    error::VerifyError,
     question::{Given, Question, unasked},
     words::{counted, entries, moment},
 };
@@ -24,10 +24,7 @@ pub(crate) struct WitnessFlags {
     quorum: Option<u16>,
 }
 
-pub(in crate::commands::verify) fn begin(
-    flags: &WitnessFlags,
-    _: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+pub(crate) fn begin(flags: &WitnessFlags, _: &Given) -> Result<Box<dyn Question>, VerifyError> {
     if flags.witness.is_empty() {
         let answer = Answer::not_checked(TOPIC, "No witness was named.");
         return Ok(unasked(vec![answer.ask_for(
@@ -40,7 +37,7 @@ pub(in crate::commands::verify) fn begin(
 }
 
 impl Question for Testimony {
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         let ledger = findings.ledger.as_ref();
         let Some(checkpoint) = ledger.and_then(|ledger| ledger.checkpoint.as_ref()) else {
             return Ok(vec![Answer::ledger_unsound(TOPIC)]);

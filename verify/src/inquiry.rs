@@ -6,7 +6,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_receipt::{
     Card, Expectations, Findings, Logged, MAX_CARD_BYTES, Opening, Sample, Watcher, check_ledger,
     check_receipts, read_openings,
@@ -24,13 +23,17 @@ use super::{
     },
     report::Report,
 };
-use crate::{commands::flags::SampleFlags, terminal::output::note};
+use crate::{
+    error::{At, VerifyError},
+    shared_flags::SampleFlags,
+    terminal::note,
+};
 
 /// Without a terminal for a bar, a line says how far it has come this often.
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
-pub(super) fn inquire(flags: &VerifyFlags) -> Result<Report, OperatorError> {
-    flags.check().map_err(OperatorError::wrong)?;
+pub(super) fn inquire(flags: &VerifyFlags) -> Result<Report, VerifyError> {
+    flags.check().map_err(VerifyError::Flags)?;
     let path = &flags.trust.card;
     let mut findings = Findings::new(flags.trust.pins());
     let text = read_text(path, MAX_CARD_BYTES)?;
@@ -53,7 +56,7 @@ fn answer_all(
     card: &Arc<Card>,
     flags: &VerifyFlags,
     findings: &mut Findings,
-) -> Result<Vec<Answer>, OperatorError> {
+) -> Result<Vec<Answer>, VerifyError> {
     let given = Given {
         card,
         pins: &findings.pins,
@@ -91,7 +94,7 @@ fn answer_all(
 fn put_questions(
     flags: &VerifyFlags,
     given: &Given,
-) -> Result<Vec<Box<dyn Question>>, OperatorError> {
+) -> Result<Vec<Box<dyn Question>>, VerifyError> {
     let mut questions = vec![
         policy::begin(&flags.policy, given)?,
         guard::begin(&flags.guard, given)?,
@@ -110,7 +113,7 @@ fn put_questions(
 fn read_all_openings(
     flags: &VerifyFlags,
     findings: &mut Findings,
-) -> Result<Vec<Opening>, OperatorError> {
+) -> Result<Vec<Opening>, VerifyError> {
     let mut openings = Vec::new();
     for path in &flags.opening {
         let mut documents = open(path, "Reading openings")?.documents.peekable();
@@ -126,7 +129,7 @@ fn read_all_openings(
 fn expectations<'a>(
     flags: &VerifyFlags,
     openings: &'a [Opening],
-) -> Result<Expectations<'a>, OperatorError> {
+) -> Result<Expectations<'a>, VerifyError> {
     let mut kept = flags
         .since
         .iter()
@@ -162,7 +165,7 @@ fn follow_ledger(
     expected: Expectations,
     questions: &mut [Box<dyn Question>],
     findings: &mut Findings,
-) -> Result<(), OperatorError> {
+) -> Result<(), VerifyError> {
     let DocumentFile { documents, bar } = open(path, "Verifying the ledger")?;
     let mut progress = Progress {
         reported: Instant::now(),

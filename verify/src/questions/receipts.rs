@@ -6,23 +6,20 @@ use std::{
 };
 
 use serde_json::json;
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_receipt::{
     Card, Findings, HeldReceipts, Logged, LoggedReceipts, Summary, TIME_MARGIN, Watcher,
 };
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     documents::open,
+    error::{At, VerifyError},
     question::{Given, Question},
     words::{counted, moment, some_of},
 };
 
 /// For receipts that were given with a ledger.
-pub(in crate::commands::verify) fn begin(
-    path: &Path,
-    given: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+pub(crate) fn begin(path: &Path, given: &Given) -> Result<Box<dyn Question>, VerifyError> {
     // A wrong name is told before the ledger is read, which takes a while.
     if path != Path::new("-") {
         path.metadata().at(path)?;
@@ -37,7 +34,7 @@ pub(in crate::commands::verify) fn begin(
 }
 
 /// For all other cases.
-pub(in crate::commands::verify) fn without_both(findings: &Findings) -> Answer {
+pub(crate) fn without_both(findings: &Findings) -> Answer {
     let has_ledger = findings.ledger.is_some() || findings.ledger_fault.is_some();
     let faults = &findings.receipt_faults;
     if !faults.is_empty() {
@@ -74,7 +71,7 @@ impl Watcher for Holding {
 }
 
 impl Question for Holding {
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         let Some(ledger) = &findings.ledger else {
             return Ok(vec![Answer::ledger_unsound(Topic::Receipts)]);
         };

@@ -6,21 +6,18 @@ use std::{
 };
 
 use serde_json::json;
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_facts::FloorRule;
 use zkmcp_receipt::{Card, Findings, MAX_CARD_BYTES, Watcher};
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     documents::read_text,
+    error::{At, VerifyError},
     question::{Given, Question},
     words::{counted, floor_rules},
 };
 
-pub(in crate::commands::verify) fn begin(
-    path: &Path,
-    given: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+pub(crate) fn begin(path: &Path, given: &Given) -> Result<Box<dyn Question>, VerifyError> {
     Ok(Box::new(Expected {
         model: Card::parse(&read_text(path, MAX_CARD_BYTES)?).at(path)?,
         path: path.to_owned(),
@@ -37,7 +34,7 @@ struct Expected {
 impl Watcher for Expected {}
 
 impl Question for Expected {
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         if findings.ledger_fault.is_some() {
             return Ok(vec![Answer::ledger_unsound(Topic::Floor)]);
         }

@@ -8,14 +8,14 @@ use std::{
 
 use clap::Args;
 use serde_json::json;
-use zkmcp_directory::{At, OperatorError};
 use zkmcp_evidence::{Disclosure, MAX_DISCLOSURE_BYTES, ReviewFault, Reviewed};
 use zkmcp_policy::Filler;
 use zkmcp_receipt::{Card, Findings, Logged, Outcome, Watcher};
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     documents::read_text,
+    error::{At, VerifyError},
     question::{Given, Question, unasked},
     words::{counted, some_of},
 };
@@ -37,10 +37,7 @@ struct PolicyQuestion {
     unenforced: u64,
 }
 
-pub(in crate::commands::verify) fn begin(
-    flags: &PolicyFlags,
-    given: &Given,
-) -> Result<Box<dyn Question>, OperatorError> {
+pub(crate) fn begin(flags: &PolicyFlags, given: &Given) -> Result<Box<dyn Question>, VerifyError> {
     if flags.policy.is_empty() {
         let answer = Answer::not_checked(TOPIC, "No policy was given to hold against the card.");
         return Ok(unasked(vec![answer.ask_for(
@@ -79,7 +76,7 @@ struct Matched<'a> {
 }
 
 impl Question for PolicyQuestion {
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError> {
         let in_ledger = findings.ledger.as_ref().map(|ledger| &ledger.cards[..]);
         let mut matched = Vec::new();
         let mut faults = Vec::new();

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use zkmcp_directory::OperatorError;
 use zkmcp_receipt::{Card, Findings, Pins, Watcher};
 
 use super::answer::Answer;
+use crate::error::VerifyError;
 
 /// What the auditor gave for every question.
 pub(super) struct Given<'a> {
@@ -16,7 +16,7 @@ pub(super) struct Given<'a> {
 
 pub(super) trait Question: Watcher {
     /// An error is a file that cannot be read at all.
-    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, OperatorError>;
+    fn answer(self: Box<Self>, findings: &Findings) -> Result<Vec<Answer>, VerifyError>;
 }
 
 /// A question whose flags were not given, so that its answers are known already.
@@ -29,7 +29,7 @@ struct Unasked(Vec<Answer>);
 impl Watcher for Unasked {}
 
 impl Question for Unasked {
-    fn answer(self: Box<Self>, _: &Findings) -> Result<Vec<Answer>, OperatorError> {
+    fn answer(self: Box<Self>, _: &Findings) -> Result<Vec<Answer>, VerifyError> {
         Ok(self.0)
     }
 }

@@ -2,7 +2,7 @@
 
 use zkmcp_receipt::{Capped, Findings, Outcome, Summary, TIME_MARGIN};
 
-use crate::commands::verify::{
+use crate::{
     answer::{Answer, Topic},
     glossary::{meaning, reason, weakening},
     words::{counted, entries, moment, some_of},
@@ -11,7 +11,7 @@ use crate::commands::verify::{
 /// The details list this many of each kind of entry. `--json` has more.
 const MOST_DETAILED: usize = 100;
 
-pub(in crate::commands::verify) fn answer(findings: &Findings) -> Answer {
+pub(crate) fn answer(findings: &Findings) -> Answer {
     match (&findings.ledger, &findings.ledger_fault) {
         (Some(ledger), _) => intact(findings, ledger),
         (None, Some(fault)) => Answer::no(
