@@ -141,7 +141,8 @@ fn write_attestation(
 ) -> Result<(), OperatorError> {
     let unfit = |fault: AttestationFault| OperatorError::No(format!("the attestation: {fault}"));
     let source = ClaimSource::new(&files::read(claim, MAX_SOURCE_BYTES)?);
-    let documents = zkmcp_verify::open(path, "Reading the attestation")?.documents;
+    let file = zkmcp_verify::open(path, "Reading the attestation").map_err(OperatorError::wrong)?;
+    let documents = file.documents;
     let attestation = Attestation::open(card, &source, documents).map_err(unfit)?;
     out.write_attestation_key(attestation.verifying_key())?;
     let mut written = Ok(());
