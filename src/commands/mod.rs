@@ -91,7 +91,7 @@ pub(crate) enum Command {
     ManagedConfig(managed_config::ManagedConfigFlags),
     /// Check the clients, the directory, the prover and the servers, and say how to fix what is wrong
     Doctor(Format),
-    /// Compile, lint, test, explain and replay the policy
+    /// Learn, compile, lint, test, explain and replay the policy
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
     /// Be the gateway between one MCP client, on standard input and output, and a server

@@ -5,8 +5,7 @@ mod names;
 
 use std::path::{Path, PathBuf};
 
+/// A test runs in its package's folder.
 fn page(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("docs")
-        .join(name)
+    Path::new("docs").join(name)
 }
