@@ -137,7 +137,7 @@ pub(crate) enum Command {
     Prover(prover::ProverFlags),
     /// Protect a server, so that it runs only calls that come with a fresh receipt; export the log of those
     Guard(guard::GuardFlags),
-    /// Check receipts, openings or an exported ledger, offline
+    /// Check receipts, a ledger and other evidence, offline
     Verify(zkmcp_verify::VerifyFlags),
     /// List, export, disclose and prune the record of decisions
     #[command(subcommand)]
