@@ -303,7 +303,8 @@ impl Unverified {
         }
     }
 
-    /// This verifies proofs, so it does not run on the async runtime.
+    /// This verifies proofs, so it does not run on the async runtime. It waits for rayon's threads, so it must
+    /// not run on one of them either.
     pub fn verify(self) -> Decision {
         let Self {
             active,

@@ -8,7 +8,6 @@ use std::{
     time::Instant,
 };
 
-use rayon::prelude::*;
 use tokio::task::JoinSet;
 use zeroize::Zeroizing;
 use zkmcp_directory::{
@@ -165,7 +164,7 @@ async fn rate(laptops: &[Arc<Laptop>], calls: usize) -> Result<f64, OperatorErro
     }
     let rate = calls as f64 / start.elapsed().as_secs_f64();
     let is_proved = |answer: Unverified| matches!(answer.verify(), Decision::Permit(permit) if permit.receipt().is_some());
-    if !answers.into_par_iter().all(is_proved) {
+    if !answers.into_iter().all(is_proved) {
         return Err(OperatorError::No(
             "a laptop's call got no receipt that verifies".into(),
         ));
