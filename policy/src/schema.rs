@@ -6,7 +6,7 @@ use zkmcp_facts::{Action, CedarType};
 
 use crate::{problem::Problem, vocabulary::Vocabulary};
 
-const EFFECTS: &str = "Effect";
+pub(crate) const EFFECTS: &str = "Effect";
 
 /// The entity type of an action.
 pub(crate) fn action_type(action: &Action) -> String {

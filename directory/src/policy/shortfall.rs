@@ -84,8 +84,11 @@ impl PolicyAtIssue<'_> {
         let mut facts = breach.facts.clone();
         let what = match (&breach.call, facts.remove("effect")) {
             (Some(call), _) => format!(
-                "this call to the server `{}`: {} {}",
-                call.server, call.name, call.arguments
+                "this `{}` on the server `{}`: {} {}",
+                call.method.as_str(),
+                call.server,
+                call.name,
+                call.arguments
             ),
             (None, Some(_)) => format!(
                 "a call with the effect {}: {}",

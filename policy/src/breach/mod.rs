@@ -13,7 +13,7 @@ use self::example::Example;
 use crate::{
     oracle::Cause,
     policy::Policy,
-    reasoning::{Assumed, Domain, Search, floor_allows},
+    reasoning::{Assumed, Domain, Gateway, Search, floor_allows},
 };
 
 const WORK: usize = 20_000_000;
@@ -63,6 +63,7 @@ impl Comparison<'_> {
                     normalizer: self.normalizer,
                     action,
                     form,
+                    gateway: Gateway::Honest,
                 };
                 let mut take = |case: &Assumed| self.breach_in(case, &mut doubtful);
                 if let Some(breach) = search.find(domain, &self.breaking(domain), &mut take) {

@@ -19,7 +19,7 @@ use crate::{
     compiler::Compiler,
     lower::folded,
     problem::Problem,
-    reasoning::{Domain, Search, floor_allows},
+    reasoning::{Domain, Gateway, Search, floor_allows},
 };
 
 /// Each costs a proof for every leaf.
@@ -75,6 +75,7 @@ impl ClaimGoals {
                 normalizer: lowering.normalizer,
                 action: demands.action,
                 form: demands.form,
+                gateway: Gateway::Honest,
             };
             let mut needed = Vec::new();
             for [of_a_path, of_the_check] in requirements(demands) {
@@ -167,6 +168,7 @@ fn follows(
         return false;
     }
     domain.form.folder = false;
+    domain.gateway = Gateway::Any;
     if domain.form.caseless {
         required = folded(required, domain.action);
     }

@@ -127,6 +127,7 @@ fn statements(
     let mut problems = Vec::new();
     for policy in policies {
         let mut statement = Statement::new(policy);
+        problems.extend(false_effect(policy, &statement, union));
         let translate = |action| {
             let doubts = &mut statement.doubts;
             Translator::new(vocabulary, action, Disclosure::Anyone, doubts)
@@ -152,6 +153,16 @@ fn statements(
         warnings.push(Problem::new(message, None).help(help));
     }
     Ok(statements)
+}
+
+/// Where no tool has effects, a server may be named `Effect`. Its tools would take the claim's rules
+/// on effects, and leave every other tool free.
+fn false_effect(policy: &ast::Policy, statement: &Statement, union: &Union) -> Option<Problem> {
+    let of_effects = format!("{}::Action", schema::EFFECTS);
+    let names_an_effect = statement.named.iter().any(|(kind, _)| *kind == of_effects);
+    let is_taken = union.vocabulary().servers().contains(schema::EFFECTS);
+    let message = "a card has a server named `Effect`, so this would mean its tool, and no effect";
+    (names_an_effect && is_taken).then(|| Problem::new(message, policy.loc()))
 }
 
 /// A forbid of an effect says nothing about a tool for which no effects were ever declared.

@@ -16,6 +16,16 @@ pub(crate) struct Domain<'a> {
     pub(crate) normalizer: &'a Normalizer,
     pub(crate) action: &'a Action,
     pub(crate) form: Form,
+    pub(crate) gateway: Gateway,
+}
+
+/// Who writes a check's context.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gateway {
+    Honest,
+    /// It may write an hour of 24, or leave a usage out, and still pass an opening. A floor that
+    /// forbids every honest value would then forbid nothing.
+    Any,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +64,10 @@ impl Domain<'_> {
                 (TOOL, _) if self.action.effect.is_some() => texts(),
                 ("tainted" | "prompted", _) => truths(),
                 ("approvals", _) | (_, Some(("approved_by", _))) => numbers(0, i64::MAX),
+                (_, Some(("time" | "usage", _))) if self.gateway == Gateway::Any => {
+                    may_be_absent = true;
+                    numbers(i64::MIN, i64::MAX)
+                }
                 ("time.hour", _) => numbers(0, 23),
                 ("time.weekday", _) => numbers(1, 7),
                 ("time.unix", _) => numbers(i64::MIN, i64::MAX),

@@ -8,6 +8,6 @@ mod assumed;
 mod search;
 mod texts;
 
-pub(crate) use assumed::{Assumed, Domain, Subject, Values};
+pub(crate) use assumed::{Assumed, Domain, Gateway, Subject, Values};
 pub(crate) use search::{Search, floor_allows};
 pub(crate) use texts::is_within;

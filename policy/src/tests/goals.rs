@@ -146,6 +146,10 @@ fn a_floor_that_only_seems_to_forbid_something_settles_nothing() {
         between("input.path", i64::MIN),
         between("input.lines", i64::MIN),
         between("usage.other", i64::MIN),
+        between("usage.paid", 0),
+        between("time.hour", 0),
+        between("time.weekday", 1),
+        json!({ "has": "usage.paid" }),
         json!({ "not": { "oneOf": { "name": "agent.", "values": ["ann"] } } }),
         json!({ "has": "folder.scope" }),
     ] {
@@ -164,4 +168,14 @@ fn a_pattern_that_the_card_does_not_record_is_refused() {
         when { context.input.path like "*.pem" };"#;
     let problems = ClaimGoals::compile(Compiler::LATEST, claim, &normalizer(), None);
     assert!(problems.err().unwrap()[0].message.contains("disclosed"));
+}
+
+#[test]
+fn a_tool_of_a_server_named_effect_does_not_pass_for_an_effect() {
+    let facts = r#"servers.Effect.tools.write.facts.path = { type = "path", from = ["/path"] }"#;
+    let normalizer = Normalizer::from_toml(facts).unwrap();
+    let claim = r#"permit (principal, action, resource);
+        forbid (principal, action == Effect::Action::"write", resource);"#;
+    let problems = ClaimGoals::compile(Compiler::LATEST, claim, &normalizer, None);
+    assert!(problems.err().unwrap()[0].message.contains("a server"));
 }
