@@ -149,6 +149,7 @@ test("the checksums cover every file, and the archive has completions, man pages
     assert.doesNotMatch(spawnSync("nm", [program], { encoding: "utf8", maxBuffer: 1 << 28 }).stdout, /zkmcp_receipt/);
     if (process.platform !== "linux") continue;
     const needed = execFileSync("readelf", ["--version-info", program], { encoding: "utf8" }).matchAll(/GLIBC_2\.(\d+)/g);
-    assert.equal(Math.max(...[...needed].map(([, minor]) => Number(minor))) <= 17, true);
+    const newest = Math.max(...[...needed].map(([, minor]) => Number(minor)));
+    assert.ok(newest > 0 && newest <= 17, `${name} needs glibc 2.${newest}`);
   }
 });
