@@ -18,7 +18,7 @@ fn site_with_a_server() -> Site {
     let site = Site::with_keys();
     let server = json!({ "command": ZKMCP, "args": ["bench-server"] });
     let servers = json!({ "mcpServers": { "echo": server } });
-    site.write(SERVERS, &servers.to_string());
+    site.write(SERVERS, servers.to_string());
     site
 }
 
@@ -81,7 +81,7 @@ fn entries_that_name_a_versioned_folder_are_moved_to_the_link_that_an_upgrade_ke
     install(&site, "plain/zkmcp");
     run(&site, "plain/zkmcp", WRAP);
     for file in [SERVERS, SETTINGS, "zkmcp/clients.json"] {
-        site.write(file, &site.read(file).replace("/plain/", "/1.0/"));
+        site.write(file, site.read(file).replace("/plain/", "/1.0/"));
     }
     fs::rename(site.path("plain"), site.path("1.0")).unwrap();
     fs::create_dir(site.path("bin")).unwrap();

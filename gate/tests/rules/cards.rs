@@ -45,7 +45,7 @@ fn a_broken_forged_or_missing_card_leaves_the_last_good_one_in_force() {
             "signature does not verify",
         ),
         (
-            good.replace("\"version\": 1", "\"version\": 2"),
+            good.replace("\"version\": 1", "\"version\": 99"),
             "upgrade zkmcp",
         ),
     ] {
