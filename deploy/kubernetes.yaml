@@ -32,7 +32,7 @@ spec:
       terminationGracePeriodSeconds: 60
       initContainers:
         - name: zkmcp
-          image: zkmcp:0.1.0
+          image: zkmcp:0.1.1
           restartPolicy: Always
           # The kubelet's probes cannot reach loopback. No Service leads here, and each call needs a token.
           args: [serve, --listen, "0.0.0.0:8740"]
@@ -113,7 +113,7 @@ spec:
       securityContext: { runAsNonRoot: true, fsGroup: 65532 }
       containers:
         - name: prover
-          image: zkmcp:0.1.0
+          image: zkmcp:0.1.1
           args: [prover, --listen, "0.0.0.0:7443", --tls-cert, /etc/tls/tls.crt, --tls-key, /etc/tls/tls.key]
           # The kubelet's gRPC probe speaks no TLS.
           readinessProbe:
