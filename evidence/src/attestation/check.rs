@@ -2,6 +2,7 @@
 
 use zkmcp_attestation::{CIRCUITS, Challenge, ProofBytes, PublicInputs, Verifier, VerifyingKey};
 use zkmcp_circuits::{Digest, Tree};
+use zkmcp_facts::format_version;
 use zkmcp_policy::Problem;
 use zkmcp_receipt::{Card, Documents, KeysOrigin};
 
@@ -23,6 +24,7 @@ pub struct Attestation<'a> {
     header: Header,
     claim: LoweredClaim,
     facts: String,
+    has_effects: bool,
     documents: Documents<'a>,
 }
 
@@ -38,6 +40,8 @@ pub struct Attested {
     pub rests_on_the_floor: bool,
     /// The card's `facts.toml`, safe to print.
     pub facts: String,
+    /// Some tool is judged by its effects, whose paths depend on the workspace.
+    pub has_effects: bool,
     /// About the claim's source.
     pub warnings: Vec<Problem>,
 }
@@ -60,6 +64,10 @@ impl<'a> Attestation<'a> {
         check_against_card(&header, card)?;
         let normalizer = header.normalizer.open(card);
         let normalizer = normalizer.map_err(|_| AttestationFault::OtherFacts)?;
+        // It reads less of a call, and no card that can be attested was compiled with it.
+        if matches!(format_version(header.normalizer.definition()), Ok(1u32)) {
+            return Err(AttestationFault::OldFacts);
+        }
         let claim = LoweredClaim::new(header.compiler, source, card, &normalizer)?;
         if claim.id != header.claim {
             return Err(AttestationFault::OtherClaim);
@@ -69,6 +77,7 @@ impl<'a> Attestation<'a> {
         }
         Ok(Self {
             facts: listings::facts(&normalizer).map_err(AttestationFault::Header)?,
+            has_effects: !normalizer.effect_actions().is_empty(),
             header,
             claim,
             documents,
@@ -99,6 +108,7 @@ impl<'a> Attestation<'a> {
             keys_origin: self.header.keys_origin,
             rests_on_the_floor: self.claim.goals.rests_on_the_floor,
             facts: self.facts,
+            has_effects: self.has_effects,
             warnings: self.claim.goals.warnings,
         })
     }

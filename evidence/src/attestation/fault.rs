@@ -37,6 +37,8 @@ pub enum AttestationFault {
     OtherRoot,
     #[error("its facts are not the card's")]
     OtherFacts,
+    #[error("the card reads calls by version 1 of the normalizer, which misses some readings")]
+    OldFacts,
     #[error(transparent)]
     Compile(#[from] CompileFault),
     #[error("it was made for another claim, or for another text of this one")]

@@ -254,6 +254,16 @@ fn a_part_that_no_call_is_proved_for_attests_nothing() {
 }
 
 #[test]
+fn a_card_that_reads_calls_by_the_first_normalizer_is_refused() {
+    let mut owner = Owner::new(&at_most(100));
+    owner.normalizer = SaltedNormalizer::new(&Normalizer::from_toml(FACTS).unwrap()).unwrap();
+    let digest = owner.normalizer.digest().unwrap();
+    owner.change_card(|terms| terms.normalizer = digest);
+    let header = owner.header(&claim(500), |_| {});
+    assert_fault!(verify(&owner.card, &claim(500), &[header]), Fault::OldFacts);
+}
+
+#[test]
 fn a_card_with_a_secret_filler_cannot_be_attested() {
     let mut owner = Owner::new(&at_most(100));
     let mut stored: Value = owner.rules.to_json().unwrap().parse().unwrap();

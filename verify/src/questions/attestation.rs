@@ -139,6 +139,12 @@ impl AttestationQuestion {
                  each call against the floor, and a receipt's proof does not.",
             );
         }
+        if attested.has_effects {
+            answer = answer.limit(
+                "Which folders are `$WORKSPACE` and `$HOME`. The gateway chooses them, and an effect's \
+                 path inside one is not matched by its absolute name. Only an opening shows them.",
+            );
+        }
         if self.other_calls > 0 {
             answer = answer.warn(format_args!(
                 "The attestation is about card {} alone. It does not cover the ledger's {} that ran \
