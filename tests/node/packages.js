@@ -134,12 +134,13 @@ for (const [runner, cache, words] of [
   });
 }
 
-test("the checksums cover every file, and the archive has completions, man pages and stripped programs", () => {
+test("the checksums cover every file, and the archive has completions, man pages, licences and stripped programs", () => {
   const checked = execFileSync("shasum", ["--check", "SHA256SUMS"], { cwd: DIST, encoding: "utf8" });
   assert.equal(checked.match(/: OK$/gm).length, fs.readdirSync(DIST).length - 1);
   const home = new Home();
   home.unpackArchive();
   assert.match(home.read(".local/share/man/man1/zkmcp-wrap-config.1"), /^\.TH/m);
+  assert.match(home.read(".local/share/doc/zkmcp/THIRD-PARTY-LICENSES"), /^==== ark-groth16 .*\n\n.*Apache License/m);
   for (const script of ["bash-completion/completions/zkmcp", "zsh/site-functions/_zkmcp", "fish/vendor_completions.d/zkmcp.fish"]) {
     assert.match(home.read(`.local/share/${script}`), /wrap-config/);
   }
