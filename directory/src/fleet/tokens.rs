@@ -1,6 +1,6 @@
 //! What a laptop shows its gate: the token that it joined with, or else a login's.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use reqwest::header::HeaderValue;
 use url::Url;
@@ -11,7 +11,8 @@ use crate::{
     config::Config,
     error::{At, OperatorError},
     files::{MAX_SMALL_FILE, read},
-    layout,
+    joined::{self, Joined},
+    layout::{self, Directory},
     login::Logins,
 };
 
@@ -22,7 +23,10 @@ const MAX_TOKEN_BYTES: usize = 16 << 10;
 pub(super) enum FixedToken {
     Given(HeaderValue),
     /// It is read for each request, so that running processes get the token of a later `join`.
-    In(PathBuf),
+    Stored {
+        directory: Directory,
+        endpoint: Url,
+    },
 }
 
 pub(super) fn header(token: &str) -> Result<HeaderValue, &'static str> {
@@ -43,12 +47,25 @@ pub(super) fn stored(
     endpoint: &Url,
     authority: Option<&str>,
 ) -> Result<Arc<dyn Tokens>, OperatorError> {
-    let path = config.directory.file(layout::GATE_TOKEN);
-    if path.exists() {
-        return Ok(Arc::new(FixedToken::In(path)));
+    if config.directory.file(layout::GATE_TOKEN).exists() {
+        return Ok(Arc::new(FixedToken::Stored {
+            directory: config.directory.clone(),
+            endpoint: endpoint.clone(),
+        }));
     }
     let client = http_client(endpoint, authority).map_err(OperatorError::Wrong)?;
     Ok(Arc::new(Logins::new(config, LOGIN, endpoint, client)))
+}
+
+/// A token goes only to the gate that it was given for. `join` writes the address first, so it is read last.
+fn read_for(directory: &Directory, endpoint: &Url) -> Result<HeaderValue, OperatorError> {
+    let path = directory.file(layout::GATE_TOKEN);
+    let token = Zeroizing::new(read(&path, MAX_SMALL_FILE)?);
+    if Joined::read(directory)?.is_none_or(|now| joined::endpoint(&now.url) != *endpoint) {
+        return Err("it is for a gate that was joined since this began; restart the client")
+            .at(&path);
+    }
+    header(&token).at(&path)
 }
 
 #[tonic::async_trait]
@@ -56,7 +73,10 @@ impl Tokens for FixedToken {
     async fn authorization(&self, _: Option<&HeaderValue>) -> Result<Option<HeaderValue>, String> {
         Ok(Some(match self {
             Self::Given(header) => header.clone(),
-            Self::In(path) => header(&Zeroizing::new(read(path, MAX_SMALL_FILE)?)).at(path)?,
+            Self::Stored {
+                directory,
+                endpoint,
+            } => read_for(directory, endpoint)?,
         }))
     }
 

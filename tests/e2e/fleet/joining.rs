@@ -93,6 +93,25 @@ fn a_laptop_changes_its_owner_only_when_it_is_told_to() {
 }
 
 #[test]
+fn a_running_wrapper_does_not_show_the_old_gate_a_token_for_the_new_one() {
+    let team = Team::of(Site::open());
+    let (laptop, old_address) = team.laptop_behind_a_middle("ann");
+    let calls = old_address.record();
+    let wire = laptop.wrap("any");
+    wire.allowed("yes", "{}");
+
+    laptop.ok(&team.joining(&team.url()));
+    wire.refused(
+        "yes",
+        "{}",
+        "gateway.TOKEN_REFUSED",
+        "its token cannot be read",
+    );
+    assert_eq!(calls.lock().unwrap().len(), 1);
+    laptop.wrap("any").allowed("yes", "{}");
+}
+
+#[test]
 fn a_gateway_can_keep_its_gate_to_itself() {
     let site = Site::open();
     site.configure("[serve]\ngate = false\n[servers.any]\ncommand = ['true']");
