@@ -35,6 +35,7 @@ pub(super) struct Listening {
 impl Listening {
     pub(super) fn start(command: &mut Command) -> Result<Self, OperatorError> {
         let child = command
+            .env("ZKMCP_LOG", "info")
             .env("ZKMCP_LOG_FORMAT", "text")
             .stderr(Stdio::piped())
             .spawn()?;
