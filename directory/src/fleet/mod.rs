@@ -35,7 +35,7 @@ pub fn open(config: &Config) -> Result<TeamGate, OperatorError> {
     let line = line(config, joined, authority.as_deref(), None)?;
     Ok(TeamGate::open(
         line,
-        Arc::new(Store::new(config)),
+        Arc::new(Store::new(config, joined.owner)),
         joined.owner,
     )?)
 }
@@ -77,5 +77,8 @@ pub(crate) fn caller(config: &Config, configured: &Caller) -> Caller {
 
 /// How many outcomes and notices have yet to reach the gate.
 pub fn deferred(config: &Config) -> usize {
-    Store::new(config).deferred().len()
+    let Some(joined) = &config.joined else {
+        return 0;
+    };
+    Store::new(config, joined.owner).deferred().len()
 }

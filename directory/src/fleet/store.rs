@@ -1,6 +1,6 @@
 //! A joined directory's card, its membership, and the reports that wait for the gate.
 
-use std::{fs, io, path::PathBuf, sync::Mutex};
+use std::{fs, io, path::PathBuf, sync::Mutex, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 use zkmcp_facts::Digest;
@@ -27,6 +27,7 @@ struct StoredMembership {
 
 pub(super) struct Store {
     directory: Directory,
+    /// Each owner has one, so that what is meant for one team never goes to another.
     outbox: PathBuf,
     watched: Mutex<[Watched; 2]>,
 }
@@ -67,13 +68,13 @@ pub(super) fn card_of(directory: &Directory, owner: Digest) -> Option<Card> {
 }
 
 impl Store {
-    pub(super) fn new(config: &Config) -> Self {
+    pub(super) fn new(config: &Config, owner: Digest) -> Self {
         let directory = config.directory.clone();
         let watched =
             [layout::CARD, layout::MEMBERSHIP].map(|name| Watched::new(directory.file(name)));
         Self {
             directory,
-            outbox: config.state_dir().join("outbox"),
+            outbox: config.state_dir().join("outbox").join(owner.to_string()),
             watched: Mutex::new(watched),
         }
     }
@@ -139,12 +140,14 @@ impl LaptopStore for Store {
         Ok(write(&self.path_of(nonce), request, Readers::Owner)?)
     }
 
-    fn first_deferred(&self) -> Option<(Digest, Vec<u8>)> {
+    fn next_deferred(&self) -> Option<(Digest, Vec<u8>)> {
         let mut waiting = self.deferred();
         waiting.sort_by_key(|(_, file)| file.modified().ok());
         waiting.into_iter().find_map(|(nonce, _)| {
-            let request = files::read_bytes(&self.path_of(nonce), MAX_GATE_MESSAGE as u64);
-            Some((nonce, request.ok()?))
+            let path = self.path_of(nonce);
+            let request = files::read_bytes(&path, MAX_GATE_MESSAGE as u64).ok()?;
+            _ = fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+            Some((nonce, request))
         })
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zkmcp_facts::{Digest, Shown, check_server_name};
 use zkmcp_ledger::{
-    LedgerError, Note, QueueProgress, Report, Request, Sighted, Sighting, Task, Withheld,
+    LedgerError, Note, QueueProgress, Report, Request, Sighted, Sighting, Task, WhichCall, Withheld,
 };
 use zkmcp_receipt::Notice;
 
@@ -63,7 +63,13 @@ impl Errands<'_> {
         let agent = self.caller.agent.clone();
         let time = request.visit.time;
         let report = match tidings {
-            Tidings::Outcome { call, answer } => Report::Outcome(call, answer),
+            Tidings::Outcome { call, answer } => {
+                // A mark is searched for, and leaves a row even if no call has it.
+                if matches!(call, WhichCall::Mark(_)) {
+                    self.charge(1)?;
+                }
+                Report::Outcome(call, answer)
+            }
             Tidings::Notice {
                 kind,
                 server,

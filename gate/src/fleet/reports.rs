@@ -98,7 +98,7 @@ impl Reports {
             let _turn = turn;
             let resending = async {
                 for (nonce, request) in
-                    std::iter::from_fn(|| store.first_deferred()).take(RESENT_AFTER_A_CALL)
+                    std::iter::from_fn(|| store.next_deferred()).take(RESENT_AFTER_A_CALL)
                 {
                     match line.send_within(&request, PATIENCE, &[]).await {
                         Ok(()) => {}

@@ -15,8 +15,9 @@ pub trait LaptopStore: Send + Sync {
     /// Keeps a request that the gate has yet to get.
     fn defer(&self, nonce: Digest, request: &[u8]) -> Result<(), String>;
 
-    /// The nonce and the bytes of the oldest such request.
-    fn first_deferred(&self) -> Option<(Digest, Vec<u8>)>;
+    /// The nonce and the bytes of the one that has waited longest. It goes to the back of the line, so one that
+    /// never gets through holds up no other.
+    fn next_deferred(&self) -> Option<(Digest, Vec<u8>)>;
 
     fn forget(&self, nonce: Digest) -> Result<(), String>;
 }

@@ -150,7 +150,7 @@ fn a_gate_that_is_killed_in_mid_call_runs_nothing_more_and_loses_no_outcome() {
         [json!("result"), Value::Null, json!("result")]
     );
     assert_eq!(
-        fs::read_dir(laptop.path("zkmcp/state/outbox"))
+        fs::read_dir(laptop.path("zkmcp/state/outbox").join(&team.owner))
             .unwrap()
             .count(),
         0
