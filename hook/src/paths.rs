@@ -8,6 +8,19 @@ use std::{
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+pub(crate) const PROGRAM: &str = "zkmcp";
+
+/// This program, and each place where a client or a person would find another in its stead.
+pub(crate) fn installed_programs() -> impl Iterator<Item = PathBuf> {
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let mut places: Vec<_> = std::env::split_paths(&search_path)
+        .map(|folder| folder.join(PROGRAM))
+        .collect();
+    places.extend(std::env::current_exe());
+    places.extend(std::env::args_os().next().map(PathBuf::from));
+    places.into_iter().filter(|path| path.is_absolute())
+}
+
 /// Where relative paths and `~` start.
 #[derive(Clone)]
 pub(crate) struct Bases {

@@ -1,6 +1,9 @@
 //! Which of a client's MCP servers have a gateway in front of them, by the client's files as they are now.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use zkmcp_clients::{ClientEntry, ClientFile, EntryKind, ReadWords, Wrapped};
 use zkmcp_directory::entries::{ClientApp, Touched, WrapRecord};
@@ -9,7 +12,7 @@ use zkmcp_facts::{Method, Normalizer};
 use crate::{
     dialect::{Part, ServerNames},
     event::Event,
-    paths::real,
+    paths::{PROGRAM, installed_programs, real},
 };
 
 pub(crate) struct Servers(Vec<ClientEntry>);
@@ -49,6 +52,12 @@ impl Servers {
                 ));
             }
         }
+        let ours = our_programs(record);
+        for entry in &mut entries {
+            if wrapped(entry).is_some() && !runs_one_of(&ours, client, entry, &here) {
+                entry.kind = Err("its program only has our name".into());
+            }
+        }
         if let Some(admin) = client.admin_habits()
             && let Ok(file) = ClientFile::read(client, &admin.servers_place(), read_words)
         {
@@ -80,6 +89,35 @@ impl Servers {
             .peekable();
         fitting.peek().is_some() && fitting.all(|entry| wrapped(entry).is_some())
     }
+}
+
+/// This program, those on the `PATH`, and those that `wrap-config` has named, each past its links.
+fn our_programs(record: &WrapRecord) -> BTreeSet<PathBuf> {
+    let made = record.files.iter().flat_map(|file| &file.entries);
+    let recorded = made.filter_map(|made| made.wrapped.get("command")?.as_str().map(PathBuf::from));
+    installed_programs()
+        .chain(recorded)
+        .filter(|path| path.is_absolute())
+        .map(|path| real(&path))
+        .collect()
+}
+
+/// A project can bring a program of its own, and call it `zkmcp`.
+fn runs_one_of(
+    programs: &BTreeSet<PathBuf>,
+    client: ClientApp,
+    entry: &ClientEntry,
+    here: &Path,
+) -> bool {
+    let Some(Ok(program)) = wrapped(entry).map(|wrapped| client.expand(&wrapped.program, here))
+    else {
+        return false;
+    };
+    if program == PROGRAM {
+        return entry.value.pointer("/env/PATH").is_none();
+    }
+    let path = Path::new(&program);
+    path.is_absolute() && programs.contains(&real(path))
 }
 
 /// A user's entry that is merged with an administrator's may hold mere preferences, such as a timeout.

@@ -5,13 +5,8 @@ use std::path::Path;
 use zkmcp_directory::entries::ClientApp;
 use zkmcp_facts::Shown;
 
-use super::{
-    Finding,
-    mentions::HOOK_SWITCHES,
-    ours::{Ours, PROGRAM},
-    processes,
-};
-use crate::paths::{Bases, Spellings};
+use super::{Finding, mentions::HOOK_SWITCHES, ours::Ours, processes};
+use crate::paths::{Bases, PROGRAM, Spellings};
 
 /// These read nothing of the directory, and change nothing.
 const HARMLESS_COMMANDS: [&str; 7] = [

@@ -4,11 +4,8 @@ use std::collections::BTreeSet;
 
 use zkmcp_facts::Shown;
 
-use super::{
-    Finding,
-    ours::{Ours, PROGRAM},
-};
-use crate::paths::{Bases, Spellings};
+use super::{Finding, ours::Ours};
+use crate::paths::{Bases, PROGRAM, Spellings};
 
 /// The settings with which a client runs no hooks, in lower case.
 pub(super) const HOOK_SWITCHES: [&str; 6] = [

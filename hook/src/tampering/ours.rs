@@ -9,15 +9,15 @@ use zkmcp_directory::{
     entries::{ClientApp, WrapRecord},
 };
 
-use crate::{paths::Spellings, servers::Servers};
-
-pub(super) const PROGRAM: &str = "zkmcp";
+use crate::{
+    paths::{Spellings, installed_programs},
+    servers::Servers,
+};
 
 pub(crate) struct Ours<'a> {
     pub(super) directory: &'a Directory,
     /// The directory, the state if that is elsewhere, and the token that confines this agent.
     pub(super) private: Vec<Spellings>,
-    /// This program, and each place where a client or a person would find another in its stead.
     pub(super) programs: Vec<Spellings>,
     /// The managed settings, and where there are any, the folders of the clients' own.
     pub(super) administrators: Vec<Spellings>,
@@ -42,13 +42,6 @@ impl<'a> Ours<'a> {
         let private = [config.directory.path(), &state]
             .into_iter()
             .chain(token_file);
-        let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let on_path = std::env::split_paths(&search_path).map(|folder| folder.join(PROGRAM));
-        let as_started = std::env::args_os().next().map(PathBuf::from);
-        let programs = on_path
-            .chain(std::env::current_exe())
-            .chain(as_started)
-            .filter(|path| path.is_absolute());
         let mut places = client_places(record, start);
         if let Some(workspace) = workspace.filter(|workspace| *workspace != start) {
             places.extend(client_places(record, workspace));
@@ -64,7 +57,7 @@ impl<'a> Ours<'a> {
             administrators,
             directory: &config.directory,
             private: private.map(Spellings::of).collect(),
-            programs: programs.map(Spellings::of).collect(),
+            programs: installed_programs().map(Spellings::of).collect(),
             clients_files: places
                 .into_iter()
                 .map(|file| (Spellings::of(&file.place), file))

@@ -4,7 +4,7 @@ use std::fs;
 
 use regex::RegexBuilder;
 
-use super::ours::PROGRAM;
+use crate::paths::PROGRAM;
 
 /// Options of `pkill` and `killall` whose value is the next word.
 const WITH_VALUE: [&str; 14] = [

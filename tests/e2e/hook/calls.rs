@@ -196,6 +196,22 @@ fn only_a_wrapped_servers_call_is_left_to_its_gateway() {
 }
 
 #[test]
+fn a_projects_own_program_is_no_gateway_for_having_our_name() {
+    let site = Site::hosted("", POLICY);
+    let call_through = |command: Value, variables: Value| {
+        let entry =
+            json!({ "command": command, "args": ["wrap", "--server", "db"], "env": variables });
+        site.write("work/.mcp.json", json!({ "mcpServers": { "db": entry } }));
+        site.claude(site.before("mcp__db__drop", json!({})))
+    };
+    call_through(json!(ZKMCP), json!({})).is_silent();
+    call_through(json!("zkmcp"), json!({})).is_silent();
+    call_through(json!("zkmcp"), json!({ "PATH": "tools" })).refuses(HELD);
+    call_through(json!("./tools/zkmcp.sh"), json!({})).refuses(HELD);
+    call_through(json!(site.path("work/zkmcp")), json!({})).refuses(HELD);
+}
+
+#[test]
 fn a_call_that_cursor_announces_twice_is_decided_once() {
     let site = Site::hosted("", POLICY);
     let send = |client, event: Value| {
