@@ -4,7 +4,7 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::time::timeout;
@@ -31,8 +31,8 @@ pub(super) struct Catalog {
     screen: Option<Arc<Screen>>,
     changes: Arc<Changes>,
     listed: Mutex<ListedTools>,
-    /// Held while we ask for the list ourselves.
-    fetching: tokio::sync::Mutex<()>,
+    /// Held while we ask for the list ourselves. It has when that last failed, and why.
+    fetching: tokio::sync::Mutex<Option<(Instant, Failure)>>,
 }
 
 #[derive(Default)]
@@ -154,9 +154,16 @@ impl Catalog {
         if let Some(tool) = self.settled(name, has_headers) {
             return Ok(Lookup::Callable(tool));
         }
-        let _fetching = self.fetching.lock().await;
+        let arrived = Instant::now();
+        let mut last_failure = self.fetching.lock().await;
         if let Some(tool) = self.settled(name, has_headers) {
             return Ok(Lookup::Callable(tool));
+        }
+        // Calls that waited for one try share its failure. Else each would wait out a timeout in turn.
+        if let Some((failed, failure)) = &*last_failure
+            && *failed > arrived
+        {
+            return Err(failure.clone());
         }
         let silent = |_| {
             Err(Failure::unreachable(format!(
@@ -173,10 +180,12 @@ impl Catalog {
             Err(_) if !self.has_pins() => self.get(name),
             Err(failure) if failure.code == Code::Withheld => None,
             Err(failure) => {
-                return Err(Failure {
+                let failure = Failure {
                     sent: false,
                     ..failure
-                });
+                };
+                *last_failure = Some((Instant::now(), failure.clone()));
+                return Err(failure);
             }
         };
         Ok(match tool {

@@ -11,7 +11,9 @@ use crate::{
     approvals::{PAY, paying},
     assert_has,
     site::Site,
+    stage::tool,
     web::Client,
+    wire::refusal,
 };
 
 /// Each request gets to the gate, whose answer is lost, and its repeat gets to the `replica`.
@@ -175,6 +177,27 @@ fn a_gate_that_hangs_or_is_gone_gets_a_call_refused_in_the_stated_time() {
         OUT_OF_REACH,
         &format!("{} cannot be reached", team.url()),
     );
+}
+
+#[test]
+fn first_calls_that_wait_for_one_list_of_tools_are_refused_together() {
+    let team = Team::of(Site::open());
+    let (laptop, middle) = team.laptop_behind_a_middle("ann");
+    laptop.configure("pins = 'hide'");
+    let wire = laptop.wrap("any");
+    wire.assert_quiet();
+    middle.meddle(|_| None);
+    for id in 0..3 {
+        wire.client
+            .request(id, "tools/call", json!({ "name": "yes" }));
+    }
+    let listing = wire.server.receive();
+    wire.server
+        .answer(&listing, json!({ "tools": [tool("yes", "Says yes.")] }));
+    for _ in 0..3 {
+        refusal(&wire.client.receive(), OUT_OF_REACH, "cannot be reached");
+    }
+    wire.assert_quiet();
 }
 
 #[test]
