@@ -81,6 +81,7 @@ pub fn join(directory: &Directory, joining: Joining) -> Result<Arc<Enrolled>, Op
     }
     if let Some(earlier) = config
         .joined
+        .as_ref()
         .filter(|earlier| earlier.owner != owner && !changes_owner)
     {
         return Err(OperatorError::No(format!(
@@ -92,6 +93,13 @@ pub fn join(directory: &Directory, joining: Joining) -> Result<Arc<Enrolled>, Op
 
     // This is the lock of a joined directory, which this one may not be yet.
     let _lock = files::lock(&directory.file(".lock"))?;
+    // No process may find the old token beside the new address.
+    if config
+        .joined
+        .is_some_and(|earlier| earlier.url != joined.url)
+    {
+        set(directory, layout::GATE_TOKEN, None)?;
+    }
     joined.write(directory)?;
     match &credential {
         Credential::Token(token) => set(directory, layout::GATE_TOKEN, Some(token.trim()))?,
