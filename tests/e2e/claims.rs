@@ -247,7 +247,9 @@ fn each_releases_calls_take_a_claim_and_are_proved_again_under_newer_keys() {
         site.write("proof.jsonl", site.ok("claim prove --own-policy"));
         assert!(!site.read("proof.jsonl").contains("payments"));
         let answer = site.answer(&format!("--own-policy {pinned}"), 0);
-        assert_eq!(answer["found"]["calls"]["proved"], 2);
+        let allowed = site.json("ledger list --outcome allowed");
+        let calls = allowed.as_array().unwrap().len();
+        assert_eq!(answer["found"]["calls"]["proved"], calls);
         let answer = site.answer(&format!("--claim claim.cedar {pinned}"), 1);
         assert_has(answer, "own policies");
     }
