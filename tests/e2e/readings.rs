@@ -1,31 +1,15 @@
 //! What the commands say of the ways to read a call. How a call is judged is tested in the gate.
 
-use std::{path::Path, process::Command};
-
-use serde_json::json;
-
 use crate::{
     assert_has,
+    released::release,
     site::{Site, ZKMCP},
 };
 
 #[test]
 fn a_released_card_refuses_what_it_would_misread_until_it_is_compiled_again() {
-    let mut site = Site::empty();
-    site.ledger = None;
-    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0/.");
-    assert!(
-        Command::new("cp")
-            .arg("-R")
-            .args([released, site.path("")])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let config = site
-        .read("zkmcp/zkmcp.toml")
-        .replace("\"zkmcp\"", &json!(ZKMCP).to_string());
-    site.write("zkmcp/zkmcp.toml", config);
+    let site = release("0.1.0");
+    site.run_servers_with_this_build();
     let packed = r#"call --server firm --tool payments.transfer --arguments {"payee":"[\"Ann\"]","amount":1}"#;
     site.fails(packed, 1, "zkmcp policy compile");
     let id = site.decisions("nullifier").pop().unwrap();

@@ -83,7 +83,10 @@ fn a_laptop_stays_joined_and_sends_the_outcome_that_it_had_kept() {
     laptop.claude(laptop.bash("cat notes")).is_silent();
     laptop.claude(laptop.bash("cat .env")).refuses(DENIED);
     assert_eq!(site.decisions("answer")[last_stored], "result");
-    let outbox = laptop.path("zkmcp/state/outbox");
+    let joined = laptop.stored("zkmcp/joined.json");
+    let outbox = laptop
+        .path("zkmcp/state/outbox")
+        .join(joined["owner"].as_str().unwrap());
     assert_eq!(outbox.read_dir().unwrap().count(), 0);
     assert_eq!(site.json("laptops").as_array().unwrap().len(), 1);
 }

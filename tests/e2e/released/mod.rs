@@ -45,7 +45,7 @@ pub(crate) fn releases() -> Vec<Site> {
 }
 
 /// A copy of one release's folder, ready to prove. Where the tests use PostgreSQL, its ledger is the release's dump.
-fn release(version: &str) -> Site {
+pub(crate) fn release(version: &str) -> Site {
     let site = copy_of(&folder().join(version));
     if let Some(url) = &site.ledger {
         site.restore_dump(url);
@@ -126,7 +126,7 @@ impl Site {
     }
 
     /// The stored settings find the firm's server on the `PATH`.
-    fn run_servers_with_this_build(&self) {
+    pub(crate) fn run_servers_with_this_build(&self) {
         let settings = self.read("zkmcp/zkmcp.toml");
         let program = json!(ZKMCP).to_string();
         self.write("zkmcp/zkmcp.toml", settings.replace("\"zkmcp\"", &program));
