@@ -25,7 +25,9 @@ pub struct Draft {
     pub calls: u32,
     /// The present policy allows these, and the draft is only for what it lacks.
     pub allowed_already: u32,
-    rules: Vec<String>,
+    permits: usize,
+    /// Each has a comment, and a permit unless all of its values were left out.
+    paragraphs: Vec<String>,
     doubts: Doubts,
 }
 
@@ -34,13 +36,14 @@ impl Draft {
         Self {
             calls,
             allowed_already,
-            rules: Vec::new(),
+            permits: 0,
+            paragraphs: Vec::new(),
             doubts,
         }
     }
 
     pub fn rules(&self) -> usize {
-        self.rules.len()
+        self.permits
     }
 
     /// How many calls are left for a person to decide.
@@ -72,8 +75,9 @@ impl Draft {
         }
         if !ways.is_empty() {
             lines.extend(permit(agent, action, &ways, minds_taint));
+            self.permits += 1;
         }
-        self.rules.push(lines.join("\n"));
+        self.paragraphs.push(lines.join("\n"));
     }
 }
 
@@ -84,8 +88,8 @@ impl fmt::Display for Draft {
             "// Learned from {}. Read each rule before you use it.",
             calls(self.calls as usize)
         )?;
-        for rule in &self.rules {
-            write!(f, "\n\n{rule}")?;
+        for paragraph in &self.paragraphs {
+            write!(f, "\n\n{paragraph}")?;
         }
         if self.doubted() > 0 {
             write!(

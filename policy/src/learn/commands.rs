@@ -16,8 +16,8 @@ const CHECKERS: &str =
 const HARMLESS: &str = "bench blame build check clippy describe diff doc fmt format grep lint list log logs ls \
     ls-files metadata plan ps rev-parse show status test tree validate vet view";
 
-/// Harmless with these programs only.
-const HARMLESS_PAIRS: [&str; 5] = ["cargo run", "git add", "git commit", "git mv", "go run"];
+/// Harmless with these programs only. `go run` is not, since it also runs a module from the network.
+const HARMLESS_PAIRS: [&str; 4] = ["cargo run", "git add", "git commit", "git mv"];
 
 /// The word after these names what is run.
 const RUNNERS: [&str; 11] = [
@@ -38,7 +38,8 @@ const RUNNERS: [&str; 11] = [
 const TWO_LEVELS: [&str; 3] = ["docker", "gh", "glab"];
 
 /// Their first word is a host, a target or another command, and more of those may follow.
-const NO_SUBCOMMANDS: &str = "doas env just make nohup rake ssh su sudo task watch xargs";
+const NO_SUBCOMMANDS: &str = "ant doas env gmake gradle gradlew grunt gulp invoke just make mvn mvnw ninja nohup rake \
+    sbt scons ssh su sudo task watch xargs";
 
 pub(super) enum Reach<'a> {
     /// The program with any words.
@@ -56,7 +57,8 @@ pub(super) fn reach<'a>(program: &str, command: &'a str) -> Reach<'a> {
     if is_among(program, JUDGED_BY_EFFECTS) || is_among(program, CHECKERS) {
         return Reach::Program;
     }
-    if is_among(program, NO_SUBCOMMANDS) || command.split(' ').next() != Some(program) {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    if is_among(name, NO_SUBCOMMANDS) || command.split(' ').next() != Some(program) {
         return Reach::Exact;
     }
     let ends = command.match_indices(' ').map(|(at, _)| at);

@@ -16,6 +16,7 @@ pub(super) enum Doubt {
     Unknown,
     WideFolder,
     Forbidden,
+    Budgeted,
     Tainted,
     Stopped,
 }
@@ -28,6 +29,7 @@ impl Doubt {
             Self::Unknown => "What they do is unknown until they run",
             Self::WideFolder => "They reach all of a folder that is too wide to allow",
             Self::Forbidden => "The present policy or the floor forbids them",
+            Self::Budgeted => "Their present permit has a budget, which a learned one would lift",
             Self::Tainted => "The agent had read untrusted content, which may have asked for them",
             Self::Stopped => "They were refused, or needed a person (--stopped learns from them)",
         }

@@ -22,10 +22,10 @@ const SHARED: [&str; 17] = [
     "bin",
     "home",
     "lib",
+    "local",
     "media",
     "mnt",
     "opt",
-    "private",
     "sbin",
     "srv",
     "tmp",
@@ -38,13 +38,28 @@ const SHARED: [&str; 17] = [
 pub(super) fn may_allow(prefix: &str) -> bool {
     let names: Vec<_> = prefix.split_terminator('/').collect();
     match names.as_slice() {
+        [] => false,
         [WORKSPACE, ..] => true,
-        ["$HOME", below @ ..]
-        | ["", "root", below @ ..]
-        | ["", "home" | "Users", _, below @ ..] => may_allow_in_home(below),
-        [] | [""] => false,
-        ["", top, ..] if SYSTEM.contains(top) => false,
-        ["", top] => !SHARED.contains(top),
+        ["$HOME", below @ ..] => may_allow_in_home(below),
+        ["", below @ ..] => may_allow_from_root(below),
+        // At a repository's root, as `.github` is. The patterns of sensitive paths need a slash before such a name.
+        [only] => !only.starts_with('.'),
+        _ => true,
+    }
+}
+
+fn may_allow_from_root(names: &[&str]) -> bool {
+    match names {
+        [] => false,
+        // macOS has its `/etc` and `/tmp` in the first, and WSL has the disks of Windows in the second.
+        ["private", below @ ..] => may_allow_from_root(below),
+        ["mnt", disk, below @ ..] if disk.len() == 1 => may_allow_from_root(below),
+        ["root", below @ ..]
+        | ["home" | "Users", _, below @ ..]
+        | ["var", "home", _, below @ ..] => may_allow_in_home(below),
+        [top, ..] if SYSTEM.contains(top) => false,
+        ["var", "run", ..] => false,
+        [shared] | ["usr" | "var", shared] => !SHARED.contains(shared),
         _ => true,
     }
 }

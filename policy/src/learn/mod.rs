@@ -13,7 +13,7 @@ mod sensitive;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zkmcp_facts::{Action, Facts, Floor, Normalizer};
+use zkmcp_facts::{Action, Condition, Facts, Floor, Normalizer, Stance};
 
 use crate::{policy::Policy, problem::Problem};
 pub use cedar::Draft;
@@ -50,6 +50,8 @@ pub struct Learner<'a> {
     present: &'a Policy<'a>,
     floor: Option<&'a Floor>,
     scope: Scope,
+    /// The keys of the actions that the present policy permits within a budget.
+    budgeted: BTreeSet<String>,
     /// By agent, and then by the action's key.
     habits: BTreeMap<String, BTreeMap<String, Habit<'a>>>,
     agents: BTreeSet<String>,
@@ -71,6 +73,7 @@ impl<'a> Learner<'a> {
             present,
             floor,
             scope,
+            budgeted: budgeted_actions(present),
             habits: BTreeMap::new(),
             agents: BTreeSet::new(),
             doubts: Doubts::default(),
@@ -100,8 +103,11 @@ impl<'a> Learner<'a> {
             self.allowed_already += 1;
             return Ok(());
         }
+        let is_budgeted = |facts: &&Facts| self.budgeted.contains(&facts.action.key());
+        let budgeted = wanted.iter().copied().find(is_budgeted);
         let doubt = Doubt::among(checks)
             .or(forbidden.map(|facts| (Doubt::Forbidden, facts)))
+            .or(budgeted.map(|facts| (Doubt::Budgeted, facts)))
             .or_else(|| Doubt::of_circumstances(wanted.first()?, fate));
         match doubt {
             Some((doubt, facts)) => self.doubts.add(doubt, facts),
@@ -157,4 +163,20 @@ impl<'a> Learner<'a> {
         }
         draft
     }
+}
+
+fn budgeted_actions(policy: &Policy) -> BTreeSet<String> {
+    let reads_usage = |test: &&Condition| match test {
+        Condition::Between { name, .. } => name.starts_with("usage."),
+        _ => false,
+    };
+    let mut keys = BTreeSet::new();
+    for (stance, each) in &policy.conditions {
+        for (condition, action) in each.iter().zip(policy.normalizer.all_actions()) {
+            if *stance == Stance::Permit && condition.tests().iter().any(reads_usage) {
+                keys.insert(action.key());
+            }
+        }
+    }
+    keys
 }

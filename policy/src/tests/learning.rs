@@ -22,6 +22,11 @@ facts.fee = { type = "decimal", from = ["/fee"], optional = true }
 untrusted = true
 facts.url = { type = "url", from = ["/url"] }
 [servers.firm.tools.ping]
+[usage.paid]
+tools = ["firm/pay"]
+sum = "amount"
+window = "1h"
+per = "agent"
 "#;
 
 /// A call, with the effects that were recorded for it.
@@ -75,6 +80,7 @@ impl Done {
             json!({ "reader": 1, "workspace": workspace, "disk": {}, "judged": self.effects });
         Context {
             tainted: self.tainted,
+            usage: [("paid".to_owned(), 0)].into(),
             effects: Some(serde_json::from_value(effects).unwrap()),
             ..context(normalizer, self.agent)
         }
@@ -153,7 +159,13 @@ fn a_home_or_a_folder_of_the_system_is_never_allowed_whole() {
         "/etc",
         "/etc/nginx",
         "/tmp",
+        "/private/etc",
+        "/private/tmp",
+        "/var/tmp",
+        "/usr/bin",
         "/home/ann",
+        "/var/home/ann",
+        "/mnt/c/Users/ann",
         "$HOME",
         "$HOME/.config",
         "$HOME/.config/gh",
@@ -178,6 +190,8 @@ fn a_learned_folder_leaves_out_credentials_and_what_git_obeys() {
         by_tool("/repo/b"),
         in_repo("site", "src/a"),
         in_repo("site", "src/b"),
+        in_repo("site", ".github/CODEOWNERS"),
+        in_repo("site", ".github/dependabot.yml"),
         in_repo("core", "src/a"),
     ]);
     judges(
@@ -194,6 +208,7 @@ fn a_learned_folder_leaves_out_credentials_and_what_git_obeys() {
             by_tool("/repo/.ssh/config"),
             tool("my-files", "write", json!({})),
             in_repo("site", "src/.env"),
+            in_repo("site", ".github/workflows/ci.yml"),
             in_repo("core", "src/c"),
         ],
     );
@@ -209,6 +224,8 @@ fn a_command_stands_for_its_subcommand_only_if_that_is_harmless() {
         "gh pr view 12",
         "grep -n x a",
         "make test",
+        "./gradlew build",
+        "go run ./cmd/tool",
         "python3 -c print(1)",
         "ssh test ls",
     ];
@@ -227,6 +244,8 @@ fn a_command_stands_for_its_subcommand_only_if_that_is_harmless() {
         "npm run deploy",
         "gh pr merge 12",
         "make test deploy",
+        "./gradlew build publish",
+        "go run example.com/tool@latest",
         "python3 -c print(2)",
         "ssh test reboot",
     ];
@@ -320,6 +339,18 @@ fn what_only_a_person_can_judge_is_listed_and_not_allowed() {
             .lines()
             .all(|line| line.is_empty() || line.starts_with("//"))
     );
+}
+
+#[test]
+fn no_learned_rule_lifts_the_budget_of_a_permit() {
+    let present = r#"permit (principal, action == firm::Action::"pay", resource)
+        when { context.input.amount <= 5000 && context.usage.paid <= 10000 };"#;
+    let work = [pay("shop", 9000), run("git status")];
+    for scope in [Scope::Everything, Scope::Missing] {
+        let draft = draft_beside(present, scope, &work);
+        assert!(draft.contains("has a budget"), "{draft}");
+        judges(&draft, &[run("git status")], &[pay("shop", 9000)]);
+    }
 }
 
 #[test]
