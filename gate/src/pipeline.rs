@@ -221,7 +221,11 @@ impl Passage<'_> {
             Err(failure) => Err(failure),
         };
         match proved {
-            Ok(proved) => Ruling::Allow(proved),
+            // A person's refusal stands, even if the call has since ceased to need them.
+            Ok(proved) => match &normalized.declined {
+                Some(declined) => Ruling::Refuse(Failure::declined(declined)),
+                None => Ruling::Allow(proved),
+            },
             Err(denial) if denial.code == Code::Denied => {
                 let ruling = self.reconsider(active, normalized, denial).await;
                 self.teller(active, normalized).tell(ruling).await

@@ -115,6 +115,10 @@ fn erase_the_rest(sql: &Sql, time: Timestamp) -> Result<(), LedgerError> {
     let held = "DELETE FROM held WHERE turn IN
         (SELECT turn FROM held WHERE since < ?1 AND (declined = 0 OR until <= ?2) LIMIT 8)";
     while erase(sql, held, params![second, now.as_second()])? > 0 {}
+    // Or a call that nobody can see or deny any more could still run.
+    let warrants = "UPDATE warrants SET subject = NULL, warrant = NULL
+        WHERE subject IS NOT NULL AND subject NOT IN (SELECT subject FROM held)";
+    erase(sql, warrants, &[])?;
     let settled = "DELETE FROM settled WHERE approval IN (SELECT approval FROM settled
         WHERE time < ?1 AND approval NOT IN (SELECT id FROM held) LIMIT ?2)";
     while erase(sql, settled, params![second, PAGE])? > 0 {}

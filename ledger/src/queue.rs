@@ -224,6 +224,11 @@ pub(crate) fn give(sql: &Sql, id: Digest, warrant: &Warrant) -> Result<(), Ledge
     if changed == 0 {
         return Err(LedgerError::Overtaken);
     }
+    // It can run for as long as the warrant lasts, so it must stay where people can see and deny it.
+    sql.execute(
+        "UPDATE held SET until = ?2 WHERE id = ?1 AND until < ?2",
+        params![id, warrant.expires().as_second()],
+    )?;
     Ok(())
 }
 

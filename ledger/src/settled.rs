@@ -75,7 +75,7 @@ impl FromRow for Settled {
     }
 }
 
-/// The first fate stands: a refused call may run later, once the policy allows it without anyone's approval.
+/// The first fate stands: a refused call may run later, once its refusal has lapsed.
 pub(crate) fn keep(
     sql: &Sql,
     approval: Digest,

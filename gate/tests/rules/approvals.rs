@@ -109,6 +109,38 @@ fn a_denied_call_is_not_queued_again_for_a_while_and_the_queue_is_bounded() {
 }
 
 #[test]
+fn a_denial_stands_until_it_lapses_even_if_the_call_no_longer_needs_a_person() {
+    let site = Site::new(
+        "[servers.any.tools.launch]",
+        "permit (principal, action, resource) when { context.approvals >= 1 };",
+    );
+    let agent = Agent::new(&site, "any");
+    let launch = || agent.call("launch", "{}");
+    site.deny(launch().held()).unwrap();
+    site.compile("permit (principal, action, resource);");
+    launch().refused(Code::Declined, "a person has refused it");
+    site.set_clock(10 * MINUTE + 1);
+    launch().allowed();
+}
+
+#[test]
+fn an_approved_call_stays_in_the_queue_for_as_long_as_it_can_run() {
+    let site = Site::firm();
+    let agent = Agent::new(&site, "firm");
+    let id = agent.pay(4500).held();
+    site.set_clock(24 * HOUR - MINUTE);
+    site.approve(id, "ann").unwrap();
+    site.set_clock(24 * HOUR + MINUTE);
+    assert_eq!(site.waiting().len(), 1);
+
+    site.location()
+        .prune(site.clock().now(), Rewrite::IfQuick)
+        .unwrap();
+    assert!(site.waiting().is_empty());
+    agent.pay(4500).held();
+}
+
+#[test]
 fn a_concealed_queue_answers_only_with_denials_and_its_calls_can_still_be_approved() {
     let site = Site::firm();
     let mut parts = site.gate_parts();
