@@ -51,7 +51,7 @@ struct Lesson<'a> {
 }
 
 pub(super) fn run(directory: &Directory, config: &Config, flags: LearnFlags) -> Exit {
-    let reader = Reader::open(&config.ledger()?)?;
+    let reader = Reader::if_any(&config.ledger()?)?.ok_or_else(nothing_recorded)?;
     let filter = Filter::from(flags.which);
     let scope = if flags.missing {
         Scope::Missing
@@ -112,6 +112,12 @@ impl Lesson<'_> {
     }
 }
 
+fn nothing_recorded() -> OperatorError {
+    OperatorError::No(
+        "there is no recorded call to learn from; work as usual in `warn` mode first".into(),
+    )
+}
+
 fn report(directory: &Directory, draft: &Draft, skipped: &Skipped, scope: Scope) -> Exit {
     let Skipped { pruned, unreadable } = skipped;
     if pruned + unreadable > 0 {
@@ -121,9 +127,7 @@ fn report(directory: &Directory, draft: &Draft, skipped: &Skipped, scope: Scope)
         ));
     }
     if draft.calls == 0 {
-        return Err(OperatorError::No(
-            "there is no recorded call to learn from; work as usual in `warn` mode first".into(),
-        ));
+        return Err(nothing_recorded());
     }
     say(draft);
     note(format_args!(

@@ -8,7 +8,6 @@ use crate::{assert_has, site::Site};
 fn a_policy_that_is_learned_in_warn_mode_allows_like_work_in_strict_mode_and_no_more() {
     let site = Site::hosted("", "");
     site.configure("mode = \"warn\"");
-    site.claude(site.before("TodoWrite", json!({}))).is_silent();
     site.fails("policy learn", 1, "no recorded call");
     for file in 0..12 {
         site.write(&format!("work/docs/{file}.md"), "text");
