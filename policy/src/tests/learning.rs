@@ -22,9 +22,8 @@ facts.fee = { type = "decimal", from = ["/fee"], optional = true }
 untrusted = true
 facts.url = { type = "url", from = ["/url"] }
 [servers.firm.tools.ping]
-[usage.paid]
+[usage.payments]
 tools = ["firm/pay"]
-sum = "amount"
 window = "1h"
 per = "agent"
 "#;
@@ -80,7 +79,7 @@ impl Done {
             json!({ "reader": 1, "workspace": workspace, "disk": {}, "judged": self.effects });
         Context {
             tainted: self.tainted,
-            usage: [("paid".to_owned(), 0)].into(),
+            usage: [("payments".to_owned(), 1)].into(),
             effects: Some(serde_json::from_value(effects).unwrap()),
             ..context(normalizer, self.agent)
         }
@@ -344,7 +343,7 @@ fn what_only_a_person_can_judge_is_listed_and_not_allowed() {
 #[test]
 fn no_learned_rule_lifts_the_budget_of_a_permit() {
     let present = r#"permit (principal, action == firm::Action::"pay", resource)
-        when { context.input.amount <= 5000 && context.usage.paid <= 10000 };"#;
+        when { context.input.amount <= 5000 && context.usage.payments <= 10 };"#;
     let work = [pay("shop", 9000), run("git status")];
     for scope in [Scope::Everything, Scope::Missing] {
         let draft = draft_beside(present, scope, &work);
