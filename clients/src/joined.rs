@@ -10,7 +10,7 @@ use zkmcp_directory::{
     fleet, init,
     runtime::block_on,
 };
-use zkmcp_facts::HOST;
+use zkmcp_facts::{HOST, Shown};
 use zkmcp_gate::Active;
 
 use crate::{
@@ -37,13 +37,15 @@ pub(crate) fn team(config: &Config, frontend: &Frontend) -> Result<Arc<Active>, 
 pub(crate) fn announce(config: &Config, team: &Active, plans: &[Plan], frontend: &Frontend) {
     let mode =
         |server: &str| mode_name(config.strictness(server).mode.max(team.fleet_mode(server)));
-    for Step { made, .. } in plans.iter().flat_map(|plan| &plan.steps) {
+    for Step { entry, made, .. } in plans.iter().flat_map(|plan| &plan.steps) {
         let server = &made.server;
         match team.bar_on_laptops(server) {
             None => frontend.say(format_args!("`{server}` has the team's policy, in {} mode.", mode(server))),
             Some(barred) => frontend.say(format_args!(
-                "`{server}` will NOT start: {}. If the team has another name for it, give that with --as.",
-                barred.told
+                "`{server}` will NOT start: {}. If the team has another name for it, run this with --client and \
+                 --as \"{:.200}=SERVER\".",
+                barred.told,
+                Shown(entry.name())
             )),
         }
     }
@@ -56,7 +58,7 @@ pub(crate) fn announce(config: &Config, team: &Active, plans: &[Plan], frontend:
             mode(HOST)
         ));
     } else {
-        frontend.say("The team's facts have no [host], so the hook refuses ALL of the client's own tools until the owner adds it.");
+        frontend.say("The team's facts have no [host], so the hook refuses ALL of the client's own tools until the owner runs `zkmcp init --host`.");
     }
 }
 

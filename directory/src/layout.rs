@@ -21,6 +21,8 @@ pub const POLICY: &str = "policy.cedar";
 pub const FLOOR: &str = "floor.cedar";
 pub const TESTS: &str = "policy.tests.toml";
 pub const CLAIMS: &str = "claims";
+/// It has the copy of the program that clients run, if they need one.
+pub const BIN: &str = "bin";
 pub const CARD: &str = "card.json";
 pub const CARDS: &str = "cards";
 pub const NORMALIZERS: &str = "normalizers";

@@ -6,7 +6,7 @@ use std::{
 };
 
 use tokio::sync::Mutex;
-use zkmcp_facts::{Normalizer, SignedMode};
+use zkmcp_facts::{HOST, Normalizer, SignedMode};
 use zkmcp_ledger::{InForce, Ledger, LedgerError};
 use zkmcp_receipt::{Card, Code, MAX_CARD_BYTES, Opening, Panel, PublicKey, SaltedNormalizer};
 
@@ -57,10 +57,11 @@ impl Active {
     /// Why no laptop may call this server, if none may.
     pub fn bar_on_laptops(&self, server: &str) -> Option<Failure> {
         let barred = || {
-            Failure::new(
-                Code::Denied,
-                format!("the team's policy lets no laptop run `{server}`"),
-            )
+            let why = match server {
+                HOST => "the team's facts have no [host] for a client's own tools".into(),
+                _ => format!("the team's policy lets no laptop run `{server}`"),
+            };
+            Failure::new(Code::Denied, why)
         };
         (!self.normalizer.runs_on_laptops(server)).then(barred)
     }

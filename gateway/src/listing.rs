@@ -213,7 +213,10 @@ impl Lister {
                 };
             }
             if let Some(id) = message.get("id") {
-                let response = Response::error(METHOD_NOT_FOUND, "this client only lists");
+                let response = Response::error(
+                    METHOD_NOT_FOUND,
+                    "zkMCP is only listing the tools, so this does no harm",
+                );
                 self.send(FromClient::Response {
                     key: id.into(),
                     response,

@@ -14,27 +14,37 @@ use zkmcp_directory::{
 use zkmcp_facts::Shown;
 
 use crate::{
-    commands::{examples::READY_MADE, exit::Exit, policy, values::server_name},
+    commands::{
+        examples::{READY_MADE, STARTER},
+        exit::Exit,
+        policy,
+        values::server_name,
+    },
     terminal::output::{Terminal, say},
 };
 
 #[derive(Args)]
 pub(crate) struct InitFlags {
     /// The server's name in the policy
-    #[arg(long, value_name = "NAME", value_parser = server_name)]
-    server: String,
+    #[arg(long, value_name = "NAME", value_parser = server_name, required_unless_present = "host")]
+    server: Option<String>,
     /// The server's Streamable HTTP endpoint, in place of a command
     #[arg(long, value_parser = zkmcp_gate::safe_url, conflicts_with = "command")]
     url: Option<url::Url>,
+    /// In place of a server, add the clients' own tools with the starter policy, as a team's gate needs
+    #[arg(long, conflicts_with_all = ["server", "url", "command"])]
+    host: bool,
     /// The command that starts the server
-    #[arg(last = true, required_unless_present = "url", value_name = "CMD")]
+    #[arg(last = true, required_unless_present_any = ["url", "host"], value_name = "CMD")]
     command: Vec<String>,
 }
 
 pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
-    let server = &arguments.server;
     let config = Config::load(directory)?;
     init::check_keys(directory)?;
+    let Some(server) = &arguments.server else {
+        return add_host(&config);
+    };
     let mut address = arguments
         .url
         .as_ref()
@@ -50,7 +60,7 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
     let offer = match offered {
         Err(NoOffer::WantsLogin(failure)) => {
             let _lock = directory.lock()?;
-            add_to_config(&config, arguments, url)?;
+            add_to_config(&config, server, arguments, url)?;
             let how = if url == arguments.url.as_ref() {
                 ""
             } else {
@@ -75,7 +85,7 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
     ));
 
     let lock = directory.lock()?;
-    add_to_config(&config, arguments, url)?;
+    add_to_config(&config, server, arguments, url)?;
     let drafted = init::add_drafts(directory, server, &offer, &READY_MADE, &Terminal)?;
     init::complete(&config, &Terminal)?;
     init::pin(&config, server, &offer, &Terminal)?;
@@ -84,6 +94,20 @@ pub(crate) fn run(directory: &Directory, arguments: &InitFlags) -> Exit {
     let status = policy::compile(directory)?;
     advise(&config, server, drafted && status == 0)?;
     Ok(status)
+}
+
+/// Unlike `wrap-config --hook`, it changes no client and no mode.
+fn add_host(config: &Config) -> Exit {
+    let directory = &config.directory;
+    let lock = directory.lock()?;
+    if init::has_host(directory)? {
+        say("The facts have [host] already, so they and the policy stay as they are.");
+    } else {
+        init::add_host(directory, &STARTER, &Terminal)?;
+    }
+    init::complete(config, &Terminal)?;
+    drop(lock);
+    policy::compile(directory)
 }
 
 fn advise(config: &Config, server: &str, has_new_drafts: bool) -> Result<(), OperatorError> {
@@ -135,13 +159,14 @@ fn address_of(config: &Config, server: &str, url: &Url) -> Address {
 /// `url` is where a remote server answered, which may not be where it was asked.
 fn add_to_config(
     config: &Config,
+    server: &str,
     arguments: &InitFlags,
     url: Option<&Url>,
 ) -> Result<(), OperatorError> {
     let InitFlags {
-        server,
         command,
         url: asked,
+        ..
     } = arguments;
     let Some(known) = config.servers.get(server) else {
         let way = match url {

@@ -7,6 +7,7 @@ use zkmcp_console::{Console, PublicSettings};
 use zkmcp_directory::{
     At, Directory, OperatorError, config::Config, layout, setup, upstream, witnesses::Witnessing,
 };
+use zkmcp_facts::HOST;
 use zkmcp_gateway::{
     Decider, Front, Identity, Issuer, Names, Route, Tls, serve_metrics, stop_signal,
 };
@@ -56,8 +57,10 @@ pub(crate) fn run(directory: &Directory, arguments: &ServeFlags) -> Exit {
         )
         .at(&config.path());
     }
-    for (name, _) in config.servers.iter().filter(|(_, own)| !own.is_reachable()) {
-        tracing::warn!("`{name}` has no `command` or `url`, and is not served");
+    for (name, own) in &config.servers {
+        if !own.is_reachable() && name != HOST {
+            tracing::warn!("`{name}` has no `command` or `url`, and is not served");
+        }
     }
     let targets = names()
         .map(|name| upstream::target(&config, name, Vec::new()))

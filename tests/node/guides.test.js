@@ -41,10 +41,12 @@ test("a new user goes from warnings to a strict policy that is learned from the 
   assert.equal(fs.existsSync(site.path(".claude")), false);
 });
 
-test("a new operator serves two agents, of which only one may write", () => {
+test("a new operator serves two agents, of which only one may write, and joins a laptop", () => {
   const { site, stdout } = follow("team");
   assert.deepEqual(fs.readdirSync(site.path("zkmcp-try/team/shared")), ["ann.txt"]);
   assert.match(stdout, /allowed +ann files\/write_file\n.*denied +bob files\/write_file/);
+  assert.deepEqual(stdout.match(/^(allowed|refused): .*/gm), ["allowed: ls", "refused: git push"]);
+  assert.match(stdout, /^ann .*claude-code/m);
 });
 
 test("a new auditor verifies a ledger, a claim and a sample, and catches an edit", () => {

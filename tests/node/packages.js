@@ -55,6 +55,7 @@ function guard(home, zkmcp) {
   fs.appendFileSync(home.path("zkmcp/policy.cedar"), `\n${rule}\n`);
   home.write("zkmcp/zkmcp.toml", home.read("zkmcp/zkmcp.toml").replaceAll('mode = "warn"', 'mode = "strict"'));
   home.ok([...zkmcp, "policy", "compile"]);
+  home.ok([...zkmcp, "doctor"]);
 }
 
 // Uses the entries as the client would. It gives the allowed call's result.

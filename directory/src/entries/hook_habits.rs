@@ -113,7 +113,8 @@ pub(super) static CLAUDE_CODE: HookHabits = HookHabits {
     ],
     trust: HookTrust::Nothing,
     advice: "To have Claude Code ask you where the policy needs a person, put trusted_clients = \
-             [\"claude-code\"] under the agent's table in zkmcp.toml, such as [agents.default].\n\
+             [\"claude-code\"] under the agent's table in zkmcp.toml, such as [agents.default]. In a team, \
+             that file is the gate's.\n\
              Cursor runs Claude Code's hooks too, and so does VS Code once its setting \
              `chat.useClaudeHooks` is on.",
 };

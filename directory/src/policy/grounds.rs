@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zkmcp_facts::{Context, Digest, Shown, Tally};
+use zkmcp_facts::{Context, Digest, HOST, Shown, Tally};
 use zkmcp_gate::{Active, Clock, WaitingCall, meter};
 use zkmcp_ledger::{Denial, Listed, Reader};
 use zkmcp_receipt::{Card, Code, Opening, Outcome};
@@ -230,7 +230,13 @@ fn other_cause(
         )));
     }
     let verdict = by_policy.judgement.as_ref().map(|judged| judged.verdict);
-    if row.code == Some(Code::Denied) && verdict == Some(ClearVerdict::Allow) {
+    let is_hooked = opening.is_some_and(|opening| opening.call.server == HOST);
+    let is_overruled = match verdict {
+        Some(ClearVerdict::Allow) => true,
+        Some(ClearVerdict::Hold) => is_hooked,
+        _ => false,
+    };
+    if row.code == Some(Code::Denied) && is_overruled {
         let cause =
             "it could have reached zkMCP's own files or settings, which no policy can allow";
         return Ok(Some(cause.into()));

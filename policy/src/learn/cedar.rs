@@ -85,7 +85,8 @@ impl fmt::Display for Draft {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "// Learned from {}. Read each rule before you use it.",
+            "// Learned from {}. Read each rule before you use it.\n\
+             // None asks for approval, so take out what should still need a person.",
             calls(self.calls as usize)
         )?;
         for paragraph in &self.paragraphs {

@@ -71,11 +71,12 @@ pub(super) fn modes(findings: &mut DoctorFindings, config: &Config) {
     use std::os::unix::fs::PermissionsExt;
 
     use zkmcp_directory::layout::{
-        APPROVERS, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, JOINED, NORMALIZERS, VERIFYING_KEY,
+        APPROVERS, BIN, CARD, CARDS, DELEGATIONS, FACTS, FLOOR, JOINED, NORMALIZERS, VERIFYING_KEY,
     };
 
     let public = [
         APPROVERS,
+        BIN,
         CARD,
         CARDS,
         DELEGATIONS,

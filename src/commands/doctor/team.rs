@@ -37,7 +37,7 @@ pub(super) fn check(findings: &mut DoctorFindings, config: &Config, joined: &Joi
             Level::Fault,
             "hook",
             "the team's facts have no [host], so the hook refuses each of a client's own tools",
-            "ask the team's operator to add it",
+            "ask the team's operator to run `zkmcp init --host`",
         ),
     }
 }

@@ -212,7 +212,10 @@ fn replay(
             signers = opening.approvers(&card).map_err(OperatorError::wrong)?;
         }
         let Judgement {
-            verdict, reason, ..
+            verdict,
+            reason,
+            summary,
+            ..
         } = draft.judge(&row, opening, &signers)?;
         tally.replayed += 1;
         if forwarded == (verdict == ClearVerdict::Allow) {
@@ -228,8 +231,10 @@ fn replay(
                 .changes
                 .push(json!({ "recorded": row, "verdict": verdict, "reason": reason }));
         } else {
+            // An allowed call's reason is about its first check, which need not be the one that has changed.
+            let why = if forwarded { reason } else { summary };
             say(format_args!(
-                "{}\n  would be {}: {reason}",
+                "{}\n  would be {}: {why}",
                 ledger::in_words(&row),
                 verdict.past()
             ));
