@@ -46,10 +46,9 @@ fn an_auditor_learns_which_calls_a_guard_checked_and_none_of_their_contents() {
         (&json!(1), &json!(1))
     );
     assert_eq!(found["logs"][0]["unanswered"], 0);
-    assert_has(
-        site.ok(&verify(&flags)),
-        "a guard checked 1, and none checked 1",
-    );
+    let report = site.ok(&verify(&flags));
+    assert_has(&report, "1 went through a guard, and 1 did not");
+    assert_has(&report, "logs do not cover 1 forwarded call");
 
     let log = site.read("guard.jsonl");
     assert!(!log.contains("Zebedee") && !log.contains("yes\""), "{log}");

@@ -130,12 +130,13 @@ fn expectations<'a>(
     flags: &VerifyFlags,
     openings: &'a [Opening],
 ) -> Result<Expectations<'a>, VerifyError> {
-    let mut kept = flags
+    let kept = flags
         .since
         .iter()
         .map(|path| read_checkpoint(path))
         .collect::<Result<Vec<_>, _>>()?;
     let mut sample = None;
+    let mut sampled = None;
     if let SampleFlags {
         sample: Some(count),
         seed: Some(seed),
@@ -150,10 +151,11 @@ fn expectations<'a>(
             checkpoint.claimed(),
             *of,
         ));
-        kept.push(checkpoint);
+        sampled = Some(checkpoint);
     }
     Ok(Expectations {
         kept,
+        sampled,
         openings,
         sample,
     })

@@ -98,7 +98,7 @@ fn ledger(findings: &Findings, summary: &Summary) -> Value {
         "entries": findings.entries(),
         "outcomes": outcomes,
         "codes": codes,
-        "unchangedUpTo": findings.kept_size,
+        "unchangedUpTo": findings.extended_size,
         "sample": summary.sample.as_ref().map(|drawn| &drawn.nullifiers),
         "origin": checkpoint.map(|checkpoint| &checkpoint.origin),
         "root": checkpoint.map(|checkpoint| checkpoint.root),

@@ -40,8 +40,10 @@ pub struct Findings {
     pub receipts: u64,
     /// There is one only if the whole export verified.
     pub ledger: Option<Summary>,
-    /// The size of the largest checkpoint that the ledger was held against.
+    /// The size of the largest checkpoint that the auditor had kept from before.
     pub kept_size: Option<u64>,
+    /// The size of the largest checkpoint that the ledger was held against, a sample's included.
+    pub extended_size: Option<u64>,
     pub minutes: BTreeMap<i64, [u32; Outcome::ALL.len()]>,
     /// Each decision once, however often its opening was given.
     pub opened: Vec<OpenedDecision>,

@@ -22,6 +22,8 @@ use crate::{
 pub struct Expectations<'a> {
     /// The ledger must extend each of these.
     pub kept: Vec<UnverifiedCheckpoint>,
+    /// It must extend the sample's too. That one may be as new as the export, and so says nothing of rewriting.
+    pub sampled: Option<UnverifiedCheckpoint>,
     pub openings: &'a [Opening],
     /// The openings must be those that this picks.
     pub sample: Option<Sample>,
@@ -48,14 +50,15 @@ pub fn check_ledger(
     findings: &mut Findings,
 ) -> io::Result<()> {
     let Expectations {
-        kept,
+        mut kept,
+        sampled,
         openings,
         sample,
     } = expected;
-    findings.kept_size = kept
-        .iter()
-        .map(|checkpoint| checkpoint.claimed().size)
-        .max();
+    let largest = |all: &[UnverifiedCheckpoint]| all.iter().map(|one| one.claimed().size).max();
+    findings.kept_size = largest(&kept);
+    kept.extend(sampled);
+    findings.extended_size = largest(&kept);
     let wanted = openings.iter().map(|opening| opening.nullifier).collect();
     let mut audit = Audit::new(card.owner(), kept, wanted, sample);
     for watcher in watchers {

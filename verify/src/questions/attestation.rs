@@ -114,14 +114,17 @@ impl AttestationQuestion {
             },
         });
         if !is_pinned && !pins.keys.is_empty() {
-            return Answer::no(TOPIC, "The attestation is under other keys than you gave.")
-                .fault(format_args!(
-                    "{}: its verifying key is {}, which is not one that you pinned. Give `--keys` \
+            return Answer::no(
+                TOPIC,
+                "It is not shown, since the attestation is under other keys than you gave.",
+            )
+            .fault(format_args!(
+                "{}: its verifying key is {}, which is not one that you pinned. Give `--keys` \
                      twice: once for the card's keys, and once for the attestation's",
-                    self.proof.display(),
-                    attested.keys
-                ))
-                .json(found);
+                self.proof.display(),
+                attested.keys
+            ))
+            .json(found);
         }
         let sentence = format!(
             "It is proved that card {} allows no call that your rule forbids.",

@@ -122,9 +122,15 @@ impl Logs {
         let checked = self.sum(|log| log.recorded);
         let unchecked = forwarded.saturating_sub(checked);
         let mut answer = self.verdict_on_the_ledger().say(format!(
-            "Of the ledger's {}, a guard checked {checked}, and none checked {unchecked}.",
+            "Of the ledger's {}, {checked} went through a guard, and {unchecked} did not.",
             counted(forwarded, "forwarded call")
         ));
+        if unchecked > 0 {
+            answer = answer.warn(format!(
+                "The guards' logs do not cover {}. Where no guard stands, a call could run and not be in the ledger.",
+                counted(unchecked, "forwarded call")
+            ));
+        }
         let unanswered = self.sum(|log| log.unanswered);
         if unanswered > 0 {
             answer = answer.say(format!(

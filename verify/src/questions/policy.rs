@@ -119,8 +119,7 @@ impl PolicyQuestion {
         let is_covered = matched.iter().any(|file| file.policy.covers(&self.card));
         if is_covered && faults.is_empty() {
             let sentence = format!(
-                "Card {serial} holds the policy, the floor and the facts that are printed below, \
-                 and no other rule."
+                "Card {serial} holds the rules and the facts that are printed below, and no other rule."
             );
             return Answer::yes(TOPIC, sentence).limit(
                 "That the policy's comments and titles are true. Only its rules bind the operator.",
@@ -171,7 +170,7 @@ struct Coverage {
 impl Coverage {
     fn tell(&self, mut answer: Answer) -> Answer {
         answer = answer.say(format!(
-            "In the ledger, what you reviewed covers {}, and {} of the {}.",
+            "In the ledger, what you reviewed covers {}. That is {} of the {}.",
             named(&self.covered_cards),
             self.covered_calls,
             counted(self.covered_calls + self.other_calls, "allowed call")
