@@ -286,10 +286,14 @@ fn parameter(
             value(text, quoted)
         }
         (Operation::Value, Some(Value::Likely(text)), _) => likely(splitting, text),
-        (Operation::Value, _, "HOME") if let Some(home) = &state.home => likely(splitting, home),
-        (Operation::Value, _, "PWD") if let Some(path) = state.directory() => {
-            likely(splitting, path)
-        }
+        (Operation::Value, _, "HOME") => match &state.home {
+            Some(home) => likely(splitting, home),
+            None => open(splitting, source),
+        },
+        (Operation::Value, _, "PWD") => match state.directory() {
+            Some(path) => likely(splitting, path),
+            None => open(splitting, source),
+        },
         _ => open(splitting, source),
     }
 }
